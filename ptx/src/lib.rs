@@ -1,0 +1,1 @@
+//! Parses PTX text into a syntax tree and kernel signatures.
