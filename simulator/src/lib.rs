@@ -1,1 +1,57 @@
-//! Runs PTX on the CPU.
+//! Runs PTX on the CPU, with real 32-lane warps, a race checker and performance counters.
+//!
+//! ```
+//! use warpsmith_sim::{Gpu, Launch};
+//!
+//! let gpu = Gpu::new();
+//! let module = gpu.load(
+//!     ".version 8.0 .target sm_75 .address_size 64
+//!      .visible .entry count(.param .u64 total) {
+//!          .reg .b64 p;
+//!          ld.param.u64 p, [total];
+//!          red.global.add.u32 [p], 1;
+//!      }",
+//! )?;
+//! let total = gpu.allocate(4)?;
+//! gpu.fill(total, 0, 4)?;
+//! let launch = Launch { check: true, ..Launch::new([3, 1, 1], [100, 1, 1]) };
+//! gpu.launch(&module.kernel("count").unwrap(), &launch, &total.to_le_bytes())?;
+//! let mut bytes = [0; 4];
+//! gpu.read(total, &mut bytes)?;
+//! assert_eq!(u32::from_le_bytes(bytes), 300);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Reading order:
+//!
+//! 1. `gpu`, `properties`, `memory`, `module`, `launch` and `fault` are the public face.
+//! 2. `lanes` holds a register of 32 threads, and turns a formula into vector code.
+//! 3. `program` decodes a module once, into operations on such registers.
+//! 4. `instructions` gives each opcode its meaning, with the help of `softfloat` and `printf`.
+//! 5. `machine` schedules grids, clusters, warps and threads, and checks each access.
+//! 6. `checker` and `counters` watch it do so.
+
+mod checker;
+mod counters;
+mod fault;
+mod gpu;
+mod instructions;
+mod lanes;
+mod launch;
+mod machine;
+mod memory;
+mod module;
+mod printf;
+mod program;
+mod properties;
+mod softfloat;
+
+pub use checker::Finding;
+pub use counters::{Counters, Counts, LineCounts, Traffic};
+pub use fault::{AccessKind, Fault, FaultKind, Location, Site, Target, Waiter};
+pub use gpu::Gpu;
+pub use launch::{Launch, LaunchError, Refusal, Report};
+pub use memory::MemoryError;
+pub use module::{Kernel, LoadError, Module};
+pub use properties::Properties;
+pub use warpsmith_ptx::{Parameter, Signature};

@@ -1,0 +1,110 @@
+//! Vector clocks for millions of threads.
+//!
+//! A clock is a tree that is never changed, only rebuilt along one path, so clocks that descend
+//! from one another share most of their nodes, and joining them visits only where they differ.
+
+use crate::lanes::{Row, row_of};
+use std::rc::Rc;
+
+const FAN_BITS: u32 = 3;
+const FAN: usize = 1 << FAN_BITS;
+
+/// For each thread, the time before which all its accesses are known to have happened.
+#[derive(Clone, Default)]
+pub struct Clock(Option<Rc<Node>>);
+
+enum Node {
+    Branch([Clock; FAN]),
+    Leaf(Row<u32>),
+}
+
+/// Names a leaf. All keys of a launch have the same height.
+#[derive(Clone, Copy)]
+pub struct Key {
+    pub index: u64,
+    pub height: u32,
+}
+
+impl Key {
+    /// The height of a tree with room for this many leaves.
+    pub fn height_for(leaves: u64) -> u32 {
+        (leaves.max(2).ilog2() + 1).div_ceil(FAN_BITS)
+    }
+
+    /// Which child to take, and the key within it.
+    fn descend(self) -> (usize, Self) {
+        let height = self.height - 1;
+        (
+            (self.index >> (height * FAN_BITS)) as usize % FAN,
+            Self { height, ..self },
+        )
+    }
+}
+
+impl Clock {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        self.0.as_ref().map(Rc::as_ptr) == other.0.as_ref().map(Rc::as_ptr)
+    }
+
+    pub fn get(&self, key: Key) -> Option<&Row<u32>> {
+        match self.0.as_deref()? {
+            Node::Leaf(times) => Some(times),
+            Node::Branch(children) => {
+                let (child, key) = key.descend();
+                children[child].get(key)
+            }
+        }
+    }
+
+    /// This clock with one leaf raised to at least `times`.
+    pub fn raised(&self, key: Key, times: &Row<u32>) -> Self {
+        if key.height == 0 {
+            return Self(Some(Rc::new(Node::Leaf(*times)))).joined(self);
+        }
+        let mut children = match self.0.as_deref() {
+            Some(Node::Branch(children)) => children.clone(),
+            _ => Default::default(),
+        };
+        let (child, key) = key.descend();
+        let raised = children[child].raised(key, times);
+        if raised.is(&children[child]) {
+            return self.clone();
+        }
+        children[child] = raised;
+        Self(Some(Rc::new(Node::Branch(children))))
+    }
+
+    /// The later time for each thread. It is `other` or `self` where it can be, to keep sharing.
+    pub fn joined(&self, other: &Self) -> Self {
+        let node = match (self.0.as_deref(), other.0.as_deref()) {
+            (_, None) => return self.clone(),
+            _ if self.is(other) => return self.clone(),
+            (Some(Node::Leaf(a)), Some(Node::Leaf(b))) => match row_of(|lane| a[lane].max(b[lane]))
+            {
+                times if times == *b => return other.clone(),
+                times if times == *a => return self.clone(),
+                times => Node::Leaf(times),
+            },
+            (Some(Node::Branch(a)), Some(Node::Branch(b))) => {
+                let children: [Self; FAN] = std::array::from_fn(|child| a[child].joined(&b[child]));
+                match [b, a].map(|old| children.iter().zip(old).all(|(new, old)| new.is(old))) {
+                    [true, _] => return other.clone(),
+                    [_, true] => return self.clone(),
+                    _ => Node::Branch(children),
+                }
+            }
+            _ => return other.clone(),
+        };
+        Self(Some(Rc::new(node)))
+    }
+
+    pub fn join(&mut self, other: &Self) {
+        if !other.is_empty() && !self.is(other) {
+            *self = self.joined(other);
+        }
+    }
+}

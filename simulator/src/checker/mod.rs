@@ -1,0 +1,226 @@
+//! Finds data races, and reads of shared memory that nothing wrote.
+//!
+//! Two accesses race if they touch the same byte, one of them writes, they are not both atomic,
+//! and no chain of synchronisation leads from one to the other. That does not depend on the order
+//! in which they happened to run. `shadow` remembers the latest accesses to each word, `timeline`
+//! follows the synchronisation, and `clock` is what a thread knows of the others.
+
+mod clock;
+mod shadow;
+mod timeline;
+
+pub use timeline::Point;
+
+use crate::fault::ranges;
+use crate::lanes::{Mask, Row, each, first};
+use crate::launch::volume;
+use crate::machine::{Order, Owner, Region, Request, Scope};
+use crate::{AccessKind, FaultKind, Launch, Site, Target};
+use shadow::{Record, Shadow, Visit};
+use std::collections::BTreeMap;
+use timeline::Timeline;
+
+/// A bug that the checker found.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Finding {
+    /// Nothing orders the faulting access after an earlier one.
+    #[error(
+        "data race: this {access} at {target} is not ordered after the {earlier_access} at {earlier}"
+    )]
+    Race {
+        /// What the faulting access does.
+        access: AccessKind,
+        /// Where it goes.
+        target: Target,
+        /// What the earlier access did.
+        earlier_access: AccessKind,
+        /// Who made it, and where.
+        earlier: Site,
+    },
+    /// No byte of a read from shared memory has been written in this block.
+    #[error("read of shared memory that nothing wrote, at {target}")]
+    UnwrittenRead {
+        /// Where the read goes.
+        target: Target,
+    },
+    /// Some threads exited without reaching an instruction that counts on them.
+    #[error(
+        "threads {} exited without reaching this {instruction}",
+        ranges(absent)
+    )]
+    Unreached {
+        /// `barrier`, or the opcode of a warp's instruction.
+        instruction: String,
+        /// The threads, by their linear index in the block.
+        absent: Vec<u32>,
+    },
+    /// Threads that must run the same barrier instruction ran different ones.
+    #[error("divergent barrier: it must be the same for all threads, but another is at {other}")]
+    DivergentBarrier {
+        /// A thread at the other instruction.
+        other: Site,
+    },
+}
+
+impl From<Finding> for FaultKind {
+    fn from(finding: Finding) -> Self {
+        Self::Finding(Box::new(finding))
+    }
+}
+
+/// A warp, as the checker knows it.
+#[derive(Clone, Copy)]
+pub struct Actor {
+    pub seat: usize,
+    pub warp: usize,
+    pub live: Mask,
+}
+
+/// An access that is wrong: it races with `rival` or, without one, reads what nothing wrote.
+pub struct Suspicion {
+    pub lane: usize,
+    pub rival: Option<Rival>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Rival {
+    pub kind: AccessKind,
+    pub block: u64,
+    pub thread: usize,
+    pub pc: u32,
+}
+
+pub struct Checker {
+    /// For each seat, which holds one resident block after another.
+    timelines: Vec<Timeline>,
+    shared: Vec<Shadow>,
+    /// For each buffer, by its address.
+    global: BTreeMap<u64, Shadow>,
+    blocks: u64,
+    report_unwritten: bool,
+}
+
+/// Splits `lanes` into runs of neighbours that have the same address.
+fn runs(mut lanes: Mask, addresses: &Row<u64>) -> impl Iterator<Item = Mask> {
+    std::iter::from_fn(move || {
+        let address = addresses[each(lanes).next()?];
+        let run = each(lanes)
+            .take_while(|&lane| addresses[lane] == address)
+            .fold(0, |run, lane| run | 1 << lane);
+        lanes &= !run;
+        Some(run)
+    })
+}
+
+impl Checker {
+    /// Records hold a program counter in this many bits.
+    pub const PC_BITS: u32 = 23;
+
+    pub fn new(launch: &Launch) -> Self {
+        Self {
+            timelines: Vec::new(),
+            shared: Vec::new(),
+            global: BTreeMap::new(),
+            blocks: volume(launch.grid),
+            report_unwritten: !launch.allow_unwritten_reads,
+        }
+    }
+
+    /// Makes seats for the blocks of a cluster, and returns the first.
+    pub fn add_cluster(&mut self, blocks: usize, warps: usize, shared_bytes: usize) -> usize {
+        let first = self.timelines.len();
+        for _ in 0..blocks {
+            self.timelines
+                .push(Timeline::new(first..first + blocks, warps, self.blocks));
+            self.shared.push(Shadow::new(shared_bytes));
+        }
+        first
+    }
+
+    pub fn restart_block(&mut self, seat: usize, number: u64) {
+        self.timelines[seat].restart(number);
+        self.shared[seat].published.clear();
+    }
+
+    /// Checks and records the access of `lanes`, all of which are inside `region`.
+    pub fn access(
+        &mut self,
+        actor: Actor,
+        pc: u32,
+        request: &Request,
+        region: &Region,
+        lanes: Mask,
+        addresses: &Row<u64>,
+    ) -> Result<(), Suspicion> {
+        let timeline = &mut self.timelines[actor.seat];
+        let (shadow, origin, shared) = match region.owner {
+            Owner::Global(start) => (
+                self.global
+                    .entry(start)
+                    .or_insert_with(|| Shadow::new(region.len)),
+                region.start,
+                false,
+            ),
+            Owner::Shared { rank, offset, .. } => (
+                &mut self.shared[timeline.seats.start + rank as usize],
+                region.start.wrapping_sub(offset.into()),
+                true,
+            ),
+            Owner::Const(_) | Owner::Local | Owner::Parameters => return Ok(()),
+        };
+        let offset = |run: Mask| addresses[first(run)].wrapping_sub(origin) as usize;
+        let (order, kind) = (request.ordering.order, request.kind);
+        let strong = match (order, kind) {
+            (Order::Volatile, AccessKind::Write) => timeline.raises_flag(actor, lanes, shared),
+            _ => request.ordering.is_strong(),
+        };
+        let acquire = |timeline: &mut Timeline, shadow: &Shadow| {
+            if strong && kind != AccessKind::Write && !shadow.published.is_empty() {
+                for run in runs(lanes, addresses) {
+                    if let Some(published) = shadow.published.get(&offset(run)) {
+                        timeline.observe(actor, run, published, request.ordering);
+                    }
+                }
+            }
+        };
+        acquire(timeline, shadow);
+
+        let narrow = request.ordering.scope == Scope::Block;
+        let visit = Visit {
+            record: Record::new(timeline, actor.warp, pc, kind, strong, narrow),
+            size: request.size,
+            current: if shared {
+                timeline.cluster_stamps()
+            } else {
+                1..u32::MAX
+            },
+            shared,
+            needs_writer: shared && self.report_unwritten && kind != AccessKind::Write,
+            uncached: order != Order::Weak,
+            timeline,
+        };
+        for run in runs(lanes, addresses) {
+            if kind == AccessKind::Write && !strong && run.count_ones() > 1 {
+                let rival = visit.record.rival(first(run));
+                return Err(Suspicion {
+                    lane: each(run).nth(1).unwrap_or(0),
+                    rival: Some(rival),
+                });
+            }
+            shadow.visit(&visit, offset(run), run)?;
+        }
+
+        if strong && kind != AccessKind::Read {
+            let release = timeline.release(actor, lanes, request.ordering);
+            if !release.is_empty() || !shadow.published.is_empty() {
+                for run in runs(lanes, addresses) {
+                    shadow.publish(offset(run), &release, kind == AccessKind::Atomic);
+                }
+                // The lanes of one atomic instruction also see each other.
+                acquire(timeline, shadow);
+            }
+        }
+        Ok(())
+    }
+}

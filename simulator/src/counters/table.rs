@@ -1,0 +1,89 @@
+//! Counters as text.
+
+use super::{Counters, Counts, Traffic};
+use std::fmt;
+
+const HEADINGS: [&str; 9] = [
+    "line",
+    "instructions",
+    "lanes",
+    "FLOPs",
+    "global bytes",
+    "sectors/request",
+    "shared bytes",
+    "conflicts",
+    "divergent",
+];
+
+fn decimal(value: Option<f64>) -> String {
+    value.map_or("-".into(), |value| format!("{value:.2}"))
+}
+
+fn row(name: String, counts: &Counts) -> [String; 9] {
+    let bytes = |traffic: Traffic| (traffic.bytes_read + traffic.bytes_written).to_string();
+    [
+        name,
+        counts.instructions.to_string(),
+        decimal(counts.active_lanes()),
+        counts.flops.to_string(),
+        bytes(counts.global),
+        decimal(counts.sectors_per_request()),
+        bytes(counts.shared),
+        counts.bank_conflicts.to_string(),
+        counts.divergent_branches.to_string(),
+    ]
+}
+
+impl fmt::Display for Counters {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let total = &self.total;
+        writeln!(
+            f,
+            "kernel `{}`: launches {}, threads {}",
+            self.kernel, self.launches, self.threads
+        )?;
+        for (name, traffic) in [
+            ("global", total.global),
+            ("shared", total.shared),
+            ("local", total.local),
+        ] {
+            writeln!(
+                f,
+                "{name} memory: {} bytes read, {} written",
+                traffic.bytes_read, traffic.bytes_written
+            )?;
+        }
+        writeln!(
+            f,
+            "arithmetic intensity: {} FLOPs per global byte",
+            decimal(total.arithmetic_intensity())
+        )?;
+        writeln!(
+            f,
+            "divergent branches: {} of {}",
+            total.divergent_branches, total.branches
+        )?;
+
+        let mut rows = vec![HEADINGS.map(String::from)];
+        rows.extend(
+            self.lines
+                .iter()
+                .map(|line| row(line.location.to_string(), &line.counts)),
+        );
+        rows.push(row("total".into(), total));
+        let widths: [usize; 9] = std::array::from_fn(|column| {
+            rows.iter()
+                .map(|row| row[column].chars().count())
+                .max()
+                .unwrap_or(0)
+        });
+        for row in &rows {
+            write!(f, "\n{:1$}", row[0], widths[0])?;
+            row.iter()
+                .zip(widths)
+                .skip(1)
+                .try_for_each(|(cell, width)| write!(f, "  {cell:>width$}"))?;
+        }
+        Ok(())
+    }
+}

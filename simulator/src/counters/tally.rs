@@ -1,0 +1,86 @@
+//! The rules by which instructions and accesses are counted.
+
+use super::Counts;
+use crate::AccessKind;
+use crate::lanes::{ALL, Mask, Row, each};
+use crate::machine::{Owner, Request};
+
+const SECTOR_BYTES: u64 = 32;
+const BANKS: usize = 32;
+const BANK_BYTES: usize = 4;
+
+/// Calls `visit` once for each distinct `address / unit` among `lanes`.
+fn distinct(lanes: Mask, addresses: &Row<u64>, unit: u64, mut visit: impl FnMut(u64)) {
+    let mut units = [0; 32];
+    let units = &mut units[..lanes.count_ones() as usize];
+    units
+        .iter_mut()
+        .zip(each(lanes))
+        .for_each(|(slot, lane)| *slot = addresses[lane] >> unit.trailing_zeros());
+    units.sort_unstable();
+    units.chunk_by(u64::eq).for_each(|same| visit(same[0]));
+}
+
+/// A pass serves one word from each bank, to any number of lanes. So it serves a whole warp's
+/// accesses of up to 4 bytes, half a warp's of 8 bytes, and a quarter's of 16.
+fn bank_conflicts(size: usize, lanes: Mask, addresses: &Row<u64>) -> u64 {
+    let unit = size.max(BANK_BYTES);
+    let together = BANKS * BANK_BYTES / unit;
+    let passes = (0..32).step_by(together).map(|start| {
+        let mut wanted = [0u64; BANKS];
+        let lanes = lanes & ALL >> (32 - together) << start;
+        distinct(lanes, addresses, unit as u64, |index| {
+            wanted[index as usize & (together - 1)] += 1
+        });
+        wanted.into_iter().max().unwrap_or(0)
+    });
+    passes.map(|passes| passes.saturating_sub(1)).sum()
+}
+
+impl Counts {
+    /// `branch` says of a conditional branch whether the lanes parted.
+    #[inline(always)]
+    pub(crate) fn count_instruction(&mut self, lanes: Mask, flops: u16, branch: Option<bool>) {
+        let threads = u64::from(lanes.count_ones());
+        self.instructions += 1;
+        self.thread_instructions += threads;
+        self.flops += threads * u64::from(flops);
+        self.branches += u64::from(branch.is_some());
+        self.divergent_branches += u64::from(branch == Some(true));
+    }
+
+    pub(crate) fn count_access(
+        &mut self,
+        request: &Request,
+        owner: Owner,
+        lanes: Mask,
+        addresses: &Row<u64>,
+    ) {
+        let traffic = match owner {
+            Owner::Global(_) => {
+                self.global_requests += 1;
+                // An access is aligned and at most a sector long, so it lies in one.
+                distinct(lanes, addresses, SECTOR_BYTES, |_| self.sectors += 1);
+                &mut self.global
+            }
+            Owner::Shared { .. } => {
+                self.shared_requests += 1;
+                self.bank_conflicts += bank_conflicts(request.size, lanes, addresses);
+                &mut self.shared
+            }
+            Owner::Local => &mut self.local,
+            Owner::Const(_) | Owner::Parameters => return,
+        };
+        let bytes = request.size as u64 * u64::from(lanes.count_ones());
+        traffic.bytes_read += if request.kind == AccessKind::Write {
+            0
+        } else {
+            bytes
+        };
+        traffic.bytes_written += if request.kind == AccessKind::Read {
+            0
+        } else {
+            bytes
+        };
+    }
+}

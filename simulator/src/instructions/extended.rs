@@ -1,0 +1,45 @@
+//! Extended-precision integer arithmetic, through the carry flag.
+
+use super::{Instruction, integer};
+use crate::lanes::vector::vector;
+use crate::program::{Decoder, Result};
+use warpsmith_ptx::Type::*;
+
+pub fn find(opcode: &str) -> Option<Instruction> {
+    matches!(opcode, "addc" | "subc" | "madc").then_some(with_carry)
+}
+
+/// `addc`, `subc` and `madc` take the carry in, and `.cc` puts it out.
+pub fn with_carry(d: &mut Decoder) -> Result {
+    let ty = d.ty(&[U32, S32, U64, S64])?;
+    let multiplies = d.opcode.starts_with("mad");
+    let (result, mut terms) = d.slots(ty, &[ty; 3][..2 + usize::from(multiplies)])?;
+    if multiplies {
+        let (code, _) = integer::product(d.needs(&["lo", "hi"])?, ty)?;
+        terms = vec![d.step(code, result.wide, &terms[..2]), terms[2]];
+    }
+    terms.push(if d.opcode.ends_with('c') {
+        d.carry()
+    } else {
+        d.constant(0, false)
+    });
+    let (value, carry) = with_type!(ty, T => if d.opcode.starts_with("sub") {
+        (
+            vector(|a: T, b: T, borrow: bool| a.wrapping_sub(b).wrapping_sub(borrow.into())),
+            vector(|a: T, b: T, borrow: bool| (a < b) | (a == b) & borrow),
+        )
+    } else {
+        (
+            vector(|a: T, b: T, carry: bool| a.wrapping_add(b).wrapping_add(carry.into())),
+            vector(|a: T, b: T, carry: bool| (a > !b) | (a == !b) & carry),
+        )
+    }; U64 | S64 u64; u32);
+    // The result may be one of the terms, and the flag is.
+    let carry_out = d.flag("cc").then(|| d.step(carry, false, &terms));
+    d.emit(value, result, &terms);
+    if let Some(carry_out) = carry_out {
+        let flag = d.carry();
+        d.copy(flag, carry_out);
+    }
+    Ok(())
+}

@@ -1,0 +1,123 @@
+//! The meaning of each instruction, grouped as the PTX manual groups them.
+//!
+//! Each group has a `find` that maps its opcodes to functions. Such a function reads modifiers and
+//! operands from a [`Decoder`], and gives it the formula for one thread. To add an instruction,
+//! add it to its group; nothing else knows of it.
+
+/// Evaluates `$body` with `$T` as the Rust type of an integer or bit type of 16 bits or more.
+macro_rules! with_integer {
+    ($ty:expr, $T:ident => $body:expr) => {
+        with_type!($ty, $T => $body; S16 i16, S32 i32, S64 i64, U16 | B16 u16, U64 | B64 u64; u32)
+    };
+}
+
+/// The same where the sign makes no difference, which halves the code.
+macro_rules! with_unsigned {
+    ($ty:expr, $T:ident => $body:expr) => {
+        with_type!($ty, $T => $body; S16 | U16 | B16 u16, S64 | U64 | B64 | F64 u64; u32)
+    };
+}
+
+/// The same for any list of types, the last of which stands for all others.
+macro_rules! with_type {
+    ($ty:expr, $T:ident => $body:expr; $($($name:ident)|+ $type:ty),*; $other:ty) => {
+        match $ty {
+            $($(warpsmith_ptx::Type::$name)|+ => {
+                type $T = $type;
+                $body
+            })*
+            _ => {
+                type $T = $other;
+                $body
+            }
+        }
+    };
+}
+
+mod async_copy;
+mod atomic;
+mod barrier;
+mod bit_field;
+mod compare;
+mod control;
+mod convert;
+mod extended;
+mod float;
+mod float_function;
+mod float_style;
+mod integer;
+mod load_store;
+mod logic;
+mod matrix;
+mod mbarrier;
+mod movement;
+mod special;
+mod system_call;
+mod warp;
+
+use crate::program::{Decoder, Result};
+use warpsmith_ptx::{Class, Type};
+
+type Instruction = fn(&mut Decoder) -> Result;
+
+pub fn decode(d: &mut Decoder) -> Result {
+    let is_float = d.peek_type().is_some_and(|ty| ty.class() == Class::Float);
+    let groups = [
+        if is_float { float::find } else { integer::find },
+        float_function::find,
+        extended::find,
+        bit_field::find,
+        compare::find,
+        logic::find,
+        movement::find,
+        convert::find,
+        load_store::find,
+        async_copy::find,
+        control::find,
+        barrier::find,
+        mbarrier::find,
+        atomic::find,
+        warp::find,
+        matrix::find,
+    ];
+    let instruction = groups.into_iter().find_map(|find| find(d.opcode));
+    instruction.ok_or("the simulator has no such instruction")?(d)
+}
+
+const INTEGERS: &[Type] = &[
+    Type::U16,
+    Type::U32,
+    Type::U64,
+    Type::S16,
+    Type::S32,
+    Type::S64,
+];
+const BITS: &[Type] = &[Type::B16, Type::B32, Type::B64];
+
+fn is_signed(ty: Type) -> bool {
+    ty.class() == Class::Signed
+}
+
+/// The value of the low `bits` bits of a cell.
+fn extend(cell: u64, bits: u32, signed: bool) -> i128 {
+    let top = cell << (64 - bits);
+    if signed {
+        (top as i64 >> (64 - bits)).into()
+    } else {
+        (top >> (64 - bits)).into()
+    }
+}
+
+/// The value of a cell that holds an integer of type `ty`.
+fn integer_value(cell: u64, ty: Type) -> i128 {
+    extend(cell, 8 * ty.size() as u32, is_signed(ty))
+}
+
+/// The nearest value that `bits` bits can hold.
+fn saturate(value: i128, bits: u32, signed: bool) -> i128 {
+    if signed {
+        value.clamp(-1 << (bits - 1), (1 << (bits - 1)) - 1)
+    } else {
+        value.clamp(0, (1 << bits) - 1)
+    }
+}

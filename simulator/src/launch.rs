@@ -1,0 +1,300 @@
+//! What a launch asks for, whether the device allows it, and what comes back.
+
+use crate::{Counters, Fault, Kernel, MemoryError, Properties};
+use std::time::Duration;
+
+/// The shape and options of one launch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Launch {
+    /// The blocks along each axis.
+    pub grid: [u32; 3],
+    /// The threads of a block along each axis.
+    pub block: [u32; 3],
+    /// The bytes of dynamic shared memory for each block.
+    pub shared_bytes: usize,
+    /// Allows shared memory up to [`Properties::shared_per_block_opt_in`].
+    pub shared_opt_in: bool,
+    /// The blocks of a cluster along each axis.
+    pub cluster: Option<[u32; 3]>,
+    /// Refuses the launch unless all its blocks can be resident at once.
+    pub cooperative: bool,
+    /// Runs the checker, and stops at its first [`Finding`](crate::Finding).
+    pub check: bool,
+    /// Keeps the checker quiet about reads of shared memory that nothing wrote. Some libraries
+    /// read a whole tile and discard the part that they did not fill.
+    pub allow_unwritten_reads: bool,
+    /// Counts what the kernel does, into [`Report::counters`].
+    pub counters: bool,
+    /// Shuffles the order of blocks and warps. The same seed gives the same run.
+    pub seed: Option<u64>,
+    /// The stack of a thread for recursive calls, 1024 bytes as in CUDA. Each costs its
+    /// function's local memory and 16 bytes.
+    pub stack_bytes: usize,
+    /// The most host threads to use, where not all. The checker and a seed use one.
+    pub host_threads: Option<usize>,
+    /// Stops a kernel that runs for longer than this.
+    pub time_limit: Option<Duration>,
+    /// Keeps what the kernel prints off stdout. It is in [`Report::output`] either way.
+    pub capture_output: bool,
+}
+
+impl Launch {
+    /// A launch of this shape, with no dynamic shared memory and no option set.
+    pub fn new(grid: [u32; 3], block: [u32; 3]) -> Self {
+        Self {
+            grid,
+            block,
+            shared_bytes: 0,
+            shared_opt_in: false,
+            cluster: None,
+            cooperative: false,
+            check: false,
+            allow_unwritten_reads: false,
+            counters: false,
+            seed: None,
+            stack_bytes: 1024,
+            host_threads: None,
+            time_limit: None,
+            capture_output: false,
+        }
+    }
+}
+
+/// What a finished launch leaves besides its effect on memory.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The counts, if [`Launch::counters`] asked for them.
+    pub counters: Option<Counters>,
+    /// What the kernel printed.
+    pub output: String,
+}
+
+/// Why a launch did not finish.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum LaunchError {
+    /// It never ran.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// It ran and failed.
+    #[error(transparent)]
+    Fault(#[from] Fault),
+}
+
+/// Why a launch never ran.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// An extent of the grid or the block is 0 or too large.
+    #[error("the {what} is {asked:?}, but each extent must be from 1 up to {limit:?}")]
+    Extent {
+        /// `"grid"` or `"block"`.
+        what: &'static str,
+        /// The extents asked for.
+        asked: [u32; 3],
+        /// The largest allowed.
+        limit: [u32; 3],
+    },
+    /// The block has more threads than the device or the kernel allows.
+    #[error("the block has {asked} threads, but at most {limit} are allowed")]
+    Threads {
+        /// The threads asked for.
+        asked: u64,
+        /// The most allowed.
+        limit: u32,
+    },
+    /// The kernel was compiled for another block shape.
+    #[error("the block is {asked:?}, but the kernel requires {required:?}")]
+    RequiredBlock {
+        /// The shape asked for.
+        asked: [u32; 3],
+        /// The kernel's `.reqntid`.
+        required: [u32; 3],
+    },
+    /// Static and dynamic shared memory together are too much.
+    #[error("the block needs {asked} bytes of shared memory, but the limit is {limit}")]
+    SharedMemory {
+        /// The static and dynamic bytes.
+        asked: usize,
+        /// The most allowed.
+        limit: usize,
+    },
+    /// The stack is larger than a thread's local memory.
+    #[error("a stack of {asked} bytes is asked for, but the limit is {limit}")]
+    Stack {
+        /// The bytes asked for.
+        asked: usize,
+        /// The most allowed.
+        limit: usize,
+    },
+    /// The parameter bytes do not match the kernel's parameters.
+    #[error("the kernel takes {expected} bytes of parameters, but {given} were given")]
+    Parameters {
+        /// The bytes given.
+        given: usize,
+        /// The bytes that the kernel takes.
+        expected: usize,
+    },
+    /// The cluster shape does not suit the grid, the kernel or the device.
+    #[error("a cluster of {asked:?} blocks is not allowed: {reason}")]
+    Cluster {
+        /// The shape asked for.
+        asked: [u32; 3],
+        /// The rule that it breaks.
+        reason: String,
+    },
+    /// A cooperative launch has more blocks than can be resident.
+    #[error("a cooperative launch of {asked} blocks is too large: at most {limit} are resident")]
+    Cooperative {
+        /// The blocks of the grid.
+        asked: u64,
+        /// The most that can be resident.
+        limit: u64,
+    },
+    /// The device has no memory left for a cooperative launch's barrier.
+    #[error(transparent)]
+    Memory(MemoryError),
+    /// The kernel belongs to another [`Gpu`](crate::Gpu).
+    #[error("the kernel was loaded on another device")]
+    OtherDevice,
+}
+
+/// The geometry of a launch that was allowed.
+#[derive(Clone, Copy)]
+pub(crate) struct Shape {
+    pub cluster: [u32; 3],
+    pub explicit_cluster: bool,
+    /// The clusters along each axis.
+    pub clusters: [u32; 3],
+    /// How many clusters can be resident at once.
+    pub resident: u64,
+}
+
+pub(crate) fn volume(extents: [u32; 3]) -> u64 {
+    extents
+        .into_iter()
+        .map(u64::from)
+        .fold(1, u64::saturating_mul)
+}
+
+/// The coordinates of the `index`th point of a box, with x changing fastest.
+pub(crate) fn coordinates(index: u64, extents: [u32; 3]) -> [u32; 3] {
+    let [x, y, _] = extents.map(u64::from);
+    if index < x {
+        return [index as u32, 0, 0];
+    }
+    [index % x, index / x % y, index / x / y].map(|coordinate| coordinate as u32)
+}
+
+pub(crate) fn validate(
+    launch: &Launch,
+    kernel: &Kernel,
+    parameters: &[u8],
+    device: &Properties,
+) -> Result<Shape, Refusal> {
+    let signature = kernel.signature();
+    for (what, asked, limit) in [
+        ("grid", launch.grid, device.max_grid),
+        ("block", launch.block, device.max_block),
+    ] {
+        if (0..3).any(|axis| !(1..=limit[axis]).contains(&asked[axis])) {
+            return Err(Refusal::Extent { what, asked, limit });
+        }
+    }
+    if let Some(required) = signature
+        .required_block
+        .filter(|&shape| shape != launch.block)
+    {
+        return Err(Refusal::RequiredBlock {
+            asked: launch.block,
+            required,
+        });
+    }
+    let threads = volume(launch.block);
+    let limit = device
+        .max_threads_per_block
+        .min(signature.max_threads.unwrap_or(u32::MAX));
+    if threads > limit.into() {
+        return Err(Refusal::Threads {
+            asked: threads,
+            limit,
+        });
+    }
+    let shared = kernel
+        .static_shared_bytes()
+        .saturating_add(launch.shared_bytes);
+    let limit = if launch.shared_opt_in {
+        device.shared_per_block_opt_in
+    } else {
+        device.shared_per_block
+    };
+    if shared > limit {
+        return Err(Refusal::SharedMemory {
+            asked: shared,
+            limit,
+        });
+    }
+    if launch.stack_bytes > device.local_per_thread {
+        return Err(Refusal::Stack {
+            asked: launch.stack_bytes,
+            limit: device.local_per_thread,
+        });
+    }
+    let expected = signature.parameter_bytes();
+    if parameters.len() != expected {
+        return Err(Refusal::Parameters {
+            given: parameters.len(),
+            expected,
+        });
+    }
+    let asked = launch.cluster.or(signature.required_cluster);
+    let cluster = asked.unwrap_or([1; 3]);
+    if let Some(reason) = cluster_objection(asked, launch, kernel, device) {
+        return Err(Refusal::Cluster {
+            asked: cluster,
+            reason,
+        });
+    }
+    let limit =
+        u64::from(device.occupancy(threads as u32, shared)) * u64::from(device.multiprocessors);
+    if launch.cooperative && volume(launch.grid) > limit {
+        return Err(Refusal::Cooperative {
+            asked: volume(launch.grid),
+            limit,
+        });
+    }
+    Ok(Shape {
+        cluster,
+        explicit_cluster: asked.is_some(),
+        clusters: [0, 1, 2].map(|axis| launch.grid[axis] / cluster[axis]),
+        resident: (limit / volume(cluster)).max(1),
+    })
+}
+
+fn cluster_objection(
+    asked: Option<[u32; 3]>,
+    launch: &Launch,
+    kernel: &Kernel,
+    device: &Properties,
+) -> Option<String> {
+    let signature = kernel.signature();
+    let Some(cluster) = asked else {
+        return signature
+            .explicit_cluster
+            .then(|| "the kernel requires a cluster shape".into());
+    };
+    let limit = device
+        .max_cluster_blocks
+        .min(signature.max_cluster_blocks.unwrap_or(u32::MAX));
+    if device.compute_capability < (9, 0) {
+        Some("clusters need compute capability 9.0".into())
+    } else if let Some(required) = signature.required_cluster.filter(|&shape| shape != cluster) {
+        Some(format!("the kernel requires {required:?}"))
+    } else if !(1..=limit.into()).contains(&volume(cluster)) {
+        Some(format!("it must have from 1 to {limit} blocks"))
+    } else if (0..3).any(|axis| !launch.grid[axis].is_multiple_of(cluster[axis])) {
+        Some(format!("it must divide the grid {:?}", launch.grid))
+    } else {
+        None
+    }
+}

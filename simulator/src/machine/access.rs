@@ -1,0 +1,277 @@
+//! Checks each access against its allocation, and shows it to the checker and the counters.
+
+use super::{Context, Outcome, Owner, Region, Window};
+use crate::lanes::{Mask, Row, each, first, mask_where, row_of};
+use crate::program::Address;
+use crate::{AccessKind, Fault, FaultKind};
+use std::sync::Mutex;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
+
+/// The threads that an ordering holds for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    Block,
+    /// A cluster, the device or the system.
+    Wider,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    Weak,
+    /// Weak, but past the first-level cache, so that it cannot see a stale line.
+    Uncached,
+    Volatile,
+    Relaxed,
+    Acquire,
+    Release,
+    AcquireRelease,
+}
+
+/// What the memory model promises for an access.
+#[derive(Clone, Copy)]
+pub struct Ordering {
+    pub order: Order,
+    pub scope: Scope,
+}
+
+impl Ordering {
+    pub const WEAK: Self = Self {
+        order: Order::Weak,
+        scope: Scope::Wider,
+    };
+
+    /// Whether other threads may access the place at the same time.
+    #[inline(always)]
+    pub fn is_strong(self) -> bool {
+        !matches!(self.order, Order::Weak | Order::Uncached)
+    }
+}
+
+/// An access, without its addresses.
+#[derive(Clone, Copy)]
+pub struct Request {
+    pub window: Window,
+    pub kind: AccessKind,
+    /// A power of two, which is the alignment too.
+    pub size: usize,
+    pub ordering: Ordering,
+}
+
+impl Request {
+    pub fn weak(window: Window, kind: AccessKind, size: usize) -> Self {
+        Self {
+            window,
+            kind,
+            size,
+            ordering: Ordering::WEAK,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn may_touch(&self, owner: Owner) -> bool {
+        match owner {
+            Owner::Global(_) | Owner::Shared { .. } => true,
+            Owner::Local => self.kind != AccessKind::Atomic,
+            Owner::Const(_) | Owner::Parameters => self.kind == AccessKind::Read,
+        }
+    }
+}
+
+impl Region {
+    /// Whether `size` bytes at `address` are inside and aligned.
+    #[inline(always)]
+    pub(super) fn holds(&self, address: u64, size: usize) -> bool {
+        let room = (self.len as u64 + 1).saturating_sub(size as u64);
+        (address.wrapping_sub(self.start) < room) & (address & (size as u64 - 1) == 0)
+    }
+}
+
+impl Context<'_> {
+    #[inline(always)]
+    pub fn addresses(&self, address: Address) -> Row<u64> {
+        if address.base.wide {
+            let base = self.registers.row::<u64>(address.base);
+            return row_of(|lane| base[lane].wrapping_add(address.offset));
+        }
+        let base = self.registers.row::<u32>(address.base);
+        row_of(|lane| base[lane].wrapping_add(address.offset as u32).into())
+    }
+
+    /// The allocation that one lane's access is in, or the fault if it is in none.
+    #[inline]
+    pub fn locate(&mut self, request: &Request, address: u64, lane: usize) -> Outcome<Region> {
+        match self.region(request.window, address, lane) {
+            Some(region)
+                if region.holds(address, request.size) && request.may_touch(region.owner) =>
+            {
+                Ok(region)
+            }
+            region => Err(self.bad_access(request, region, address, lane)),
+        }
+    }
+
+    #[cold]
+    fn bad_access(
+        &self,
+        request: &Request,
+        region: Option<Region>,
+        address: u64,
+        lane: usize,
+    ) -> Box<Fault> {
+        let Request {
+            kind: access, size, ..
+        } = *request;
+        let near = region.map(|region| Box::new(self.run.target(&region, address)));
+        let misaligned = region.is_some_and(|r| r.holds(address, 1) && request.may_touch(r.owner));
+        self.fault(
+            lane,
+            match near {
+                Some(target) if misaligned && !address.is_multiple_of(size as u64) => {
+                    FaultKind::Misaligned {
+                        access,
+                        size,
+                        target,
+                    }
+                }
+                near => FaultKind::IllegalAddress {
+                    access,
+                    address,
+                    size,
+                    near,
+                },
+            },
+        )
+    }
+
+    /// Checks an access of each of `lanes`, and returns host pointers that are good for it.
+    pub fn access(
+        &mut self,
+        request: &Request,
+        mut lanes: Mask,
+        addresses: &Row<u64>,
+    ) -> Outcome<Row<*mut u8>> {
+        let mut pointers = [std::ptr::null_mut(); 32];
+        while lanes != 0 {
+            let leader = first(lanes);
+            let region = self.locate(request, addresses[leader], leader)?;
+            let together = match region.owner {
+                Owner::Local => 1 << leader,
+                _ => lanes & mask_where(|lane| region.holds(addresses[lane], request.size)),
+            };
+            for lane in each(together) {
+                pointers[lane] = region
+                    .host
+                    .wrapping_add((addresses[lane] - region.start) as usize);
+            }
+            self.observe(request, &region, together, addresses)?;
+            lanes &= !together;
+        }
+        Ok(pointers)
+    }
+
+    /// The same for one lane.
+    pub fn access_one(&mut self, request: &Request, address: u64, lane: usize) -> Outcome<*mut u8> {
+        Ok(self.access(request, 1 << lane, &[address; 32])?[lane])
+    }
+
+    /// Reads up to 8 bytes for one lane.
+    pub fn peek(&mut self, address: u64, size: usize, lane: usize) -> Outcome<u64> {
+        let pointer = self.access_one(
+            &Request::weak(Window::Generic, AccessKind::Read, size),
+            address,
+            lane,
+        )?;
+        let mut bytes = [0; 8];
+        // SAFETY: `access_one` checked `size` bytes.
+        unsafe { pointer.copy_to(bytes[..size].as_mut_ptr(), size) };
+        Ok(u64::from_le_bytes(bytes))
+    }
+
+    #[inline(always)]
+    pub(super) fn observe(
+        &mut self,
+        request: &Request,
+        region: &Region,
+        lanes: Mask,
+        addresses: &Row<u64>,
+    ) -> Outcome {
+        if request.kind == AccessKind::Write && matches!(region.owner, Owner::Global(_)) {
+            self.note_change();
+        }
+        if self.run.watched {
+            self.watch(request, region, lanes, addresses)
+        } else {
+            Ok(())
+        }
+    }
+
+    #[inline(never)]
+    fn watch(
+        &mut self,
+        request: &Request,
+        region: &Region,
+        lanes: Mask,
+        addresses: &Row<u64>,
+    ) -> Outcome {
+        if let Some(counts) = self.counts() {
+            counts.count_access(request, region.owner, lanes, addresses);
+        }
+        let (actor, pc) = (self.actor(), self.user_pc(first(lanes)));
+        let Some(checker) = &mut self.worker.checker else {
+            return Ok(());
+        };
+        let suspicion = checker.access(actor, pc, request, region, lanes, addresses);
+        suspicion.map_err(|suspicion| self.accuse(&suspicion, request, region, addresses))
+    }
+}
+
+/// The host has no 16-byte atomics, so such accesses take turns.
+static WIDE: Mutex<()> = Mutex::new(());
+
+/// Replaces the `size` bytes at `pointer` by `change` of them, or leaves them for `None`, in one
+/// step that other host threads cannot come between. Returns the old value.
+///
+/// # Safety
+/// `pointer` is good for `size` bytes, a power of two up to 16.
+pub unsafe fn update_indivisibly(
+    pointer: *mut u8,
+    size: usize,
+    change: impl Fn(u128) -> Option<u128>,
+) -> u128 {
+    macro_rules! with {
+        ($atomic:ty) => {{
+            // SAFETY: the caller vouches for the size, and the arm below for the alignment.
+            let cell = unsafe { <$atomic>::from_ptr(pointer.cast()) };
+            let (Ok(old) | Err(old)) =
+                cell.fetch_update(SeqCst, SeqCst, |old| change(old.into()).map(|new| new as _));
+            old.into()
+        }};
+    }
+    match size {
+        // Buffers are aligned on the host. What is not belongs to this host thread alone.
+        _ if size > 8 || pointer.addr() & (size - 1) != 0 => {
+            let _turn = WIDE.lock();
+            let mut bytes = [0; 16];
+            // SAFETY: the caller vouches for the size.
+            unsafe {
+                pointer.copy_to(bytes.as_mut_ptr(), size);
+                if let Some(new) = change(u128::from_le_bytes(bytes)) {
+                    pointer.copy_from(new.to_le_bytes().as_ptr(), size);
+                }
+            }
+            u128::from_le_bytes(bytes)
+        }
+        1 => with!(AtomicU8),
+        2 => with!(AtomicU16),
+        4 => with!(AtomicU32),
+        _ => with!(AtomicU64),
+    }
+}
+
+/// # Safety
+/// As for [`update_indivisibly`].
+pub unsafe fn read_indivisibly(pointer: *mut u8, size: usize) -> u128 {
+    // SAFETY: the same contract.
+    unsafe { update_indivisibly(pointer, size, |_| None) }
+}

@@ -1,0 +1,31 @@
+//! The running GPU.
+//!
+//! From the outside in: `grid` hands clusters to host threads, a `cluster` takes turns among its
+//! warps, a `warp` among its diverged threads, and the `interpreter` runs their operations with a
+//! `context`. `window` maps addresses, `access` checks them and `transfer` moves the bytes.
+//! Threads meet in `collective` and `barrier`, and `call` keeps their stacks. `stall` tells a
+//! deadlock from a long wait, and `report` puts faults into words.
+
+mod access;
+mod barrier;
+mod call;
+mod cluster;
+mod collective;
+mod context;
+mod grid;
+mod interpreter;
+mod report;
+mod stall;
+mod transfer;
+mod warp;
+mod window;
+
+pub use access::{Order, Ordering, Request, Scope, read_indivisibly, update_indivisibly};
+pub use barrier::{Barrier, BarrierMode, Vote};
+pub use call::{Call, Callee};
+pub use collective::{Collective, Exchange};
+pub use context::{Context, Outcome, Run};
+pub use grid::execute;
+pub use transfer::Transfer;
+pub use warp::PendingCopy;
+pub use window::{Owner, Region, Window};

@@ -1,0 +1,196 @@
+//! Puts the machine's numbers into the user's terms: lines, coordinates and names.
+
+use super::cluster::Cluster;
+use super::warp::State;
+use super::{Context, Owner, Region, Request, Run};
+use crate::checker::Suspicion;
+use crate::lanes::{Row, each, first};
+use crate::launch::coordinates;
+use crate::{Fault, FaultKind, Finding, Site, Target, Waiter};
+
+impl Run<'_> {
+    /// The index in the grid of the block with this number.
+    pub fn block_index(&self, number: u64) -> [u32; 3] {
+        let size = self.blocks_per_cluster() as u64;
+        if size == 1 {
+            return coordinates(number, self.launch.grid);
+        }
+        let cluster = coordinates(number / size, self.shape.clusters);
+        let inside = coordinates(number % size, self.shape.cluster);
+        [0, 1, 2].map(|axis| cluster[axis] * self.shape.cluster[axis] + inside[axis])
+    }
+
+    pub fn site(&self, block: u64, thread: usize, pc: u32) -> Site {
+        let note = self.program.notes[pc as usize];
+        Site {
+            location: self.program.locations[note.location as usize].clone(),
+            ptx_line: note.ptx_line,
+            block: self.block_index(block),
+            thread: coordinates(thread as u64, self.launch.block),
+        }
+    }
+
+    pub fn fault(&self, site: Site, kind: FaultKind) -> Box<Fault> {
+        let kernel = self.entry.signature.name.clone();
+        Box::new(Fault {
+            kernel,
+            kind,
+            site: Box::new(site),
+            output: String::new(),
+        })
+    }
+
+    pub fn target(&self, region: &Region, address: u64) -> Target {
+        let buffer = match region.owner {
+            Owner::Global(start) | Owner::Const(start) => self.buffer_name(start, region.len),
+            Owner::Shared { variable, .. } => {
+                let variable = &self.entry.shared[variable as usize];
+                format!(
+                    "{}shared `{}`",
+                    if variable.size.is_none() {
+                        "dynamic "
+                    } else {
+                        ""
+                    },
+                    variable.name
+                )
+            }
+            Owner::Local => "the thread's local memory".into(),
+            Owner::Parameters => "the kernel's parameters".into(),
+        };
+        Target {
+            buffer,
+            offset: address.wrapping_sub(region.start) as i64,
+            len: region.len,
+        }
+    }
+
+    fn buffer_name(&self, start: u64, len: usize) -> String {
+        if let Some(variable) = self
+            .buffers
+            .near(start)
+            .and_then(|buffer| buffer.variable.as_ref())
+        {
+            return format!(
+                "{} `{}`",
+                if variable.constant {
+                    "constant"
+                } else {
+                    "global"
+                },
+                variable.name
+            );
+        }
+        let points_here =
+            |word: &[u8; 8]| (start..=start + len as u64).contains(&u64::from_le_bytes(*word));
+        let parameter = self.entry.signature.parameters.iter().find(|parameter| {
+            self.parameters[parameter.offset..][..parameter.size]
+                .as_chunks()
+                .0
+                .iter()
+                .any(points_here)
+        });
+        match parameter {
+            Some(parameter) => format!("the buffer in parameter `{}`", parameter.name),
+            None => format!("the buffer at {start:#x}"),
+        }
+    }
+
+    /// Where each live thread of a cluster is.
+    pub(super) fn waiters(&self, cluster: &Cluster) -> Vec<Waiter> {
+        let mut waiters: Vec<Waiter> = Vec::new();
+        for warp in &cluster.warps {
+            for group in &warp.groups {
+                let lane = first(group.lanes);
+                let pc = self.user_pc(&warp.threads[lane].stack, group.pc);
+                let site = self.site(cluster.blocks[warp.rank].number, 32 * warp.index + lane, pc);
+                let activity = match group.state {
+                    State::Ready | State::Deferred => "in a loop",
+                    State::Meeting => "waiting for the other lanes of a member mask",
+                    State::Converging => "waiting for the rest of the warp",
+                    State::AtBarrier => "waiting for a barrier",
+                    State::AtClusterBarrier => "waiting for the cluster's barrier",
+                };
+                let threads = each(group.lanes).map(|lane| (32 * warp.index + lane) as u32);
+                let key = (site.block, site.ptx_line, activity);
+                match waiters
+                    .iter_mut()
+                    .find(|w| (w.site.block, w.site.ptx_line, w.activity) == key)
+                {
+                    Some(waiter) => waiter.threads.extend(threads),
+                    None => waiters.push(Waiter {
+                        site,
+                        threads: threads.collect(),
+                        activity,
+                    }),
+                }
+            }
+        }
+        waiters
+            .iter_mut()
+            .for_each(|waiter| waiter.threads.sort_unstable());
+        waiters
+    }
+
+    pub(super) fn deadlock(&self, clusters: &[Cluster]) -> Box<Fault> {
+        let mut waiters: Vec<Waiter> = clusters
+            .iter()
+            .flat_map(|cluster| self.waiters(cluster))
+            .collect();
+        waiters.sort_by_key(|waiter| {
+            let [x, y, z] = waiter.site.block;
+            (z, y, x, waiter.threads[0])
+        });
+        self.fault(waiters[0].site.clone(), FaultKind::Deadlock(waiters))
+    }
+
+    /// The operation at `pc` or, inside a library's function, the user's call that led to it.
+    #[inline]
+    pub(super) fn user_pc(&self, stack: &super::call::Stack, pc: u32) -> u32 {
+        if stack.calls.is_empty() {
+            return pc;
+        }
+        let (functions, notes) = (&self.program.functions, &self.program.notes);
+        let home = &functions[self.entry.function].home;
+        let mut chain = std::iter::once(pc).chain(stack.calls.iter().rev().map(|call| call.pc));
+        chain
+            .find(|&pc| functions[notes[pc as usize].function as usize].home == *home)
+            .unwrap_or(pc)
+    }
+}
+
+impl Context<'_> {
+    #[inline]
+    pub(super) fn user_pc(&self, lane: usize) -> u32 {
+        self.run.user_pc(&self.warp.threads[lane].stack, self.pc)
+    }
+
+    pub(super) fn site(&self, lane: usize) -> Site {
+        self.run.site(
+            self.block().number,
+            32 * self.warp.index + lane,
+            self.user_pc(lane),
+        )
+    }
+
+    #[cold]
+    pub(super) fn accuse(
+        &self,
+        suspicion: &Suspicion,
+        request: &Request,
+        region: &Region,
+        addresses: &Row<u64>,
+    ) -> Box<Fault> {
+        let target = self.run.target(region, addresses[suspicion.lane]);
+        let finding = match suspicion.rival {
+            Some(rival) => Finding::Race {
+                access: request.kind,
+                target,
+                earlier_access: rival.kind,
+                earlier: self.run.site(rival.block, rival.thread, rival.pc),
+            },
+            None => Finding::UnwrittenRead { target },
+        };
+        self.fault(suspicion.lane, finding.into())
+    }
+}

@@ -1,0 +1,134 @@
+//! Notices threads that wait by spinning.
+//!
+//! [`Polls`] is a quick guess, which only decides who runs next. [`Stall`] is a proof: a cluster
+//! that comes back to a state it was in, while global memory stayed the same, will go round
+//! forever unless another cluster writes.
+
+use super::Context;
+use super::cluster::Cluster;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+/// What a warp's latest reads of memory that others may write have seen.
+#[derive(Default)]
+pub struct Polls {
+    latest: [u32; 8],
+    /// How many in a row saw nothing new.
+    fruitless: u32,
+    gave_up: bool,
+}
+
+impl Polls {
+    const PATIENCE: u32 = 4;
+
+    #[inline(always)]
+    pub fn are_fruitless(&self) -> bool {
+        self.fruitless >= Self::PATIENCE
+    }
+
+    pub fn end_turn(&mut self) {
+        self.gave_up = self.are_fruitless();
+        self.fruitless = 0;
+    }
+
+    /// Whether the last turn ended because polls were fruitless.
+    pub fn take_gave_up(&mut self) -> bool {
+        std::mem::take(&mut self.gave_up)
+    }
+}
+
+impl Context<'_> {
+    /// Records a read that can see another thread's write. `seen` digests addresses and values.
+    pub fn note_poll(&mut self, seen: u64) {
+        let (polls, seen) = (&mut self.warp.polls, (seen ^ seen >> 32) as u32);
+        let before = std::mem::replace(&mut polls.latest[self.pc as usize % 8], seen);
+        polls.fruitless = if before == seen {
+            polls.fruitless.saturating_add(1)
+        } else {
+            0
+        };
+        self.worker.polled = true;
+    }
+
+    /// Records that the thread says that it is waiting.
+    pub fn note_sleep(&mut self) {
+        self.warp.polls.fruitless = Polls::PATIENCE;
+    }
+
+    /// Records progress that a cluster's own state does not show.
+    #[inline(always)]
+    pub fn note_change(&mut self) {
+        self.worker.changed = true;
+        self.warp.polls.fruitless = 0;
+    }
+}
+
+/// Brent's search for a cycle, among the states after every so many quiet rounds.
+#[derive(Default)]
+pub struct Stall {
+    /// Names the contents of global memory that the search assumes.
+    epoch: u64,
+    quiet_rounds: u64,
+    saved: Option<u64>,
+    proven: bool,
+}
+
+impl Stall {
+    /// Taking a fingerprint costs as much as many instructions.
+    const ROUNDS_PER_SAMPLE: u64 = 64;
+
+    pub fn is_proven(&self, epoch: u64) -> bool {
+        self.proven && self.epoch == epoch
+    }
+
+    /// Starts again if memory has changed since the search began.
+    pub fn assume(&mut self, epoch: u64) {
+        if self.epoch != epoch {
+            *self = Self {
+                epoch,
+                ..Self::default()
+            };
+        }
+    }
+}
+
+impl Cluster {
+    /// Takes the search one round further, and says whether it has found a cycle.
+    pub(super) fn is_cycling(&mut self, changed: bool) -> bool {
+        if changed {
+            self.stall = Stall {
+                epoch: self.stall.epoch,
+                ..Stall::default()
+            };
+            return false;
+        }
+        self.stall.quiet_rounds += 1;
+        if !self.stall.proven
+            && self
+                .stall
+                .quiet_rounds
+                .is_multiple_of(Stall::ROUNDS_PER_SAMPLE)
+        {
+            let now = Some(self.fingerprint());
+            self.stall.proven = self.stall.saved == now;
+            if self.stall.quiet_rounds.is_power_of_two() {
+                self.stall.saved = now;
+            }
+        }
+        self.stall.proven
+    }
+
+    fn fingerprint(&self) -> u64 {
+        let hasher = &mut DefaultHasher::new();
+        for block in &self.blocks {
+            (&block.shared, block.barriers).hash(hasher);
+        }
+        for warp in &self.warps {
+            (&warp.groups, warp.cluster_arrived, warp.cluster_released).hash(hasher);
+            warp.file.fingerprint(hasher);
+            warp.threads
+                .iter()
+                .for_each(|thread| thread.stack.hash(hasher));
+        }
+        hasher.finish()
+    }
+}

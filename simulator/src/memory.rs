@@ -1,0 +1,213 @@
+//! Global memory: buffers at addresses that are never reused, with gaps between them.
+
+use std::alloc::{self, Layout};
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+/// What fresh memory holds. Hardware does not zero it, so code must not get away with assuming so.
+pub(crate) const JUNK: u8 = 0xcd;
+/// The lowest address of a buffer. The windows onto the other spaces lie below it.
+pub(crate) const FIRST_ADDRESS: u64 = 1 << 44;
+/// An access that misses its buffer by less than this cannot land in another.
+const GAP: u64 = 16 << 20;
+const ALIGNMENT: usize = 256;
+
+/// One counter for the process, so that a pointer of one device means nothing on another.
+static NEXT_ADDRESS: AtomicU64 = AtomicU64::new(FIRST_ADDRESS);
+
+/// Why an operation on device memory failed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum MemoryError {
+    /// The device, or the host behind it, has too little memory.
+    #[error("out of memory: asked for {requested} bytes, with {available} free on the device")]
+    OutOfMemory {
+        /// The bytes asked for.
+        requested: usize,
+        /// The bytes not yet allocated.
+        available: u64,
+    },
+    /// The address is not one that `allocate` returned, or was freed already.
+    #[error("{address:#x} is not the start of a live allocation")]
+    NotAllocated {
+        /// The address given.
+        address: u64,
+    },
+    /// The range is not inside one allocation.
+    #[error("the {len} bytes at {address:#x} are not inside one live allocation")]
+    OutOfBounds {
+        /// The first address of the range.
+        address: u64,
+        /// Its length in bytes.
+        len: usize,
+    },
+}
+
+/// A variable of a module, as the owner of a buffer.
+pub(crate) struct Label {
+    pub name: String,
+    pub constant: bool,
+}
+
+pub(crate) struct Buffer {
+    pub address: u64,
+    pub len: usize,
+    pub variable: Option<Label>,
+    host: NonNull<u8>,
+}
+
+// SAFETY: a buffer owns its bytes and hands out only raw pointers to them, never references.
+unsafe impl Send for Buffer {}
+// SAFETY: as above. Ordering accesses is the job of the simulated program, as it is on a GPU.
+unsafe impl Sync for Buffer {}
+
+fn layout(len: usize) -> Option<Layout> {
+    Layout::from_size_align(len.max(1), 64).ok()
+}
+
+impl Buffer {
+    pub fn host(&self) -> *mut u8 {
+        self.host.as_ptr()
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        let layout = layout(self.len).expect("it was allocated with this layout");
+        // SAFETY: `host` came from `alloc` with this layout, and the last owner is gone.
+        unsafe { alloc::dealloc(self.host(), layout) }
+    }
+}
+
+/// The live buffers at one moment, in order of address. A launch keeps one, so that it takes no
+/// lock and a buffer freed meanwhile stays valid.
+#[derive(Clone, Default)]
+pub(crate) struct Buffers(Arc<Vec<Arc<Buffer>>>);
+
+impl Buffers {
+    /// The buffer that `address` is in, or that it narrowly misses.
+    #[inline]
+    pub fn near(&self, address: u64) -> Option<&Arc<Buffer>> {
+        let after = self
+            .0
+            .partition_point(|b| b.address <= address.saturating_add(GAP / 2));
+        let buffer = &self.0[after.checked_sub(1)?];
+        (address < buffer.address + buffer.len as u64 + GAP / 2).then_some(buffer)
+    }
+}
+
+#[derive(Default)]
+struct State {
+    buffers: Buffers,
+    used: u64,
+}
+
+pub(crate) struct Memory {
+    capacity: u64,
+    state: Mutex<State>,
+}
+
+impl Memory {
+    pub fn new(capacity: u64) -> Self {
+        Self {
+            capacity,
+            state: Mutex::default(),
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().expect("nothing panics under this lock")
+    }
+
+    pub fn buffers(&self) -> Buffers {
+        self.state().buffers.clone()
+    }
+
+    pub fn available(&self) -> u64 {
+        self.capacity - self.state().used
+    }
+
+    pub fn allocate(
+        &self,
+        len: usize,
+        align: usize,
+        variable: Option<Label>,
+    ) -> Result<u64, MemoryError> {
+        let mut state = self.state();
+        let available = self.capacity - state.used;
+        let layout = layout(len).filter(|_| len as u64 <= available);
+        // SAFETY: the layout has a size of at least 1.
+        let host = layout.and_then(|layout| NonNull::new(unsafe { alloc::alloc(layout) }));
+        let host = host.ok_or(MemoryError::OutOfMemory {
+            requested: len,
+            available,
+        })?;
+        // SAFETY: `len` bytes were just allocated.
+        unsafe { host.write_bytes(if variable.is_some() { 0 } else { JUNK }, len) };
+        let align = align.max(ALIGNMENT) as u64;
+        let start = NEXT_ADDRESS.fetch_add(len as u64 + 3 * align + GAP, Ordering::Relaxed);
+        // No better aligned than promised.
+        let address = start.next_multiple_of(2 * align) + align;
+        state.used += len as u64;
+        Arc::make_mut(&mut state.buffers.0).push(Arc::new(Buffer {
+            address,
+            len,
+            variable,
+            host,
+        }));
+        Ok(address)
+    }
+
+    pub fn free(&self, address: u64, of_module: bool) -> Result<(), MemoryError> {
+        let mut state = self.state();
+        let buffers = Arc::make_mut(&mut state.buffers.0);
+        let index = buffers
+            .binary_search_by_key(&address, |buffer| buffer.address)
+            .ok();
+        let index = index.filter(|&index| buffers[index].variable.is_some() == of_module);
+        let buffer = buffers.remove(index.ok_or(MemoryError::NotAllocated { address })?);
+        state.used -= buffer.len as u64;
+        Ok(())
+    }
+
+    /// Calls `action` with a host pointer that is good for `len` bytes, unless `len` is 0.
+    fn range(
+        &self,
+        address: u64,
+        len: usize,
+        action: impl FnOnce(*mut u8),
+    ) -> Result<(), MemoryError> {
+        if len == 0 {
+            return Ok(());
+        }
+        let buffer = self.state().buffers.near(address).cloned();
+        let inside = buffer.and_then(|buffer| {
+            let offset = address.checked_sub(buffer.address)? as usize;
+            (offset.checked_add(len)? <= buffer.len).then_some((buffer, offset))
+        });
+        let (buffer, offset) = inside.ok_or(MemoryError::OutOfBounds { address, len })?;
+        action(buffer.host().wrapping_add(offset));
+        Ok(())
+    }
+
+    pub fn write(&self, address: u64, bytes: &[u8]) -> Result<(), MemoryError> {
+        // SAFETY: `range` checked the length, and no slice can point into a buffer.
+        self.range(address, bytes.len(), |to| unsafe {
+            to.copy_from(bytes.as_ptr(), bytes.len())
+        })
+    }
+
+    pub fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), MemoryError> {
+        let len = bytes.len();
+        // SAFETY: `range` checked the length, and buffers are initialised when allocated.
+        self.range(address, len, |from| unsafe {
+            from.copy_to(bytes.as_mut_ptr(), len)
+        })
+    }
+
+    pub fn fill(&self, address: u64, byte: u8, len: usize) -> Result<(), MemoryError> {
+        // SAFETY: `range` checked the length.
+        self.range(address, len, |to| unsafe { to.write_bytes(byte, len) })
+    }
+}

@@ -1,0 +1,165 @@
+//! Makes a kernel of an `.entry` and all that it can reach.
+
+use super::body::MAX_REGISTER_BYTES;
+use super::{Program, within};
+use crate::lanes::Slot;
+use crate::machine::Window;
+use crate::{LoadError, Properties, Signature};
+use std::collections::{BTreeMap, BTreeSet};
+use warpsmith_ptx as ptx;
+
+pub struct Entry {
+    pub signature: Signature,
+    pub function: usize,
+    /// For each function of the module that the kernel can reach, where its frame starts.
+    pub frames: Vec<Option<u32>>,
+    pub register_bytes: usize,
+    /// The constants of those functions: a frame, a slot in it, and the value.
+    pub constants: Vec<(u32, Slot, u64)>,
+    /// The static variables, then the dynamic memory if the kernel uses it.
+    pub shared: Vec<SharedVariable>,
+    pub static_shared: usize,
+}
+
+pub struct SharedVariable {
+    pub name: String,
+    /// Where it is in the block's memory.
+    pub offset: usize,
+    /// `None` for the dynamic memory, which each launch sizes.
+    pub size: Option<usize>,
+}
+
+fn reachable(program: &Program, kernel: usize) -> BTreeSet<usize> {
+    let mut found = BTreeSet::new();
+    let mut pending = vec![kernel];
+    let mut pointees = program.globals.pointees.clone();
+    let mut indirect = false;
+    while let Some(index) = pending.pop() {
+        if found.insert(index) {
+            let function = &program.functions[index];
+            pending.extend(&function.callees);
+            pointees.extend(&function.pointees);
+            indirect |= function.calls_indirectly;
+            if indirect {
+                pending.extend(
+                    pointees
+                        .drain(..)
+                        .filter(|&f| program.functions[f].callable_at.is_some()),
+                );
+            }
+        }
+    }
+    found
+}
+
+/// Packs the variables, and returns the address of each by its index in the module.
+fn lay_out_shared(
+    entry: &mut Entry,
+    program: &Program,
+    used: &BTreeSet<usize>,
+) -> BTreeMap<usize, u64> {
+    let variables = &program.globals.shared;
+    let is_dynamic = |index: &usize| variables[*index].external && variables[*index].size == 0;
+    let (dynamic, fixed): (Vec<usize>, Vec<usize>) = used.iter().copied().partition(is_dynamic);
+    let mut addresses = BTreeMap::new();
+    // All the `.extern` arrays are names for the same memory.
+    for names in fixed.chunks(1).chain(dynamic.chunks(usize::MAX)) {
+        let first = &variables[names[0]];
+        let align = names
+            .iter()
+            .map(|&name| variables[name].align)
+            .max()
+            .unwrap_or(1);
+        let size = (!is_dynamic(&names[0])).then_some(first.size);
+        // Code relies on the dynamic memory being aligned for any vector, as it is on a GPU.
+        let offset = entry.static_shared.next_multiple_of(if size.is_some() {
+            align
+        } else {
+            align.max(16)
+        });
+        entry.static_shared = offset + first.size;
+        let address = Window::shared_address(entry.shared.len(), offset);
+        addresses.extend(names.iter().map(|&name| (name, address)));
+        entry.shared.push(SharedVariable {
+            name: first.name.clone(),
+            offset,
+            size,
+        });
+    }
+    addresses
+}
+
+pub fn entry(
+    program: &Program,
+    module: &ptx::Module,
+    function: usize,
+    device: &Properties,
+) -> Result<Entry, LoadError> {
+    let line = module.functions[function].line;
+    let mut entry = Entry {
+        signature: Signature::of(&module.functions[function]),
+        function,
+        frames: vec![None; program.functions.len()],
+        register_bytes: 0,
+        constants: Vec::new(),
+        shared: Vec::new(),
+        static_shared: 0,
+    };
+    let limit = if module.version >= (8, 1) {
+        32764
+    } else {
+        4352
+    };
+    within(
+        line,
+        "bytes of parameters",
+        entry.signature.parameter_bytes(),
+        limit,
+    )?;
+
+    let functions = reachable(program, function);
+    let constants = functions
+        .iter()
+        .flat_map(|&index| &program.functions[index].constants);
+    let used = constants
+        .filter_map(|(_, constant)| constant.shared)
+        .collect();
+    let addresses = lay_out_shared(&mut entry, program, &used);
+    let specific = module.target_suffix == Some('a');
+    let limit = if specific {
+        device.shared_per_block_opt_in
+    } else {
+        device.shared_per_block
+    };
+    within(
+        line,
+        "bytes of static shared memory",
+        entry.static_shared,
+        limit,
+    )?;
+    within(
+        line,
+        "shared variables",
+        entry.shared.len(),
+        Window::MAX_SHARED_VARIABLES,
+    )?;
+
+    for index in functions {
+        let (frame, function) = (entry.register_bytes as u32, &program.functions[index]);
+        entry.frames[index] = Some(frame);
+        entry.register_bytes += function.frame_bytes;
+        within(
+            line,
+            "bytes of registers for a warp",
+            entry.register_bytes,
+            MAX_REGISTER_BYTES,
+        )?;
+        entry
+            .constants
+            .extend(function.constants.iter().map(|&(slot, constant)| {
+                let base = constant.shared.map_or(0, |variable| addresses[&variable]);
+                (frame, slot, constant.value.wrapping_add(base))
+            }));
+    }
+    Ok(entry)
+}

@@ -1,0 +1,73 @@
+//! The limits of the simulated device.
+
+/// What the simulated device is and allows. The default follows compute capability 9.0.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Properties {
+    /// The name of the device.
+    pub name: String,
+    /// Major and minor. PTX for a higher target is refused.
+    pub compute_capability: (u32, u32),
+    /// The most threads in a block.
+    pub max_threads_per_block: u32,
+    /// The largest extent of a block along each axis.
+    pub max_block: [u32; 3],
+    /// The largest extent of a grid along each axis.
+    pub max_grid: [u32; 3],
+    /// The bytes of shared memory that a block gets without opting in.
+    pub shared_per_block: usize,
+    /// The bytes that it gets with [`Launch::shared_opt_in`](crate::Launch::shared_opt_in).
+    pub shared_per_block_opt_in: usize,
+    /// The bytes of global memory.
+    pub memory: u64,
+    /// The bytes of constant memory in a module.
+    pub constant_memory: usize,
+    /// The bytes of local memory for a thread.
+    pub local_per_thread: usize,
+    /// The most blocks in a cluster.
+    pub max_cluster_blocks: u32,
+    /// With the three limits below, this bounds how many blocks are resident at once.
+    pub multiprocessors: u32,
+    /// The most threads resident on a multiprocessor.
+    pub threads_per_multiprocessor: u32,
+    /// The most blocks resident on a multiprocessor.
+    pub blocks_per_multiprocessor: u32,
+    /// The bytes of shared memory on a multiprocessor.
+    pub shared_per_multiprocessor: usize,
+}
+
+impl Default for Properties {
+    fn default() -> Self {
+        Self {
+            name: "warpsmith simulator".into(),
+            compute_capability: (9, 0),
+            max_threads_per_block: 1024,
+            max_block: [1024, 1024, 64],
+            max_grid: [i32::MAX as u32, 65535, 65535],
+            shared_per_block: 48 << 10,
+            shared_per_block_opt_in: 227 << 10,
+            memory: 8 << 30,
+            constant_memory: 64 << 10,
+            local_per_thread: 512 << 10,
+            max_cluster_blocks: 8,
+            // As few as a small GPU has, so that a grid which needs all its blocks resident and
+            // would hang there hangs here.
+            multiprocessors: 16,
+            threads_per_multiprocessor: 2048,
+            blocks_per_multiprocessor: 32,
+            shared_per_multiprocessor: 228 << 10,
+        }
+    }
+}
+
+impl Properties {
+    /// How many blocks of this size fit on one multiprocessor.
+    pub fn occupancy(&self, threads: u32, shared_bytes: usize) -> u32 {
+        /// What the system keeps of shared memory for each block.
+        const RESERVED: usize = 1024;
+        let by_threads = self.threads_per_multiprocessor / (threads.div_ceil(32).max(1) * 32);
+        let by_shared = self.shared_per_multiprocessor / shared_bytes.saturating_add(RESERVED);
+        self.blocks_per_multiprocessor
+            .min(by_threads)
+            .min(by_shared as u32)
+    }
+}
