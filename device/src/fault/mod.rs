@@ -1,0 +1,49 @@
+//! How a panic reaches the host.
+//!
+//! A trap would ruin the CUDA context. So the first thread to panic fills a [`Record`] in device
+//! memory, and every panicking thread exits. The record's address, and a tag that identifies the
+//! launch, are two hidden `u64` parameters at the end of every kernel.
+
+#[cfg(target_os = "cuda")]
+pub(crate) mod report;
+
+/// The most bytes of a path that a record keeps; they are the last ones.
+pub const FILE_BYTES: usize = 512;
+/// The most bytes of a message that a record keeps; they are the first ones.
+pub const MESSAGE_BYTES: usize = 1024;
+
+/// The place in device memory where a panic is recorded. It starts as zeros.
+#[repr(C)]
+pub struct Record {
+    /// Not zero once a thread has claimed the record.
+    pub claimed: u32,
+    /// What that thread wrote.
+    pub report: Report,
+}
+
+/// What the first panicking thread leaves for the host.
+#[repr(C)]
+pub struct Report {
+    /// The tag of the launch.
+    pub launch: u64,
+    /// Numbers that the host formats, which spares common panics the cost of `core::fmt`.
+    pub numbers: [u64; 3],
+    /// How many of `numbers` take the place of a `{}` in the message.
+    pub number_count: u32,
+    /// The block's position in the grid.
+    pub block: [u32; 3],
+    /// The thread's position in the block.
+    pub thread: [u32; 3],
+    /// The line in `file`, or 0 if there is no location.
+    pub line: u32,
+    /// The column in that line.
+    pub column: u32,
+    /// How much of `file` is used.
+    pub file_len: u32,
+    /// How much of `message` is used.
+    pub message_len: u32,
+    /// The source file, as UTF-8 that may be cut in mid-character.
+    pub file: [u8; FILE_BYTES],
+    /// The message, likewise.
+    pub message: [u8; MESSAGE_BYTES],
+}

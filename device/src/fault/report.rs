@@ -1,0 +1,136 @@
+//! The device's side of a panic. The link step inlines all of it but the functions `*_outlined`.
+
+use core::arch::asm;
+use core::fmt::{self, Write};
+use core::panic::{Location, PanicInfo};
+use core::sync::atomic::{AtomicU32, Ordering};
+
+use super::{FILE_BYTES, MESSAGE_BYTES, Record, Report};
+use crate::{block, thread};
+
+/// Reports a panic. Inlined, the test for a fixed message folds away, and with it `core::fmt` and
+/// the stack frame that formatting needs.
+#[inline(always)]
+pub fn panic(info: &PanicInfo) -> ! {
+    match info.message().as_str() {
+        Some(message) => fixed(info.location(), message, []),
+        None => {
+            let (record, launch) = hidden_parameters();
+            formatted_outlined(record, launch, info)
+        }
+    }
+}
+
+/// Reports `message`, in which the host replaces each `{}` by one of `numbers`.
+#[inline(always)]
+pub fn fixed<const N: usize>(location: Option<&Location>, message: &str, numbers: [usize; N]) -> ! {
+    let (record, launch) = hidden_parameters();
+    let number = |i| numbers.get(i).map_or(0, |&number| number as u64);
+    let (a, b, c) = (number(0), number(1), number(2));
+    fixed_outlined(record, launch, location, message, N as u32, a, b, c)
+}
+
+/// One copy for all panic sites. It takes scalars only, which need no stack.
+#[inline(never)]
+#[cold]
+fn fixed_outlined(
+    record: *mut Record,
+    launch: u64,
+    location: Option<&Location>,
+    message: &str,
+    number_count: u32,
+    a: u64,
+    b: u64,
+    c: u64,
+) -> ! {
+    if let Some(record) = claim(record, launch, location) {
+        record.number_count = number_count;
+        record.numbers = [a, b, c];
+        record.append(message);
+    }
+    exit()
+}
+
+#[inline(never)]
+#[cold]
+fn formatted_outlined(record: *mut Record, launch: u64, info: &PanicInfo) -> ! {
+    if let Some(record) = claim(record, launch, info.location()) {
+        // A `Display` that fails leaves the message as far as it got.
+        let _ = write!(record, "{}", info.message());
+    }
+    exit()
+}
+
+/// The record, with all but the message filled in, if no thread has claimed it before.
+#[inline(always)]
+fn claim<'a>(
+    record: *mut Record,
+    launch: u64,
+    location: Option<&Location>,
+) -> Option<&'a mut Report> {
+    // SAFETY: the launcher passes a live record, whose flag is only ever accessed atomically.
+    let claimed = unsafe { AtomicU32::from_ptr(&raw mut (*record).claimed) };
+    if claimed.swap(1, Ordering::Relaxed) != 0 {
+        return None;
+    }
+    // SAFETY: one thread wins the swap, and the host reads only once the kernel has ended.
+    let report = unsafe { &mut (*record).report };
+    report.launch = launch;
+    report.block = block::position();
+    report.thread = thread::position();
+    if let Some(location) = location {
+        let file = location.file().as_bytes();
+        let tail = file.split_at_checked(file.len().saturating_sub(FILE_BYTES));
+        report.file_len = copy(tail.map_or(file, |(_, tail)| tail), &mut report.file);
+        report.line = location.line();
+        report.column = location.column();
+    }
+    Some(report)
+}
+
+impl Report {
+    #[inline(always)]
+    fn append(&mut self, text: &str) {
+        let used = (self.message_len as usize).min(MESSAGE_BYTES);
+        self.message_len += copy(text.as_bytes(), &mut self.message[used..]);
+    }
+}
+
+impl Write for Report {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.append(text);
+        Ok(())
+    }
+}
+
+/// Copies as much as fits, and returns how much that was.
+#[inline(always)]
+fn copy(from: &[u8], to: &mut [u8]) -> u32 {
+    let len = from.len().min(to.len());
+    to[..len].copy_from_slice(&from[..len]);
+    len as u32
+}
+
+/// The compiler gives the kernel's last two parameters these names. In a function that was not
+/// inlined, where they are out of scope, it redirects the loads to a copy in shared memory.
+#[inline(always)]
+fn hidden_parameters() -> (*mut Record, u64) {
+    let (record, launch);
+    // SAFETY: this reads two parameters that every kernel has.
+    unsafe {
+        asm!(
+            "ld.param.u64 {}, [warpsmith_fault_record];",
+            "ld.param.u64 {}, [warpsmith_launch_tag];",
+            out(reg64) record,
+            out(reg64) launch,
+            options(nostack),
+        );
+    }
+    (record, launch)
+}
+
+#[inline(always)]
+fn exit() -> ! {
+    // SAFETY: kernels do not unwind, and a barrier does not wait for a thread that has exited.
+    unsafe { asm!("exit;", options(noreturn, nostack)) }
+}

@@ -1,0 +1,66 @@
+use core::arch::nvptx;
+
+/// Four words that are loaded and stored by one instruction.
+#[derive(Clone, Copy)]
+#[repr(simd)]
+pub struct Quad([u32; 4]);
+
+// Intrinsics and not inline PTX, so that LLVM knows that they are convergent.
+unsafe extern "C" {
+    #[link_name = "llvm.nvvm.barrier0"]
+    safe fn barrier0();
+    #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
+    safe fn shuffle_from(lanes: u32, value: u32, lane: u32, last_lane: u32) -> u32;
+    #[link_name = "llvm.nvvm.shfl.sync.up.i32"]
+    safe fn shuffle_up(lanes: u32, value: u32, distance: u32, first_lane: u32) -> u32;
+    #[link_name = "llvm.nvvm.shfl.sync.down.i32"]
+    safe fn shuffle_down(lanes: u32, value: u32, distance: u32, last_lane: u32) -> u32;
+    #[link_name = "llvm.nvvm.shfl.sync.bfly.i32"]
+    safe fn shuffle_xor(lanes: u32, value: u32, mask: u32, last_lane: u32) -> u32;
+}
+
+macro_rules! registers {
+    ($($name:ident: $($axis:ident)*;)*) => {$(
+        #[inline(always)]
+        pub fn $name() -> [u32; 3] {
+            // SAFETY: reading a special register has no precondition.
+            unsafe { [$(nvptx::$axis() as u32),*] }
+        }
+    )*};
+}
+
+registers! {
+    thread_position: _thread_idx_x _thread_idx_y _thread_idx_z;
+    block_position: _block_idx_x _block_idx_y _block_idx_z;
+    block_shape: _block_dim_x _block_dim_y _block_dim_z;
+    grid_shape: _grid_dim_x _grid_dim_y _grid_dim_z;
+}
+
+#[inline(always)]
+pub fn barrier() {
+    barrier0();
+}
+
+#[inline(always)]
+pub fn shuffle<const MODE: u8>(value: u32, operand: u32) -> u32 {
+    match MODE {
+        super::FROM => shuffle_from(u32::MAX, value, operand, 31),
+        super::UP => shuffle_up(u32::MAX, value, operand, 0),
+        super::DOWN => shuffle_down(u32::MAX, value, operand, 31),
+        _ => shuffle_xor(u32::MAX, value, operand, 31),
+    }
+}
+
+/// The float operations that are one instruction, or a few, under the names that `libm` gives them.
+pub mod float {
+    pub use core::intrinsics::{
+        ceilf32 as ceilf, ceilf64 as ceil, floorf32 as floorf, floorf64 as floor, fmaf32 as fmaf,
+        fmaf64 as fma, round_ties_even_f32 as roundevenf, round_ties_even_f64 as roundeven,
+        sqrtf32 as sqrtf, sqrtf64 as sqrt, truncf32 as truncf, truncf64 as trunc,
+    };
+
+    unsafe extern "C" {
+        #[link_name = "llvm.nvvm.rsqrt.approx.f"]
+        pub safe fn rsqrtf(x: f32) -> f32;
+    }
+}

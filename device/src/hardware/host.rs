@@ -1,0 +1,33 @@
+pub type Quad = u128;
+
+#[track_caller]
+fn gpu_only() -> ! {
+    panic!("this function works only in a launched kernel; it was called on the host")
+}
+
+pub fn thread_position() -> [u32; 3] {
+    gpu_only()
+}
+
+pub use {
+    thread_position as block_position, thread_position as block_shape,
+    thread_position as grid_shape,
+};
+
+pub fn barrier() {
+    gpu_only()
+}
+
+pub fn shuffle<const MODE: u8>(_value: u32, _operand: u32) -> u32 {
+    gpu_only()
+}
+
+pub mod float {
+    pub use libm::{
+        ceil, ceilf, floor, floorf, fma, fmaf, roundeven, roundevenf, sqrt, sqrtf, trunc, truncf,
+    };
+
+    pub fn rsqrtf(x: f32) -> f32 {
+        1.0 / sqrtf(x)
+    }
+}

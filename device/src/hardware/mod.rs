@@ -1,0 +1,14 @@
+//! The instructions that the rest of the crate is built from, spelled so that both code generators
+//! take them. The host has twins with the same signatures.
+
+#[cfg_attr(target_os = "cuda", path = "gpu.rs")]
+#[cfg_attr(not(target_os = "cuda"), path = "host.rs")]
+mod instructions;
+
+pub(crate) use instructions::*;
+
+// The modes of `shuffle`.
+pub(crate) const FROM: u8 = 0;
+pub(crate) const UP: u8 = 1;
+pub(crate) const DOWN: u8 = 2;
+pub(crate) const XOR: u8 = 3;

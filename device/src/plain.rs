@@ -1,0 +1,98 @@
+//! The data that can cross between the host and a GPU.
+
+use crate::Layout;
+use crate::parameter::{Packed, Parameter, kind};
+
+/// Data with no pointers, for which any bits are a valid value: numbers, arrays of them, and
+/// structs marked `#[derive(Plain)]`.
+///
+/// Buffers, shared memory and shuffles hold only such types, so a race or an unwritten slot can give
+/// a wrong number, but never an invalid value.
+///
+/// # Safety
+///
+/// Every bit pattern must be a valid `Self`, `Self` must hold no pointer, and the items below must
+/// be as they are described. Use the derive.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be stored on a GPU",
+    label = "not plain data",
+    note = "plain data is numbers, arrays of plain data, and structs with `#[derive(Clone, Copy, Plain)]`"
+)]
+pub unsafe trait Plain:
+    Copy + 'static + for<'a> Parameter<Kind = kind::Value<Self>, Received<'a> = Self>
+{
+    /// Whether some byte of the type belongs to no field.
+    #[doc(hidden)]
+    const PADDED: bool;
+
+    /// Writes the fields to `to` and leaves the padding between them as it is.
+    ///
+    /// # Safety
+    ///
+    /// `to` must be valid for writing `size_of::<Self>()` bytes. It need not be aligned.
+    #[doc(hidden)]
+    unsafe fn write_fields(self, to: *mut u8);
+}
+
+macro_rules! numbers {
+    ($($number:ty => $value:ty),* $(,)?) => {$(
+        // SAFETY: a number has no padding, no pointer and no invalid bits.
+        unsafe impl Plain for $number {
+            const PADDED: bool = false;
+
+            #[inline(always)]
+            unsafe fn write_fields(self, to: *mut u8) {
+                // SAFETY: the caller gives room for a `Self`.
+                unsafe { to.cast::<Self>().write_unaligned(self) }
+            }
+        }
+
+        // SAFETY: the value slot has the number's own bytes.
+        unsafe impl Parameter for $number {
+            type Kind = kind::Value<Self>;
+            type Pointer = ();
+            type Value = $value;
+            type Received<'a> = Self;
+            const LAYOUT: Layout = Layout::of::<Self>(stringify!($number));
+
+            #[inline(always)]
+            unsafe fn receive((): (), value: $value, _: &()) -> Self {
+                // SAFETY: the slot is the number, or a wrapper around it alone.
+                unsafe { core::mem::transmute_copy(&value) }
+            }
+        }
+    )*};
+}
+
+numbers! {
+    u8 => u8, u16 => u16, u32 => u32, u64 => u64, usize => usize, u128 => Packed<u128>,
+    i8 => i8, i16 => i16, i32 => i32, i64 => i64, isize => isize, i128 => Packed<i128>,
+    f32 => f32, f64 => f64,
+}
+
+// SAFETY: an array adds no padding, pointer or invalid bits to its elements.
+unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
+    const PADDED: bool = T::PADDED;
+
+    #[inline(always)]
+    unsafe fn write_fields(self, to: *mut u8) {
+        for (i, element) in self.iter().enumerate() {
+            // SAFETY: element `i` lies within the room that the caller gives.
+            unsafe { element.write_fields(to.add(i * size_of::<T>())) }
+        }
+    }
+}
+
+// SAFETY: the value slot has the array's own bytes.
+unsafe impl<T: Plain, const N: usize> Parameter for [T; N] {
+    type Kind = kind::Value<Self>;
+    type Pointer = ();
+    type Value = Packed<Self>;
+    type Received<'a> = Self;
+    const LAYOUT: Layout = Layout::of::<Self>("array").with_field("", N, T::LAYOUT);
+
+    #[inline(always)]
+    unsafe fn receive((): (), value: Packed<Self>, _: &()) -> Self {
+        value.0
+    }
+}

@@ -1,0 +1,22 @@
+//! Where this thread stands.
+
+use crate::{block, hardware};
+
+/// This thread's place in its block, as x, y and z: CUDA's `threadIdx`.
+#[inline]
+pub fn position() -> [u32; 3] {
+    hardware::thread_position()
+}
+
+/// This thread's number within its block, from 0 to [`block::threads`], with x counting fastest.
+#[inline]
+pub fn index_in_block() -> usize {
+    let ([x, y, z], [width, height, _]) = (position(), block::shape());
+    ((z * height + y) * width + x) as usize
+}
+
+/// This thread's number within the launch, from 0 to [`grid::threads`](crate::grid::threads).
+#[inline]
+pub fn index() -> usize {
+    block::index() * block::threads() + index_in_block()
+}
