@@ -1,0 +1,40 @@
+//! The GPU architectures that can be built for.
+
+use std::fmt;
+
+/// A compute capability. PTX for one also runs on all later ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Arch {
+    /// Turing.
+    Sm75 = 75,
+    /// Ampere, in the A100.
+    Sm80 = 80,
+    /// Ampere, in the RTX 30 series.
+    Sm86 = 86,
+    /// Ada.
+    Sm89 = 89,
+    /// Hopper.
+    Sm90 = 90,
+    /// Blackwell, in the B200.
+    Sm100 = 100,
+    /// Blackwell, in the RTX 50 series.
+    Sm120 = 120,
+}
+
+impl Arch {
+    /// The version of PTX to write, times ten: that of CUDA 12.0, or the first that has this target.
+    pub(crate) fn ptx_version(self) -> u32 {
+        match self {
+            Self::Sm100 => 86,
+            Self::Sm120 => 87,
+            _ => 80,
+        }
+    }
+}
+
+impl fmt::Display for Arch {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "sm_{}", *self as u32)
+    }
+}

@@ -1,0 +1,110 @@
+//! What the nested Cargo reports.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use crate::Error;
+
+/// A compiled crate.
+pub struct Artifact {
+    /// Cargo's id of its package.
+    pub package: String,
+    pub crate_name: String,
+    pub manifest: PathBuf,
+    pub file: PathBuf,
+    /// Whether its source can change: it is not from a registry or git.
+    pub is_local: bool,
+}
+
+#[derive(Default)]
+pub struct Messages {
+    /// Whether Cargo got past resolving and downloading.
+    pub started: bool,
+    pub artifacts: Vec<Artifact>,
+    /// The package's id and the `OUT_DIR` of each build script that ran.
+    pub scripts: Vec<(String, PathBuf)>,
+    /// rustc's errors, each with the crate that it is in.
+    errors: Vec<Value>,
+}
+
+impl Messages {
+    pub fn parse(stdout: &[u8]) -> Self {
+        let mut messages = Self::default();
+        // Macros may print lines of their own among Cargo's.
+        let lines = stdout.split(|&byte| byte == b'\n');
+        for mut message in lines.filter_map(|line| serde_json::from_slice::<Value>(line).ok()) {
+            messages.started = true;
+            let package = text(&message["package_id"]).to_owned();
+            match text(&message["reason"]) {
+                "compiler-artifact" => messages.artifacts.push(Artifact {
+                    crate_name: text(&message["target"]["name"]).replace('-', "_"),
+                    manifest: text(&message["manifest_path"]).into(),
+                    file: main_file(&message["filenames"]).into(),
+                    is_local: package.starts_with("path+"),
+                    package,
+                }),
+                "build-script-executed" => {
+                    messages
+                        .scripts
+                        .push((package, text(&message["out_dir"]).into()));
+                }
+                "compiler-message" if text(&message["message"]["level"]).starts_with("error") => {
+                    let mut error = message["message"].take();
+                    error["crate"] = message["target"]["name"].take();
+                    messages.errors.push(error);
+                }
+                _ => {}
+            }
+        }
+        messages
+    }
+
+    /// rustc's errors as it would print them, if it gave any.
+    pub fn compile_error(&self) -> Option<Error> {
+        let first = self.errors.first()?;
+        let mut summary = text(&first["message"]).to_owned();
+        let mut spans = first["spans"].as_array().into_iter().flatten();
+        if let Some(span) = spans.find(|span| span["is_primary"] == true) {
+            summary = format!(
+                "{}:{}: {summary}",
+                text(&span["file_name"]),
+                span["line_start"]
+            );
+        }
+        let lacks_std = |error: &&Value| {
+            let missing = text(&error["message"]).strip_prefix("can't find crate for ");
+            matches!(missing, Some("`std`" | "`alloc`"))
+        };
+        let rendered = match self.errors.iter().find(lacks_std) {
+            // All else follows from this one, and rustc's advice on it is wrong here.
+            Some(error) => {
+                let lines = text(&error["rendered"]).trim_end().lines();
+                let excerpt = lines.filter(|line| !line.trim_start().starts_with("= "));
+                let excerpt = excerpt.collect::<Vec<_>>().join("\n");
+                let name = text(&error["crate"]);
+                format!(
+                    "{excerpt}\n  = note: `{name}` is built for the GPU, which has only `core`\n{NO_STD}"
+                )
+            }
+            None => (self.errors.iter().map(|error| text(&error["rendered"]))).collect(),
+        };
+        Some(Error::Compile { summary, rendered })
+    }
+}
+
+const NO_STD: &str = "  = help: start the library with `#![no_std]`, and put `extern crate std` and host-only modules under `#[cfg(not(target_os = \"cuda\"))]`
+  = help: list host-only dependencies under `[target.'cfg(not(target_os = \"cuda\"))'.dependencies]`
+";
+
+/// The rlib, where a crate has several files.
+fn main_file(files: &Value) -> &str {
+    let mut names = files.as_array().into_iter().flatten().map(text);
+    names
+        .find(|name| name.ends_with(".rlib"))
+        .unwrap_or(text(&files[0]))
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}

@@ -1,0 +1,130 @@
+//! The nested Cargo build of a package for the GPU.
+
+mod inputs;
+mod messages;
+mod workspace;
+mod wrapper;
+
+use std::env;
+use std::fs::File;
+use std::path::Path;
+use std::process::Command;
+
+pub use inputs::{Inputs, watch};
+pub use messages::Artifact;
+pub use workspace::Workspace;
+
+use crate::error::{At, Error, Result};
+use crate::package::Package;
+use crate::{Arch, setup};
+use messages::Messages;
+
+/// rustc's name for NVIDIA GPUs.
+pub const TARGET: &str = "nvptx64-nvidia-cuda";
+
+/// Beginnings of the variables that describe the host's build, and would mislead the nested one.
+const HOST_VARIABLES: &[&str] = &[
+    "CARGO_BUILD_",
+    "CARGO_CFG_",
+    "CARGO_FEATURE_",
+    "CARGO_INCREMENTAL",
+    "CARGO_MANIFEST_",
+    "CARGO_PKG_",
+    "CARGO_PRIMARY_PACKAGE",
+    "CARGO_PROFILE_",
+    "CLIPPY_",
+    "DEP_",
+    "OUT_DIR",
+];
+
+/// What a code generator asks of Cargo.
+pub struct Build<'a> {
+    pub package: &'a Package,
+    /// The generator's name, which `warpsmith-device` sees as `cfg(warpsmith_generator)`.
+    pub generator: &'a str,
+    pub arch: Arch,
+    pub crate_type: &'a str,
+    pub rustflags: Vec<String>,
+}
+
+/// Keeps other builds out of the shared target directory. Cargo's own lock would end too early: the
+/// artifacts are read after it has exited.
+pub fn lock(package: &Package) -> Result<File> {
+    setup::lock(&package.target_dir(), "build")
+}
+
+impl Build<'_> {
+    /// Builds the package, records what it read, and returns the GPU's artifacts.
+    /// `configure` may add to the command.
+    pub fn run(&self, configure: impl Fn(&mut Command)) -> Result<Vec<Artifact>> {
+        let manifest = wrapper::write(self.package, self.crate_type)?;
+        let attempt = |offline: bool| {
+            let mut cargo = self.command(&manifest);
+            configure(cargo.args(offline.then_some("--offline")));
+            let output = cargo.output().at(cargo.get_program())?;
+            Ok((Messages::parse(&output.stdout), output))
+        };
+        // The host's build has usually fetched all that is needed.
+        let (mut messages, mut output) = attempt(true)?;
+        if !output.status.success() && !messages.started && !self.package.workspace.offline {
+            (messages, output) = attempt(false)?;
+        }
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        if stderr.contains("`kernels` which is missing a lib target") {
+            return Err(Error::NoLibrary(self.package.name.clone()));
+        }
+        if !output.status.success() {
+            return Err(messages.compile_error().unwrap_or_else(|| Error::Command {
+                command: format!("cargo build --target {TARGET}"),
+                output: stderr.into_owned(),
+            }));
+        }
+        inputs::record(self.package, &messages)?;
+        let for_gpu = self.target_dir().join(TARGET);
+        messages
+            .artifacts
+            .retain(|artifact| artifact.file.starts_with(&for_gpu));
+        Ok(messages.artifacts)
+    }
+
+    fn target_dir(&self) -> std::path::PathBuf {
+        self.package.target_dir().join(self.generator)
+    }
+
+    fn command(&self, manifest: &Path) -> Command {
+        let mut rustflags = self.rustflags.clone();
+        rustflags.push(format!("--cfg=warpsmith_generator=\"{}\"", self.generator));
+        // Unused by the code, but it keeps the artifacts of two targets apart.
+        rustflags.push(format!("--cfg=warpsmith_arch=\"{}\"", self.arch));
+        // Lints are left to the host's build. Here, what only the host uses would look dead.
+        rustflags.push("--cap-lints=warn".to_owned());
+        if let Some(root) = &self.package.workspace.root {
+            // Paths in errors and panics read as they do on the host.
+            rustflags.push(format!("--remap-path-prefix={}=", root.display()));
+            rustflags.push("--remap-path-scope=macro,diagnostics".to_owned());
+        }
+        rustflags.extend_from_slice(&self.package.cfg_flags);
+
+        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+        for (name, _) in env::vars_os() {
+            let text = name.to_string_lossy();
+            if HOST_VARIABLES.iter().any(|start| text.starts_with(start)) {
+                cargo.env_remove(&name);
+            }
+        }
+        cargo
+            .current_dir(&self.package.workspace.working_dir)
+            .args(["build", "--message-format=json", "--color=never"])
+            .args(["--target", TARGET, "--profile", wrapper::PROFILE])
+            .arg("--manifest-path")
+            .arg(manifest)
+            .env("CARGO_TARGET_DIR", self.target_dir())
+            .env("CARGO_BUILD_BUILD_DIR", self.target_dir())
+            .env("CARGO_ENCODED_RUSTFLAGS", rustflags.join("\x1f"))
+            // Empty turns them off. Those of clippy and rust-analyzer do not generate code.
+            .env("RUSTC_WRAPPER", "")
+            .env("RUSTC_WORKSPACE_WRAPPER", "")
+            .env("RUSTC_BOOTSTRAP", "1");
+        cargo
+    }
+}

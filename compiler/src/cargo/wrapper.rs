@@ -1,0 +1,64 @@
+//! The generated package through which the user's is built.
+//!
+//! Built in place, a package would need its dev-dependencies, and Cargo would write a lockfile beside
+//! its source. As the one dependency of a wrapper it needs neither.
+
+use std::fs;
+use std::path::PathBuf;
+
+use toml::toml;
+
+use crate::error::{At, Result};
+use crate::package::Package;
+
+/// The name of the Cargo profile of the GPU build.
+pub const PROFILE: &str = "gpu";
+
+/// Writes the wrapper and returns its manifest.
+pub fn write(package: &Package, crate_type: &str) -> Result<PathBuf> {
+    let wrapper = format!("{}-gpu-build", package.name);
+    let (name, features) = (package.name.as_str(), package.features.clone());
+    let path = package.folder.display().to_string();
+    let mut manifest = toml! {
+        [workspace]
+
+        [package]
+        name = wrapper
+        edition = "2024"
+
+        [lib]
+        path = "lib.rs"
+        crate-type = [crate_type]
+
+        [dependencies.kernels]
+        package = name
+        path = path
+        default-features = false
+        features = features
+
+        [profile.gpu]
+        inherits = "release"
+        opt-level = 3
+        codegen-units = 1
+        lto = "off"
+        panic = "abort"
+        debug = false
+        strip = false
+        debug-assertions = false
+        overflow-checks = false
+        incremental = false
+    };
+    manifest.extend((package.workspace.patches()?).map(|patches| ("patch".to_owned(), patches)));
+
+    let folder = package.out_dir.join("wrapper");
+    fs::create_dir_all(&folder).at(&folder)?;
+    let write = |file, text: &str| fs::write(folder.join(file), text).at(folder.join(file));
+    write("Cargo.toml", &manifest.to_string())?;
+    write("lib.rs", "#![no_std]\nextern crate kernels;\n")?;
+    if let Some(root) = &package.workspace.root {
+        // Not `fs::copy`, which would make the copy of a read-only lockfile read-only.
+        let lockfile = root.join("Cargo.lock");
+        write("Cargo.lock", &fs::read_to_string(&lockfile).at(&lockfile)?)?;
+    }
+    Ok(folder.join("Cargo.toml"))
+}

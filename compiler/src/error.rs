@@ -1,0 +1,81 @@
+//! What can go wrong in a GPU build.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+/// Why kernels could not be built, or tools not provided.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what each is")]
+pub enum Error {
+    #[error("{rendered}")]
+    Compile { summary: String, rendered: String },
+    #[error(
+        "building for the GPU needs the source of Rust {version}'s standard library\n\
+         help: run `cargo warpsmith setup`, or `rustup component add rust-src`"
+    )]
+    NoRustSource { version: String },
+    #[error("could not install {what}:\n{attempts}")]
+    Setup { what: String, attempts: String },
+    #[error("there is no folder for the cache; set WARPSMITH_CACHE_DIR or HOME")]
+    NoCache,
+    #[error(
+        "cannot use the LLVM of the toolchain in {}: {reason}\n\
+         help: use a toolchain from rustup or conda-forge, on Linux; those ship LLVM as a library",
+        sysroot.display()
+    )]
+    NoLlvm { sysroot: PathBuf, reason: String },
+    #[error("WARPSMITH_BACKEND is `{0}`, but the code generator must be `stock`")]
+    UnknownGenerator(String),
+    #[error("{0} is not set; call `warpsmith_build::kernels()` from a build script")]
+    NotInBuildScript(&'static str),
+    #[error("the package `{0}` has no library; kernels belong in `src/lib.rs`")]
+    NoLibrary(String),
+    #[error("the code generator failed: {0}")]
+    Generator(String),
+    #[error("`{command}` failed:\n{output}")]
+    Command { command: String, output: String },
+    #[error("{}: {source}", path.display())]
+    Io { path: PathBuf, source: io::Error },
+}
+
+impl Error {
+    /// A mistake in the user's code that rustc did not see.
+    pub(crate) fn refusal(message: String) -> Self {
+        Self::Compile {
+            rendered: format!("error: {message}\n"),
+            summary: message.lines().next().unwrap_or_default().to_owned(),
+        }
+    }
+}
+
+/// Names the file that an I/O error is about.
+pub(crate) trait At<T> {
+    fn at(self, path: impl AsRef<Path>) -> Result<T>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|source| Error::Io {
+            path: path.as_ref().to_owned(),
+            source,
+        })
+    }
+}
+
+/// Runs a command to its end and returns its stdout. A failure carries its stderr.
+pub(crate) fn run(command: &mut Command) -> Result<String> {
+    let output = command.output().at(command.get_program())?;
+    if !output.status.success() {
+        return Err(Error::Command {
+            command: command.get_program().display().to_string(),
+            output: String::from_utf8_lossy(&output.stderr)
+                .trim_end()
+                .to_owned(),
+        });
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}

@@ -1,0 +1,197 @@
+//! The link step: the bitcode of every crate becomes one optimised PTX module.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::llvm::{Context, Module, Opcode, Target, Value};
+use super::{panics, repairs};
+use crate::Arch;
+use crate::error::{At, Error, Result};
+use crate::ptx::Description;
+
+pub struct Crate {
+    pub rlib: PathBuf,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    /// The package whose kernels are wanted.
+    Package,
+    Dependency,
+    /// A library whose arithmetic relies on each rounding, and so must not be fused.
+    Exact,
+}
+
+/// The section that `warpsmith_device::shared!` puts its statics in.
+const SHARED_SECTION: &str = ".shared";
+const SHARED_ADDRESS_SPACE: u32 = 3;
+
+/// Functions that the driver supplies.
+const DRIVER_FUNCTIONS: [&str; 1] = ["vprintf"];
+
+/// `libraries` are the source folders whose lines are of no interest to the user.
+pub fn link(crates: &[Crate], libraries: &[&Path], arch: Arch) -> Result<String> {
+    let context = Context::new();
+    let target = Target::new(arch)?;
+    let module = context.empty_module();
+    for Crate { rlib, origin } in crates {
+        for bitcode in bitcode(rlib)? {
+            let part = context.parse(&bitcode)?;
+            prepare(&part, *origin);
+            module.absorb(part)?;
+        }
+    }
+    panics::replace_common(&module);
+    // Dropping what is unused first keeps the steps below short. It moves no code.
+    internalize(&module, &repairs::SUPPORT_FUNCTIONS);
+    module.run_passes("globaldce", &target)?;
+
+    panics::inline_path(&module);
+    repairs::before_optimising(&module)?;
+    internalize(&module, &[]);
+    place_shared_statics(&module);
+    mark_convergent(&module);
+    prepare_kernels(&module)?;
+    module.verify()?;
+    module.run_passes("default<O3>", &target)?;
+
+    repairs::after_optimising(&module)?;
+    widen_copies(&module);
+    refuse_undefined(&module)?;
+    attribute_lines_to_users(&module, libraries);
+    module.verify()?;
+    target.emit(&module)
+}
+
+/// For this target, the object files in an rlib are bitcode.
+fn bitcode(rlib: &Path) -> Result<Vec<Vec<u8>>> {
+    let mut archive = ar::Archive::new(File::open(rlib).at(rlib)?);
+    let mut members = Vec::new();
+    while let Some(entry) = archive.next_entry() {
+        let mut entry = entry.at(rlib)?;
+        if entry.header().identifier().ends_with(b".o") {
+            let mut bytes = Vec::new();
+            entry.read_to_end(&mut bytes).at(rlib)?;
+            members.push(bytes);
+        }
+    }
+    Ok(members)
+}
+
+/// What depends on the crate, and so must be done before the crates are merged.
+fn prepare(part: &Module, origin: Origin) {
+    for function in part.functions() {
+        // A dependency embeds its own kernels.
+        if function.is_kernel() && origin != Origin::Package {
+            function.internalize();
+        }
+        // The inline functions of `libm` are instantiated in the crates that call them.
+        if origin == Origin::Exact || function.name().contains("_4libm") {
+            continue;
+        }
+        for instruction in function.instructions() {
+            if let Opcode::FAdd | Opcode::FSub | Opcode::FMul = instruction.opcode() {
+                instruction.allow_contraction();
+            }
+        }
+    }
+}
+
+/// Hides all but the kernels and `keep`, so that the optimiser may drop and inline it.
+fn internalize(module: &Module, keep: &[&str]) {
+    for global in module.globals() {
+        if let "llvm.used" | "llvm.compiler.used" = global.name().as_str() {
+            global.delete_global();
+        }
+    }
+    for symbol in module.functions().into_iter().chain(module.globals()) {
+        let name = symbol.name();
+        let stays = symbol.is_kernel() || name.starts_with("llvm.") || keep.contains(&&*name);
+        if !symbol.is_declaration() && !stays {
+            symbol.internalize();
+        }
+    }
+}
+
+fn place_shared_statics(module: &Module) {
+    for global in module.globals() {
+        if global.section() == SHARED_SECTION {
+            module.move_uninitialised(global, SHARED_ADDRESS_SPACE);
+        }
+    }
+}
+
+/// Forbids moving or copying any call to where fewer threads make it, since any might reach a barrier
+/// or a shuffle. LLVM then lifts the mark from functions that it can see do not.
+fn mark_convergent(module: &Module) {
+    for function in module.functions() {
+        // Intrinsics have the right attributes already.
+        if !function.name().starts_with("llvm.") {
+            function.mark_convergent();
+        }
+        for call in function.instructions() {
+            if call.callee().is_some_and(|callee| !callee.is_function()) {
+                call.mark_convergent();
+            }
+        }
+    }
+}
+
+/// Gives each kernel a name that PTX allows. Tells LLVM the size of its block, which turns thread
+/// indices into small known ranges.
+fn prepare_kernels(module: &Module) -> Result<()> {
+    let kernels = module.functions().into_iter().filter(|f| f.is_kernel());
+    for (i, kernel) in kernels.enumerate() {
+        kernel.rename(&format!("warpsmith_entry_{i}"));
+        let calls = kernel.instructions().into_iter().filter_map(Value::callee);
+        let comments: Vec<_> = calls.filter_map(Value::inline_assembly).collect();
+        if let Some([x, y, z]) = Description::parse(&comments.join("\n"))?.and_then(|d| d.block) {
+            kernel.add_attribute("nvvm.reqntid", &format!("{x},{y},{z}"));
+        }
+    }
+    Ok(())
+}
+
+/// The backend copies a record 8 bytes at a time, even where it is aligned for 16.
+fn widen_copies(module: &Module) {
+    /// Beyond this the backend writes a loop.
+    const MAX_BYTES: u64 = 256;
+    for call in module.functions().into_iter().flat_map(Value::instructions) {
+        if call.callee().is_some_and(|callee| callee.name().starts_with("llvm.memcpy.p"))
+            && let Some(bytes) = call.operand(2).constant()
+            && (bytes % 16 == 0 && bytes <= MAX_BYTES)
+            && (call.argument_alignment(0) >= 16 && call.argument_alignment(1) >= 16)
+            // The last operand says whether the copy is volatile.
+            && call.operand(3).constant() == Some(0)
+        {
+            module.replace_with_vector_copies(call, bytes / 16);
+        }
+    }
+}
+
+fn refuse_undefined(module: &Module) -> Result<()> {
+    let undefined: Vec<_> = (module.functions().into_iter().chain(module.globals()))
+        .filter(|symbol| symbol.is_declaration() && symbol.is_used())
+        .map(Value::name)
+        .filter(|name| !name.starts_with("llvm.") && !DRIVER_FUNCTIONS.contains(&&**name))
+        .collect();
+    if undefined.is_empty() {
+        return Ok(());
+    }
+    Err(Error::refusal(format!(
+        "a kernel uses `{}`, which is not defined on the GPU\n  \
+         = note: only Rust code is built for the GPU; C libraries and the operating system are not there",
+        undefined.join("`, `")
+    )))
+}
+
+/// PTX has one line for each instruction. Where `core` or `warpsmith-device` was inlined, make that
+/// the line of the call, which is what a profiler or the checker should name.
+fn attribute_lines_to_users(module: &Module, libraries: &[&Path]) {
+    let is_library = |file: &Path| libraries.iter().any(|root| file.starts_with(root));
+    for instruction in module.functions().into_iter().flat_map(Value::instructions) {
+        instruction.skip_inlined_frames(is_library);
+    }
+}

@@ -1,0 +1,194 @@
+//! The part of LLVM's C API that the link step uses, loaded from the toolchain's own library. That
+//! one is sure to read the bitcode of its rustc, and nobody has to install it.
+#![allow(non_snake_case, reason = "these are LLVM's names")]
+
+use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::fs;
+use std::path::Path;
+use std::sync::OnceLock;
+
+use libloading::Library;
+
+use crate::error::{Error, Result};
+
+/// Any of LLVM's opaque handles.
+pub type Ref = *mut c_void;
+type Bool = c_int;
+type Text = *const c_char;
+/// Where LLVM stores a message that the caller must dispose of.
+type Message = *mut *mut c_char;
+
+macro_rules! functions {
+    ($(fn $name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
+        pub struct Api {
+            $(pub $name: unsafe extern "C" fn($($argument),*) $(-> $result)?,)*
+            _library: Library,
+        }
+
+        impl Api {
+            fn open(path: &Path) -> std::result::Result<Self, libloading::Error> {
+                // SAFETY: this is the library that rustc itself loads, the signatures are those of
+                // `llvm-c`, and the pointers are kept together with it.
+                unsafe {
+                    let library = Library::new(path)?;
+                    Ok(Self { $($name: *library.get(stringify!($name))?,)* _library: library })
+                }
+            }
+        }
+    };
+}
+
+functions! {
+    fn LLVMInitializeNVPTXTargetInfo();
+    fn LLVMInitializeNVPTXTarget();
+    fn LLVMInitializeNVPTXTargetMC();
+    fn LLVMInitializeNVPTXAsmPrinter();
+    fn LLVMGetTargetFromTriple(Text, *mut Ref, Message) -> Bool;
+    fn LLVMCreateTargetMachine(Ref, Text, Text, Text, c_int, c_int, c_int) -> Ref;
+    fn LLVMDisposeTargetMachine(Ref);
+    fn LLVMTargetMachineEmitToMemoryBuffer(Ref, Ref, c_int, Message, *mut Ref) -> Bool;
+    fn LLVMInstallFatalErrorHandler(extern "C" fn(Text));
+    fn LLVMDisposeMessage(*mut c_char);
+
+    fn LLVMCreateMemoryBufferWithMemoryRangeCopy(Text, usize, Text) -> Ref;
+    fn LLVMGetBufferStart(Ref) -> Text;
+    fn LLVMGetBufferSize(Ref) -> usize;
+    fn LLVMDisposeMemoryBuffer(Ref);
+
+    fn LLVMContextCreate() -> Ref;
+    fn LLVMContextDispose(Ref);
+    fn LLVMContextSetDiagnosticHandler(Ref, unsafe extern "C" fn(Ref, Ref), Ref);
+    fn LLVMGetDiagInfoSeverity(Ref) -> c_int;
+    fn LLVMGetDiagInfoDescription(Ref) -> *mut c_char;
+    fn LLVMModuleCreateWithNameInContext(Text, Ref) -> Ref;
+    fn LLVMParseBitcodeInContext2(Ref, Ref, *mut Ref) -> Bool;
+    fn LLVMLinkModules2(Ref, Ref) -> Bool;
+    fn LLVMVerifyModule(Ref, c_int, Message) -> Bool;
+    fn LLVMCreatePassBuilderOptions() -> Ref;
+    fn LLVMDisposePassBuilderOptions(Ref);
+    fn LLVMRunPasses(Ref, Text, Ref, Ref) -> Ref;
+    fn LLVMGetErrorMessage(Ref) -> *mut c_char;
+    fn LLVMDisposeErrorMessage(*mut c_char);
+
+    fn LLVMGetFirstFunction(Ref) -> Ref;
+    fn LLVMGetNextFunction(Ref) -> Ref;
+    fn LLVMGetNamedFunctionWithLength(Ref, Text, usize) -> Ref;
+    fn LLVMGetFirstGlobal(Ref) -> Ref;
+    fn LLVMGetNextGlobal(Ref) -> Ref;
+    fn LLVMGetFirstBasicBlock(Ref) -> Ref;
+    fn LLVMGetNextBasicBlock(Ref) -> Ref;
+    fn LLVMGetFirstInstruction(Ref) -> Ref;
+    fn LLVMGetNextInstruction(Ref) -> Ref;
+
+    fn LLVMIsAFunction(Ref) -> Ref;
+    fn LLVMIsACallInst(Ref) -> Ref;
+    fn LLVMIsAInlineAsm(Ref) -> Ref;
+    fn LLVMIsAConstantInt(Ref) -> Ref;
+    fn LLVMIsDeclaration(Ref) -> Bool;
+    fn LLVMGetValueName2(Ref, *mut usize) -> Text;
+    fn LLVMSetValueName2(Ref, Text, usize);
+    fn LLVMPrintValueToString(Ref) -> *mut c_char;
+    fn LLVMCountParams(Ref) -> c_uint;
+    fn LLVMGetFirstUse(Ref) -> Ref;
+    fn LLVMReplaceAllUsesWith(Ref, Ref);
+    fn LLVMTypeOf(Ref) -> Ref;
+    fn LLVMGetTypeKind(Ref) -> c_int;
+    fn LLVMGetTypeContext(Ref) -> Ref;
+    fn LLVMGetIntTypeWidth(Ref) -> c_uint;
+    fn LLVMInt32TypeInContext(Ref) -> Ref;
+    fn LLVMVectorType(Ref, c_uint) -> Ref;
+    fn LLVMConstInt(Ref, u64, Bool) -> Ref;
+    fn LLVMGetUndef(Ref) -> Ref;
+    fn LLVMConstIntGetZExtValue(Ref) -> u64;
+    fn LLVMConstAddrSpaceCast(Ref, Ref) -> Ref;
+
+    fn LLVMGlobalGetValueType(Ref) -> Ref;
+    fn LLVMSetLinkage(Ref, c_int);
+    fn LLVMSetVisibility(Ref, c_int);
+    fn LLVMGetSection(Ref) -> Text;
+    fn LLVMGetAlignment(Ref) -> c_uint;
+    fn LLVMSetAlignment(Ref, c_uint);
+    fn LLVMAddGlobalInAddressSpace(Ref, Ref, Text, c_uint) -> Ref;
+    fn LLVMSetInitializer(Ref, Ref);
+    fn LLVMDeleteGlobal(Ref);
+
+    fn LLVMGetFunctionCallConv(Ref) -> c_uint;
+    fn LLVMGetEnumAttributeKindForName(Text, usize) -> c_uint;
+    fn LLVMCreateEnumAttribute(Ref, c_uint, u64) -> Ref;
+    fn LLVMCreateStringAttribute(Ref, Text, c_uint, Text, c_uint) -> Ref;
+    fn LLVMAddAttributeAtIndex(Ref, c_uint, Ref);
+    fn LLVMRemoveEnumAttributeAtIndex(Ref, c_uint, c_uint);
+    fn LLVMRemoveCallSiteEnumAttribute(Ref, c_uint, c_uint);
+    fn LLVMGetCallSiteEnumAttribute(Ref, c_uint, c_uint) -> Ref;
+    fn LLVMGetEnumAttributeValue(Ref) -> u64;
+    fn LLVMAddCallSiteAttribute(Ref, c_uint, Ref);
+
+    fn LLVMGetInstructionOpcode(Ref) -> c_int;
+    fn LLVMGetOperand(Ref, c_uint) -> Ref;
+    fn LLVMGetCalledValue(Ref) -> Ref;
+    fn LLVMGetInlineAsmAsmString(Ref, *mut usize) -> Text;
+    fn LLVMGetFastMathFlags(Ref) -> c_uint;
+    fn LLVMSetFastMathFlags(Ref, c_uint);
+    fn LLVMSetNSW(Ref, Bool);
+    fn LLVMGetOrdering(Ref) -> c_int;
+    fn LLVMSetOrdering(Ref, c_int);
+    fn LLVMSetInstructionCallConv(Ref, c_uint);
+    fn LLVMInstructionEraseFromParent(Ref);
+
+    fn LLVMCreateBuilderInContext(Ref) -> Ref;
+    fn LLVMDisposeBuilder(Ref);
+    fn LLVMPositionBuilderBefore(Ref, Ref);
+    fn LLVMBuildCall2(Ref, Ref, Ref, *mut Ref, c_uint, Text) -> Ref;
+    fn LLVMBuildLoad2(Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildStore(Ref, Ref, Ref) -> Ref;
+    fn LLVMBuildInBoundsGEP2(Ref, Ref, Ref, *mut Ref, c_uint, Text) -> Ref;
+    fn LLVMBuildFence(Ref, c_int, Bool, Text) -> Ref;
+
+    fn LLVMInstructionGetDebugLoc(Ref) -> Ref;
+    fn LLVMInstructionSetDebugLoc(Ref, Ref);
+    fn LLVMDILocationGetInlinedAt(Ref) -> Ref;
+    fn LLVMDILocationGetScope(Ref) -> Ref;
+    fn LLVMDIScopeGetFile(Ref) -> Ref;
+    fn LLVMDIFileGetDirectory(Ref, *mut c_uint) -> Text;
+    fn LLVMDIFileGetFilename(Ref, *mut c_uint) -> Text;
+}
+
+static API: OnceLock<Api> = OnceLock::new();
+
+/// Opens the LLVM of the toolchain in `sysroot`.
+pub fn load(sysroot: &Path) -> Result<()> {
+    let mut reason = "it has no libLLVM".to_owned();
+    let entries = fs::read_dir(sysroot.join("lib"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    // One of the files with this name is a linker script, which does not open.
+    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with("libLLVM"))
+    {
+        match Api::open(&entry.path()) {
+            Ok(api) => {
+                API.get_or_init(|| {
+                    // SAFETY: the handler is installed once, and does not return.
+                    unsafe { (api.LLVMInstallFatalErrorHandler)(give_up) };
+                    api
+                });
+                return Ok(());
+            }
+            Err(error) => reason = format!("{}: {error:?}", entry.file_name().display()),
+        }
+    }
+    Err(Error::NoLlvm {
+        sysroot: sysroot.to_owned(),
+        reason,
+    })
+}
+
+/// LLVM calls this on what it cannot compile, and would otherwise abort.
+extern "C" fn give_up(reason: Text) {
+    eprintln!("error: {}", Error::Generator(super::c_text(reason)));
+    std::process::exit(1);
+}
+
+pub fn api() -> &'static Api {
+    API.get().expect("the generator loads LLVM when it is made")
+}

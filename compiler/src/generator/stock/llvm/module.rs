@@ -1,0 +1,225 @@
+//! Modules, and the changes that need a whole one.
+
+use std::cell::RefCell;
+use std::ffi::CString;
+use std::ptr::null_mut;
+
+use super::{Ordering, Ref, Target, Value, c_text, list, take_message};
+use crate::error::{Error, Result};
+
+/// Owns every module made in it, and collects LLVM's errors.
+pub struct Context {
+    handle: Ref,
+    errors: Box<RefCell<Vec<String>>>,
+}
+
+pub struct Module<'a> {
+    pub(super) handle: Ref,
+    pub(super) context: &'a Context,
+}
+
+unsafe extern "C" fn collect_error(diagnostic: Ref, errors: Ref) {
+    const ERROR: i32 = 0;
+    if llvm!(LLVMGetDiagInfoSeverity(diagnostic)) == ERROR {
+        // SAFETY: `Context::new` registered this pointer, and the box outlives the context.
+        let errors = unsafe { &*errors.cast::<RefCell<Vec<String>>>() };
+        let message = take_message(llvm!(LLVMGetDiagInfoDescription(diagnostic)));
+        errors.borrow_mut().push(message);
+    }
+}
+
+impl Context {
+    pub fn new() -> Self {
+        let context = Self {
+            handle: llvm!(LLVMContextCreate()),
+            errors: Box::default(),
+        };
+        let errors = (&raw const *context.errors).cast_mut().cast();
+        llvm!(LLVMContextSetDiagnosticHandler(
+            context.handle,
+            collect_error,
+            errors
+        ));
+        context
+    }
+
+    pub fn empty_module(&self) -> Module<'_> {
+        Module {
+            handle: llvm!(LLVMModuleCreateWithNameInContext(
+                c"kernels".as_ptr(),
+                self.handle
+            )),
+            context: self,
+        }
+    }
+
+    pub fn parse(&self, bitcode: &[u8]) -> Result<Module<'_>> {
+        let (start, name) = (bitcode.as_ptr().cast(), c"bitcode".as_ptr());
+        let buffer = llvm!(LLVMCreateMemoryBufferWithMemoryRangeCopy(
+            start,
+            bitcode.len(),
+            name
+        ));
+        let mut handle = null_mut();
+        let failed = llvm!(LLVMParseBitcodeInContext2(self.handle, buffer, &mut handle));
+        llvm!(LLVMDisposeMemoryBuffer(buffer));
+        self.check(failed)?;
+        Ok(Module {
+            handle,
+            context: self,
+        })
+    }
+
+    /// Fails if a call said so, or if LLVM reported an error and went on.
+    pub(super) fn check(&self, failed: i32) -> Result<()> {
+        let errors = self.errors.take();
+        match failed == 0 && errors.is_empty() {
+            true => Ok(()),
+            false => Err(Error::Generator(errors.join("\n"))),
+        }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        llvm!(LLVMContextDispose(self.handle));
+    }
+}
+
+impl Module<'_> {
+    pub fn functions(&self) -> Vec<Value> {
+        let first = llvm!(LLVMGetFirstFunction(self.handle));
+        Value::all(list(first, |function| llvm!(LLVMGetNextFunction(function))))
+    }
+
+    pub fn globals(&self) -> Vec<Value> {
+        let first = llvm!(LLVMGetFirstGlobal(self.handle));
+        Value::all(list(first, |global| llvm!(LLVMGetNextGlobal(global))))
+    }
+
+    pub fn function(&self, name: &str) -> Option<Value> {
+        let start = name.as_ptr().cast();
+        Value::optional(llvm!(LLVMGetNamedFunctionWithLength(
+            self.handle,
+            start,
+            name.len()
+        )))
+    }
+
+    pub fn absorb(&self, other: Module) -> Result<()> {
+        self.context
+            .check(llvm!(LLVMLinkModules2(self.handle, other.handle)))
+    }
+
+    pub fn verify(&self) -> Result<()> {
+        const RETURN_STATUS: i32 = 2;
+        let mut message = null_mut();
+        let failed = llvm!(LLVMVerifyModule(self.handle, RETURN_STATUS, &mut message));
+        let message = take_message(message);
+        match failed {
+            0 => Ok(()),
+            _ => Err(Error::Generator(message)),
+        }
+    }
+
+    pub fn run_passes(&self, passes: &str, target: &Target) -> Result<()> {
+        let passes = CString::new(passes).expect("names of passes hold no NUL");
+        let options = llvm!(LLVMCreatePassBuilderOptions());
+        let error = llvm!(LLVMRunPasses(
+            self.handle,
+            passes.as_ptr(),
+            target.0,
+            options
+        ));
+        llvm!(LLVMDisposePassBuilderOptions(options));
+        if !error.is_null() {
+            let message = llvm!(LLVMGetErrorMessage(error));
+            self.context.errors.borrow_mut().push(c_text(message));
+            llvm!(LLVMDisposeErrorMessage(message));
+        }
+        self.context.check(0)
+    }
+
+    /// Replaces `global` by one with no initial value in another address space.
+    pub fn move_uninitialised(&self, global: Value, address_space: u32) {
+        let (name, ty) = (global.name(), llvm!(LLVMGlobalGetValueType(global.0)));
+        let moved = llvm!(LLVMAddGlobalInAddressSpace(
+            self.handle,
+            ty,
+            c"".as_ptr(),
+            address_space
+        ));
+        llvm!(LLVMSetInitializer(moved, llvm!(LLVMGetUndef(ty))));
+        llvm!(LLVMSetAlignment(moved, llvm!(LLVMGetAlignment(global.0))));
+        Value(moved).internalize();
+        let generic = llvm!(LLVMConstAddrSpaceCast(moved, llvm!(LLVMTypeOf(global.0))));
+        global.replace_uses_with(Value(generic));
+        global.delete_global();
+        Value(moved).rename(&name);
+    }
+
+    /// Replaces an operation by a call of `function` on its operands.
+    pub fn replace_with_call(&self, operation: Value, function: Value) {
+        let count = llvm!(LLVMCountParams(function.0));
+        let mut operands: Vec<_> = (0..count).map(|i| operation.operand(i).0).collect();
+        let (ty, name) = (llvm!(LLVMGlobalGetValueType(function.0)), c"".as_ptr());
+        let call = self.insert_before(operation.0, |builder| {
+            llvm!(LLVMBuildCall2(
+                builder,
+                ty,
+                function.0,
+                operands.as_mut_ptr(),
+                count,
+                name
+            ))
+        });
+        llvm!(LLVMSetInstructionCallConv(
+            call,
+            llvm!(LLVMGetFunctionCallConv(function.0))
+        ));
+        operation.replace_uses_with(Value(call));
+        llvm!(LLVMInstructionEraseFromParent(operation.0));
+    }
+
+    /// Replaces a call of `memcpy` by this many aligned loads and stores of 16 bytes.
+    pub fn replace_with_vector_copies(&self, memcpy: Value, count: u64) {
+        let word = llvm!(LLVMInt32TypeInContext(self.context.handle));
+        let (vector, name) = (llvm!(LLVMVectorType(word, 4)), c"".as_ptr());
+        for i in 0..count {
+            self.insert_before(memcpy.0, |builder| {
+                let mut index = llvm!(LLVMConstInt(word, i, 0));
+                let [to, from] = [0, 1].map(|operand| {
+                    let start = memcpy.operand(operand).0;
+                    llvm!(LLVMBuildInBoundsGEP2(
+                        builder, vector, start, &mut index, 1, name
+                    ))
+                });
+                llvm!(LLVMBuildStore(
+                    builder,
+                    llvm!(LLVMBuildLoad2(builder, vector, from, name)),
+                    to
+                ))
+            });
+        }
+        llvm!(LLVMInstructionEraseFromParent(memcpy.0));
+    }
+
+    pub fn fence_around(&self, access: Value, before: Option<Ordering>, after: Option<Ordering>) {
+        let next = llvm!(LLVMGetNextInstruction(access.0));
+        for (place, ordering) in [(access.0, before), (next, after)] {
+            if let Some(ordering) = ordering {
+                self.insert_before(place, |builder| {
+                    llvm!(LLVMBuildFence(builder, ordering as i32, 0, c"".as_ptr()))
+                });
+            }
+        }
+    }
+
+    fn insert_before(&self, instruction: Ref, build: impl FnOnce(Ref) -> Ref) -> Ref {
+        let builder = llvm!(LLVMCreateBuilderInContext(self.context.handle));
+        llvm!(LLVMPositionBuilderBefore(builder, instruction));
+        let built = build(builder);
+        llvm!(LLVMDisposeBuilder(builder));
+        built
+    }
+}

@@ -1,0 +1,87 @@
+//! The default code generator: stable rustc writes bitcode, and `link` makes PTX of it with the
+//! toolchain's own LLVM.
+
+mod link;
+mod llvm;
+mod panics;
+mod repairs;
+mod sysroot;
+
+use super::Generator;
+use crate::cargo::Build;
+use crate::error::Result;
+use crate::package::Package;
+use crate::{Arch, Toolchain};
+use link::{Crate, Origin};
+
+pub struct Stock {
+    toolchain: Toolchain,
+}
+
+impl Stock {
+    pub fn new() -> Result<Self> {
+        let toolchain = Toolchain::current()?;
+        llvm::load(&toolchain.sysroot)?;
+        Ok(Self { toolchain })
+    }
+}
+
+pub fn prepare(toolchain: &Toolchain) -> Result<()> {
+    llvm::load(&toolchain.sysroot)?;
+    sysroot::provide(toolchain, Arch::Sm75).map(drop)
+}
+
+/// The flags for every crate, `core` included.
+fn rustflags(arch: Arch) -> Vec<String> {
+    let flags = [
+        &format!("-Ctarget-cpu={arch}"),
+        "-Copt-level=3",
+        "-Ccodegen-units=1",
+        "-Cdebuginfo=line-directives-only",
+        // `panics` finds the functions of `core` by these names.
+        "-Csymbol-mangling-version=v0",
+        // Jump threading copies a barrier into both arms of a branch, which hangs a GPU. rustc's own
+        // pass is off for good, and LLVM's passes wait until `link` has marked calls convergent.
+        "-Zmir-enable-passes=-JumpThreading",
+        "-Cno-prepopulate-passes",
+    ];
+    flags.map(str::to_owned).into()
+}
+
+impl Generator for Stock {
+    fn compile(&self, package: &Package, arch: Arch) -> Result<String> {
+        let sysroot = sysroot::provide(&self.toolchain, arch)?;
+        let mut rustflags = rustflags(arch);
+        rustflags.push(format!("--sysroot={}", sysroot.display()));
+        // A library that is also a `cdylib` gets linked, and nothing here needs the result.
+        rustflags.push("-Clinker=true".to_owned());
+        let build = Build {
+            package,
+            generator: "stock",
+            arch,
+            crate_type: "rlib",
+            rustflags,
+        };
+        let artifacts = build.run(|_| {})?;
+        let device = artifacts
+            .iter()
+            .filter(|artifact| artifact.crate_name == "warpsmith_device");
+        let mut libraries: Vec<_> = device
+            .filter_map(|device| device.manifest.parent())
+            .collect();
+        libraries.push(sysroot::SOURCE_PREFIX.as_ref());
+        let built = artifacts.iter().map(|artifact| Crate {
+            origin: match artifact.crate_name.as_str() {
+                _ if artifact.manifest.parent() == Some(&package.folder) => Origin::Package,
+                "libm" => Origin::Exact,
+                _ => Origin::Dependency,
+            },
+            rlib: artifact.file.clone(),
+        });
+        let standard = sysroot::rlibs(&sysroot).map(|rlib| Crate {
+            origin: Origin::Exact,
+            rlib,
+        });
+        link::link(&standard.chain(built).collect::<Vec<_>>(), &libraries, arch)
+    }
+}

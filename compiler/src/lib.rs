@@ -1,0 +1,114 @@
+//! Compiles a package's kernels to PTX. Call it from `build.rs`:
+//!
+//! ```no_run
+//! warpsmith_build::kernels();
+//! ```
+//!
+//! Reading order: `package` is what Cargo tells a build script. A `generator` turns the package
+//! into PTX, through a nested build in `cargo`. `ptx` finishes that text and splits it by kernel,
+//! and `embed` leaves it where `#[kernel]` looks. [`setup`] provides the tools.
+
+mod arch;
+mod cargo;
+mod embed;
+mod error;
+mod generator;
+mod package;
+mod ptx;
+pub mod setup;
+mod toolchain;
+
+use std::collections::BTreeSet;
+use std::{env, process};
+
+pub use arch::Arch;
+pub use embed::{FAILURE_FILE, FOLDER_VARIABLE, MODULE_FILE};
+pub use error::Error;
+pub use toolchain::Toolchain;
+
+use error::Result;
+use package::Package;
+
+/// Builds the package's library for the GPU, with the default settings.
+pub fn kernels() {
+    Builder::new().build();
+}
+
+/// A GPU build with other than the default settings.
+///
+/// ```no_run
+/// use warpsmith_build::{Arch, Builder};
+///
+/// Builder::new().target(Arch::Sm90).build();
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "nothing is built until `build` is called"]
+pub struct Builder {
+    targets: BTreeSet<Arch>,
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Builder {
+    /// One portable PTX, for [`Arch::Sm75`].
+    pub fn new() -> Self {
+        Self {
+            targets: BTreeSet::from([Arch::Sm75]),
+        }
+    }
+
+    /// Also builds for `arch`. A launch uses the highest target that its device can run.
+    pub fn target(mut self, arch: Arch) -> Self {
+        self.targets.insert(arch);
+        self
+    }
+
+    /// Builds the kernels and tells Cargo what they depend on.
+    ///
+    /// A mistake in the package's code is reported when the package itself is compiled. Any other
+    /// failure ends the build script with its cause.
+    pub fn build(self) {
+        if let Err(error) = self.try_build() {
+            eprintln!("error: {error}");
+            process::exit(1);
+        }
+    }
+
+    fn try_build(&self) -> Result<()> {
+        // The GPU build runs this very build script again.
+        if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "cuda") {
+            println!("cargo::rerun-if-changed=Cargo.toml");
+            return Ok(());
+        }
+        if variable("DOCS_RS").is_some() {
+            println!("cargo::rustc-env=WARPSMITH_NO_PTX=1");
+            return Ok(());
+        }
+        let package = Package::from_environment()?;
+        let generator = generator::chosen()?;
+        let _lock = cargo::lock(&package)?;
+        let built = (self.targets.iter())
+            .map(|&arch| {
+                let text = generator.compile(&package, arch)?;
+                Ok((arch, ptx::finish(&text)?))
+            })
+            .collect::<Result<Vec<_>>>();
+        match built {
+            Ok(targets) => embed::kernels(&package, &targets).map(|()| cargo::watch(&package)),
+            Err(Error::Compile { summary, rendered }) => {
+                embed::failure(&package, &summary, &rendered)
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// A setting that changes what is built, so Cargo is told to watch it.
+fn variable(name: &str) -> Option<String> {
+    println!("cargo::rerun-if-env-changed={name}");
+    env::var(name).ok().filter(|value| !value.is_empty())
+}

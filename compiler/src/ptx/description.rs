@@ -1,0 +1,42 @@
+//! The comments by which a kernel describes itself; `warpsmith_device::describe!` writes them.
+
+use crate::error::{Error, Result};
+
+/// What the first of them starts with.
+pub const KERNEL_MARK: &str = "// warpsmith kernel ";
+const PARAMETER_MARK: &str = "// warpsmith parameter ";
+
+#[derive(Debug, PartialEq)]
+pub struct Description {
+    /// The path of the Rust function.
+    pub path: String,
+    /// The size of a block, if the kernel fixes it.
+    pub block: Option<[u64; 3]>,
+    /// The size, alignment and fingerprint of each parameter, or of its elements.
+    pub layouts: Vec<[u64; 3]>,
+}
+
+impl Description {
+    /// The description in the text of one function, if it has one.
+    pub fn parse(function: &str) -> Result<Option<Self>> {
+        let marked =
+            |mark| (function.lines()).filter_map(move |line| line.trim().strip_prefix(mark));
+        let Some(kernel) = marked(KERNEL_MARK).next() else {
+            return Ok(None);
+        };
+        let (path, block) = kernel.split_once(' ').unwrap_or((kernel, ""));
+        Ok(Some(Self {
+            path: path.to_owned(),
+            block: Some(three_numbers(block)?).filter(|block| *block != [0; 3]),
+            layouts: marked(PARAMETER_MARK)
+                .map(three_numbers)
+                .collect::<Result<_>>()?,
+        }))
+    }
+}
+
+fn three_numbers(text: &str) -> Result<[u64; 3]> {
+    let numbers: Option<Vec<u64>> = text.split(' ').map(|word| word.parse().ok()).collect();
+    (numbers.and_then(|numbers| numbers.try_into().ok()))
+        .ok_or_else(|| Error::Generator(format!("`{text}` is not a kernel's description")))
+}
