@@ -1,0 +1,154 @@
+//! Marshalling: what a launcher takes for each kind of parameter, and the bytes that it sends.
+
+use std::prelude::rust_2024::*;
+use std::sync::Arc;
+
+use super::buffer::{Buffer, append_bytes};
+use super::device::Device;
+use super::error::{Error, Result};
+use super::queue::Ledger;
+use crate::parameter::kind;
+use crate::{Parameter, Plain};
+
+/// What a launcher takes for a kernel parameter of type `P`:
+///
+/// | parameter | argument |
+/// |---|---|
+/// | plain data, `bool` | the same |
+/// | `&[T]` | `&Buffer<T>` |
+/// | `Out<T>` | `&mut Buffer<T>` |
+/// | `&[AtomicU32]` and the like | `&mut Buffer<u32>` and the like |
+pub type Argument<'a, P> = <<P as Parameter>::Kind as Kind>::Argument<'a>;
+
+/// A parameter that `params()` has not been given yet.
+pub struct Unset;
+
+/// A parameter of type `P` that `params()` has been given.
+pub struct Set<'a, P: Parameter<Kind: Kind>>(Argument<'a, P>);
+
+impl<'a, P: Parameter<Kind: Kind>> Set<'a, P> {
+    #[doc(hidden)]
+    pub fn new(argument: Argument<'a, P>) -> Self {
+        Self(argument)
+    }
+}
+
+/// The host's side of one of [`kind`].
+pub trait Kind {
+    type Argument<'a>;
+
+    /// Checks the argument and fills its slots.
+    fn bind(argument: &Self::Argument<'_>, slots: &mut Slots) -> Result<()>;
+
+    /// Notes that the launch with this number was queued.
+    fn launched(_argument: &Self::Argument<'_>, _launch: u64) {}
+}
+
+/// [`Kind`] with the types erased, so that launching is compiled once.
+pub trait Bind {
+    /// See [`Kind::bind`].
+    fn bind(&self, slots: &mut Slots) -> Result<()>;
+    /// See [`Kind::launched`].
+    fn launched(&self, launch: u64);
+}
+
+impl<P: Parameter<Kind: Kind>> Bind for Set<'_, P> {
+    fn bind(&self, slots: &mut Slots) -> Result<()> {
+        P::Kind::bind(&self.0, slots)
+    }
+
+    fn launched(&self, launch: u64) {
+        P::Kind::launched(&self.0, launch);
+    }
+}
+
+impl<T: Plain> Kind for kind::Value<T> {
+    type Argument<'a> = T;
+
+    fn bind(value: &T, slots: &mut Slots) -> Result<()> {
+        slots.push(value)
+    }
+}
+
+impl Kind for kind::Flag {
+    type Argument<'a> = bool;
+
+    fn bind(flag: &bool, slots: &mut Slots) -> Result<()> {
+        slots.push(&u8::from(*flag))
+    }
+}
+
+impl<T: Plain> Kind for kind::Reads<T> {
+    type Argument<'a> = &'a Buffer<T>;
+
+    fn bind(buffer: &&Buffer<T>, slots: &mut Slots) -> Result<()> {
+        slots.push_buffer(buffer)?;
+        slots.ledger.check_readable(buffer.writer())
+    }
+}
+
+impl<T: Plain> Kind for kind::Writes<T> {
+    type Argument<'a> = &'a mut Buffer<T>;
+
+    fn bind(buffer: &&mut Buffer<T>, slots: &mut Slots) -> Result<()> {
+        slots.push_buffer(buffer)?;
+        slots.ledger.check_writable(buffer.writer())
+    }
+
+    fn launched(buffer: &&mut Buffer<T>, launch: u64) {
+        buffer.set_writer(launch);
+    }
+}
+
+/// The parameter bytes of a launch, as they are filled.
+pub struct Slots<'a> {
+    pub(super) device: &'a Device,
+    pub(super) ledger: &'a mut Ledger,
+    pub(super) kernel: &'static str,
+    /// The parameter that is being bound.
+    pub(super) parameter: &'static str,
+    /// The slots that are left, as the PTX declares them.
+    pub(super) declared: core::slice::Iter<'a, warpsmith_ptx::Parameter>,
+    pub(super) bytes: &'a mut Vec<u8>,
+}
+
+impl Slots<'_> {
+    pub(super) fn push<T: Plain>(&mut self, value: &T) -> Result<()> {
+        if size_of::<T>() == 0 {
+            return Ok(());
+        }
+        let slot = self
+            .declared
+            .next()
+            .filter(|slot| slot.size == size_of::<T>());
+        let slot = slot.ok_or_else(|| self.mismatch())?;
+        self.bytes.resize(slot.offset, 0);
+        append_bytes(value, self.bytes);
+        Ok(())
+    }
+
+    pub(super) fn finish(mut self) -> Result<()> {
+        self.declared
+            .next()
+            .map_or(Ok(()), |_| Err(self.mismatch()))
+    }
+
+    fn push_buffer<T>(&mut self, buffer: &Buffer<T>) -> Result<()> {
+        if !Arc::ptr_eq(&buffer.device.0, &self.device.0) {
+            let parameter = self.parameter;
+            return Err(Error::WrongDevice { parameter });
+        }
+        self.push(&buffer.address)?;
+        self.push(&buffer.len())
+    }
+
+    fn mismatch(&self) -> Error {
+        Error::Load {
+            kernel: self.kernel,
+            reason: format!(
+                "its PTX takes other parameters, from `{}` on",
+                self.parameter
+            ),
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Write GPU kernels as ordinary Rust functions, and launch them through typed launchers.
+//!
+//! Mark a function in your library [`#[kernel]`](kernel), and call `warpsmith_build::kernels()` from
+//! `build.rs`. The kernel is compiled to PTX, which runs on an NVIDIA GPU, or on the simulator where
+//! there is none.
+//!
+//! ```
+//! let device = warpsmith::Device::best()?;
+//! let buffer = device.upload(&[1.0f32, 2.0, 3.0])?;
+//! assert_eq!(buffer.download()?, [1.0, 2.0, 3.0]);
+//! # warpsmith::Result::Ok(())
+//! ```
+//!
+//! Reading order: [`prelude`] is what a kernel uses. On the host, a [`Device`] makes [`Buffer`]s, and
+//! a launch covers a [`Grid`]. In `host/`, `kernel` checks and sends a launch, `arguments` marshals
+//! it, and `queue` brings panics back. All that stands above `backend`, the one trait that the GPU
+//! and the simulator implement.
+
+#![no_std]
+
+#[cfg(not(target_os = "cuda"))]
+extern crate std;
+
+#[cfg(not(target_os = "cuda"))]
+mod host;
+
+#[cfg(not(target_os = "cuda"))]
+pub use host::public::*;
+pub use warpsmith_device::{
+    Float, Layout, Lockstep, LockstepIter, Out, Owned, OwnedIter, Parameter, Plain, Shared, Zip,
+    block, grid, parameter, shared, thread, warp,
+};
+pub use warpsmith_macros::{Plain, kernel};
+
+/// All that a kernel needs: `use warpsmith::prelude::*;`.
+pub mod prelude {
+    pub use crate::{Float as _, Out, Plain, Shared, block, grid, kernel, shared, thread, warp};
+}
+
+#[doc(hidden)]
+#[path = "generated.rs"]
+pub mod __private;
