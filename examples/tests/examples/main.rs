@@ -1,0 +1,3 @@
+//! Each example program, run on `Device::best()`.
+
+mod nbody;

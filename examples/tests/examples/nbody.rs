@@ -1,0 +1,168 @@
+//! The `nbody` program, as a user runs it.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+
+use serde_json::Value;
+use tempfile::tempdir;
+
+/// Two equal stars on a circle of radius 1, with a period of 4π.
+const BINARY: &str = "name,mass,x,y,z,vx,vy,vz\nA,1,1,0,0,0,0.5,0\nB,1,-1,0,0,0,-0.5,0\n";
+
+fn nbody(folder: &Path, arguments: &str) -> Output {
+    // Read at run time, because the GPU bundle moves the program.
+    let mut command = Command::new(std::env::var_os("CARGO_BIN_EXE_nbody").unwrap());
+    command
+        .current_dir(folder)
+        .args(arguments.split(' '))
+        .output()
+        .unwrap()
+}
+
+fn report(output: Output) -> Value {
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+fn files(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).unwrap();
+    let mut names: Vec<_> = entries
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn a_cluster_is_in_equilibrium_and_is_drawn() {
+    let folder = tempdir().unwrap();
+    let report = report(nbody(folder.path(), "--bodies 700 --steps 20 --json"));
+    assert!(
+        (report["initial_energy"].as_f64().unwrap() + 0.25).abs() < 0.03,
+        "{report}"
+    );
+    assert!(
+        report["energy_drift"].as_f64().unwrap().abs() < 1e-4,
+        "{report}"
+    );
+    assert!(
+        report["interactions_per_second"].as_f64().unwrap() > 0.0,
+        "{report}"
+    );
+    assert_eq!(files(folder.path()), ["nbody.png"]);
+    let file = std::io::Cursor::new(fs::read(folder.path().join("nbody.png")).unwrap());
+    let mut picture = png::Decoder::new(file).read_info().unwrap();
+    let mut pixels = vec![0; picture.output_buffer_size().unwrap()];
+    picture.next_frame(&mut pixels).unwrap();
+    let brightest = pixels.chunks(3).filter(|pixel| pixel[0] > 128).count();
+    assert!((500..20_000).contains(&brightest), "{brightest}");
+}
+
+#[test]
+fn a_binary_turns_a_quarter_and_keeps_its_columns() {
+    let folder = tempdir().unwrap();
+    // As a spreadsheet saves "Unicode text".
+    let text = format!(
+        "\u{feff}{}",
+        BINARY.replace(',', "\t").replace('\n', "\r\n")
+    );
+    let bytes: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    fs::write(folder.path().join("stars.csv"), bytes).unwrap();
+    let arguments = "--input stars.csv --output stars.csv --steps 500 --dt 0.006283185307 --json";
+    assert_eq!(
+        report(nbody(folder.path(), arguments))["initial_energy"],
+        -0.25
+    );
+
+    assert_eq!(files(folder.path()), ["stars.csv"]);
+    let text = fs::read_to_string(folder.path().join("stars.csv")).unwrap();
+    assert!(text.starts_with("name,mass,x,y,z,vx,vy,vz\nA,"), "{text}");
+    let first = text.lines().nth(1).unwrap().split(',').skip(1);
+    for (cell, expected) in first.zip([1.0, 0.0, 1.0, 0.0, -0.5, 0.0, 0.0]) {
+        assert!(
+            (cell.parse::<f64>().unwrap() - expected).abs() < 1e-5,
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn bad_input_is_explained_and_no_file_is_touched() {
+    let with_row = |row| format!("{BINARY}{row}\n").into_bytes();
+    for (input, expected) in [
+        (
+            with_row("C,1,NaN,0,0,0,0,0"),
+            "in.csv: line 4, column `x`: `NaN` is not a finite number",
+        ),
+        (
+            with_row("C,1,2,3"),
+            "in.csv: line 4: there are 4 cells, but the header has 8",
+        ),
+        (
+            with_row("C,-1,5,0,0,0,0,0"),
+            "in.csv: line 4: the mass -1 is negative",
+        ),
+        (
+            with_row("C,1,1,-0,0,0,0,0"),
+            "in.csv: line 4: this body is where that of line 2 is",
+        ),
+        (with_row("C,1,5,0,0,1e308,0,0"), "overflowed"),
+        (
+            BINARY.replace("vy", "v").into(),
+            "in.csv: line 1: the header has no column `vy`",
+        ),
+        (
+            b"x,y,z,vx,vy,vz,mass\n".into(),
+            "in.csv: there are no bodies",
+        ),
+        (
+            [BINARY.as_bytes(), b"\xe9,1,5,0,0,0,0,0"].concat(),
+            "in.csv: line 4: this is not UTF-8",
+        ),
+    ] {
+        let folder = tempdir().unwrap();
+        fs::write(folder.path().join("in.csv"), input).unwrap();
+        fs::write(folder.path().join("out.csv"), "precious").unwrap();
+        let output = nbody(
+            folder.path(),
+            "--input in.csv --output out.csv --picture out.png",
+        );
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert!(stderr.contains(expected), "{stderr}");
+        assert_eq!(output.status.code(), Some(1));
+        assert_eq!(files(folder.path()), ["in.csv", "out.csv"]);
+        assert_eq!(
+            fs::read(folder.path().join("out.csv")).unwrap(),
+            b"precious"
+        );
+    }
+}
+
+#[test]
+fn bad_options_are_refused_before_any_work() {
+    let folder = tempdir().unwrap();
+    for (arguments, code, expected) in [
+        ("--dt nan", 2, "finite"),
+        ("--softening -1", 2, "negative"),
+        ("--bodies 0", 2, "--bodies"),
+        (
+            "--steps 99999999999 --output nowhere/out.csv",
+            1,
+            "cannot write nowhere/out.csv",
+        ),
+        ("--input absent.csv", 1, "absent.csv"),
+    ] {
+        let output = nbody(folder.path(), arguments);
+        assert!(
+            String::from_utf8_lossy(&output.stderr).contains(expected),
+            "{output:?}"
+        );
+        assert_eq!(output.status.code(), Some(code));
+    }
+    assert_eq!(files(folder.path()), [""; 0]);
+}

@@ -1,0 +1,3 @@
+//! Each family against an independent host version, on `Device::best()`.
+
+mod nbody;
