@@ -1,0 +1,17 @@
+//! The kernels that the end-to-end tests run. The tests themselves are in `tests/`:
+//!
+//! - `device/` runs on whatever `WARPSMITH_DEVICE` names: the simulator, the stand-in driver or a GPU.
+//! - `ptx` reads what the compiler made.
+//! - `ui` holds the mistakes that must not compile.
+//! - `packages/` builds real packages, as a user would.
+
+#![no_std]
+#![forbid(unsafe_code)]
+#![allow(missing_docs)]
+
+pub mod arithmetic;
+pub mod cooperation;
+pub mod elementwise;
+pub mod names;
+pub mod panics;
+pub mod parameters;

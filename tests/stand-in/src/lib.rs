@@ -1,0 +1,37 @@
+//! A stand-in for `libcuda` that runs kernels on the simulator. It is a test fixture, not a GPU.
+//!
+//! Named `libcuda.so` on `LD_LIBRARY_PATH`, it takes the driver's place. It enforces the driver's
+//! documented rules, and wherever those allow a choice it makes the one that shows a mistake: no
+//! asynchronous work runs before somebody waits for it. What the driver would leave undefined, or let
+//! leak, aborts the process.
+//!
+//! | variable | sets | default |
+//! |---|---|---|
+//! | `STAND_IN_GPUS` | the compute capability of each GPU, as in `7.0,9.0`; or `none` | `9.0` |
+//! | `STAND_IN_VERSION` | what `cuDriverGetVersion` gives | `13000` |
+//! | `STAND_IN_FAIL` | a call that always fails, and its code, as in `cuInit=803` | |
+//!
+//! Reading order: `state` is the machine. The other modules are the calls, grouped as `cuda.h` groups
+//! them. A pointer passed to one must be as `cuda.h` asks, which is what each `unsafe` leans on.
+
+#![allow(non_snake_case, reason = "these are the driver's names")]
+
+/// Exports driver calls. A body has the locked [`state::Driver`], and returns a [`status::Status`].
+macro_rules! calls {
+    ($(fn $name:ident($driver:pat $(, $argument:ident: $ty:ty)* $(,)?) $body:block)*) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name($($argument: $ty),*) -> u32 {
+            // SAFETY: the caller's pointers are as `cuda.h` asks.
+            #[allow(unused_unsafe)]
+            $crate::state::call(stringify!($name), |$driver| unsafe { $body })
+        }
+    )*};
+}
+
+mod contexts;
+mod devices;
+mod execution;
+mod memory;
+mod state;
+mod status;
+mod streams;

@@ -1,0 +1,6 @@
+//! Builds real packages with plain `cargo`, as a user would.
+
+mod builds;
+mod dependencies;
+mod mistakes;
+mod project;

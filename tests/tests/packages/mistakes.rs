@@ -1,0 +1,127 @@
+//! Mistakes that only a real build shows.
+
+use std::fs;
+
+use crate::project::*;
+
+#[track_caller]
+fn assert_says(errors: &str, expected: &[&str]) {
+    for expected in expected {
+        assert!(
+            errors.contains(expected),
+            "`{expected}` is not in:\n{errors}"
+        );
+    }
+}
+
+#[test]
+fn an_ordinary_error_is_rustcs_own_and_comes_once() {
+    let project = Project::new("typo", "*y");
+    let errors = project.errors();
+    assert_says(
+        &errors,
+        &[
+            "\nerror[E0425]: cannot find value `y`",
+            "--> src/lib.rs:7:15",
+        ],
+    );
+    assert_eq!(errors.matches("error[").count(), 1, "{errors}");
+    project.write("src/lib.rs", &library("*x + 1"));
+    assert_eq!(project.run(), "[2, 3, 4]");
+}
+
+#[test]
+fn an_error_on_the_gpu_alone_has_its_line_and_leaves_no_stale_program() {
+    let project = Project::new("one_sided", "*x");
+    assert_eq!(project.run(), "[1, 2, 3]");
+    let host_only = "#[cfg(not(target_os = \"cuda\"))] fn helper() -> u32 { 1 }";
+    project.write("src/lib.rs", &(library("helper()") + host_only));
+    for _ in 0..2 {
+        let expected = [
+            "does not build for the GPU",
+            "error[E0425]: cannot find function `helper`",
+            "--> src/lib.rs:7:14",
+        ];
+        assert_says(&project.errors(), &expected);
+    }
+}
+
+#[test]
+fn std_on_the_gpu_is_explained() {
+    let project = Project::new("uses_std", "*x");
+    for source in [
+        library("*x").replace("#![no_std]", ""),
+        library("*x") + "extern crate std;",
+    ] {
+        project.write("src/lib.rs", &source);
+        let expected = [
+            "`uses_std` is built for the GPU, which has only `core`",
+            "#[cfg(not(target_os = \"cuda\"))]",
+        ];
+        assert_says(&project.errors(), &expected);
+    }
+}
+
+#[test]
+fn an_undefined_symbol_is_named() {
+    let project = Project::new("undefined", "*x");
+    project.write(
+        "src/lib.rs",
+        &(library("getuid()") + "unsafe extern \"C\" { safe fn getuid() -> u32; }"),
+    );
+    assert_says(
+        &project.errors(),
+        &["a kernel uses `getuid`, which is not defined on the GPU"],
+    );
+}
+
+#[test]
+fn a_kernel_that_the_gpu_build_cannot_see_is_refused() {
+    let project = Project::new("misplaced", "*x");
+    let kernel = "#[warpsmith::kernel] pub fn apply() {}";
+    project.write("src/main.rs", &format!("{kernel} fn main() {{}}"));
+    assert_says(
+        &project.errors(),
+        &["move this kernel to `src/lib.rs`", "--> src/main.rs:1:29"],
+    );
+
+    project.write("src/main.rs", "fn main() {}");
+    for module in [kernel, &kernel.replace("apply", "other")] {
+        let hidden = format!("#[cfg(not(target_os = \"cuda\"))] pub mod host {{ {module} }}");
+        project.write("src/lib.rs", &(library("*x") + &hidden));
+        assert_says(
+            &project.errors(),
+            &[
+                "this kernel is missing from the GPU build",
+                "--> src/lib.rs:10",
+            ],
+        );
+    }
+
+    fs::remove_file(project.root.join("src/lib.rs")).unwrap();
+    assert_says(
+        &project.errors(),
+        &["the package `misplaced` has no library"],
+    );
+
+    project.write("src/lib.rs", &library("*x"));
+    fs::remove_file(project.root.join("build.rs")).unwrap();
+    assert_says(
+        &project.errors(),
+        &[
+            "nothing builds this kernel for the GPU",
+            "--> src/lib.rs:5:8",
+        ],
+    );
+}
+
+#[test]
+fn an_unknown_code_generator_is_an_error() {
+    let project = Project::new("generator", "*x");
+    let errors = finish(
+        project.cargo("build").env("WARPSMITH_BACKEND", "gcc"),
+        false,
+    )
+    .stderr;
+    assert_says(&errors, &["WARPSMITH_BACKEND is `gcc`"]);
+}

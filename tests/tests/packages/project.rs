@@ -1,0 +1,135 @@
+//! A user's folder.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+pub const BUILD_SCRIPT: &str = "fn main() { warpsmith_build::kernels(); }";
+
+/// A library whose kernel `apply` sets each `u32` `x` to `expression`. The expression is on line 7.
+pub fn library(expression: &str) -> String {
+    format!(
+        "#![no_std]\nuse warpsmith::prelude::*;\n\n#[kernel]\npub fn apply(values: Out<u32>) {{\n    \
+         for (_, x) in values.owned() {{\n        *x = {expression};\n    }}\n}}\n"
+    )
+}
+
+/// A program that prints what the kernel `apply` of `library` makes of 1, 2 and 3.
+pub fn program(library: &str) -> String {
+    format!(
+        "fn main() -> warpsmith::Result<()> {{
+            let device = warpsmith::Device::simulator()?;
+            let mut values = device.upload(&[1, 2, 3])?;
+            {library}::apply::launch(&device, warpsmith::Grid::linear(3), &mut values)?;
+            print!(\"{{:?}}\", values.download()?);
+            Ok(())
+        }}"
+    )
+}
+
+pub fn checkout() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// The manifest of a package that depends on this checkout. `more` continues `[dependencies]`.
+pub fn manifest(name: &str, more: &str) -> String {
+    let (runtime, compiler) = (checkout().join("runtime"), checkout().join("compiler"));
+    format!(
+        "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n\
+         [build-dependencies]\nwarpsmith-build = {{ path = {compiler:?} }}\n\n\
+         [dependencies]\nwarpsmith = {{ path = {runtime:?} }}\n{more}\n"
+    )
+}
+
+pub struct Project {
+    pub root: PathBuf,
+}
+
+/// What a command printed.
+pub struct Printed {
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Project {
+    /// An empty folder, but for this checkout's lockfile, whose crates are at hand offline.
+    pub fn empty(folder: &str) -> Self {
+        let root = Path::new(env!("CARGO_TARGET_TMPDIR"))
+            .join("projects")
+            .join(folder);
+        if root.exists() {
+            fs::remove_dir_all(&root).unwrap();
+        }
+        let project = Self { root };
+        project.write(
+            "Cargo.lock",
+            &fs::read_to_string(checkout().join("Cargo.lock")).unwrap(),
+        );
+        project
+    }
+
+    /// A package with a [`library`] and a [`program`].
+    pub fn new(name: &str, expression: &str) -> Self {
+        let project = Self::empty(name);
+        project.write("Cargo.toml", &manifest(name, "[workspace]"));
+        project.write("build.rs", BUILD_SCRIPT);
+        project.write("src/lib.rs", &library(expression));
+        project.write("src/main.rs", &program(name));
+        project
+    }
+
+    pub fn write(&self, file: &str, text: &str) {
+        let path = self.root.join(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    /// All projects share one target directory, so that the dependencies are built once.
+    pub fn target_dir() -> PathBuf {
+        Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects target")
+    }
+
+    pub fn cargo(&self, arguments: &str) -> Command {
+        let mut cargo = Command::new(env!("CARGO"));
+        // This is set for the tests' own kernels, and Cargo hands it on to the running tests.
+        cargo.env_remove("WARPSMITH_KERNELS");
+        cargo
+            .env("CARGO_TARGET_DIR", Self::target_dir())
+            .env("CARGO_NET_OFFLINE", "true");
+        cargo
+            .env("CARGO_TERM_COLOR", "never")
+            .env("CARGO_PROFILE_DEV_DEBUG", "false");
+        cargo.current_dir(&self.root).args(arguments.split(' '));
+        cargo
+    }
+
+    /// What `cargo run` prints on stdout.
+    #[track_caller]
+    pub fn run(&self) -> String {
+        succeeds(&mut self.cargo("run")).stdout
+    }
+
+    /// The errors of a `cargo build` that must fail.
+    #[track_caller]
+    pub fn errors(&self) -> String {
+        finish(&mut self.cargo("build"), false).stderr
+    }
+}
+
+#[track_caller]
+pub fn succeeds(command: &mut Command) -> Printed {
+    finish(command, true)
+}
+
+#[track_caller]
+pub fn finish(command: &mut Command, success: bool) -> Printed {
+    let output = command.output().unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert_eq!(
+        output.status.success(),
+        success,
+        "{command:?}\n{stdout}\n{stderr}"
+    );
+    Printed { stdout, stderr }
+}

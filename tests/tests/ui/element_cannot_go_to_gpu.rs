@@ -1,0 +1,6 @@
+use warpsmith::prelude::*;
+
+#[kernel]
+fn mark(_flags: Out<bool>) {}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use warpsmith::{Device, Grid};
+use warpsmith_tests::elementwise::saxpy;
+
+fn main() -> warpsmith::Result<()> {
+    let device = Device::best()?;
+    let mut y = device.zeros::<f32>(3)?;
+    saxpy::launch(&device, Grid::linear(3), 2.0, &[1.0, 2.0, 3.0], &mut y)
+}

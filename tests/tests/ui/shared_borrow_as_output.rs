@@ -1,0 +1,9 @@
+use warpsmith::{Device, Grid};
+use warpsmith_tests::elementwise::saxpy;
+
+fn main() -> warpsmith::Result<()> {
+    let device = Device::best()?;
+    let x = device.zeros::<f32>(3)?;
+    let y = device.zeros::<f32>(3)?;
+    saxpy::launch(&device, Grid::linear(3), 2.0, &x, &y)
+}

@@ -1,0 +1,6 @@
+use warpsmith::prelude::*;
+
+#[kernel]
+fn greet(_name: String) {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use warpsmith::prelude::*;
+
+#[kernel(threads = 64)]
+fn wide() {}
+
+fn main() {}
