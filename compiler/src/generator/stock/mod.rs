@@ -21,13 +21,13 @@ pub struct Stock {
 impl Stock {
     pub fn new() -> Result<Self> {
         let toolchain = Toolchain::current()?;
-        llvm::load(&toolchain.sysroot)?;
+        llvm::load(&toolchain.sysroot, &repairs::LLVM_OPTIONS)?;
         Ok(Self { toolchain })
     }
 }
 
 pub fn prepare(toolchain: &Toolchain) -> Result<()> {
-    llvm::load(&toolchain.sysroot)?;
+    llvm::load(&toolchain.sysroot, &repairs::LLVM_OPTIONS)?;
     sysroot::provide(toolchain, Arch::Sm75).map(drop)
 }
 

@@ -2,7 +2,7 @@
 //! one is sure to read the bitcode of its rustc, and nobody has to install it.
 #![allow(non_snake_case, reason = "these are LLVM's names")]
 
-use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::fs;
 use std::path::Path;
 use std::sync::OnceLock;
@@ -48,6 +48,7 @@ functions! {
     fn LLVMDisposeTargetMachine(Ref);
     fn LLVMTargetMachineEmitToMemoryBuffer(Ref, Ref, c_int, Message, *mut Ref) -> Bool;
     fn LLVMInstallFatalErrorHandler(extern "C" fn(Text));
+    fn LLVMParseCommandLineOptions(c_int, *const Text, Text);
     fn LLVMDisposeMessage(*mut c_char);
 
     fn LLVMCreateMemoryBufferWithMemoryRangeCopy(Text, usize, Text) -> Ref;
@@ -155,8 +156,8 @@ functions! {
 
 static API: OnceLock<Api> = OnceLock::new();
 
-/// Opens the LLVM of the toolchain in `sysroot`.
-pub fn load(sysroot: &Path) -> Result<()> {
+/// Opens the LLVM of the toolchain in `sysroot`, and sets its command-line options.
+pub fn load(sysroot: &Path, options: &[&'static CStr]) -> Result<()> {
     let mut reason = "it has no libLLVM".to_owned();
     let entries = fs::read_dir(sysroot.join("lib"))
         .into_iter()
@@ -168,8 +169,20 @@ pub fn load(sysroot: &Path) -> Result<()> {
         match Api::open(&entry.path()) {
             Ok(api) => {
                 API.get_or_init(|| {
-                    // SAFETY: the handler is installed once, and does not return.
-                    unsafe { (api.LLVMInstallFatalErrorHandler)(give_up) };
+                    let words: Vec<_> = [c"llvm"]
+                        .iter()
+                        .chain(options)
+                        .map(|word| word.as_ptr())
+                        .collect();
+                    // SAFETY: both are done once. The handler does not return, and the words are C strings.
+                    unsafe {
+                        (api.LLVMInstallFatalErrorHandler)(give_up);
+                        (api.LLVMParseCommandLineOptions)(
+                            words.len() as c_int,
+                            words.as_ptr(),
+                            c"".as_ptr(),
+                        );
+                    }
                     api
                 });
                 return Ok(());
