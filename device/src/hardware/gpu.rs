@@ -50,17 +50,3 @@ pub fn shuffle<const MODE: u8>(value: u32, operand: u32) -> u32 {
         _ => shuffle_xor(u32::MAX, value, operand, 31),
     }
 }
-
-/// The float operations that are one instruction, or a few, under the names that `libm` gives them.
-pub mod float {
-    pub use core::intrinsics::{
-        ceilf32 as ceilf, ceilf64 as ceil, floorf32 as floorf, floorf64 as floor, fmaf32 as fmaf,
-        fmaf64 as fma, round_ties_even_f32 as roundevenf, round_ties_even_f64 as roundeven,
-        sqrtf32 as sqrtf, sqrtf64 as sqrt, truncf32 as truncf, truncf64 as trunc,
-    };
-
-    unsafe extern "C" {
-        #[link_name = "llvm.nvvm.rsqrt.approx.f"]
-        pub safe fn rsqrtf(x: f32) -> f32;
-    }
-}

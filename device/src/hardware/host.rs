@@ -21,13 +21,3 @@ pub fn barrier() {
 pub fn shuffle<const MODE: u8>(_value: u32, _operand: u32) -> u32 {
     gpu_only()
 }
-
-pub mod float {
-    pub use libm::{
-        ceil, ceilf, floor, floorf, fma, fmaf, roundeven, roundevenf, sqrt, sqrtf, trunc, truncf,
-    };
-
-    pub fn rsqrtf(x: f32) -> f32 {
-        1.0 / sqrtf(x)
-    }
-}

@@ -5,6 +5,8 @@
 #[cfg_attr(not(target_os = "cuda"), path = "host.rs")]
 mod instructions;
 
+pub(crate) mod float;
+
 pub(crate) use instructions::*;
 
 // The modes of `shuffle`.
