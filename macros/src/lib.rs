@@ -20,6 +20,8 @@ use proc_macro::TokenStream;
 /// `#[kernel(block = 256)]` or `#[kernel(block = (32, 8))]` fixes the size of a block. Each extent
 /// is a constant of type `usize`.
 ///
+/// `#[kernel(fma = false)]` rounds each multiply and add by itself, as the host does.
+///
 /// The function must be in the package's library, and the package's `build.rs` must call
 /// `warpsmith_build::kernels()`.
 #[proc_macro_attribute]

@@ -12,6 +12,7 @@
 pub mod arithmetic;
 pub mod cooperation;
 pub mod elementwise;
+pub mod fusion;
 pub mod names;
 pub mod panics;
 pub mod parameters;

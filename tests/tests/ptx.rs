@@ -50,6 +50,13 @@ fn square_roots_are_the_hardwares() {
 }
 
 #[test]
+fn the_driver_may_not_fuse_what_a_kernel_keeps_apart() {
+    let (apart, fused) = (kernel("multiply_add_apart"), kernel("multiply_add"));
+    assert_eq!((count(apart, "fma."), count(apart, "mul.rn.f32")), (1, 1));
+    assert_eq!((count(fused, "fma."), count(fused, "mul.rn.f32")), (2, 0));
+}
+
+#[test]
 fn barriers_and_shuffles_are_not_copied() {
     assert_eq!(count(kernel("rotate"), "bar"), 1);
     assert_eq!(count(kernel("rotate_in_loop"), "bar"), 2);

@@ -6,6 +6,9 @@ use crate::error::{Error, Result};
 use crate::package::Package;
 use crate::{Arch, Toolchain};
 
+/// The comment in the entry of a kernel that has `fma = false`.
+const UNFUSED_MARK: &str = "// warpsmith fma false";
+
 pub trait Generator {
     /// The package's own kernels, and all that they need, as PTX. The entries may have any names:
     /// they are known by the comments that `warpsmith_device::describe!` puts in them.

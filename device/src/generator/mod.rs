@@ -13,7 +13,7 @@ mod stock;
 #[macro_export]
 #[doc(hidden)]
 macro_rules! entry {
-    ($kernel:path, $block:expr, $(($pointer:ident, $value:ident): $parameter:ty),*) => {
+    ($kernel:path, $block:expr, $fma:literal, $(($pointer:ident, $value:ident): $parameter:ty),*) => {
         $crate::entry_point! {
             fn entry(
                 $(
@@ -23,7 +23,7 @@ macro_rules! entry {
                 _fault_record: u64,
                 _launch_tag: u64,
             ) {
-                $crate::describe!($block, $($parameter),*);
+                $crate::describe!($block, $fma, $($parameter),*);
                 // A borrow of a local, so that the kernel cannot keep a parameter as `'static`.
                 let _launch = ();
                 // SAFETY: the launcher filled the slots, and each is received once.
@@ -42,7 +42,7 @@ macro_rules! entry {
 #[doc(hidden)]
 #[allow_internal_unstable(asm_experimental_arch)]
 macro_rules! describe {
-    ($block:expr, $($parameter:ty),*) => {
+    ($block:expr, $fma:literal, $($parameter:ty),*) => {
         // SAFETY: these are only comments.
         unsafe {
             ::core::arch::asm!(
@@ -52,6 +52,7 @@ macro_rules! describe {
                 const $block[2],
                 options(nomem, nostack),
             );
+            ::core::arch::asm!(concat!("// warpsmith fma ", $fma), options(nomem, nostack));
             $(::core::arch::asm!(
                 "// warpsmith parameter {} {} {}",
                 const <$parameter as $crate::Parameter>::LAYOUT.size,

@@ -51,6 +51,7 @@ pub fn expand(kernel: &Kernel) -> TokenStream {
         .collect();
     let block = format_ident!("__{}_block", name, span = Span::call_site());
     let block_value = block_value(kernel);
+    let fma = kernel.options.fma.unwrap_or(true);
 
     let entry_slots = slots.iter().enumerate().map(|(i, Slot { ty, .. })| {
         let (pointer, value) = (format_ident!("pointer{i}"), format_ident!("value{i}"));
@@ -72,7 +73,7 @@ pub fn expand(kernel: &Kernel) -> TokenStream {
 
         #[allow(non_snake_case, clippy::too_many_arguments)]
         #visibility mod #name {
-            ::warpsmith::__private::entry!(super::#name, super::#block, #(#entry_slots),*);
+            ::warpsmith::__private::entry!(super::#name, super::#block, #fma, #(#entry_slots),*);
             #launchers
         }
     }

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use syn::parse::Parser;
-use syn::{Error, Expr, Ident, ItemFn, Type, Visibility};
+use syn::{Error, Expr, Ident, ItemFn, LitBool, Type, Visibility};
 
 pub struct Kernel {
     pub name: Ident,
@@ -21,6 +21,8 @@ pub struct Parameter {
 pub struct Options {
     /// One to three extents, if the size of a block is fixed.
     pub block: Option<Vec<Expr>>,
+    /// Whether a multiply and an add may be fused, if the kernel says.
+    pub fma: Option<bool>,
 }
 
 pub fn parse(options: TokenStream, function: TokenStream) -> syn::Result<(Options, ItemFn)> {
@@ -28,8 +30,19 @@ pub fn parse(options: TokenStream, function: TokenStream) -> syn::Result<(Option
         .map_err(|error| Error::new(error.span(), "`#[kernel]` goes on a function"))?;
     let mut parsed = Options::default();
     let parser = syn::meta::parser(|option| {
+        if option.path.is_ident("fma") {
+            return match parsed
+                .fma
+                .replace(option.value()?.parse::<LitBool>()?.value)
+            {
+                Some(_) => Err(option.error("`fma` is given twice")),
+                None => Ok(()),
+            };
+        }
         if !option.path.is_ident("block") {
-            return Err(option.error("unknown option; a kernel takes `block = THREADS`"));
+            return Err(
+                option.error("unknown option; a kernel takes `block = THREADS` and `fma = false`")
+            );
         }
         let extents = match option.value()?.parse()? {
             Expr::Tuple(tuple) => tuple.elems.into_iter().collect(),

@@ -4,6 +4,7 @@
 mod arithmetic;
 mod buffers;
 mod cooperation;
+mod fusion;
 mod launches;
 mod panics;
 mod parameters;

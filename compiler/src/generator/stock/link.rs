@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::llvm::{Context, Module, Opcode, Target, Value};
-use super::{panics, repairs};
+use super::{fusion, panics, repairs};
 use crate::Arch;
 use crate::error::{At, Error, Result};
 use crate::ptx::Description;
@@ -58,6 +58,7 @@ pub fn link(crates: &[Crate], libraries: &[&Path], arch: Arch) -> Result<String>
     module.run_passes("default<O3>", &target)?;
 
     repairs::after_optimising(&module)?;
+    fusion::forbid_where_asked(&module);
     widen_copies(&module);
     refuse_undefined(&module)?;
     attribute_lines_to_users(&module, libraries);

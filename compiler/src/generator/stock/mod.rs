@@ -1,6 +1,7 @@
 //! The default code generator: stable rustc writes bitcode, and `link` makes PTX of it with the
 //! toolchain's own LLVM.
 
+mod fusion;
 mod link;
 mod llvm;
 mod panics;

@@ -91,6 +91,8 @@ functions! {
     fn LLVMPrintValueToString(Ref) -> *mut c_char;
     fn LLVMCountParams(Ref) -> c_uint;
     fn LLVMGetFirstUse(Ref) -> Ref;
+    fn LLVMGetNextUse(Ref) -> Ref;
+    fn LLVMGetUser(Ref) -> Ref;
     fn LLVMReplaceAllUsesWith(Ref, Ref);
     fn LLVMTypeOf(Ref) -> Ref;
     fn LLVMGetTypeKind(Ref) -> c_int;
@@ -126,6 +128,7 @@ functions! {
 
     fn LLVMGetInstructionOpcode(Ref) -> c_int;
     fn LLVMGetOperand(Ref, c_uint) -> Ref;
+    fn LLVMGetNumArgOperands(Ref) -> c_uint;
     fn LLVMGetCalledValue(Ref) -> Ref;
     fn LLVMGetInlineAsmAsmString(Ref, *mut usize) -> Text;
     fn LLVMGetFastMathFlags(Ref) -> c_uint;
@@ -140,6 +143,7 @@ functions! {
     fn LLVMDisposeBuilder(Ref);
     fn LLVMPositionBuilderBefore(Ref, Ref);
     fn LLVMBuildCall2(Ref, Ref, Ref, *mut Ref, c_uint, Text) -> Ref;
+    fn LLVMBuildFMul(Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildLoad2(Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildStore(Ref, Ref, Ref) -> Ref;
     fn LLVMBuildInBoundsGEP2(Ref, Ref, Ref, *mut Ref, c_uint, Text) -> Ref;

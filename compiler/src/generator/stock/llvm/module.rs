@@ -181,6 +181,16 @@ impl Module<'_> {
         llvm!(LLVMInstructionEraseFromParent(operation.0));
     }
 
+    /// Replaces a float multiply by one that cannot be fused; the C API cannot clear a flag.
+    pub fn forbid_contraction(&self, multiply: Value) {
+        let [a, b] = [0, 1].map(|i| multiply.operand(i).0);
+        let plain = self.insert_before(multiply.0, |builder| {
+            llvm!(LLVMBuildFMul(builder, a, b, c"".as_ptr()))
+        });
+        multiply.replace_uses_with(Value(plain));
+        llvm!(LLVMInstructionEraseFromParent(multiply.0));
+    }
+
     /// Replaces a call of `memcpy` by this many aligned loads and stores of 16 bytes.
     pub fn replace_with_vector_copies(&self, memcpy: Value, count: u64) {
         let word = llvm!(LLVMInt32TypeInContext(self.context.handle));

@@ -70,6 +70,15 @@ impl Value {
         !llvm!(LLVMGetFirstUse(self.0)).is_null()
     }
 
+    pub fn users(self) -> Vec<Self> {
+        let uses = list(llvm!(LLVMGetFirstUse(self.0)), |at| {
+            llvm!(LLVMGetNextUse(at))
+        });
+        uses.into_iter()
+            .map(|at| Self(llvm!(LLVMGetUser(at))))
+            .collect()
+    }
+
     pub fn replace_uses_with(self, other: Self) {
         llvm!(LLVMReplaceAllUsesWith(self.0, other.0));
     }
@@ -218,6 +227,12 @@ impl Value {
     pub fn callee(self) -> Option<Self> {
         let call = Self::optional(llvm!(LLVMIsACallInst(self.0)))?;
         Some(Self(llvm!(LLVMGetCalledValue(call.0))))
+    }
+
+    /// What a call passes.
+    pub fn arguments(self) -> Vec<Self> {
+        let count = llvm!(LLVMGetNumArgOperands(self.0));
+        (0..count).map(|i| self.operand(i)).collect()
     }
 
     /// What a call promises of a pointer that it passes.
