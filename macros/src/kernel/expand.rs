@@ -128,6 +128,9 @@ fn launchers(kernel: &Kernel, slots: &[Slot], block: &Ident) -> TokenStream {
         static __KERNEL: #private::Kernel = #private::Kernel {
             path: ::core::module_path!(),
             block: super::#block,
+            cluster: [0; 3],
+            cooperative: false,
+            waits_on_predecessor: false,
             parameters: &[#((#labels, #layouts)),*],
             images: #images,
         };

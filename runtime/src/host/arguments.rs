@@ -1,5 +1,6 @@
 //! Marshalling: what a launcher takes for each kind of parameter, and the bytes that it sends.
 
+use core::sync::atomic::AtomicU64;
 use std::prelude::rust_2024::*;
 use std::sync::Arc;
 
@@ -39,26 +40,17 @@ pub trait Kind {
 
     /// Checks the argument and fills its slots.
     fn bind(argument: &Self::Argument<'_>, slots: &mut Slots) -> Result<()>;
-
-    /// Notes that the launch with this number was queued.
-    fn launched(_argument: &Self::Argument<'_>, _launch: u64) {}
 }
 
 /// [`Kind`] with the types erased, so that launching is compiled once.
 pub trait Bind {
     /// See [`Kind::bind`].
     fn bind(&self, slots: &mut Slots) -> Result<()>;
-    /// See [`Kind::launched`].
-    fn launched(&self, launch: u64);
 }
 
 impl<P: Parameter<Kind: Kind>> Bind for Set<'_, P> {
     fn bind(&self, slots: &mut Slots) -> Result<()> {
         P::Kind::bind(&self.0, slots)
-    }
-
-    fn launched(&self, launch: u64) {
-        P::Kind::launched(&self.0, launch);
     }
 }
 
@@ -82,8 +74,8 @@ impl<T: Plain> Kind for kind::Reads<T> {
     type Argument<'a> = &'a Buffer<T>;
 
     fn bind(buffer: &&Buffer<T>, slots: &mut Slots) -> Result<()> {
-        slots.push_buffer(buffer)?;
-        slots.ledger.check_readable(buffer.writer())
+        slots.push_input(buffer)?;
+        slots.push(&buffer.len())
     }
 }
 
@@ -91,12 +83,8 @@ impl<T: Plain> Kind for kind::Writes<T> {
     type Argument<'a> = &'a mut Buffer<T>;
 
     fn bind(buffer: &&mut Buffer<T>, slots: &mut Slots) -> Result<()> {
-        slots.push_buffer(buffer)?;
-        slots.ledger.check_writable(buffer.writer())
-    }
-
-    fn launched(buffer: &&mut Buffer<T>, launch: u64) {
-        buffer.set_writer(launch);
+        slots.push_output(buffer)?;
+        slots.push(&buffer.len())
     }
 }
 
@@ -110,6 +98,7 @@ pub struct Slots<'a> {
     /// The slots that are left, as the PTX declares them.
     pub(super) declared: core::slice::Iter<'a, warpsmith_ptx::Parameter>,
     pub(super) bytes: &'a mut Vec<u8>,
+    pub(super) written: &'a mut Vec<Arc<AtomicU64>>,
 }
 
 impl Slots<'_> {
@@ -133,13 +122,25 @@ impl Slots<'_> {
             .map_or(Ok(()), |_| Err(self.mismatch()))
     }
 
-    fn push_buffer<T>(&mut self, buffer: &Buffer<T>) -> Result<()> {
+    /// Fills the next slot with the address of a buffer that the kernel only reads.
+    pub(super) fn push_input<T>(&mut self, buffer: &Buffer<T>) -> Result<()> {
+        self.push_address(buffer)?;
+        self.ledger.check_readable(buffer.writer())
+    }
+
+    /// Fills the next slot with the address of a buffer that the kernel may read and write.
+    pub(super) fn push_output<T>(&mut self, buffer: &Buffer<T>) -> Result<()> {
+        self.push_address(buffer)?;
+        self.written.push(buffer.writer.clone());
+        self.ledger.check_writable(buffer.writer())
+    }
+
+    fn push_address<T>(&mut self, buffer: &Buffer<T>) -> Result<()> {
         if !Arc::ptr_eq(&buffer.device.0, &self.device.0) {
             let parameter = self.parameter;
             return Err(Error::WrongDevice { parameter });
         }
-        self.push(&buffer.address)?;
-        self.push(&buffer.len())
+        self.push(&buffer.address)
     }
 
     fn mismatch(&self) -> Error {

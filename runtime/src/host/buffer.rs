@@ -4,6 +4,7 @@ use core::marker::PhantomData;
 use core::sync::atomic::{AtomicU64, Ordering};
 use core::{fmt, slice};
 use std::prelude::rust_2024::*;
+use std::sync::Arc;
 
 use super::device::Device;
 use super::error::{Error, Result};
@@ -30,7 +31,7 @@ pub struct Buffer<T> {
     pub(super) address: u64,
     len: usize,
     /// The launch that wrote the buffer last. The queue's lock orders all accesses.
-    writer: AtomicU64,
+    pub(super) writer: Arc<AtomicU64>,
     element: PhantomData<T>,
 }
 
@@ -89,7 +90,7 @@ impl<T: Plain> Buffer<T> {
             address: address.ok_or(no_room)?,
             device: device.clone(),
             len,
-            writer: AtomicU64::new(NO_LAUNCH),
+            writer: Arc::new(AtomicU64::new(NO_LAUNCH)),
             element: PhantomData,
         })
     }

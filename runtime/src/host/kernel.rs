@@ -21,6 +21,12 @@ pub struct Kernel {
     pub path: &'static str,
     /// Zeros, unless the kernel fixes the size of its blocks.
     pub block: [usize; 3],
+    /// Zeros, unless the kernel fixes the blocks of a cluster.
+    pub cluster: [usize; 3],
+    /// Whether all its blocks must be resident at once, which makes each launch cooperative.
+    pub cooperative: bool,
+    /// Whether it waits for the kernel before it, before it touches a buffer.
+    pub waits_on_predecessor: bool,
     /// The name of each parameter, and its layout on the host.
     pub parameters: &'static [(&'static str, Layout)],
     /// From the lowest target to the highest.
@@ -80,6 +86,7 @@ impl Kernel {
             kernels,
             ledger,
             bytes,
+            written,
         } = &mut *queue.state;
         let index = match kernels
             .iter()
@@ -104,6 +111,7 @@ impl Kernel {
 
         let tag = ledger.next_tag(index);
         bytes.clear();
+        written.clear();
         let mut slots = Slots {
             device,
             ledger,
@@ -111,6 +119,7 @@ impl Kernel {
             parameter: "",
             declared: slots.iter(),
             bytes,
+            written,
         };
         for (argument, (name, _)) in arguments.iter().zip(self.parameters) {
             slots.parameter = name;
@@ -125,9 +134,9 @@ impl Kernel {
             // waits for the queue.
             unsafe { function.launch(shape, bytes)? };
             let launch = ledger.count_launch();
-            arguments
-                .iter()
-                .for_each(|argument| argument.launched(launch));
+            for writer in written {
+                writer.store(launch, core::sync::atomic::Ordering::Relaxed);
+            }
         }
         Ok(())
     }

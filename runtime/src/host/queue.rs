@@ -2,8 +2,9 @@
 
 use core::ops::Range;
 use core::slice;
+use core::sync::atomic::AtomicU64;
 use std::prelude::rust_2024::*;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 
 use warpsmith_device::fault::Record;
@@ -32,6 +33,8 @@ pub struct State {
     pub ledger: Ledger,
     /// The parameters of a launch; kept so that launching does not allocate.
     pub bytes: Vec<u8>,
+    /// The writers of the buffers that a launch may write.
+    pub written: Vec<Arc<AtomicU64>>,
 }
 
 /// Which launches can be trusted.
