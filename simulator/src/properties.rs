@@ -59,13 +59,51 @@ impl Default for Properties {
     }
 }
 
+/// A name, a compute capability, and a multiprocessor's threads, blocks and KiB of shared memory.
+type Architecture = (&'static str, (u32, u32), u32, u32, usize);
+
+const ARCHITECTURES: [Architecture; 7] = [
+    ("sm_75", (7, 5), 1024, 16, 64),
+    ("sm_80", (8, 0), 2048, 32, 164),
+    ("sm_86", (8, 6), 1536, 16, 100),
+    ("sm_89", (8, 9), 1536, 24, 100),
+    ("sm_90", (9, 0), 2048, 32, 228),
+    ("sm_100", (10, 0), 2048, 32, 228),
+    ("sm_120", (12, 0), 1536, 24, 100),
+];
+
+/// What the system keeps of shared memory for each block.
+fn reserved_shared(compute_capability: (u32, u32)) -> usize {
+    if compute_capability < (8, 0) { 0 } else { 1024 }
+}
+
 impl Properties {
+    /// The names that [`of_architecture`](Self::of_architecture) knows.
+    pub fn architectures() -> impl Iterator<Item = &'static str> {
+        ARCHITECTURES.into_iter().map(|(name, ..)| name)
+    }
+
+    /// The limits of an architecture such as `sm_86`, with the default memory and multiprocessors.
+    pub fn of_architecture(name: &str) -> Option<Self> {
+        let known = ARCHITECTURES.into_iter().find(|(known, ..)| *known == name);
+        let (_, compute_capability, threads, blocks, shared_kib) = known?;
+        let default = Self::default();
+        Some(Self {
+            name: format!("{} ({name})", default.name),
+            compute_capability,
+            shared_per_block_opt_in: (shared_kib << 10) - reserved_shared(compute_capability),
+            threads_per_multiprocessor: threads,
+            blocks_per_multiprocessor: blocks,
+            shared_per_multiprocessor: shared_kib << 10,
+            ..default
+        })
+    }
+
     /// How many blocks of this size fit on one multiprocessor.
     pub fn occupancy(&self, threads: u32, shared_bytes: usize) -> u32 {
-        /// What the system keeps of shared memory for each block.
-        const RESERVED: usize = 1024;
+        let shared = shared_bytes.saturating_add(reserved_shared(self.compute_capability));
         let by_threads = self.threads_per_multiprocessor / (threads.div_ceil(32).max(1) * 32);
-        let by_shared = self.shared_per_multiprocessor / shared_bytes.saturating_add(RESERVED);
+        let by_shared = self.shared_per_multiprocessor / shared.max(1);
         self.blocks_per_multiprocessor
             .min(by_threads)
             .min(by_shared as u32)
