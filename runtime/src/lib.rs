@@ -12,9 +12,11 @@
 //! ```
 //!
 //! Reading order: [`prelude`] is what a kernel uses. On the host, a [`Device`] makes [`Buffer`]s, and
-//! a launch covers a [`Grid`]. In `host/`, `kernel` checks and sends a launch, `arguments` marshals
-//! it, and `queue` brings panics back. All that stands above `backend`, the one trait that the GPU
-//! and the simulator implement.
+//! a launch covers a [`Grid`]. [`Stream`]s, [`Event`]s and [`Graph`]s order the work, and a [`Module`]
+//! holds kernels that were compiled elsewhere. In `host/`, `kernel` and `arguments` marshal a typed
+//! launch, `launch` validates it, `memory` holds its buffers, and `order` keeps those right across
+//! streams and brings panics back. All that stands above `backend`, the traits that the GPU and the
+//! simulator implement.
 
 #![no_std]
 

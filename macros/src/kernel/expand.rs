@@ -147,6 +147,12 @@ fn launchers(kernel: &Kernel, slots: &[Slot], block: &Ident) -> TokenStream {
         }
 
         #host
+        /// The kernel on `device`: its attributes, its occupancy and its cache preference.
+        pub fn function(device: &::warpsmith::Device) -> ::warpsmith::Result<::warpsmith::Function> {
+            __KERNEL.function(device)
+        }
+
+        #host
         /// The kernel's parameters, with none set.
         pub fn params() -> Params {
             Params { #(#names: ::warpsmith::Unset,)* __one_thread: ::core::marker::PhantomData }

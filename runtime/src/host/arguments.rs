@@ -1,13 +1,12 @@
 //! Marshalling: what a launcher takes for each kind of parameter, and the bytes that it sends.
 
-use core::sync::atomic::AtomicU64;
 use std::prelude::rust_2024::*;
-use std::sync::Arc;
 
-use super::buffer::{Buffer, append_bytes};
 use super::device::Device;
 use super::error::{Error, Result};
-use super::queue::Ledger;
+use super::memory::buffer::{Buffer, append_bytes};
+use super::order::history::Mode;
+use super::order::queue::Draft;
 use crate::parameter::kind;
 use crate::{Parameter, Plain};
 
@@ -91,14 +90,12 @@ impl<T: Plain> Kind for kind::Writes<T> {
 /// The parameter bytes of a launch, as they are filled.
 pub struct Slots<'a> {
     pub(super) device: &'a Device,
-    pub(super) ledger: &'a mut Ledger,
     pub(super) kernel: &'static str,
     /// The parameter that is being bound.
     pub(super) parameter: &'static str,
     /// The slots that are left, as the PTX declares them.
     pub(super) declared: core::slice::Iter<'a, warpsmith_ptx::Parameter>,
-    pub(super) bytes: &'a mut Vec<u8>,
-    pub(super) written: &'a mut Vec<Arc<AtomicU64>>,
+    pub(super) draft: &'a mut Draft,
 }
 
 impl Slots<'_> {
@@ -111,8 +108,8 @@ impl Slots<'_> {
             .next()
             .filter(|slot| slot.size == size_of::<T>());
         let slot = slot.ok_or_else(|| self.mismatch())?;
-        self.bytes.resize(slot.offset, 0);
-        append_bytes(value, self.bytes);
+        self.draft.bytes.resize(slot.offset, 0);
+        append_bytes(value, &mut self.draft.bytes);
         Ok(())
     }
 
@@ -124,22 +121,29 @@ impl Slots<'_> {
 
     /// Fills the next slot with the address of a buffer that the kernel only reads.
     pub(super) fn push_input<T>(&mut self, buffer: &Buffer<T>) -> Result<()> {
-        self.push_address(buffer)?;
-        self.ledger.check_readable(buffer.writer())
+        self.push_address(buffer, Mode::Read)
     }
 
     /// Fills the next slot with the address of a buffer that the kernel may read and write.
     pub(super) fn push_output<T>(&mut self, buffer: &Buffer<T>) -> Result<()> {
-        self.push_address(buffer)?;
-        self.written.push(buffer.writer.clone());
-        self.ledger.check_writable(buffer.writer())
+        self.push_address(buffer, Mode::Update)
     }
 
-    fn push_address<T>(&mut self, buffer: &Buffer<T>) -> Result<()> {
-        if !Arc::ptr_eq(&buffer.device.0, &self.device.0) {
-            let parameter = self.parameter;
+    fn push_address<T>(&mut self, buffer: &Buffer<T>, mode: Mode) -> Result<()> {
+        let (parameter, access) = (self.parameter, buffer.access(mode));
+        if !self.device.is_same(buffer.device()) {
             return Err(Error::WrongDevice { parameter });
         }
+        // Borrows rule this out, until somebody swaps a buffer with a part of another.
+        let accesses = &mut self.draft.accesses;
+        if accesses
+            .iter()
+            .any(|earlier| earlier.conflicts_with(access.span, mode))
+        {
+            let kernel = self.kernel.to_owned();
+            return Err(Error::Aliased { kernel, parameter });
+        }
+        accesses.push(access);
         self.push(&buffer.address)
     }
 

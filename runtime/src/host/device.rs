@@ -1,18 +1,21 @@
 //! Choosing and opening a device.
 
+use core::any::Any;
 use core::fmt;
 use std::prelude::rust_2024::*;
 use std::sync::{Arc, Once};
 
-use super::backend::{self, Backend, Properties, cuda};
-use super::buffer::Buffer;
-use super::error::{Error, Result};
-use super::queue::Queue;
-use crate::Plain;
+use super::backend::cuda::{self, Cuda};
+use super::backend::{Backend, Stream};
+use super::order::queue::{Engine, Queue};
+#[cfg(feature = "sim")]
+use super::simulator::{Simulator, demanded_by};
+use crate::{Error, Properties, Result};
 
-/// A GPU or the simulator, with one queue on which all its work runs in order.
+/// A GPU or the simulator, with a stream on which the work that it is given runs in order.
 ///
-/// Clones are the same device, and can be used from any thread.
+/// Clones are the same device and the same stream, and can be used from any thread.
+/// [`stream`](Self::stream) adds another stream.
 #[derive(Clone)]
 pub struct Device(pub(super) Arc<Queue>);
 
@@ -21,11 +24,19 @@ impl Device {
     ///
     /// Only on a machine with no driver or no GPU is it the simulator, which it says once on stderr.
     /// A failing driver, or too old a GPU, is an error. `WARPSMITH_DEVICE=sim` or `cuda:N` overrides
-    /// the choice.
+    /// the choice, and `WARPSMITH_CHECK=1` or `WARPSMITH_SEED=N` chooses the simulator.
     pub fn best() -> Result<Self> {
-        match std::env::var_os("WARPSMITH_DEVICE").filter(|name| !name.is_empty()) {
-            Some(name) => Self::named(&name.to_string_lossy()),
-            None => match Self::first_gpu() {
+        let name = std::env::var_os("WARPSMITH_DEVICE").filter(|name| !name.is_empty());
+        match (
+            name.map(|name| name.to_string_lossy().into_owned()),
+            demanded_by()?,
+        ) {
+            (Some(name), Some(variable)) if name.starts_with("cuda:") => {
+                Err(Error::NeedsSimulator { variable, name })
+            }
+            (Some(name), _) => Self::named(&name),
+            (None, Some(_)) => Self::simulator(),
+            (None, None) => match Self::first_gpu() {
                 Err(Error::NoGpu(reason)) if cfg!(feature = "sim") => {
                     static NOTE: Once = Once::new();
                     NOTE.call_once(|| {
@@ -38,23 +49,33 @@ impl Device {
         }
     }
 
-    /// The device that `name` means: `sim`, or `cuda:N` for GPU number N.
+    /// The device that `name` means: `cuda:N` for GPU number N, `sim`, or `sim:sm_86` and the like for
+    /// the simulator with that architecture's limits.
     pub fn named(name: &str) -> Result<Self> {
-        match name.strip_prefix("cuda:").map(str::parse) {
-            Some(Ok(index)) => Self::cuda(index),
-            _ if name == "sim" => Self::simulator(),
+        match name.split_once(':') {
+            None if name == "sim" => Self::simulator(),
+            Some(("sim", architecture)) => simulate(Some(architecture)),
+            Some(("cuda", index)) if let Ok(index) = index.parse() => Self::cuda(index),
             _ => Err(Error::UnknownDevice(name.to_owned())),
         }
     }
 
-    /// GPU number `index`.
+    /// The number of GPUs, which is 0 where there is no driver. A failing driver is an error.
+    pub fn gpu_count() -> Result<usize> {
+        match cuda::count() {
+            Err(Error::NoGpu(_)) => Ok(0),
+            result => result,
+        }
+    }
+
+    /// GPU number `index`. Each call gives a device of its own, which shares no buffer with the others.
     pub fn cuda(index: usize) -> Result<Self> {
-        Self::new(Box::new(cuda::Cuda::open(index)?))
+        Self::new(Box::new(Cuda::open(index)?))
     }
 
     /// A new simulated GPU.
     pub fn simulator() -> Result<Self> {
-        Self::new(backend::simulator()?)
+        simulate(None)
     }
 
     fn first_gpu() -> Result<Self> {
@@ -68,32 +89,76 @@ impl Device {
         first
     }
 
-    fn new(backend: Box<dyn Backend>) -> Result<Self> {
-        Ok(Self(Arc::new(Queue::new(backend)?)))
+    pub(super) fn new(backend: Box<dyn Backend>) -> Result<Self> {
+        let stream = backend.stream(0)?;
+        Self::on_stream(backend, stream, 0)
+    }
+
+    pub(super) fn on_stream(
+        backend: Box<dyn Backend>,
+        stream: Arc<dyn Stream>,
+        priority: i32,
+    ) -> Result<Self> {
+        Ok(Self(Arc::new(Queue::new(
+            Engine::new(backend)?,
+            stream,
+            priority,
+        )?)))
     }
 
     /// The device's name and limits.
     pub fn properties(&self) -> &Properties {
-        self.0.backend.properties()
+        self.backend().properties()
     }
 
-    /// A new buffer that holds a copy of `elements`.
-    pub fn upload<T: Plain>(&self, elements: &[T]) -> Result<Buffer<T>> {
-        let mut buffer = Buffer::allocate(self, elements.len())?;
-        buffer.upload(elements)?;
-        Ok(buffer)
+    /// The bytes of global memory that are free.
+    pub fn available_memory(&self) -> Result<u64> {
+        self.backend().available_memory()
     }
 
-    /// A new buffer of `len` elements whose bytes are all zero.
-    pub fn zeros<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
-        let mut buffer = Buffer::allocate(self, len)?;
-        buffer.clear()?;
-        Ok(buffer)
-    }
-
-    /// Waits for all queued work, and returns the first panic in it.
+    /// Waits for all work on this stream, and returns the first panic in it.
     pub fn synchronize(&self) -> Result<()> {
-        self.0.lock().wait()
+        self.0.wait()
+    }
+
+    /// Whether both are streams of one device, and so can use the same buffers.
+    #[inline]
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0.engine, &other.0.engine)
+    }
+
+    pub(super) fn backend(&self) -> &dyn Backend {
+        &*self.0.engine.backend
+    }
+
+    pub(super) fn gpu(&self) -> Result<&Cuda> {
+        let gpu = (self.backend() as &dyn Any).downcast_ref();
+        gpu.ok_or(Error::NeedsGpu("use the driver's handles"))
+    }
+}
+
+#[cfg(feature = "sim")]
+fn simulate(architecture: Option<&str>) -> Result<Device> {
+    architecture
+        .into_iter()
+        .fold(Simulator::new(), Simulator::architecture)
+        .open()
+}
+
+#[cfg(not(feature = "sim"))]
+fn simulate(_: Option<&str>) -> Result<Device> {
+    Err(Error::NoSimulator)
+}
+
+/// A run that was asked to check must not pass without having checked.
+#[cfg(not(feature = "sim"))]
+fn demanded_by() -> Result<Option<&'static str>> {
+    let is_set = |variable, off| {
+        std::env::var_os(variable).is_some_and(|value| !value.is_empty() && value != off)
+    };
+    match is_set("WARPSMITH_CHECK", "0") || is_set("WARPSMITH_SEED", "") {
+        true => Err(Error::NoSimulator),
+        false => Ok(None),
     }
 }
 

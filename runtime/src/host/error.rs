@@ -1,9 +1,11 @@
 //! What can go wrong on the host.
 
+use core::ops::RangeInclusive;
 use std::prelude::rust_2024::*;
 
-use super::panic::Panic;
-use crate::Layout;
+use warpsmith_ptx::Parameter;
+
+use crate::{Layout, Panic, Rows};
 
 /// The result of anything that involves a device.
 pub type Result<T, E = Error> = core::result::Result<T, E>;
@@ -16,9 +18,13 @@ pub enum Error {
     /// A kernel panicked.
     #[error("{0}")]
     Panic(Box<Panic>),
-    /// A buffer holds the results of a kernel that panicked, or of one queued after it.
+    /// The simulator's checker found a bug in a kernel, and stopped it.
+    #[cfg(feature = "sim")]
+    #[error("{0}")]
+    Finding(Box<warpsmith_sim::Fault>),
+    /// A buffer holds the results of a kernel with that panic or finding, or of work that came after it.
     #[error("this buffer holds no good result until it is written again, because {0}")]
-    Spoiled(Box<Panic>),
+    Spoiled(Box<Error>),
     /// A fault ruined the device's context, and all its buffers.
     #[error("the device is lost, with all its buffers, until the program restarts: {0}")]
     Lost(String),
@@ -38,6 +44,9 @@ pub enum Error {
     /// The driver is older than CUDA 12.0, or incomplete.
     #[error("the NVIDIA driver {0}; install one for CUDA 12.0 (release 525) or later")]
     OldDriver(String),
+    /// The driver lacks a call that only this operation needs.
+    #[error("the NVIDIA driver lacks {0}, which those for CUDA 12.4 (release 550) to 13.0 have")]
+    MissingCall(&'static str),
     /// A call to the driver failed.
     #[error("{call} failed with {name} ({code})")]
     Driver {
@@ -46,28 +55,117 @@ pub enum Error {
         name: String,
     },
     /// `WARPSMITH_DEVICE` has a value that names no device.
-    #[error("WARPSMITH_DEVICE is `{0}`, but it must be `sim`, or `cuda:N` for GPU number N")]
+    #[error(
+        "WARPSMITH_DEVICE is `{0}`, but it must be `sim`, `sim:sm_XY` for that architecture, or `cuda:N` for GPU number N"
+    )]
     UnknownDevice(String),
+    /// The simulator does not know an architecture's limits.
+    #[error("the simulator has no architecture `{name}`; it has {}", known.join(", "))]
+    UnknownArchitecture {
+        name: String,
+        known: Vec<&'static str>,
+    },
+    /// An environment variable has a value that means nothing.
+    #[error("{variable} is `{value}`, but it must be {expected}")]
+    Setting {
+        variable: &'static str,
+        value: String,
+        expected: &'static str,
+    },
+    /// The environment asks for both a GPU and something that only the simulator does.
+    #[error("{variable} needs the simulator, but WARPSMITH_DEVICE is `{name}`; unset one of them")]
+    NeedsSimulator {
+        variable: &'static str,
+        name: String,
+    },
+    /// The simulator was asked for something that only a GPU does.
+    #[error("the simulator cannot {0}")]
+    NeedsGpu(&'static str),
     /// The simulator was asked for, but is not built in.
     #[error("the simulator is not built in; turn on the feature `sim` of `warpsmith`")]
     NoSimulator,
+    /// Counters were asked of a device that keeps none.
+    #[error("this device does not count; `Device::counted()` gives one that does")]
+    NotCounting,
+    /// The simulator refused an operation.
+    #[error("{0}")]
+    Simulator(String),
 
     /// The device has no room for a buffer.
     #[error("the device has no room for {count} elements of {size} bytes")]
     OutOfMemory { count: usize, size: usize },
+    /// The host has no room for pinned memory or a download.
+    #[error("the host has no room for {count} elements of {size} bytes")]
+    OutOfHostMemory { count: usize, size: usize },
     /// A copy between a buffer and a slice of another length.
     #[error("the buffer has {buffer} elements, but the slice has {slice}")]
     Length { buffer: usize, slice: usize },
+    /// A copy between buffers of different lengths.
+    #[error("cannot copy {from} elements to a buffer of {to}")]
+    CopyLength { from: usize, to: usize },
+    /// A part of a buffer does not lie within it.
+    #[error("the range from {start} to {end} does not lie within a buffer of {len} elements")]
+    Range {
+        start: usize,
+        end: usize,
+        len: usize,
+    },
+    /// The runs of a strided copy overlap each other, or leave their buffer.
+    #[error(
+        "{rows:?} must have a stride of at least its width, and lie within its buffer of {len} elements"
+    )]
+    Rows { rows: Rows, len: usize },
+    /// The two sides of a strided copy differ in shape.
+    #[error("cannot copy {} runs of {} elements to {} runs of {}", from.count, from.width, to.count, to.width)]
+    RowShapes { from: Rows, to: Rows },
+    /// A copy would write what it reads.
+    #[error("the source and the destination of a copy overlap")]
+    Overlap,
+    /// Another library's memory cannot hold the elements.
+    #[error(
+        "{address:#x} cannot be the address of a buffer whose elements are aligned to {align} bytes"
+    )]
+    Address { address: u64, align: usize },
+    /// Something was given to a device other than its own.
+    #[error("{0} belongs to another device; use the `Device` that made it, or a stream of that")]
+    OtherDevice(&'static str),
+
+    /// A stream's priority is not one of the device's.
+    #[error("the priority is {priority}, but must be from {} (the most urgent) to {}", allowed.start(), allowed.end())]
+    Priority {
+        priority: i32,
+        allowed: RangeInclusive<i32>,
+    },
+    /// An event is not, or no longer, one of this device.
+    #[error("the event belongs to another device, or has been dropped")]
+    UnknownEvent,
+    /// The time between two events is not known.
+    #[error("both events must come from `Event::with_timing`, and have been recorded")]
+    NoTime,
+    /// Something that a graph cannot hold was done while one was being recorded.
+    #[error("cannot {0} while this thread records a graph; do that before or after")]
+    Recording(&'static str),
+    /// A graph has no step with this number.
+    #[error("there is no step {index}; the graph has {count}, numbered from 0")]
+    NoSuchStep { index: usize, count: usize },
 
     /// A buffer was passed to a launch on a device other than its own.
     #[error(
-        "the buffer for `{parameter}` belongs to another device; use the `Device` that made it, or a clone of that"
+        "the buffer for `{parameter}` belongs to another device; use the `Device` that made it, or a stream of that"
     )]
     WrongDevice { parameter: &'static str },
-    /// A launch is outside a limit of the device.
+    /// Two arguments of a launch are the same memory, and the kernel can write it.
+    #[error(
+        "cannot launch `{kernel}`: the buffer for `{parameter}` overlaps an earlier one, and the kernel can write one of them"
+    )]
+    Aliased {
+        kernel: String,
+        parameter: &'static str,
+    },
+    /// A launch is outside a limit of the device or the kernel.
     #[error("cannot launch `{kernel}`: {what} is {value}, but must be from 1 to {limit}")]
     Limit {
-        kernel: &'static str,
+        kernel: String,
         what: &'static str,
         value: u128,
         limit: u64,
@@ -77,10 +175,69 @@ pub enum Error {
         "cannot launch `{kernel}` with blocks of {asked:?} threads: it is written for {required:?}"
     )]
     BlockSize {
-        kernel: &'static str,
+        kernel: String,
         asked: [usize; 3],
         required: [usize; 3],
     },
+    /// A launch asks for another cluster than the kernel's own.
+    #[error(
+        "cannot launch `{kernel}` with clusters of {asked:?} blocks: it is written for {required:?}"
+    )]
+    ClusterSize {
+        kernel: String,
+        asked: [usize; 3],
+        required: [usize; 3],
+    },
+    /// A kernel that needs clusters was launched without.
+    #[error(
+        "cannot launch `{kernel}`: it needs the size of a cluster, which `Grid::cluster` gives"
+    )]
+    NoCluster { kernel: String },
+    /// The grid is not whole clusters.
+    #[error(
+        "cannot launch `{kernel}`: clusters of {cluster:?} blocks do not divide the grid of {grid:?}"
+    )]
+    Indivisible {
+        kernel: String,
+        grid: [usize; 3],
+        cluster: [usize; 3],
+    },
+    /// A block needs more shared memory than the device has for one.
+    #[error(
+        "cannot launch `{kernel}`: a block needs {fixed} static and {dynamic} dynamic bytes of shared memory, but the limit is {limit} in all"
+    )]
+    SharedMemory {
+        kernel: String,
+        fixed: usize,
+        dynamic: usize,
+        limit: usize,
+    },
+    /// A cooperative launch has more blocks than the device holds at once.
+    #[error(
+        "cannot launch `{kernel}` cooperatively with {blocks} blocks: at most {limit} are resident at once, which `Grid::resident` gives"
+    )]
+    NotResident {
+        kernel: String,
+        blocks: u64,
+        limit: u64,
+    },
+    /// A launch needs something that the device lacks.
+    #[error("cannot launch `{kernel}`: this device of compute capability {}.{} lacks {feature}", capability.0, capability.1)]
+    Unsupported {
+        kernel: String,
+        feature: &'static str,
+        capability: (u32, u32),
+    },
+    /// A programmatic launch of a kernel that would not wait for its inputs.
+    #[error(
+        "cannot launch `{kernel}` programmatically: it does not wait for the kernel before it, with `griddepcontrol.wait`"
+    )]
+    DoesNotWait { kernel: String },
+    /// A programmatic event has timing.
+    #[error(
+        "cannot launch `{kernel}`: a programmatic event must come from `Event::new`, with no timing"
+    )]
+    TimedEvent { kernel: String },
     /// The two builds of a kernel disagree on a type.
     #[error(
         "cannot launch `{kernel}`: the type of `{parameter}` has {} bytes aligned to {} on the host, and {} aligned to {} on the GPU{}; \
@@ -100,9 +257,56 @@ pub enum Error {
         kernel: &'static str,
         reason: String,
     },
-    /// The simulator refused an operation.
-    #[error("{0}")]
-    Simulator(String),
+
+    /// PTX or a cubin could not be loaded. The text has the driver's log.
+    #[error("cannot load the module: {0}")]
+    Module(String),
+    /// A module has no kernel of this name.
+    #[error("the module has no kernel `{name}`; it has {}", list(kernels.iter().map(|name| format!("`{name}`"))))]
+    NoSuchKernel { name: String, kernels: Vec<String> },
+    /// `Parameters` cannot have so many slots.
+    #[error("{count} parameters are asked for, but the limit is {limit}")]
+    TooManyParameters { count: usize, limit: usize },
+    /// A value was added to complete `Parameters`.
+    #[error("cannot add a parameter: all {count} slots are set")]
+    ParametersFull { count: usize },
+    /// A slot beyond the last was set.
+    #[error("there is no slot {slot}; the parameters have {count}, numbered from 0")]
+    NoSuchSlot { slot: usize, count: usize },
+    /// A launch with incomplete `Parameters`. Each slot comes with its name.
+    #[error("cannot launch `{kernel}`: nothing is set for {}", list(slots.iter().map(|(slot, name)| format!("slot {slot} (`{name}`)"))))]
+    Unset {
+        kernel: String,
+        slots: Vec<(usize, String)>,
+    },
+    /// A launch with more or fewer `Parameters` than the kernel has.
+    #[error("cannot launch `{kernel}`: it takes {expected} parameters, but {given} are given")]
+    ParameterCount {
+        kernel: String,
+        given: usize,
+        expected: usize,
+    },
+    /// A value does not suit its slot.
+    #[error(
+        "cannot launch `{kernel}`: slot {slot} (`{}`) takes {} bytes of {}, but is given {given}, of {given_size} bytes",
+        parameter.name, parameter.size, parameter.ty
+    )]
+    ParameterType {
+        kernel: String,
+        slot: usize,
+        parameter: Box<Parameter>,
+        given: &'static str,
+        given_size: usize,
+    },
+    /// A slot holds a buffer of a device other than the launch's.
+    #[error("cannot launch `{kernel}`: the buffer in slot {slot} belongs to another device")]
+    SlotOfOtherDevice { kernel: String, slot: usize },
+}
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    items
+        .reduce(|all, item| all + ", " + &item)
+        .unwrap_or_else(|| "none".to_owned())
 }
 
 /// The same as `Display`, since this is what `unwrap`, and `?` in `main`, show to people.

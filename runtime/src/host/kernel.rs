@@ -2,14 +2,14 @@
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::prelude::rust_2024::*;
+use std::sync::Arc;
 
 use super::arguments::{Bind, Slots};
-use super::backend::{Backend, Function, Module};
-use super::device::Device;
-use super::error::{Error, Result};
-use super::grid::Grid;
-use super::queue::State;
-use crate::Layout;
+use super::backend::Module;
+use super::launch::loaded::{Loaded, Needs};
+use super::order::queue::State;
+use super::order::schedule::Schedule;
+use crate::{Device, Error, Function, Grid, Layout, Result};
 
 /// A kernel for one target: the target's number, the entry's name, the PTX, and each parameter's
 /// size, alignment and fingerprint in that build.
@@ -58,13 +58,35 @@ const fn equal(mut a: &[u8], mut b: &[u8]) -> bool {
 }
 
 /// A device's modules by their text. Kernels that use the same static are in the same one.
-pub type Modules = HashMap<&'static str, Box<dyn Module>>;
+type Modules = HashMap<&'static str, Box<dyn Module>>;
 
-/// A kernel on one device.
-pub struct Loaded {
-    pub kernel: &'static Kernel,
-    function: Box<dyn Function>,
-    slots: Vec<warpsmith_ptx::Parameter>,
+/// The kernels that one device has loaded.
+#[derive(Default)]
+pub struct Kernels {
+    modules: Modules,
+    /// In the order of the addresses of their records.
+    loaded: Vec<(usize, Arc<Loaded>)>,
+}
+
+impl Kernels {
+    fn get(
+        &mut self,
+        kernel: &'static Kernel,
+        device: &Device,
+        schedule: &mut Schedule,
+    ) -> Result<&Arc<Loaded>> {
+        let key = core::ptr::from_ref(kernel).addr();
+        let index = self.loaded.partition_point(|(known, _)| *known < key);
+        if self
+            .loaded
+            .get(index)
+            .is_none_or(|(known, _)| *known != key)
+        {
+            let loaded = kernel.load(device, &mut self.modules, schedule)?;
+            self.loaded.insert(index, (key, Arc::new(loaded)));
+        }
+        Ok(&self.loaded[index].1)
+    }
 }
 
 impl Kernel {
@@ -79,82 +101,62 @@ impl Kernel {
         grid: Grid,
         arguments: &[&dyn Bind],
     ) -> Result<()> {
-        let backend = &*device.0.backend;
-        let mut queue = device.0.lock();
         let State {
-            modules,
+            work,
             kernels,
-            ledger,
-            bytes,
-            written,
-        } = &mut *queue.state;
-        let index = match kernels
-            .iter()
-            .position(|loaded| core::ptr::eq(loaded.kernel, self))
-        {
-            Some(index) => index,
-            None => {
-                kernels.push(self.load(backend, modules)?);
-                kernels.len() - 1
-            }
-        };
-        let Loaded {
-            function, slots, ..
-        } = &kernels[index];
-        let required = Some(self.block).filter(|block| *block != [0; 3]);
-        let shape = grid.resolve(
-            self.path,
-            required,
-            function.max_threads(),
-            backend.properties(),
-        )?;
-
-        let tag = ledger.next_tag(index);
-        bytes.clear();
-        written.clear();
+            draft,
+        } = &mut *device.0.engine.lock();
+        let loaded = kernels.get(self, device, &mut work.schedule)?;
+        draft.clear();
         let mut slots = Slots {
             device,
-            ledger,
             kernel: self.path,
             parameter: "",
-            declared: slots.iter(),
-            bytes,
-            written,
+            declared: loaded.parameters.iter(),
+            draft,
         };
         for (argument, (name, _)) in arguments.iter().zip(self.parameters) {
             slots.parameter = name;
             argument.bind(&mut slots)?;
         }
-        slots.push(&device.0.fault_record)?;
-        slots.push(&tag)?;
         slots.finish()?;
-
-        if let Some(shape) = shape {
-            // SAFETY: the layouts are the kernel's, the buffers are this device's, and dropping one
-            // waits for the queue.
-            unsafe { function.launch(shape, bytes)? };
-            let launch = ledger.count_launch();
-            for writer in written {
-                writer.store(launch, core::sync::atomic::Ordering::Relaxed);
-            }
-        }
-        Ok(())
+        // SAFETY: the layouts are the kernel's, and it reaches no memory but through these buffers.
+        unsafe { loaded.launch(device, &grid, work, draft) }
     }
 
-    fn load(&'static self, backend: &dyn Backend, modules: &mut Modules) -> Result<Loaded> {
+    /// The kernel on `device`, which loads it if it has not yet.
+    pub fn function(&'static self, device: &Device) -> Result<Function> {
+        let State { work, kernels, .. } = &mut *device.0.engine.lock();
+        let loaded = kernels.get(self, device, &mut work.schedule)?.clone();
+        Ok(Function {
+            loaded,
+            device: device.clone(),
+        })
+    }
+
+    #[cold]
+    fn load(
+        &'static self,
+        device: &Device,
+        modules: &mut Modules,
+        schedule: &mut Schedule,
+    ) -> Result<Loaded> {
         let refuse = |reason: String| Error::Load {
             kernel: self.path,
             reason,
         };
-        let (major, minor) = backend.properties().compute_capability;
+        let (major, minor) = device.properties().compute_capability;
         let best = self
             .images
             .iter()
             .rfind(|(target, ..)| *target <= major * 10 + minor);
         let Some(&(_, entry, ptx, layouts)) = best else {
-            return Err(refuse(
-                "it was built with no PTX, under WARPSMITH_NO_PTX".to_owned(),
-            ));
+            return Err(refuse(match self.images.first() {
+                Some((target, ..)) => {
+                    format!("it needs sm_{target}, and this device is sm_{major}{minor}")
+                }
+                None => "it was built with no PTX, under WARPSMITH_NO_PTX".to_owned(),
+            }));
         };
         if layouts.len() != self.parameters.len() {
             let (host, gpu) = (self.parameters.len(), layouts.len());
@@ -185,23 +187,37 @@ impl Kernel {
             .into_iter()
             .find(|signature| signature.name == entry))
         .ok_or_else(|| refuse(format!("its PTX has no entry `{entry}`")))?;
-        if signature
-            .required_block
-            .map_or([0; 3], |block| block.map(|n| n as usize))
-            != self.block
-        {
+        let fixed = |extents| Some(extents).filter(|extents| *extents != [0; 3]);
+        let mut needs = Needs::of(&signature);
+        if needs.block != fixed(self.block) {
             return Err(refuse(
                 "its block size differs between the host and the GPU".to_owned(),
             ));
         }
+        if needs.cluster.is_some() && needs.cluster != fixed(self.cluster) {
+            return Err(refuse(
+                "its cluster size differs between the host and the GPU".to_owned(),
+            ));
+        }
+        needs.cluster = fixed(self.cluster);
+        needs.cooperative = self.cooperative;
+        needs.never_waits = !self.waits_on_predecessor;
         let module = match modules.entry(ptx) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(backend.load(self.path, ptx)?),
+            Entry::Vacant(new) => {
+                new.insert(device.backend().load(ptx).map_err(|error| match error {
+                    Error::Module(log) => refuse(log),
+                    error => error,
+                })?)
+            }
         };
-        Ok(Loaded {
-            kernel: self,
-            function: module.function(entry)?,
-            slots: signature.parameters,
-        })
+        let function = module.function(entry, self.path)?;
+        Ok(Loaded::new(
+            self.path,
+            function,
+            signature.parameters,
+            needs,
+            schedule,
+        ))
     }
 }

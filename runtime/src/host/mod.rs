@@ -2,20 +2,49 @@
 
 pub mod arguments;
 mod backend;
-mod buffer;
 mod device;
 mod error;
-mod grid;
+mod interop;
 pub mod kernel;
+mod launch;
+mod memory;
+mod order;
 mod panic;
-mod queue;
+mod properties;
+#[cfg(feature = "sim")]
+mod simulator;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub mod public {
     pub use super::arguments::{Argument, Set, Unset};
-    pub use super::backend::Properties;
-    pub use super::buffer::Buffer;
     pub use super::device::Device;
     pub use super::error::{Error, Result};
-    pub use super::grid::Grid;
+    #[cfg(feature = "cudarc")]
+    pub use super::interop::cudarc::{Bridge, Bridged};
+    pub use super::interop::raw::{Loan, RawHandles};
+    pub use super::launch::attributes::{ClusterPolicy, MemoryDomain, Trigger};
+    pub use super::launch::function::{
+        BankWidth, CachePreference, Function, FunctionAttributes, Occupancy,
+    };
+    pub use super::launch::grid::{Grid, Shape};
+    pub use super::launch::module::Module;
+    pub use super::launch::parameters::Parameters;
+    pub use super::launch::value::Value;
+    pub use super::memory::buffer::Buffer;
+    pub use super::memory::pinned::{Pinned, Transfer};
+    pub use super::memory::rows::Rows;
+    pub use super::memory::view::{View, ViewMut};
+    pub use super::order::event::Event;
+    pub use super::order::graph::Graph;
+    pub use super::order::stream::Stream;
     pub use super::panic::Panic;
+    pub use super::properties::Properties;
+    #[cfg(feature = "sim")]
+    pub use {super::simulator::Simulator, warpsmith_sim as sim};
+}
+
+/// No user code runs under our locks, so a thread that panicked elsewhere leaves them usable.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -5,12 +5,12 @@ use std::prelude::rust_2024::*;
 
 use warpsmith_device::fault::Report;
 
-/// The first panic of a kernel since the device was last waited for.
+/// The first panic of a kernel since its stream was last waited for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Panic {
     /// The kernel's path.
-    pub kernel: &'static str,
+    pub kernel: String,
     /// The source file. It is empty if the code generator gives no locations.
     pub file: String,
     /// The line in that file.
@@ -26,7 +26,7 @@ pub struct Panic {
 }
 
 impl Panic {
-    pub(super) fn new(kernel: &'static str, report: &Report) -> Self {
+    pub(super) fn new(kernel: String, report: &Report) -> Self {
         let text = |bytes: &[u8], len: u32| {
             String::from_utf8_lossy(&bytes[..bytes.len().min(len as usize)]).into_owned()
         };

@@ -1,23 +1,22 @@
 //! Primary contexts.
 
+use std::sync::Arc;
+
 use warpsmith_sim::Gpu;
 
 use crate::state::{CURRENT, Context, Handle};
 use crate::status::{INVALID_CONTEXT, require, violation};
+use crate::streams::PRIORITIES;
 
 calls! {
     fn cuDevicePrimaryCtxRetain(driver, context: *mut Handle, device: i32) {
-        driver.capability(device)?;
+        let properties = driver.gpu(device)?.clone();
         let handle = driver.new_handle();
         let primary = driver.contexts.entry(device).or_insert_with(|| Context {
             handle,
-            references: 0,
-            gpu: Gpu::new(),
-            sticky: None,
-            allocations: Default::default(),
-            streams: Default::default(),
-            modules: Default::default(),
-            functions: Default::default(),
+            device,
+            gpu: Arc::new(Gpu::with_properties(properties)),
+            ..Context::default()
         });
         primary.references += 1;
         *context = primary.handle;
@@ -30,9 +29,16 @@ calls! {
         if context.references > 0 {
             return Ok(());
         }
-        let left = [context.allocations.len(), context.streams.len(), context.modules.len()];
-        if context.sticky.is_none() && left != [0; 3] {
-            violation(&format!("allocations, streams and modules leaked: {left:?}"));
+        let left = [
+            ("allocations", context.allocations.len()),
+            ("pinned allocations", context.pinned.len()),
+            ("streams", context.streams.len()),
+            ("events", context.events.len()),
+            ("modules", context.modules.len()),
+            ("graphs", context.graphs.len() + context.executables.len()),
+        ];
+        if context.sticky.is_none() && left.iter().any(|&(_, count)| count > 0) {
+            violation(&format!("leaked: {left:?}"));
         }
         driver.contexts.remove(&device);
         Ok(())
@@ -41,5 +47,24 @@ calls! {
     fn cuCtxSetCurrent(driver, handle: Handle) {
         let is_live = driver.contexts.values().any(|context| context.handle == handle);
         require(is_live || handle == 0, INVALID_CONTEXT).map(|()| CURRENT.set(handle))
+    }
+
+    fn cuCtxGetCurrent(_, handle: *mut Handle) {
+        *handle = CURRENT.get();
+        Ok(())
+    }
+
+    fn cuCtxGetDevice(driver, device: *mut i32) {
+        driver.context().map(|context| *device = context.device)
+    }
+
+    fn cuCtxGetStreamPriorityRange(driver, least: *mut i32, greatest: *mut i32) {
+        driver.context().map(|_| (*greatest, *least) = PRIORITIES.into_inner())
+    }
+
+    fn cuCtxSynchronize(driver) {
+        let context = driver.context()?;
+        let streams: Vec<_> = context.streams.keys().copied().collect();
+        streams.into_iter().try_for_each(|stream| context.end(stream).and_then(|end| context.run_to(end)))
     }
 }

@@ -3,17 +3,22 @@
 use std::env;
 use std::ffi::c_char;
 
-use warpsmith_sim::Gpu;
+use warpsmith_sim::Properties;
 
 use crate::state::Driver;
 use crate::status::{INVALID_DEVICE, INVALID_VALUE, NO_DEVICE, Status, require};
 
 impl Driver {
-    pub fn capability(&self, device: i32) -> Status<(i32, i32)> {
-        self.gpus
-            .get(device as usize)
-            .copied()
-            .ok_or(INVALID_DEVICE)
+    pub fn gpu(&self, device: i32) -> Status<&Properties> {
+        self.gpus.get(device as usize).ok_or(INVALID_DEVICE)
+    }
+}
+
+fn limits(major: u32, minor: u32) -> Properties {
+    let known = Properties::of_architecture(&format!("sm_{major}{minor}"));
+    Properties {
+        compute_capability: (major, minor),
+        ..known.unwrap_or_default()
     }
 }
 
@@ -33,7 +38,7 @@ calls! {
         let gpus = env::var("STAND_IN_GPUS").unwrap_or_else(|_| "9.0".to_owned());
         let number = |text: &str| text.parse().expect("STAND_IN_GPUS lists capabilities");
         let gpus = gpus.split(',').filter_map(|gpu| gpu.split_once('.'));
-        driver.gpus = gpus.map(|(major, minor)| (number(major), number(minor))).collect();
+        driver.gpus = gpus.map(|(major, minor)| limits(number(major), number(minor))).collect();
         driver.initialised = !driver.gpus.is_empty();
         require(driver.initialised, NO_DEVICE)
     }
@@ -50,23 +55,40 @@ calls! {
     }
 
     fn cuDeviceGet(driver, device: *mut i32, index: i32) {
-        driver.capability(index).map(|_| *device = index)
+        driver.gpu(index).map(|_| *device = index)
     }
 
     fn cuDeviceGetName(driver, name: *mut c_char, room: i32, device: i32) {
-        driver.capability(device)?;
+        driver.gpu(device)?;
         require(room > 0, INVALID_VALUE)?;
         store_text(&format!("stand-in {device} (not a GPU)"), name, room as usize);
         Ok(())
     }
 
-    fn cuDeviceGetAttribute(driver, value: *mut i32, attribute: u32, device: i32) {
-        let ((major, minor), gpu) = (driver.capability(device)?, Gpu::new());
+    fn cuDeviceTotalMem_v2(driver, bytes: *mut u64, device: i32) {
+        driver.gpu(device).map(|gpu| *bytes = gpu.memory)
+    }
+
+    fn cuDeviceGetAttribute(driver, value: *mut u32, attribute: u32, device: i32) {
+        let gpu = driver.gpu(device)?;
         *value = match attribute as usize {
-            axis @ 2..=4 => gpu.properties().max_block[axis - 2] as i32,
-            axis @ 5..=7 => gpu.properties().max_grid[axis - 5] as i32,
-            75 => major,
-            76 => minor,
+            1 => gpu.max_threads_per_block,
+            axis @ 2..=4 => gpu.max_block[axis - 2],
+            axis @ 5..=7 => gpu.max_grid[axis - 5],
+            8 => gpu.shared_per_block as u32,
+            16 => gpu.multiprocessors,
+            39 => gpu.threads_per_multiprocessor,
+            75 => gpu.compute_capability.0,
+            76 => gpu.compute_capability.1,
+            81 => gpu.shared_per_multiprocessor as u32,
+            // Cooperative launch.
+            95 => 1,
+            97 => gpu.shared_per_block_opt_in as u32,
+            106 => gpu.blocks_per_multiprocessor,
+            // Memory pools.
+            115 => 0,
+            // Clusters.
+            120 => (gpu.compute_capability >= (9, 0)).into(),
             _ => return Err(INVALID_VALUE),
         };
         Ok(())

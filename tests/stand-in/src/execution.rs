@@ -1,69 +1,161 @@
-//! Modules, functions and launches.
+//! Launches, and their attributes.
 
-use std::ffi::{CStr, c_char};
 use std::slice;
 
 use warpsmith_sim::{Launch, LaunchError};
 
-use crate::devices::store_text;
-use crate::state::Handle;
+use crate::state::{Driver, Handle};
 use crate::status::{
-    INVALID_HANDLE, INVALID_PTX, INVALID_VALUE, LAUNCH_FAILED, LAUNCH_OUT_OF_RESOURCES, NOT_FOUND,
-    require, violation,
+    COOPERATIVE_LAUNCH_TOO_LARGE, INVALID_CLUSTER_SIZE, INVALID_VALUE, LAUNCH_FAILED,
+    LAUNCH_OUT_OF_RESOURCES, Status, require, violation,
 };
+use crate::work::Work;
 
-const ERROR_LOG: u32 = 5;
-const ERROR_LOG_SIZE: u32 = 6;
+/// `CUlaunchConfig`.
+#[repr(C)]
+struct Config {
+    grid: [u32; 3],
+    block: [u32; 3],
+    shared_bytes: u32,
+    stream: Handle,
+    attributes: *const Attribute,
+    attribute_count: u32,
+}
+
+/// `CUlaunchAttribute`, with its union as words.
+#[repr(C, align(8))]
+struct Attribute {
+    id: u32,
+    padding: u32,
+    value: [u32; 16],
+}
+
+/// The list `extra`, in the only form that the runtime sends.
+type Extra = [usize; 5];
+
+/// Applies the attributes to `launch`, and returns the programmatic event.
+fn apply(
+    driver: &mut Driver,
+    attributes: &[Attribute],
+    launch: &mut Launch,
+) -> Status<Option<Handle>> {
+    let (mut completion, mut seen) = (None, Vec::new());
+    for &Attribute {
+        id,
+        value: [a, b, c, d, ..],
+        ..
+    } in attributes
+    {
+        let context = driver.context()?;
+        if seen.contains(&id)
+            || matches!(id, 4..=7) && context.gpu.properties().compute_capability < (9, 0)
+        {
+            violation(&format!(
+                "attribute {id} was sent twice, or to a GPU that lacks it"
+            ));
+        }
+        seen.push(id);
+        let text = match id {
+            2 if a <= 1 => {
+                launch.cooperative = a == 1;
+                format!("COOPERATIVE={a}")
+            }
+            4 => format!("CLUSTER_DIMENSION={:?}", launch.cluster.insert([a, b, c])),
+            5 if a <= 2 => format!("CLUSTER_SCHEDULING_POLICY_PREFERENCE={a}"),
+            6 if a <= 1 => format!("PROGRAMMATIC_STREAM_SERIALIZATION={a}"),
+            7 => {
+                let event = *completion.insert(a as Handle | (b as Handle) << 32);
+                require(!context.event(event)?.timing && c == 0, INVALID_VALUE)?;
+                format!("PROGRAMMATIC_EVENT(triggerAtBlockStart={d})")
+            }
+            10 if a <= 1 => format!("MEM_SYNC_DOMAIN={a}"),
+            _ => return Err(INVALID_VALUE),
+        };
+        driver.control.note(|| format!(" {text}"));
+    }
+    Ok(completion)
+}
+
+unsafe fn launch(
+    driver: &mut Driver,
+    config: &Config,
+    function: Handle,
+    parameters: usize,
+    extra: *const Extra,
+) -> Status {
+    let Config {
+        grid,
+        block,
+        shared_bytes,
+        stream,
+        ..
+    } = *config;
+    driver
+        .control
+        .note(|| format!(" {grid:?} {block:?} {shared_bytes}"));
+    require(parameters == 0, INVALID_VALUE)?;
+    // SAFETY: the caller's pointers are as `cuda.h` asks.
+    let (attributes, bytes) = unsafe {
+        let attributes = match config.attribute_count {
+            0 => &[],
+            count => slice::from_raw_parts(config.attributes, count as usize),
+        };
+        match extra.as_ref() {
+            None => (attributes, Vec::new()),
+            Some(&[1, start, 2, size, 0]) => (
+                attributes,
+                slice::from_raw_parts(start as *const u8, *(size as *const usize)).to_vec(),
+            ),
+            Some(_) => return Err(INVALID_VALUE),
+        }
+    };
+    let mut launch = Launch {
+        shared_bytes: shared_bytes as usize,
+        shared_opt_in: true,
+        ..Launch::new(grid, block)
+    };
+    let completion = apply(driver, attributes, &mut launch)?;
+
+    let context = driver.context()?;
+    let (function, gpu) = (context.function(function)?, context.gpu.properties());
+    let volume = |extents: [u32; 3]| extents.map(u128::from).iter().product::<u128>();
+    require(
+        bytes.len() == function.kernel.signature().parameter_bytes(),
+        LAUNCH_OUT_OF_RESOURCES,
+    )?;
+    require(
+        launch.shared_bytes <= function.max_dynamic_shared,
+        INVALID_VALUE,
+    )?;
+    if let Some(cluster) = launch.cluster {
+        let divides = (0..3).all(|axis| grid[axis].is_multiple_of(cluster[axis]));
+        require(divides && volume(cluster) <= 8, INVALID_CLUSTER_SIZE)?;
+    }
+    if launch.cooperative {
+        let resident = function.occupancy(gpu, volume(block) as u32, launch.shared_bytes)
+            * gpu.multiprocessors;
+        require(
+            volume(grid) <= resident.into(),
+            COOPERATIVE_LAUNCH_TOO_LARGE,
+        )?;
+    }
+    let (kernel, needs) = (function.kernel.clone(), Some(function.module));
+    let work = Work::new("launch", move |gpu| {
+        match gpu.launch(&kernel, &launch, &bytes) {
+            Ok(_) => Ok(()),
+            Err(LaunchError::Fault(fault)) => {
+                eprintln!("stand-in driver: {fault}");
+                Err(LAUNCH_FAILED)
+            }
+            Err(refusal) => violation(&format!("a launch was sent unchecked: {refusal}")),
+        }
+    });
+    // The event does not mean that the kernel has ended, so here it fires before the kernel has run.
+    completion.map_or(Ok(()), |event| context.record(event, stream))?;
+    context.enqueue(stream, Work { needs, ..work })
+}
 
 calls! {
-    fn cuModuleLoadDataEx(
-        driver,
-        module: *mut Handle,
-        image: *const c_char,
-        count: u32,
-        options: *const u32,
-        values: *const usize,
-    ) {
-        let handle = driver.new_handle();
-        let (context, ptx) = (driver.context()?, CStr::from_ptr(image).to_string_lossy());
-        require(ptx.is_ascii(), INVALID_PTX)?;
-        let option = |wanted| (0..count as usize).find(|&i| *options.add(i) == wanted).map(|i| *values.add(i));
-        let loaded = context.gpu.load(&ptx).map_err(|error| {
-            if let (Some(log), Some(room @ 1..)) = (option(ERROR_LOG), option(ERROR_LOG_SIZE)) {
-                store_text(&error.to_string(), log as *mut c_char, room);
-            }
-            INVALID_PTX
-        })?;
-        context.modules.insert(handle, loaded);
-        *module = handle;
-        Ok(())
-    }
-
-    fn cuModuleUnload(driver, module: Handle) {
-        let context = driver.context()?;
-        context.functions.retain(|_, (owner, _)| *owner != module);
-        context.modules.remove(&module).map(drop).ok_or(INVALID_HANDLE)
-    }
-
-    fn cuModuleGetFunction(driver, function: *mut Handle, module: Handle, name: *const c_char) {
-        let handle = driver.new_handle();
-        let (context, name) = (driver.context()?, CStr::from_ptr(name).to_string_lossy());
-        let kernel = context.modules.get(&module).ok_or(INVALID_HANDLE)?.kernel(&name);
-        context.functions.insert(handle, (module, kernel.ok_or(NOT_FOUND)?));
-        *function = handle;
-        Ok(())
-    }
-
-    fn cuFuncGetAttribute(driver, value: *mut i32, attribute: u32, function: Handle) {
-        const MAX_THREADS_PER_BLOCK: u32 = 0;
-        let context = driver.context()?;
-        let signature = context.functions.get(&function).ok_or(INVALID_HANDLE)?.1.signature();
-        require(attribute == MAX_THREADS_PER_BLOCK, INVALID_VALUE)?;
-        let own = signature.required_block.map(|block| block.iter().product()).or(signature.max_threads);
-        *value = own.unwrap_or(context.gpu.properties().max_threads_per_block) as i32;
-        Ok(())
-    }
-
     fn cuLaunchKernel(
         driver,
         function: Handle,
@@ -75,26 +167,15 @@ calls! {
         block_z: u32,
         shared_bytes: u32,
         stream: Handle,
-        parameters: *const *const u8,
-        extra: *const [usize; 5],
+        parameters: usize,
+        extra: *const Extra,
     ) {
-        let context = driver.context()?;
-        let kernel = context.functions.get(&function).ok_or(INVALID_HANDLE)?.1.clone();
-        require(parameters.is_null(), INVALID_VALUE)?;
-        let Some(&[1, start, 2, size, 0]) = extra.as_ref() else {
-            return Err(INVALID_VALUE);
-        };
-        let bytes = slice::from_raw_parts(start as *const u8, *(size as *const usize)).to_vec();
-        require(bytes.len() == kernel.signature().parameter_bytes(), LAUNCH_OUT_OF_RESOURCES)?;
-        let mut launch = Launch::new([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
-        launch.shared_bytes = shared_bytes as _;
-        context.enqueue(stream, move |gpu| match gpu.launch(&kernel, &launch, &bytes) {
-            Ok(_) => Ok(()),
-            Err(LaunchError::Fault(fault)) => {
-                eprintln!("stand-in driver: {fault}");
-                Err(LAUNCH_FAILED)
-            }
-            Err(refusal) => violation(&format!("a launch was sent unchecked: {refusal}")),
-        })
+        let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
+        let config = Config { grid, block, shared_bytes, stream, attributes: std::ptr::null(), attribute_count: 0 };
+        launch(driver, &config, function, parameters, extra)
+    }
+
+    fn cuLaunchKernelEx(driver, config: *const Config, function: Handle, parameters: usize, extra: *const Extra) {
+        launch(driver, &*config, function, parameters, extra)
     }
 }

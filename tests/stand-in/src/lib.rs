@@ -2,8 +2,8 @@
 //!
 //! Named `libcuda.so` on `LD_LIBRARY_PATH`, it takes the driver's place. It enforces the driver's
 //! documented rules, and wherever those allow a choice it makes the one that shows a mistake: no
-//! asynchronous work runs before somebody waits for it. What the driver would leave undefined, or let
-//! leak, aborts the process.
+//! asynchronous work runs before somebody waits for that very work. What the driver would leave
+//! undefined, or let leak, aborts the process.
 //!
 //! | variable | sets | default |
 //! |---|---|---|
@@ -11,8 +11,11 @@
 //! | `STAND_IN_VERSION` | what `cuDriverGetVersion` gives | `13000` |
 //! | `STAND_IN_FAIL` | a call that always fails, and its code, as in `cuInit=803` | |
 //!
-//! Reading order: `state` is the machine. The other modules are the calls, grouped as `cuda.h` groups
-//! them. A pointer passed to one must be as `cuda.h` asks, which is what each `unsafe` leans on.
+//! It cannot run machine code, so its cubin is the four bytes that start an ELF file, then PTX and a NUL.
+//!
+//! Reading order: `state` is the machine, and `work` runs what is queued on it. `control` is for tests.
+//! The other modules are the calls, grouped as `cuda.h` groups them. A pointer passed to one must be as
+//! `cuda.h` asks, which is what each `unsafe` leans on.
 
 #![allow(non_snake_case, reason = "these are the driver's names")]
 
@@ -29,9 +32,14 @@ macro_rules! calls {
 }
 
 mod contexts;
+mod control;
 mod devices;
+mod events;
 mod execution;
+mod graphs;
 mod memory;
+mod modules;
 mod state;
 mod status;
 mod streams;
+mod work;

@@ -1,15 +1,84 @@
 //! Memory. A copy touches the host's side only when its stream is waited for, and a free does not
 //! wait for anything.
 
+use std::alloc::{self, Layout};
 use std::slice;
 
-use crate::state::Handle;
-use crate::status::{ILLEGAL_ADDRESS, INVALID_VALUE, OUT_OF_MEMORY, require};
+use warpsmith_sim::{Gpu, MemoryError};
+
+use crate::state::{Context, Handle};
+use crate::status::{ILLEGAL_ADDRESS, INVALID_VALUE, OUT_OF_MEMORY, Status, require, violation};
+use crate::work::Work;
+
+const MEMORY_TYPE_DEVICE: u32 = 2;
+/// A copy in two dimensions may fail for a pitch that the driver would not have chosen, so here it does.
+const PITCH_ALIGNMENT: usize = 512;
+
+/// One side of `CUDA_MEMCPY2D`.
+#[repr(C)]
+struct Side {
+    x: usize,
+    y: usize,
+    memory_type: u32,
+    host: usize,
+    device: u64,
+    array: usize,
+    pitch: usize,
+}
+
+#[repr(C)]
+struct Copy2d {
+    from: Side,
+    to: Side,
+    width: usize,
+    height: usize,
+}
+
+fn access(
+    kind: &'static str,
+    run: impl Fn(&Gpu) -> Result<(), MemoryError> + Send + Sync + 'static,
+) -> Work {
+    Work::new(kind, move |gpu| run(gpu).map_err(|_| ILLEGAL_ADDRESS))
+}
+
+fn copy(target: &Gpu, to: u64, source: &Gpu, from: u64, bytes: usize) -> Result<(), MemoryError> {
+    let mut stage = vec![0; bytes];
+    source
+        .read(from, &mut stage)
+        .and_then(|()| target.write(to, &stage))
+}
+
+fn pinned_layout(bytes: usize) -> Status<Layout> {
+    Layout::from_size_align(bytes, 256).map_err(|_| OUT_OF_MEMORY)
+}
+
+impl Context {
+    /// The start of the pinned allocation that `address` is in.
+    fn pinned_at(&self, address: usize) -> Option<usize> {
+        let (start, size) = self.pinned.range(..=address).next_back()?;
+        (address < start + size).then_some(*start)
+    }
+
+    fn check_copy(&self, to: u64, from: u64, bytes: usize) -> Status {
+        self.check_range(to, bytes)
+            .and(self.check_range(from, bytes))?;
+        if to.abs_diff(from) < bytes as u64 {
+            violation("the two ranges of a copy overlap");
+        }
+        Ok(())
+    }
+}
 
 calls! {
+    fn cuMemGetInfo_v2(driver, free: *mut u64, total: *mut u64) {
+        let gpu = &driver.context()?.gpu;
+        (*free, *total) = (gpu.available_memory(), gpu.properties().memory);
+        Ok(())
+    }
+
     fn cuMemAlloc_v2(driver, address: *mut u64, bytes: usize) {
         let context = driver.context()?;
-        require(bytes > 0, INVALID_VALUE)?;
+        context.check_not_capturing().and(require(bytes > 0, INVALID_VALUE))?;
         *address = context.gpu.allocate(bytes).map_err(|_| OUT_OF_MEMORY)?;
         context.allocations.insert(*address, bytes);
         Ok(())
@@ -17,29 +86,81 @@ calls! {
 
     fn cuMemFree_v2(driver, address: u64) {
         let context = driver.context()?;
+        context.check_not_capturing()?;
         context.allocations.remove(&address).ok_or(INVALID_VALUE)?;
         context.gpu.free(address).map_err(|_| INVALID_VALUE)
+    }
+
+    fn cuMemHostAlloc(driver, start: *mut *mut u8, bytes: usize, flags: u32) {
+        let context = driver.context()?;
+        context.check_not_capturing().and(require(bytes > 0 && flags == 0, INVALID_VALUE))?;
+        *start = alloc::alloc(pinned_layout(bytes)?);
+        require(!(*start).is_null(), OUT_OF_MEMORY)?;
+        (*start).write_bytes(0xcd, bytes);
+        context.pinned.insert(*start as usize, bytes);
+        Ok(())
+    }
+
+    fn cuMemFreeHost(driver, start: *mut u8) {
+        let context = driver.context()?;
+        let bytes = context.pinned.remove(&(start as usize)).ok_or(INVALID_VALUE)?;
+        if context.is_needed(start as usize) {
+            violation("pinned memory was freed under a copy");
+        }
+        pinned_layout(bytes).map(|layout| alloc::dealloc(start, layout))
     }
 
     fn cuMemsetD8Async(driver, address: u64, byte: u8, bytes: usize, stream: Handle) {
         let context = driver.context()?;
         context.check_range(address, bytes)?;
-        context.enqueue(stream, move |gpu| gpu.fill(address, byte, bytes).map_err(|_| ILLEGAL_ADDRESS))
+        context.enqueue(stream, access("memset", move |gpu| gpu.fill(address, byte, bytes)))
+    }
+
+    fn cuMemsetD32Async(driver, address: u64, word: u32, count: usize, stream: Handle) {
+        let context = driver.context()?;
+        context.check_range(address, 4 * count).and(require(address.is_multiple_of(4), INVALID_VALUE))?;
+        context.enqueue(stream, access("memset", move |gpu| gpu.write(address, &word.to_le_bytes().repeat(count))))
     }
 
     fn cuMemcpyHtoDAsync_v2(driver, to: u64, from: *const u8, bytes: usize, stream: Handle) {
         let (context, from) = (driver.context()?, from as usize);
         context.check_range(to, bytes)?;
-        context.enqueue(stream, move |gpu| {
-            gpu.write(to, slice::from_raw_parts(from as *const u8, bytes)).map_err(|_| ILLEGAL_ADDRESS)
-        })
+        let work = access("upload", move |gpu| gpu.write(to, slice::from_raw_parts(from as *const u8, bytes)));
+        context.enqueue(stream, Work { needs: context.pinned_at(from), ..work })
     }
 
     fn cuMemcpyDtoHAsync_v2(driver, to: *mut u8, from: u64, bytes: usize, stream: Handle) {
         let (context, to) = (driver.context()?, to as usize);
         context.check_range(from, bytes)?;
-        context.enqueue(stream, move |gpu| {
-            gpu.read(from, slice::from_raw_parts_mut(to as *mut u8, bytes)).map_err(|_| ILLEGAL_ADDRESS)
-        })
+        let work = access("download", move |gpu| gpu.read(from, slice::from_raw_parts_mut(to as *mut u8, bytes)));
+        context.enqueue(stream, Work { needs: context.pinned_at(to), ..work })
+    }
+
+    fn cuMemcpyDtoDAsync_v2(driver, to: u64, from: u64, bytes: usize, stream: Handle) {
+        let context = driver.context()?;
+        context.check_copy(to, from, bytes)?;
+        context.enqueue(stream, access("copy", move |gpu| copy(gpu, to, gpu, from, bytes)))
+    }
+
+    fn cuMemcpy2DAsync_v2(driver, description: *const Copy2d, stream: Handle) {
+        let (context, Copy2d { from, to, width, height }) = (driver.context()?, &*description);
+        let is_sound = |side: &Side| {
+            side.memory_type == MEMORY_TYPE_DEVICE && side.pitch >= side.x + width && side.pitch.is_multiple_of(PITCH_ALIGNMENT)
+        };
+        require(is_sound(from) && is_sound(to), INVALID_VALUE)?;
+        let start = |side: &Side, row| side.device + ((side.y + row) * side.pitch + side.x) as u64;
+        let (rows, width): (Vec<_>, _) = ((0..*height).map(|row| (start(to, row), start(from, row))).collect(), *width);
+        rows.iter().try_for_each(|&(to, from)| context.check_copy(to, from, width))?;
+        let run = move |gpu: &Gpu| rows.iter().try_for_each(|&(to, from)| copy(gpu, to, gpu, from, width));
+        context.enqueue(stream, access("copy in two dimensions", run))
+    }
+
+    fn cuMemcpyPeerAsync(driver, to: u64, to_context: Handle, from: u64, from_context: Handle, bytes: usize, stream: Handle) {
+        let mut gpu = |context, address| {
+            let context = driver.context_of(context)?;
+            context.check_range(address, bytes).map(|()| context.gpu.clone())
+        };
+        let (target, source) = (gpu(to_context, to)?, gpu(from_context, from)?);
+        driver.context()?.enqueue(stream, access("peer copy", move |_| copy(&target, to, &source, from, bytes)))
     }
 }

@@ -3,57 +3,69 @@
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap};
 use std::env;
-use std::sync::{LazyLock, Mutex};
+use std::sync::Arc;
+use std::sync::{LazyLock, Mutex, MutexGuard};
 
-use warpsmith_sim::{Gpu, Kernel, Module};
+use warpsmith_sim::{Gpu, Module, Properties};
 
-use crate::status::{
-    INVALID_CONTEXT, INVALID_HANDLE, INVALID_VALUE, NOT_INITIALIZED, Status, require,
-};
+use crate::control::Control;
+use crate::events::Event;
+use crate::modules::Function;
+use crate::status::{INVALID_CONTEXT, INVALID_VALUE, NOT_INITIALIZED, Status, require};
+use crate::work::{Stream, Work};
 
 /// Stands for any of the driver's objects. No number is used twice, so a stale one is found out.
 pub type Handle = usize;
 
-/// Queued work. An error from it is sticky.
-pub type Work = Box<dyn FnOnce(&Gpu) -> Status + Send>;
-
 #[derive(Default)]
 pub struct Driver {
     pub initialised: bool,
-    /// The compute capability of each GPU.
-    pub gpus: Vec<(i32, i32)>,
+    pub gpus: Vec<Properties>,
     /// The primary contexts that are retained, by GPU.
     pub contexts: HashMap<i32, Context>,
+    pub control: Control,
     handles: Handle,
 }
 
+#[derive(Default)]
 pub struct Context {
     pub handle: Handle,
+    pub device: i32,
     pub references: usize,
-    pub gpu: Gpu,
+    pub gpu: Arc<Gpu>,
     /// The fault that ruined the context.
     pub sticky: Option<u32>,
     /// The size of each allocation, by its address.
     pub allocations: BTreeMap<u64, usize>,
-    pub streams: HashMap<Handle, Vec<Work>>,
+    /// The same for pinned host memory.
+    pub pinned: BTreeMap<usize, usize>,
+    pub streams: HashMap<Handle, Stream>,
+    pub events: HashMap<Handle, Event>,
     pub modules: HashMap<Handle, Module>,
-    /// Each function with its module.
-    pub functions: HashMap<Handle, (Handle, Kernel)>,
+    pub functions: HashMap<Handle, Function>,
+    pub graphs: HashMap<Handle, Vec<Work>>,
+    pub executables: HashMap<Handle, Vec<Work>>,
 }
 
 thread_local! {
     pub static CURRENT: Cell<Handle> = const { Cell::new(0) };
 }
 
-pub fn call(name: &str, body: impl FnOnce(&mut Driver) -> Status) -> u32 {
+pub fn driver() -> MutexGuard<'static, Driver> {
     static DRIVER: LazyLock<Mutex<Driver>> = LazyLock::new(Mutex::default);
-    let failure = env::var("STAND_IN_FAIL").unwrap_or_default();
-    if let Some((_, code)) = failure.split_once('=').filter(|(call, _)| *call == name) {
+    DRIVER.lock().expect("a panic in a call aborts")
+}
+
+pub fn call(name: &'static str, body: impl FnOnce(&mut Driver) -> Status) -> u32 {
+    static FAILURE: LazyLock<String> =
+        LazyLock::new(|| env::var("STAND_IN_FAIL").unwrap_or_default());
+    if let Some((_, code)) = FAILURE.split_once('=').filter(|(call, _)| *call == name) {
         return code.parse().expect("STAND_IN_FAIL ends in a number");
     }
-    let mut driver = DRIVER.lock().expect("a panic in a call aborts");
+    let mut driver = driver();
     let may_run = driver.initialised || matches!(name, "cuInit" | "cuDriverGetVersion");
     require(may_run, NOT_INITIALIZED)
+        .and_then(|()| driver.control.enter(name))
         .and_then(|()| body(&mut driver))
         .err()
         .unwrap_or(0)
@@ -68,34 +80,26 @@ impl Driver {
 
     /// This thread's current context, unless it is ruined.
     pub fn context(&mut self) -> Status<&mut Context> {
-        let current = self
+        self.context_of(CURRENT.get())
+    }
+
+    pub fn context_of(&mut self, handle: Handle) -> Status<&mut Context> {
+        let found = self
             .contexts
             .values_mut()
-            .find(|context| context.handle == CURRENT.get());
-        let context = current.ok_or(INVALID_CONTEXT)?;
+            .find(|context| context.handle == handle);
+        let context = found.ok_or(INVALID_CONTEXT)?;
         context.sticky.map_or(Ok(context), Err)
     }
 }
 
 impl Context {
-    pub fn enqueue(
-        &mut self,
-        stream: Handle,
-        work: impl FnOnce(&Gpu) -> Status + Send + 'static,
-    ) -> Status {
-        self.streams
-            .get_mut(&stream)
-            .ok_or(INVALID_HANDLE)?
-            .push(Box::new(work));
-        Ok(())
-    }
-
-    /// A range must lie within one allocation of this context.
+    /// A range must have bytes, and lie within one allocation of this context.
     pub fn check_range(&self, address: u64, bytes: usize) -> Status {
         let allocation = self.allocations.range(..=address).next_back();
         let fits = |(start, size): (&u64, &usize)| {
             bytes <= size.saturating_sub((address - start) as usize)
         };
-        require(allocation.is_some_and(fits), INVALID_VALUE)
+        require(bytes > 0 && allocation.is_some_and(fits), INVALID_VALUE)
     }
 }

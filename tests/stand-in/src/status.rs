@@ -21,11 +21,19 @@ codes! {
     INVALID_CONTEXT = 201,
     INVALID_PTX = 218,
     INVALID_HANDLE = 400,
+    ILLEGAL_STATE = 401,
     NOT_FOUND = 500,
+    NOT_READY = 600,
     ILLEGAL_ADDRESS = 700,
     LAUNCH_OUT_OF_RESOURCES = 701,
     LAUNCH_FAILED = 719,
+    COOPERATIVE_LAUNCH_TOO_LARGE = 720,
     SYSTEM_DRIVER_MISMATCH = 803,
+    STREAM_CAPTURE_UNSUPPORTED = 900,
+    STREAM_CAPTURE_INVALIDATED = 901,
+    STREAM_CAPTURE_WRONG_THREAD = 908,
+    GRAPH_EXEC_UPDATE_FAILURE = 910,
+    INVALID_CLUSTER_SIZE = 912,
 }
 
 pub fn require(condition: bool, code: u32) -> Status {
@@ -45,4 +53,10 @@ unsafe extern "C" fn cuGetErrorName(code: u32, name: *mut *const c_char) -> u32 
     // SAFETY: the caller gives a place for the pointer.
     unsafe { *name = text.map_or(std::ptr::null(), CStr::as_ptr) };
     text.map_or(INVALID_VALUE, |_| 0)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuGetErrorString(code: u32, text: *mut *const c_char) -> u32 {
+    // SAFETY: the two calls have one signature.
+    unsafe { cuGetErrorName(code, text) }
 }

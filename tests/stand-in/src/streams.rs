@@ -1,28 +1,66 @@
 //! Streams. The default ones are left out, since the runtime must not use them.
 
-use std::mem::take;
+use std::ops::RangeInclusive;
 
-use crate::state::Handle;
-use crate::status::{INVALID_HANDLE, INVALID_VALUE, require, violation};
+use crate::state::{Driver, Handle};
+use crate::status::{INVALID_HANDLE, INVALID_VALUE, Status, require, violation};
+use crate::work::{Stream, Work};
+
+pub const PRIORITIES: RangeInclusive<i32> = -5..=0;
+
+fn create(driver: &mut Driver, flags: u32, priority: i32) -> Status<Handle> {
+    require(flags <= 1, INVALID_VALUE)?;
+    driver
+        .control
+        .note(|| format!(" flags={flags} priority={priority}"));
+    let (handle, priority) = (
+        driver.new_handle(),
+        priority.clamp(*PRIORITIES.start(), *PRIORITIES.end()),
+    );
+    driver.context()?.streams.insert(
+        handle,
+        Stream {
+            priority,
+            ..Stream::default()
+        },
+    );
+    Ok(handle)
+}
 
 calls! {
     fn cuStreamCreate(driver, stream: *mut Handle, flags: u32) {
-        require(flags <= 1, INVALID_VALUE)?;
-        let handle = driver.new_handle();
-        driver.context()?.streams.insert(handle, Vec::new());
-        *stream = handle;
-        Ok(())
+        create(driver, flags, 0).map(|handle| *stream = handle)
+    }
+
+    fn cuStreamCreateWithPriority(driver, stream: *mut Handle, flags: u32, priority: i32) {
+        create(driver, flags, priority).map(|handle| *stream = handle)
+    }
+
+    fn cuStreamGetPriority(driver, stream: Handle, priority: *mut i32) {
+        driver.context()?.stream(stream).map(|stream| *priority = stream.priority)
     }
 
     fn cuStreamSynchronize(driver, stream: Handle) {
         let context = driver.context()?;
-        let queued = take(context.streams.get_mut(&stream).ok_or(INVALID_HANDLE)?);
-        context.sticky = queued.into_iter().try_for_each(|work| work(&context.gpu)).err();
-        context.sticky.map_or(Ok(()), Err)
+        context.check_not_capturing()?;
+        context.end(stream).and_then(|end| context.run_to(end))
+    }
+
+    fn cuStreamWaitEvent(driver, stream: Handle, event: Handle, flags: u32) {
+        require(flags == 0, INVALID_VALUE)?;
+        let context = driver.context()?;
+        let after = context.event(event)?.position;
+        // A capture cannot wait for work outside it.
+        context.end(stream)?;
+        context.enqueue(stream, Work { after, ..Work::new("wait", |_| Ok(())) })
     }
 
     fn cuStreamDestroy_v2(driver, stream: Handle) {
-        if !driver.context()?.streams.remove(&stream).ok_or(INVALID_HANDLE)?.is_empty() {
+        let stream = driver.context()?.streams.remove(&stream).ok_or(INVALID_HANDLE)?;
+        if stream.capture.is_some() {
+            violation("a stream was destroyed while it was being captured");
+        }
+        if stream.queued.iter().any(|work| !matches!(work.kind, "wait" | "record")) {
             violation("a stream was destroyed with work that nobody waited for");
         }
         Ok(())

@@ -23,7 +23,9 @@ fn rerun(driver: &Path, settings: &[(&str, &str)], arguments: &[&str]) -> String
     let mut command = Command::new(env::current_exe().unwrap());
     command
         .env("LD_LIBRARY_PATH", folder.path())
-        .env_remove("WARPSMITH_DEVICE");
+        .env_remove("WARPSMITH_DEVICE")
+        .env_remove("WARPSMITH_CHECK")
+        .env_remove("WARPSMITH_SEED");
     let output = command
         .envs(settings.iter().copied())
         .args(arguments)
@@ -51,7 +53,7 @@ fn run_child(name: &str, driver: &Path, settings: &[(&str, &str)]) -> String {
 }
 
 #[test]
-fn all_other_tests_pass_through_cudarc() {
+fn all_other_tests_pass_through_the_driver() {
     let text = rerun(
         &stand_in(),
         &[("WARPSMITH_DEVICE", "cuda:0")],

@@ -1,0 +1,138 @@
+//! The types and numbers of `cuda.h` that the calls take.
+
+use core::ffi::{c_int, c_uint};
+
+use crate::host::backend::Handle;
+
+pub mod status {
+    pub const INVALID_VALUE: u32 = 1;
+    pub const OUT_OF_MEMORY: u32 = 2;
+    pub const STUB_LIBRARY: u32 = 34;
+    pub const NO_DEVICE: u32 = 100;
+    pub const NOT_READY: u32 = 600;
+    pub const GRAPH_EXEC_UPDATE_FAILURE: u32 = 910;
+    /// The errors after which the context is of no more use.
+    pub const STICKY: [u32; 13] = [
+        226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911,
+    ];
+}
+
+pub const STREAM_NON_BLOCKING: c_uint = 1;
+pub const EVENT_DISABLE_TIMING: c_uint = 2;
+pub const CAPTURE_THREAD_LOCAL: c_uint = 1;
+pub const JIT_ERROR_LOG: c_uint = 5;
+pub const JIT_ERROR_LOG_SIZE: c_uint = 6;
+pub const MEMORY_TYPE_DEVICE: c_uint = 2;
+
+#[derive(Clone, Copy)]
+#[repr(u32)]
+pub enum DeviceAttribute {
+    MaxThreadsPerBlock = 1,
+    MaxBlockX = 2,
+    MaxBlockY = 3,
+    MaxBlockZ = 4,
+    MaxGridX = 5,
+    MaxGridY = 6,
+    MaxGridZ = 7,
+    SharedPerBlock = 8,
+    Multiprocessors = 16,
+    ThreadsPerMultiprocessor = 39,
+    CapabilityMajor = 75,
+    CapabilityMinor = 76,
+    SharedPerMultiprocessor = 81,
+    CooperativeLaunch = 95,
+    SharedPerBlockOptIn = 97,
+    BlocksPerMultiprocessor = 106,
+    ClusterLaunch = 120,
+}
+
+#[derive(Clone, Copy)]
+#[repr(u32)]
+pub enum FunctionAttribute {
+    MaxThreadsPerBlock = 0,
+    SharedBytes = 1,
+    LocalBytes = 3,
+    Registers = 4,
+    MaxDynamicSharedBytes = 8,
+}
+
+#[derive(Clone, Copy)]
+#[repr(u32)]
+pub enum LaunchAttributeId {
+    Ignore = 0,
+    Cooperative = 2,
+    ClusterDimension = 4,
+    ClusterSchedulingPolicy = 5,
+    ProgrammaticStreamSerialization = 6,
+    ProgrammaticEvent = 7,
+    MemorySyncDomain = 10,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct LaunchAttribute {
+    pub id: LaunchAttributeId,
+    pub value: LaunchValue,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub union LaunchValue {
+    pub padding: [u8; 64],
+    pub number: c_int,
+    pub extents: [c_uint; 3],
+    pub event: ProgrammaticEvent,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct ProgrammaticEvent {
+    pub event: Handle,
+    pub flags: c_int,
+    pub trigger_at_block_start: c_int,
+}
+
+#[repr(C)]
+pub struct LaunchConfig {
+    pub grid: [c_uint; 3],
+    pub block: [c_uint; 3],
+    pub shared_bytes: c_uint,
+    pub stream: Handle,
+    pub attributes: *const LaunchAttribute,
+    pub attribute_count: c_uint,
+}
+
+/// One side of a [`Copy2d`].
+#[derive(Default)]
+#[repr(C)]
+pub struct Pitched {
+    pub x: usize,
+    pub y: usize,
+    pub memory_type: c_uint,
+    pub host: usize,
+    pub device: u64,
+    pub array: Handle,
+    pub pitch: usize,
+}
+
+#[repr(C)]
+pub struct Copy2d {
+    pub from: Pitched,
+    pub to: Pitched,
+    pub width: usize,
+    pub height: usize,
+}
+
+#[derive(Default)]
+#[repr(C)]
+pub struct UpdateResult {
+    pub result: c_uint,
+    pub nodes: [Handle; 2],
+}
+
+const _: () = assert!(
+    size_of::<LaunchAttribute>() == 72
+        && size_of::<LaunchConfig>() == 56
+        && size_of::<Copy2d>() == 128
+        && size_of::<UpdateResult>() == 24
+);

@@ -1,0 +1,255 @@
+//! The raw driver calls.
+//!
+//! They are declared here, and not taken from cudarc, for three reasons. Its version features exclude
+//! each other, so a library that picks one cannot be built beside a user who picks another. Its calls
+//! panic on a missing symbol. And they return a closed enum, for which a newer driver's error code
+//! would be undefined behaviour.
+#![allow(non_snake_case, reason = "these are the driver's names")]
+
+use core::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use core::ptr::null;
+use std::prelude::rust_2024::*;
+use std::sync::OnceLock;
+
+use libloading::Library;
+
+use super::abi::{Copy2d, DeviceAttribute, FunctionAttribute, LaunchConfig, UpdateResult, status};
+use crate::host::backend::Handle;
+use crate::{Error, Result};
+
+/// In the order in which cudarc tries them, so that both talk to one driver.
+const LIBRARIES: &[&str] = if cfg!(windows) {
+    &["nvcuda.dll"]
+} else {
+    &["libcuda.so", "libcuda.so.1"]
+};
+/// CUDA 12.0, the first to read the PTX that is built by default.
+const OLDEST_VERSION: c_int = 12_000;
+
+macro_rules! calls {
+    (
+        $(fn $name:ident($($argument:ident: $ty:ty),*);)*
+        optional { $(fn $newer:ident($($newer_argument:ident: $newer_ty:ty),*);)* }
+    ) => {
+        pub struct Driver {
+            error_name: unsafe extern "C" fn(u32, *mut *const c_char) -> u32,
+            $($name: unsafe extern "C" fn($($ty),*) -> u32,)*
+            $($newer: Option<unsafe extern "C" fn($($newer_ty),*) -> u32>,)*
+        }
+
+        #[allow(clippy::too_many_arguments)]
+        impl Driver {
+            fn resolve(library: &'static Library) -> Result<Self> {
+                // SAFETY: the types are those that `cuda.h` gives these names.
+                unsafe {
+                    Ok(Self {
+                        error_name: symbol(library, "cuGetErrorName")?,
+                        $($name: symbol(library, stringify!($name))?,)*
+                        $($newer: symbol(library, stringify!($newer)).ok(),)*
+                    })
+                }
+            }
+
+            $(pub unsafe fn $name(&self, $($argument: $ty),*) -> Result<()> {
+                // SAFETY: the caller keeps the driver's rules for this call.
+                self.check(stringify!($name), unsafe { (self.$name)($($argument),*) })
+            })*
+
+            $(pub unsafe fn $newer(&self, $($newer_argument: $newer_ty),*) -> Result<()> {
+                let call = self.$newer.ok_or(Error::MissingCall(stringify!($newer)))?;
+                // SAFETY: likewise.
+                self.check(stringify!($newer), unsafe { call($($newer_argument),*) })
+            })*
+        }
+    };
+}
+
+calls! {
+    fn cuInit(flags: c_uint);
+    fn cuDriverGetVersion(version: *mut c_int);
+    fn cuDeviceGetCount(count: *mut c_int);
+    fn cuDeviceGet(device: *mut c_int, index: c_int);
+    fn cuDeviceGetName(name: *mut c_char, len: c_int, device: c_int);
+    fn cuDeviceGetAttribute(value: *mut c_int, attribute: DeviceAttribute, device: c_int);
+    fn cuDeviceTotalMem_v2(bytes: *mut usize, device: c_int);
+    fn cuDevicePrimaryCtxRetain(context: *mut Handle, device: c_int);
+    fn cuDevicePrimaryCtxRelease_v2(device: c_int);
+
+    fn cuCtxSetCurrent(context: Handle);
+    fn cuCtxGetDevice(device: *mut c_int);
+    fn cuCtxGetStreamPriorityRange(least: *mut c_int, greatest: *mut c_int);
+    fn cuCtxSynchronize();
+
+    fn cuStreamCreateWithPriority(stream: *mut Handle, flags: c_uint, priority: c_int);
+    fn cuStreamGetPriority(stream: Handle, priority: *mut c_int);
+    fn cuStreamSynchronize(stream: Handle);
+    fn cuStreamWaitEvent(stream: Handle, event: Handle, flags: c_uint);
+    fn cuStreamDestroy_v2(stream: Handle);
+    fn cuEventCreate(event: *mut Handle, flags: c_uint);
+    fn cuEventRecord(event: Handle, stream: Handle);
+    fn cuEventQuery(event: Handle);
+    fn cuEventSynchronize(event: Handle);
+    fn cuEventElapsedTime(milliseconds: *mut f32, start: Handle, end: Handle);
+    fn cuEventDestroy_v2(event: Handle);
+
+    fn cuStreamBeginCapture_v2(stream: Handle, mode: c_uint);
+    fn cuStreamEndCapture(stream: Handle, graph: *mut Handle);
+    fn cuGraphInstantiateWithFlags(executable: *mut Handle, graph: Handle, flags: u64);
+    fn cuGraphExecUpdate_v2(executable: Handle, graph: Handle, result: *mut UpdateResult);
+    fn cuGraphLaunch(executable: Handle, stream: Handle);
+    fn cuGraphExecDestroy(executable: Handle);
+    fn cuGraphDestroy(graph: Handle);
+
+    fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
+    fn cuMemAlloc_v2(address: *mut u64, bytes: usize);
+    fn cuMemFree_v2(address: u64);
+    fn cuMemHostAlloc(start: *mut *mut u8, bytes: usize, flags: c_uint);
+    fn cuMemFreeHost(start: *mut u8);
+    fn cuMemsetD8Async(address: u64, byte: u8, count: usize, stream: Handle);
+    fn cuMemsetD32Async(address: u64, word: u32, count: usize, stream: Handle);
+    fn cuMemcpyHtoDAsync_v2(to: u64, from: *const u8, bytes: usize, stream: Handle);
+    fn cuMemcpyDtoHAsync_v2(to: *mut u8, from: u64, bytes: usize, stream: Handle);
+    fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, bytes: usize, stream: Handle);
+    fn cuMemcpy2DAsync_v2(copy: *const Copy2d, stream: Handle);
+    fn cuMemcpyPeerAsync(to: u64, to_context: Handle, from: u64, from_context: Handle, bytes: usize, stream: Handle);
+
+    fn cuModuleLoadDataEx(module: *mut Handle, image: *const u8, count: c_uint, options: *mut c_uint, values: *mut usize);
+    fn cuModuleUnload(module: Handle);
+    fn cuModuleGetFunction(function: *mut Handle, module: Handle, name: *const c_char);
+    fn cuFuncGetAttribute(value: *mut c_int, attribute: FunctionAttribute, function: Handle);
+    fn cuFuncSetAttribute(function: Handle, attribute: FunctionAttribute, value: c_int);
+    fn cuFuncSetCacheConfig(function: Handle, config: c_uint);
+    fn cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: *mut c_int, function: Handle, threads: c_int, shared_bytes: usize);
+    fn cuOccupancyMaxPotentialBlockSize(
+        blocks: *mut c_int,
+        threads: *mut c_int,
+        function: Handle,
+        shared_for_threads: *const c_void,
+        shared_bytes: usize,
+        max_threads: c_int
+    );
+    fn cuLaunchKernel(
+        function: Handle,
+        grid_x: c_uint,
+        grid_y: c_uint,
+        grid_z: c_uint,
+        block_x: c_uint,
+        block_y: c_uint,
+        block_z: c_uint,
+        shared_bytes: c_uint,
+        stream: Handle,
+        parameters: *mut *mut c_void,
+        extra: *mut *mut c_void
+    );
+    fn cuLaunchKernelEx(config: *const LaunchConfig, function: Handle, parameters: *mut *mut c_void, extra: *mut *mut c_void);
+
+    // The first is deprecated, and the others came with CUDA 12.3 and 12.4.
+    optional {
+        fn cuFuncSetSharedMemConfig(function: Handle, config: c_uint);
+        fn cuFuncGetName(name: *mut *const c_char, function: Handle);
+        fn cuFuncGetParamInfo(function: Handle, index: usize, offset: *mut usize, size: *mut usize);
+        fn cuModuleGetFunctionCount(count: *mut c_uint, module: Handle);
+        fn cuModuleEnumerateFunctions(functions: *mut Handle, count: c_uint, module: Handle);
+    }
+}
+
+/// # Safety
+///
+/// `F` must be the type of the library's function `name`.
+unsafe fn symbol<F: Copy>(library: &'static Library, name: &str) -> Result<F> {
+    // SAFETY: the caller's promise. The library is never closed.
+    let found = unsafe { library.get::<F>(name) };
+    found
+        .map(|symbol| *symbol)
+        .map_err(|_| Error::OldDriver(format!("lacks {name}")))
+}
+
+impl Driver {
+    /// The initialised driver. [`Error::NoGpu`] means that there is none, and no other error does.
+    pub fn get() -> Result<&'static Self> {
+        static DRIVER: OnceLock<Result<Driver>> = OnceLock::new();
+        DRIVER
+            .get_or_init(Self::open)
+            .as_ref()
+            .map_err(Error::clone)
+    }
+
+    fn open() -> Result<Self> {
+        static LIBRARY: OnceLock<Library> = OnceLock::new();
+        // SAFETY: opening the driver's library runs only its own initialisers.
+        let library = LIBRARIES
+            .iter()
+            .find_map(|name| unsafe { Library::new(*name) }.ok());
+        let library =
+            library.ok_or_else(|| Error::NoGpu("no NVIDIA driver was found".to_owned()))?;
+        let driver = Self::resolve(LIBRARY.get_or_init(|| library))?;
+        // SAFETY: the flags must be zero.
+        unsafe { driver.cuInit(0) }.map_err(|error| match code(&error) {
+            Some(status::NO_DEVICE) => no_device(),
+            Some(status::STUB_LIBRARY) => {
+                Error::NoGpu("the only libcuda is the CUDA toolkit's stub".to_owned())
+            }
+            _ => error,
+        })?;
+        // SAFETY: the pointer is to a local.
+        let version = get(|version| unsafe { driver.cuDriverGetVersion(version) })?;
+        if version < OLDEST_VERSION {
+            let (major, minor) = (version / 1000, version % 1000 / 10);
+            return Err(Error::OldDriver(format!("is for CUDA {major}.{minor}")));
+        }
+        Ok(driver)
+    }
+
+    #[inline]
+    fn check(&self, call: &'static str, code: u32) -> Result<()> {
+        match code {
+            0 => Ok(()),
+            _ => Err(self.error(call, code)),
+        }
+    }
+
+    #[cold]
+    fn error(&self, call: &'static str, code: u32) -> Error {
+        let mut name = null();
+        // SAFETY: the driver stores null, or the address of a static C string.
+        let name = unsafe {
+            (self.error_name)(code, &mut name);
+            if name.is_null() {
+                c"an unknown error"
+            } else {
+                CStr::from_ptr(name)
+            }
+        };
+        let name = name.to_string_lossy().into_owned();
+        match status::STICKY.contains(&code) {
+            true => Error::Lost(format!("a kernel faulted with {name} ({code})")),
+            false => Error::Driver { call, code, name },
+        }
+    }
+}
+
+/// What a call stores through its pointer, which is to a local.
+pub fn get<T: Default>(call: impl FnOnce(*mut T) -> Result<()>) -> Result<T> {
+    let mut value = T::default();
+    call(&mut value).map(|()| value)
+}
+
+/// The driver's code, for an error that leaves the context usable.
+pub fn code(error: &Error) -> Option<u32> {
+    match error {
+        Error::Driver { code, .. } => Some(*code),
+        _ => None,
+    }
+}
+
+/// `None`, where the call failed with the code that is `expected` of it.
+pub fn unless<T>(expected: u32, result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if code(&error) == Some(expected) => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+pub fn no_device() -> Error {
+    Error::NoGpu("the NVIDIA driver finds no GPU".to_owned())
+}

@@ -1,0 +1,121 @@
+//! A graph of the driver. It is captured on a stream of its own, which nothing else can disturb, by
+//! the same calls that would queue its operations.
+
+use std::prelude::rust_2024::*;
+use std::sync::Arc;
+
+use super::abi::{CAPTURE_THREAD_LOCAL, UpdateResult, status};
+use super::context::Context;
+use super::driver::{Driver, get, unless};
+use super::stream;
+use crate::Result;
+use crate::host::backend::{Graph, Handle, Operation, Queued, Stream};
+
+pub struct CudaGraph {
+    context: Arc<Context>,
+    /// There is none while there is nothing to do.
+    executable: Option<Owned>,
+    /// They keep their modules loaded.
+    operations: Vec<Operation<'static>>,
+}
+
+/// An object of the driver, with the call that destroys it.
+struct Owned {
+    context: Arc<Context>,
+    handle: Handle,
+    destroy: unsafe fn(&Driver, Handle) -> Result<()>,
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // SAFETY: this is our last use of it, and the driver lets a replay that is queued finish.
+        self.context
+            .release(|driver| unsafe { (self.destroy)(driver, self.handle) });
+    }
+}
+
+impl CudaGraph {
+    pub fn new(context: &Arc<Context>) -> Self {
+        Self {
+            context: context.clone(),
+            executable: None,
+            operations: Vec::new(),
+        }
+    }
+
+    fn own(&self, handle: Handle, destroy: unsafe fn(&Driver, Handle) -> Result<()>) -> Owned {
+        Owned {
+            context: self.context.clone(),
+            handle,
+            destroy,
+        }
+    }
+
+    fn capture(&self, operations: &[Operation]) -> Result<Owned> {
+        let stream = self.own(
+            stream::create(&self.context, 0)?,
+            Driver::cuStreamDestroy_v2,
+        );
+        let driver = self.context.bind()?;
+        // SAFETY: the stream is live, and nothing that is captured runs.
+        unsafe {
+            driver.cuStreamBeginCapture_v2(stream.handle, CAPTURE_THREAD_LOCAL)?;
+            let captured = (operations.iter()).try_for_each(|operation| {
+                stream::enqueue(&self.context, stream.handle, operation).map(drop)
+            });
+            // While the capture lasts this thread can allocate nothing, so it ends whatever happens.
+            let end = || get(|graph| driver.cuStreamEndCapture(stream.handle, graph));
+            let graph = |handle| self.own(handle, Driver::cuGraphDestroy);
+            let ended = end().map(graph).inspect_err(|_| drop(end().map(graph)));
+            captured.and(ended)
+        }
+    }
+
+    /// Changes the executable in place, which the driver allows if the steps are of the same kinds.
+    fn patch(&self, graph: &Owned) -> Result<bool> {
+        let Some(executable) = &self.executable else {
+            return Ok(false);
+        };
+        let driver = self.context.bind()?;
+        // SAFETY: both are live, and a replay that is queued keeps its old parameters.
+        let result = get::<UpdateResult>(|result| unsafe {
+            driver.cuGraphExecUpdate_v2(executable.handle, graph.handle, result)
+        });
+        Ok(unless(status::GRAPH_EXEC_UPDATE_FAILURE, result)?.is_some())
+    }
+}
+
+impl Graph for CudaGraph {
+    fn update(&mut self, operations: Vec<Operation<'static>>) -> Result<()> {
+        if operations
+            .iter()
+            .all(|operation| matches!(operation, Operation::Nothing))
+        {
+            self.executable = None;
+        } else {
+            let graph = self.capture(&operations)?;
+            if !self.patch(&graph)? {
+                let driver = self.context.bind()?;
+                // SAFETY: the graph is live.
+                let handle = get(|handle| unsafe {
+                    driver.cuGraphInstantiateWithFlags(handle, graph.handle, 0)
+                })?;
+                self.executable = Some(self.own(handle, Driver::cuGraphExecDestroy));
+            }
+        }
+        self.operations = operations;
+        Ok(())
+    }
+
+    unsafe fn replay(&mut self, stream: &dyn Stream) -> Queued {
+        if let Some(executable) = &self.executable {
+            // SAFETY: the caller's promise.
+            unsafe {
+                self.context
+                    .bind()?
+                    .cuGraphLaunch(executable.handle, stream.handle())?
+            };
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,244 @@
+//! An NVIDIA GPU as a device.
+
+mod abi;
+mod context;
+mod driver;
+mod event;
+mod function;
+mod graph;
+mod module;
+mod stream;
+
+use core::ffi::{CStr, c_int};
+use core::ptr::NonNull;
+use std::prelude::rust_2024::*;
+use std::sync::Arc;
+
+use super::{Backend, Contents, Event, Handle, Module, Owner, Stream};
+use crate::{Error, Properties, Result};
+use abi::{DeviceAttribute, status};
+use context::Context;
+use driver::{Driver, get, unless};
+use event::CudaEvent;
+use module::CudaModule;
+use stream::CudaStream;
+
+/// Turing: the oldest architecture that CUDA 13 compiles for.
+const OLDEST_CAPABILITY: (u32, u32) = (7, 5);
+/// The largest cluster that every GPU with clusters allows.
+const PORTABLE_CLUSTER: u32 = 8;
+
+pub struct Cuda {
+    context: Arc<Context>,
+    properties: Properties,
+}
+
+/// The number of GPUs, which is at least one.
+pub fn count() -> Result<usize> {
+    let driver = Driver::get()?;
+    // SAFETY: the driver is initialised.
+    let count = get(|count| unsafe { driver.cuDeviceGetCount(count) })?;
+    (count > 0)
+        .then_some(count as usize)
+        .ok_or_else(driver::no_device)
+}
+
+impl Cuda {
+    pub fn open(index: usize) -> Result<Self> {
+        let (driver, count) = (Driver::get()?, count()?);
+        if index >= count {
+            return Err(Error::NoSuchGpu { index, count });
+        }
+        // SAFETY: the driver is initialised.
+        let device = get(|device| unsafe { driver.cuDeviceGet(device, index as c_int) })?;
+        let properties = properties(driver, device)?;
+        Self::new(Context::primary(driver, device)?, properties)
+    }
+
+    /// # Safety
+    ///
+    /// The context must live as long as `owner`.
+    pub unsafe fn borrow(context: Handle, owner: Owner) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        let context = unsafe { Context::borrowed(Driver::get()?, context, owner) };
+        let driver = context.bind()?;
+        // SAFETY: the context is current.
+        let device = get(|device| unsafe { driver.cuCtxGetDevice(device) })?;
+        Self::new(context, properties(driver, device)?)
+    }
+
+    fn new(context: Context, mut properties: Properties) -> Result<Self> {
+        let (mut least, mut greatest) = (0, 0);
+        // SAFETY: the pointers are to locals.
+        unsafe {
+            context
+                .bind()?
+                .cuCtxGetStreamPriorityRange(&mut least, &mut greatest)?
+        };
+        properties.priorities = greatest..=least;
+        Ok(Self {
+            context: Arc::new(context),
+            properties,
+        })
+    }
+
+    /// Another library's stream, and its priority.
+    ///
+    /// # Safety
+    ///
+    /// The stream must be of this context, and live as long as `owner`.
+    pub unsafe fn borrow_stream(
+        &self,
+        stream: Handle,
+        owner: Owner,
+    ) -> Result<(Arc<dyn Stream>, i32)> {
+        let driver = self.context.bind()?;
+        // SAFETY: the caller's promise.
+        unsafe {
+            let priority = get(|priority| driver.cuStreamGetPriority(stream, priority))?;
+            Ok((
+                Arc::new(CudaStream::borrowed(&self.context, stream, owner)),
+                priority,
+            ))
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The driver takes no length, so the image must be whole.
+    pub unsafe fn load_cubin(&self, image: &[u8]) -> Result<(Box<dyn Module>, Contents)> {
+        // SAFETY: the caller's promise.
+        let module = unsafe { CudaModule::load(self, image)? };
+        let contents = module.contents()?;
+        Ok((Box::new(module), contents))
+    }
+
+    /// Queues a copy from the memory of another context.
+    ///
+    /// # Safety
+    ///
+    /// Both ranges must stay allocated until the stream has been waited for.
+    pub unsafe fn copy_from_peer(
+        &self,
+        stream: &dyn Stream,
+        to: u64,
+        peer: &Self,
+        from: u64,
+        bytes: usize,
+    ) -> Result<()> {
+        let (ours, theirs) = (self.context.handle, peer.context.handle);
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.context
+                .bind()?
+                .cuMemcpyPeerAsync(to, ours, from, theirs, bytes, stream.handle())
+        }
+    }
+}
+
+/// All but the priorities, which take a context.
+fn properties(driver: &Driver, device: c_int) -> Result<Properties> {
+    use DeviceAttribute::*;
+    let number = |attribute| {
+        // SAFETY: the device is one that the driver gave.
+        get(|value| unsafe { driver.cuDeviceGetAttribute(value, attribute, device) })
+            .map(|value| value as u32)
+    };
+    let mut name = [0u8; 256];
+    // SAFETY: the length is the buffer's.
+    unsafe { driver.cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as c_int, device)? };
+    let name = CStr::from_bytes_until_nul(&name).unwrap_or_default();
+    let name = name.to_string_lossy().into_owned();
+    let capability = (number(CapabilityMajor)?, number(CapabilityMinor)?);
+    if capability < OLDEST_CAPABILITY {
+        return Err(Error::OldGpu { name, capability });
+    }
+    Ok(Properties {
+        name,
+        is_simulator: false,
+        compute_capability: capability,
+        // SAFETY: the device is one that the driver gave.
+        memory: get(|bytes| unsafe { driver.cuDeviceTotalMem_v2(bytes, device) })? as u64,
+        max_block: [number(MaxBlockX)?, number(MaxBlockY)?, number(MaxBlockZ)?],
+        max_grid: [number(MaxGridX)?, number(MaxGridY)?, number(MaxGridZ)?],
+        max_threads_per_block: number(MaxThreadsPerBlock)?,
+        shared_per_block: number(SharedPerBlock)? as usize,
+        shared_per_block_opt_in: number(SharedPerBlockOptIn)? as usize,
+        multiprocessors: number(Multiprocessors)?,
+        threads_per_multiprocessor: number(ThreadsPerMultiprocessor)?,
+        blocks_per_multiprocessor: number(BlocksPerMultiprocessor)?,
+        shared_per_multiprocessor: number(SharedPerMultiprocessor)? as usize,
+        cooperative_launch: number(CooperativeLaunch)? != 0,
+        max_cluster_blocks: if number(ClusterLaunch)? != 0 {
+            PORTABLE_CLUSTER
+        } else {
+            0
+        },
+        priorities: 0..=0,
+    })
+}
+
+impl Backend for Cuda {
+    fn properties(&self) -> &Properties {
+        &self.properties
+    }
+
+    fn context(&self) -> Option<Handle> {
+        Some(self.context.handle)
+    }
+
+    fn available_memory(&self) -> Result<u64> {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: the pointers are to locals.
+        unsafe {
+            self.context
+                .bind()?
+                .cuMemGetInfo_v2(&mut free, &mut total)?
+        };
+        Ok(free as u64)
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Option<u64>> {
+        let driver = self.context.bind()?;
+        // SAFETY: the context is current.
+        unless(
+            status::OUT_OF_MEMORY,
+            get(|address| unsafe { driver.cuMemAlloc_v2(address, bytes) }),
+        )
+    }
+
+    fn allocate_pinned(&self, bytes: usize) -> Result<Option<NonNull<u8>>> {
+        let driver = self.context.bind()?;
+        // SAFETY: the context is current. With no flags, the host reads it at full speed.
+        let start = get(|start| unsafe { driver.cuMemHostAlloc(start, bytes, 0) });
+        Ok(unless(status::OUT_OF_MEMORY, start)?.and_then(NonNull::new))
+    }
+
+    unsafe fn free(&self, address: u64) {
+        // SAFETY: the caller's promise.
+        self.context
+            .release(|driver| unsafe { driver.cuMemFree_v2(address) });
+    }
+
+    unsafe fn free_pinned(&self, start: NonNull<u8>, _: usize) {
+        // SAFETY: the caller's promise.
+        self.context
+            .release(|driver| unsafe { driver.cuMemFreeHost(start.as_ptr()) });
+    }
+
+    fn stream(&self, priority: i32) -> Result<Arc<dyn Stream>> {
+        Ok(Arc::new(CudaStream::new(&self.context, priority)?))
+    }
+
+    fn event(&self, timing: bool) -> Result<Arc<dyn Event>> {
+        Ok(Arc::new(CudaEvent::new(&self.context, timing)?))
+    }
+
+    fn load(&self, ptx: &str) -> Result<Box<dyn Module>> {
+        let text = std::ffi::CString::new(ptx).map_err(|error| Error::Module(error.to_string()))?;
+        // SAFETY: the text has been read as PTX, so the driver takes it for no binary, and it ends in a NUL.
+        Ok(Box::new(unsafe {
+            CudaModule::load(self, text.as_bytes_with_nul())?
+        }))
+    }
+}

@@ -1,0 +1,130 @@
+//! Code that the driver has loaded.
+
+use core::ffi::CStr;
+use std::ffi::CString;
+use std::prelude::rust_2024::*;
+use std::sync::Arc;
+
+use warpsmith_ptx::{Parameter, Type};
+
+use super::Cuda;
+use super::abi::{JIT_ERROR_LOG, JIT_ERROR_LOG_SIZE, status};
+use super::context::Context;
+use super::driver::{get, unless};
+use super::function::CudaFunction;
+use crate::host::backend::{Contents, Function, Handle, Module};
+use crate::{Error, Result};
+
+const LOG_BYTES: usize = 16 * 1024;
+
+pub struct CudaModule {
+    pub context: Arc<Context>,
+    handle: Handle,
+    /// The shared memory that a block gets without opting in, and with.
+    pub shared_limits: [usize; 2],
+}
+
+impl CudaModule {
+    /// # Safety
+    ///
+    /// The image must be PTX that ends in a NUL, or a whole binary.
+    pub unsafe fn load(gpu: &Cuda, image: &[u8]) -> Result<Arc<Self>> {
+        let mut log = vec![0u8; LOG_BYTES];
+        let mut options = [JIT_ERROR_LOG, JIT_ERROR_LOG_SIZE];
+        let mut values = [log.as_mut_ptr().expose_provenance(), LOG_BYTES];
+        let driver = gpu.context.bind()?;
+        // SAFETY: the caller's promise, and the options describe `log`.
+        let loaded = get(|module| unsafe {
+            driver.cuModuleLoadDataEx(
+                module,
+                image.as_ptr(),
+                2,
+                options.as_mut_ptr(),
+                values.as_mut_ptr(),
+            )
+        });
+        if let Err(error @ Error::Driver { .. }) = loaded {
+            let log = CStr::from_bytes_until_nul(&log).unwrap_or_default();
+            let report = format!("{error}\n{}", log.to_string_lossy());
+            return Err(Error::Module(report.trim_end().to_owned()));
+        }
+        Ok(Arc::new(Self {
+            handle: loaded?,
+            context: gpu.context.clone(),
+            shared_limits: [
+                gpu.properties.shared_per_block,
+                gpu.properties.shared_per_block_opt_in,
+            ],
+        }))
+    }
+
+    pub fn contents(&self) -> Result<Contents> {
+        let driver = self.context.bind()?;
+        // SAFETY: the module is loaded.
+        let count = get(|count| unsafe { driver.cuModuleGetFunctionCount(count, self.handle) })?;
+        let mut functions = vec![0; count as usize];
+        if count > 0 {
+            // SAFETY: there is room for that many.
+            unsafe {
+                driver.cuModuleEnumerateFunctions(functions.as_mut_ptr(), count, self.handle)?
+            };
+        }
+        let describe = |function| {
+            // SAFETY: the driver gives a C string that lives as long as the module.
+            let name = unsafe { CStr::from_ptr(get(|name| driver.cuFuncGetName(name, function))?) };
+            let name = name.to_string_lossy().into_owned();
+            // An enumerated function may not be loaded yet, and asking for it by name loads it.
+            let parameters = self.parameters(self.find(&name)?)?;
+            Ok((name, parameters))
+        };
+        functions.into_iter().map(describe).collect()
+    }
+
+    /// A binary gives only offsets and sizes, and no count but by refusing the index after the last.
+    fn parameters(&self, function: Handle) -> Result<Vec<Parameter>> {
+        let (driver, mut parameters) = (self.context.bind()?, Vec::new());
+        loop {
+            let (index, mut offset, mut size) = (parameters.len(), 0, 0);
+            // SAFETY: the pointers are to locals.
+            let result =
+                unsafe { driver.cuFuncGetParamInfo(function, index, &mut offset, &mut size) };
+            if unless(status::INVALID_VALUE, result)?.is_none() {
+                return Ok(parameters);
+            }
+            let name = format!("parameter_{index}");
+            parameters.push(Parameter {
+                name,
+                offset,
+                size,
+                align: 1,
+                ty: Type::B8,
+            });
+        }
+    }
+
+    fn find(&self, entry: &str) -> Result<Handle> {
+        let name =
+            CString::new(entry).expect("the name was found in the module, so it holds no NUL");
+        let driver = self.context.bind()?;
+        // SAFETY: the module is loaded.
+        get(|function| unsafe { driver.cuModuleGetFunction(function, self.handle, name.as_ptr()) })
+    }
+}
+
+impl Module for Arc<CudaModule> {
+    fn function(&self, entry: &str, _: &str) -> Result<Arc<dyn Function>> {
+        Ok(Arc::new(CudaFunction::new(
+            self.clone(),
+            self.find(entry)?,
+        )?))
+    }
+}
+
+impl Drop for CudaModule {
+    fn drop(&mut self) {
+        self.context.wait_for_all_streams();
+        // SAFETY: no function of the module is left, and no launch of one.
+        self.context
+            .release(|driver| unsafe { driver.cuModuleUnload(self.handle) });
+    }
+}

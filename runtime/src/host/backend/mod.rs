@@ -1,0 +1,124 @@
+//! The little that the GPU and the simulator must each provide. Everything is checked above this:
+//! no size is zero, every range lies within a live allocation, and every launch is within the limits.
+
+pub mod cuda;
+mod operation;
+#[cfg(feature = "sim")]
+pub mod sim;
+
+use core::any::Any;
+use core::ptr::NonNull;
+use core::time::Duration;
+use std::prelude::rust_2024::*;
+use std::sync::Arc;
+
+use warpsmith_ptx::Parameter;
+
+use super::error::{Error, Result};
+use super::launch::function::{BankWidth, CachePreference, FunctionAttributes};
+use super::properties::Properties;
+pub use operation::{Config, Operation, RowCopy};
+
+/// The driver's pointer to one of its objects. The simulator has no use for any.
+pub type Handle = usize;
+
+/// What both devices align an allocation to.
+pub const ALIGNMENT: usize = 256;
+
+/// What queueing work gives: the checker's finding in it, if there is one. Any other fault in the
+/// work comes back from a later call.
+pub type Queued = Result<Option<Error>>;
+
+/// Keeps alive what another library owns.
+pub type Owner = Box<dyn Any + Send + Sync>;
+
+pub trait Backend: Any + Send + Sync {
+    fn properties(&self) -> &Properties;
+    /// The driver's context, unless this is the simulator.
+    fn context(&self) -> Option<Handle>;
+    fn available_memory(&self) -> Result<u64>;
+    /// The address of new memory, or `None` if there is no room.
+    fn allocate(&self, bytes: usize) -> Result<Option<u64>>;
+    /// Likewise, on the host.
+    fn allocate_pinned(&self, bytes: usize) -> Result<Option<NonNull<u8>>>;
+
+    /// # Safety
+    ///
+    /// The address must be from `allocate`, and nothing may use it any more.
+    unsafe fn free(&self, address: u64);
+
+    /// # Safety
+    ///
+    /// The memory must be from `allocate_pinned`, and nothing may use it any more.
+    unsafe fn free_pinned(&self, start: NonNull<u8>, bytes: usize);
+
+    fn stream(&self, priority: i32) -> Result<Arc<dyn Stream>>;
+    fn event(&self, timing: bool) -> Result<Arc<dyn Event>>;
+    fn load(&self, ptx: &str) -> Result<Box<dyn Module>>;
+}
+
+/// A queue, on which operations take effect in the order of the calls.
+pub trait Stream: Send + Sync {
+    fn handle(&self) -> Handle;
+
+    /// # Safety
+    ///
+    /// All memory that the operation touches must stay alive until the stream has been waited for.
+    unsafe fn enqueue(&self, operation: &Operation) -> Queued;
+
+    /// Waits for the stream, and has finished with `bytes` when it returns.
+    fn write(&self, address: u64, bytes: &[u8]) -> Result<()>;
+    /// Likewise.
+    fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()>;
+    /// After an error too, it is safe to free what the stream's work used.
+    fn synchronize(&self) -> Result<()>;
+    /// Prepares these operations to be queued here as one.
+    fn graph(&self, operations: Vec<Operation<'static>>) -> Result<Box<dyn Graph>>;
+}
+
+/// A point in a stream.
+pub trait Event: Any + Send + Sync {
+    fn handle(&self) -> Handle;
+    fn record(&self, stream: &dyn Stream) -> Result<()>;
+    /// Makes the stream's later work wait for the point that is recorded now.
+    fn hold_back(&self, stream: &dyn Stream) -> Result<()>;
+    fn synchronize(&self) -> Result<()>;
+    fn is_done(&self) -> Result<bool>;
+    /// Both must be of one device, have timing, and be done. An earlier point gives zero.
+    fn since(&self, start: &dyn Event) -> Result<Duration>;
+}
+
+pub trait Graph: Send {
+    /// After an error, the graph is as it was.
+    fn update(&mut self, operations: Vec<Operation<'static>>) -> Result<()>;
+
+    /// # Safety
+    ///
+    /// As for [`Stream::enqueue`], with each operation.
+    unsafe fn replay(&mut self, stream: &dyn Stream) -> Queued;
+}
+
+/// Loaded code, with its own copy of the statics in it. Unloading it waits for its launches.
+pub trait Module: Send + Sync {
+    /// A function keeps its module loaded. Reports call it `name`.
+    fn function(&self, entry: &str, name: &str) -> Result<Arc<dyn Function>>;
+}
+
+/// The name and the parameters of each kernel in a cubin.
+pub type Contents = Vec<(String, Vec<Parameter>)>;
+
+/// A loaded kernel.
+pub trait Function: Send + Sync {
+    fn attributes(&self) -> &FunctionAttributes;
+    /// How many blocks fit on one multiprocessor.
+    fn occupancy(&self, threads: u32, shared_bytes: usize) -> Result<u32>;
+    /// The size of block that keeps the most threads resident.
+    fn best_block(&self, shared_bytes: usize) -> Result<u32>;
+    fn set_cache_preference(&self, preference: CachePreference) -> Result<()>;
+    fn set_bank_width(&self, width: BankWidth) -> Result<()>;
+
+    /// # Safety
+    ///
+    /// With these parameters, the kernel must touch only memory that outlives the launch.
+    unsafe fn launch(&self, stream: Handle, config: &Config, parameters: &[u8]) -> Queued;
+}

@@ -1,0 +1,147 @@
+//! The simulator as a device. Work ends before the call that queues it returns, which is one of the
+//! orders that streams allow.
+
+mod module;
+mod stream;
+
+use core::alloc::Layout;
+use core::ptr::NonNull;
+use std::alloc;
+use std::collections::BTreeMap;
+use std::prelude::rust_2024::*;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use warpsmith_sim::{Counters, Gpu, Launch, MemoryError};
+
+use super::{ALIGNMENT, Backend, Event, Handle, Module, Stream};
+use crate::host::lock;
+use crate::{Error, Properties, Result};
+
+pub struct Simulated {
+    machine: Arc<Machine>,
+    properties: Properties,
+}
+
+struct Machine {
+    gpu: Gpu,
+    /// The options of every launch.
+    options: Launch,
+    /// The fault that ruined the device, as it would a GPU. Whoever holds the lock has the device.
+    lost: Mutex<Option<String>>,
+    /// By the name that the user knows a kernel by.
+    counters: Mutex<BTreeMap<String, Counters>>,
+}
+
+impl Simulated {
+    pub fn new(limits: warpsmith_sim::Properties, options: Launch) -> Self {
+        let has_clusters = limits.compute_capability >= (9, 0);
+        Self {
+            properties: Properties {
+                name: limits.name.clone(),
+                is_simulator: true,
+                compute_capability: limits.compute_capability,
+                memory: limits.memory,
+                max_block: limits.max_block,
+                max_grid: limits.max_grid,
+                max_threads_per_block: limits.max_threads_per_block,
+                shared_per_block: limits.shared_per_block,
+                shared_per_block_opt_in: limits.shared_per_block_opt_in,
+                multiprocessors: limits.multiprocessors,
+                threads_per_multiprocessor: limits.threads_per_multiprocessor,
+                blocks_per_multiprocessor: limits.blocks_per_multiprocessor,
+                shared_per_multiprocessor: limits.shared_per_multiprocessor,
+                cooperative_launch: true,
+                max_cluster_blocks: if has_clusters {
+                    limits.max_cluster_blocks
+                } else {
+                    0
+                },
+                priorities: -5..=0,
+            },
+            machine: Arc::new(Machine {
+                gpu: Gpu::with_properties(limits),
+                options,
+                lost: Mutex::default(),
+                counters: Mutex::default(),
+            }),
+        }
+    }
+
+    /// The sums for each kernel, if the device counts.
+    pub fn counters(&self) -> Option<MutexGuard<'_, BTreeMap<String, Counters>>> {
+        let machine = &self.machine;
+        machine.options.counters.then(|| lock(&machine.counters))
+    }
+}
+
+impl Machine {
+    fn turn(&self) -> Result<MutexGuard<'_, Option<String>>> {
+        let lost = lock(&self.lost);
+        lost.clone()
+            .map_or(Ok(lost), |fault| Err(Error::Lost(fault)))
+    }
+
+    fn in_turn<T>(&self, access: impl FnOnce(&Gpu) -> Result<T, MemoryError>) -> Result<T> {
+        let _turn = self.turn()?;
+        access(&self.gpu).map_err(|error| Error::Simulator(error.to_string()))
+    }
+}
+
+impl Backend for Simulated {
+    fn properties(&self) -> &Properties {
+        &self.properties
+    }
+
+    fn context(&self) -> Option<Handle> {
+        None
+    }
+
+    fn available_memory(&self) -> Result<u64> {
+        self.machine.in_turn(|gpu| Ok(gpu.available_memory()))
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Option<u64>> {
+        self.machine.in_turn(|gpu| match gpu.allocate(bytes) {
+            Err(MemoryError::OutOfMemory { .. }) => Ok(None),
+            result => result.map(Some),
+        })
+    }
+
+    fn allocate_pinned(&self, bytes: usize) -> Result<Option<NonNull<u8>>> {
+        let layout = Layout::from_size_align(bytes, ALIGNMENT).ok();
+        // SAFETY: no size is zero.
+        Ok(layout.and_then(|layout| NonNull::new(unsafe { alloc::alloc(layout) })))
+    }
+
+    unsafe fn free(&self, address: u64) {
+        // The address is live, so this cannot fail.
+        let _ = self.machine.gpu.free(address);
+    }
+
+    unsafe fn free_pinned(&self, start: NonNull<u8>, bytes: usize) {
+        // SAFETY: this is the layout that it was allocated with.
+        unsafe {
+            alloc::dealloc(
+                start.as_ptr(),
+                Layout::from_size_align_unchecked(bytes, ALIGNMENT),
+            )
+        }
+    }
+
+    fn stream(&self, _priority: i32) -> Result<Arc<dyn Stream>> {
+        Ok(self.machine.clone())
+    }
+
+    fn event(&self, _timing: bool) -> Result<Arc<dyn Event>> {
+        Ok(Arc::new(stream::SimEvent::new(self.machine.clone())))
+    }
+
+    fn load(&self, ptx: &str) -> Result<Box<dyn Module>> {
+        let module = self
+            .machine
+            .gpu
+            .load(ptx)
+            .map_err(|error| Error::Module(error.to_string()))?;
+        Ok(Box::new(module::SimModule(self.machine.clone(), module)))
+    }
+}

@@ -1,0 +1,107 @@
+//! PTX that the simulator has decoded, and launches of it.
+
+use std::prelude::rust_2024::*;
+use std::sync::Arc;
+
+use warpsmith_sim::{FaultKind, Kernel, Launch, LaunchError};
+
+use super::Machine;
+use crate::host::backend::{Config, Function, Handle, Module, Queued};
+use crate::host::lock;
+use crate::{BankWidth, CachePreference, Error, FunctionAttributes, Result};
+
+pub struct SimModule(pub(super) Arc<Machine>, pub warpsmith_sim::Module);
+
+struct SimFunction {
+    machine: Arc<Machine>,
+    kernel: Kernel,
+    name: String,
+    attributes: FunctionAttributes,
+}
+
+impl Module for SimModule {
+    fn function(&self, entry: &str, name: &str) -> Result<Arc<dyn Function>> {
+        let missing = || Error::Simulator(format!("the module has no kernel `{entry}`"));
+        let kernel = self.1.kernel(entry).ok_or_else(missing)?;
+        let signature = kernel.signature();
+        let required =
+            (signature.required_block).map(|block| block.into_iter().fold(1, u32::saturating_mul));
+        let bounds = [required, signature.max_threads].into_iter().flatten();
+        Ok(Arc::new(SimFunction {
+            attributes: FunctionAttributes {
+                registers: None,
+                shared_bytes: kernel.static_shared_bytes(),
+                local_bytes: kernel.local_bytes(),
+                max_threads: bounds.fold(self.0.gpu.properties().max_threads_per_block, u32::min),
+            },
+            machine: self.0.clone(),
+            kernel,
+            name: name.to_owned(),
+        }))
+    }
+}
+
+impl Function for SimFunction {
+    fn attributes(&self) -> &FunctionAttributes {
+        &self.attributes
+    }
+
+    fn occupancy(&self, threads: u32, shared_bytes: usize) -> Result<u32> {
+        let shared = self.attributes.shared_bytes + shared_bytes;
+        Ok(self.machine.gpu.properties().occupancy(threads, shared))
+    }
+
+    fn best_block(&self, shared_bytes: usize) -> Result<u32> {
+        let most = self.attributes.max_threads;
+        let resident = |&threads: &u32| {
+            self.occupancy(threads, shared_bytes)
+                .map_or(0, |blocks| blocks * threads)
+        };
+        Ok((32..most)
+            .step_by(32)
+            .chain([most])
+            .max_by_key(resident)
+            .unwrap_or(most))
+    }
+
+    // The simulator has no cache, and 4-byte banks as every supported GPU has.
+    fn set_cache_preference(&self, _: CachePreference) -> Result<()> {
+        Ok(())
+    }
+
+    fn set_bank_width(&self, _: BankWidth) -> Result<()> {
+        Ok(())
+    }
+
+    /// Launches never overlap here, so the attributes that let them, or that place them, change nothing.
+    unsafe fn launch(&self, _: Handle, config: &Config, parameters: &[u8]) -> Queued {
+        let launch = Launch {
+            grid: config.shape.grid,
+            block: config.shape.block,
+            shared_bytes: config.shared_bytes,
+            shared_opt_in: true,
+            cluster: config.cluster,
+            cooperative: config.cooperative,
+            ..self.machine.options.clone()
+        };
+        let mut lost = self.machine.turn()?;
+        match self.machine.gpu.launch(&self.kernel, &launch, parameters) {
+            Ok(report) => {
+                if let Some(mut counters) = report.counters {
+                    counters.kernel.clone_from(&self.name);
+                    let mut sums = lock(&self.machine.counters);
+                    sums.entry(self.name.clone()).or_default().add(&counters);
+                }
+            }
+            Err(LaunchError::Fault(mut fault)) => {
+                fault.kernel.clone_from(&self.name);
+                if let FaultKind::Finding(_) = fault.kind {
+                    return Ok(Some(Error::Finding(Box::new(fault))));
+                }
+                *lost = Some(fault.to_string());
+            }
+            Err(refusal) => return Err(Error::Simulator(refusal.to_string())),
+        }
+        Ok(None)
+    }
+}

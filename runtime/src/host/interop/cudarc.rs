@@ -1,0 +1,165 @@
+//! cudarc's streams and slices as ours, and our buffers as its.
+
+use core::marker::PhantomData;
+use core::ops::Deref;
+use std::prelude::rust_2024::*;
+use std::sync::Arc;
+
+use cudarc::driver::sys::CUdeviceptr;
+use cudarc::driver::{
+    CudaSlice, CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, DriverError, SyncOnDrop,
+};
+
+use crate::{Buffer, Device, Error, Loan, Plain, Result};
+
+/// A cudarc stream as one of ours. It dereferences to a [`Device`], whose work runs on that stream.
+///
+/// ```no_run
+/// use cudarc::driver::CudaContext;
+/// use warpsmith::Bridge;
+///
+/// let stream = CudaContext::new(0)?.new_stream()?;
+/// let bridge = Bridge::open(&stream)?;
+/// let mut buffer = bridge.adopt(stream.clone_htod(&[1.0f32, 2.0])?)?;
+/// stream.memset_zeros(&mut bridge.share_mut(&mut buffer)?)?;
+/// assert_eq!(buffer.download()?, [0.0, 0.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Bridge {
+    ours: Device,
+    theirs: Arc<CudaStream>,
+}
+
+/// A borrowed buffer, `B`, that cudarc's copies, cuBLAS and NCCL take as they do a `CudaSlice`.
+///
+/// Their work comes after all of ours on the buffer. Once this is dropped, all of ours comes after theirs.
+pub struct Bridged<'a, B> {
+    loan: Loan<'a>,
+    len: usize,
+    stream: &'a Arc<CudaStream>,
+    buffer: PhantomData<B>,
+}
+
+impl Bridge {
+    /// A new device, in the context of `stream`.
+    pub fn open(stream: &Arc<CudaStream>) -> Result<Self> {
+        let (context, handle) = (stream.context().cu_ctx(), stream.cu_stream());
+        // SAFETY: a `CudaStream` keeps its stream and its context alive.
+        let ours = unsafe {
+            Device::borrow(
+                context.expose_provenance(),
+                handle.expose_provenance(),
+                || Box::new(stream.clone()),
+            )?
+        };
+        Ok(Self {
+            ours,
+            theirs: stream.clone(),
+        })
+    }
+
+    /// One more stream of `device`, which must have the same context. `Device::cuda(n)` and
+    /// `CudaContext::new(n)` do.
+    pub fn new(device: &Device, stream: &Arc<CudaStream>) -> Result<Self> {
+        check_context(device, stream, "the cudarc stream")?;
+        // SAFETY: it is of this context, and a `CudaStream` keeps its stream alive.
+        let ours = unsafe {
+            device.borrow_stream(
+                stream.cu_stream().expose_provenance(),
+                Box::new(stream.clone()),
+            )?
+        };
+        Ok(Self {
+            ours: Device::clone(&ours),
+            theirs: stream.clone(),
+        })
+    }
+
+    /// Makes a buffer of `slice`, after all of cudarc's work on it. The buffer drops it in the end.
+    pub fn adopt<T: Plain>(&self, mut slice: CudaSlice<T>) -> Result<Buffer<T>> {
+        check_context(self, slice.stream(), "the cudarc slice")?;
+        // cudarc orders streams only while it tracks events.
+        self.theirs.join(slice.stream()).map_err(failure)?;
+        let (len, address) = (slice.len(), slice.device_ptr_mut(&self.theirs).0);
+        self.theirs.context().check_err().map_err(failure)?;
+        // SAFETY: the slice owns that many elements, and nobody else can reach it now.
+        unsafe { self.borrow_memory(address, len, Box::new(slice)) }
+    }
+
+    /// Lends a buffer to cudarc, to be read.
+    pub fn share<'a, T>(&'a self, buffer: &'a Buffer<T>) -> Result<Bridged<'a, &'a Buffer<T>>> {
+        Ok(self.bridged(buffer.len(), self.lend(buffer)?))
+    }
+
+    /// Lends a buffer to cudarc, to be read and written.
+    pub fn share_mut<'a, T>(
+        &'a self,
+        buffer: &'a mut Buffer<T>,
+    ) -> Result<Bridged<'a, &'a mut Buffer<T>>> {
+        Ok(self.bridged(buffer.len(), self.lend_mut(buffer)?))
+    }
+
+    fn bridged<'a, B>(&'a self, len: usize, loan: Loan<'a>) -> Bridged<'a, B> {
+        Bridged {
+            loan,
+            len,
+            stream: &self.theirs,
+            buffer: PhantomData,
+        }
+    }
+}
+
+fn check_context(device: &Device, stream: &CudaStream, what: &'static str) -> Result<()> {
+    let is_same = device.backend().context() == Some(stream.context().cu_ctx().addr());
+    is_same.then_some(()).ok_or(Error::OtherDevice(what))
+}
+
+fn failure(error: DriverError) -> Error {
+    Error::Driver {
+        call: "a call by cudarc",
+        code: error.0 as u32,
+        name: format!("{:?}", error.0),
+    }
+}
+
+impl Deref for Bridge {
+    type Target = Device;
+
+    fn deref(&self) -> &Device {
+        &self.ours
+    }
+}
+
+impl<B> Bridged<'_, B> {
+    /// We follow only the bridge's stream. Work on any other waits for it, and is then waited for.
+    fn pointer<'a>(&self, stream: &'a CudaStream) -> (CUdeviceptr, SyncOnDrop<'a>) {
+        let other = (stream != &**self.stream).then_some(stream);
+        if let Some(other) = other {
+            other.context().record_err(other.join(self.stream));
+        }
+        (self.loan.address(), SyncOnDrop::Sync(other))
+    }
+}
+
+impl<T, B: Deref<Target = Buffer<T>>> DeviceSlice<T> for Bridged<'_, B> {
+    fn len(&self) -> usize {
+        self.len
+    }
+
+    fn stream(&self) -> &Arc<CudaStream> {
+        self.stream
+    }
+}
+
+impl<T, B: Deref<Target = Buffer<T>>> DevicePtr<T> for Bridged<'_, B> {
+    fn device_ptr<'a>(&'a self, stream: &'a CudaStream) -> (CUdeviceptr, SyncOnDrop<'a>) {
+        self.pointer(stream)
+    }
+}
+
+impl<T> DevicePtrMut<T> for Bridged<'_, &mut Buffer<T>> {
+    fn device_ptr_mut<'a>(&'a mut self, stream: &'a CudaStream) -> (CUdeviceptr, SyncOnDrop<'a>) {
+        self.pointer(stream)
+    }
+}

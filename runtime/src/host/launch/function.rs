@@ -1,0 +1,153 @@
+//! A loaded kernel, as its user sees it.
+
+use core::fmt;
+use std::sync::Arc;
+
+use warpsmith_ptx::Parameter;
+
+use super::loaded::Loaded;
+use crate::host::order::queue::State;
+use crate::{Device, Error, Grid, Parameters, Result, Shape};
+
+/// A kernel on one device: from [`Module::function`](crate::Module::function), or from the `function`
+/// beside a `#[kernel]`'s `launch`. It keeps its module loaded.
+#[derive(Clone)]
+pub struct Function {
+    pub(in crate::host) loaded: Arc<Loaded>,
+    pub(in crate::host) device: Device,
+}
+
+/// What a compiled kernel uses.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FunctionAttributes {
+    /// The registers of a thread. The simulator allocates none, and gives `None`.
+    pub registers: Option<u32>,
+    /// The static shared memory of a block.
+    pub shared_bytes: usize,
+    /// The local memory of a thread.
+    pub local_bytes: usize,
+    /// The most threads of a block, which launch bounds or many registers can lower.
+    pub max_threads: u32,
+}
+
+/// How much of a device a kernel's blocks fill.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Occupancy {
+    /// The threads of a block.
+    pub threads_per_block: u32,
+    /// The blocks that are resident on one multiprocessor.
+    pub blocks_per_multiprocessor: u32,
+    /// Their warps, as a share of the most that it holds.
+    pub fraction: f64,
+}
+
+/// How a kernel would like a multiprocessor's memory split between shared memory and the L1 cache.
+/// The driver takes it as a hint, and always gives a launch the shared memory that it needs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CachePreference {
+    /// The driver chooses.
+    #[default]
+    None,
+    /// As much shared memory as possible.
+    Shared,
+    /// As much cache as possible.
+    L1,
+    /// Half of each.
+    Equal,
+}
+
+/// The width of a bank of shared memory. Every supported GPU has banks of 4 bytes, and its driver
+/// accepts each value and ignores it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BankWidth {
+    /// The device's own.
+    #[default]
+    Default,
+    /// 4 bytes.
+    FourBytes,
+    /// 8 bytes.
+    EightBytes,
+}
+
+impl Function {
+    /// The name of its entry, or the path of a `#[kernel]`.
+    pub fn name(&self) -> &str {
+        &self.loaded.name
+    }
+
+    /// The parameters that a launch must set. A cubin gives only their offsets and sizes.
+    pub fn signature(&self) -> &[Parameter] {
+        &self.loaded.parameters
+    }
+
+    /// What it uses.
+    pub fn attributes(&self) -> &FunctionAttributes {
+        self.loaded.function.attributes()
+    }
+
+    /// Makes every check on `grid` that a launch would, and gives the shape that it would have. For no
+    /// elements there is none.
+    pub fn shape(&self, grid: Grid) -> Result<Option<Shape>> {
+        let config = self.loaded.validate(&grid, self.device.properties())?;
+        Ok(config.map(|config| config.shape))
+    }
+
+    /// The occupancy with the block and the shared memory of `grid`. For the best, give [`Grid::resident`].
+    pub fn occupancy(&self, grid: Grid) -> Result<Occupancy> {
+        let device = self.device.properties();
+        self.loaded.check_shared(grid.shared_bytes, device)?;
+        let threads_per_block = self.loaded.block(&grid, device)?.iter().product();
+        let blocks = self
+            .loaded
+            .function
+            .occupancy(threads_per_block, grid.shared_bytes)?;
+        let lanes = blocks * threads_per_block.next_multiple_of(32);
+        Ok(Occupancy {
+            threads_per_block,
+            blocks_per_multiprocessor: blocks,
+            fraction: f64::from(lanes) / f64::from(device.threads_per_multiprocessor),
+        })
+    }
+
+    /// Sets the preference for all later launches of this kernel on this device.
+    pub fn set_cache_preference(&self, preference: CachePreference) -> Result<()> {
+        self.loaded.function.set_cache_preference(preference)
+    }
+
+    /// Sets the shared-memory configuration, which has no effect on any supported GPU.
+    pub fn set_bank_width(&self, width: BankWidth) -> Result<()> {
+        self.loaded.function.set_bank_width(width)
+    }
+
+    /// Queues the kernel on `device`, which can be any stream of the device that loaded it.
+    ///
+    /// All parameters must be set, and their number and types must be those of the kernel.
+    ///
+    /// # Safety
+    ///
+    /// Nothing checks what foreign code does. With these parameters and this grid, it must read only the
+    /// buffers among them, write only those that were given as `&mut`, and stay within their bounds.
+    /// Memory that is given as a bare address must outlive the launch.
+    pub unsafe fn launch(
+        &self,
+        device: &Device,
+        grid: Grid,
+        parameters: &Parameters,
+    ) -> Result<()> {
+        if !device.is_same(&self.device) {
+            return Err(Error::OtherDevice("the module"));
+        }
+        let State { work, draft, .. } = &mut *device.0.engine.lock();
+        parameters.marshal(&self.loaded, device, draft)?;
+        // SAFETY: the caller's promise.
+        unsafe { self.loaded.launch(device, &grid, work, draft) }
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Function `{}` on {}", self.name(), self.device)
+    }
+}

@@ -1,0 +1,228 @@
+//! The shape of a launch.
+
+use core::fmt;
+
+use super::attributes::Attributes;
+
+/// All that a launch says besides its arguments: its threads, its shared memory and its attributes.
+///
+/// ```
+/// use warpsmith::Grid;
+///
+/// let for_elements = Grid::linear(10_000);
+/// assert_eq!(for_elements.shape().unwrap().grid, [40, 1, 1]);
+/// let in_tiles = Grid::plane([1024, 768]).block([16, 16, 1]);
+/// assert_eq!(in_tiles.shape().unwrap().grid, [64, 48, 1]);
+/// let explicit = Grid::blocks([8, 1, 1]).block(Grid::SMALL_BLOCK).shared::<f32>(128);
+/// assert_eq!(explicit.to_string(), "[8, 1, 1] blocks of [128, 1, 1] threads, 512 shared bytes");
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid {
+    pub(super) extent: Extent,
+    pub(super) block: Block,
+    pub(super) shared_bytes: usize,
+    pub(super) attributes: Attributes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Extent {
+    Linear(usize),
+    Plane([usize; 2]),
+    Volume([usize; 3]),
+    Blocks([usize; 3]),
+    Resident,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Block {
+    Default,
+    Best,
+    Exactly([usize; 3]),
+}
+
+/// The blocks and threads that a launch has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Shape {
+    /// The blocks along x, y and z.
+    pub grid: [u32; 3],
+    /// The threads of a block along x, y and z.
+    pub block: [u32; 3],
+}
+
+impl Shape {
+    /// The number of blocks.
+    pub fn blocks(&self) -> u64 {
+        volume(self.grid)
+    }
+
+    /// The number of threads in a block.
+    pub fn threads_per_block(&self) -> u64 {
+        volume(self.block)
+    }
+
+    /// The number of threads. It saturates, but only far beyond what can be launched.
+    pub fn threads(&self) -> u64 {
+        self.blocks().saturating_mul(self.threads_per_block())
+    }
+}
+
+pub(super) fn volume(extents: [u32; 3]) -> u64 {
+    extents
+        .into_iter()
+        .map(u64::from)
+        .fold(1, u64::saturating_mul)
+}
+
+impl Grid {
+    /// A block of 64 threads.
+    pub const TINY_BLOCK: [usize; 3] = [64, 1, 1];
+    /// A block of 128 threads.
+    pub const SMALL_BLOCK: [usize; 3] = [128, 1, 1];
+    /// A block of 256 threads.
+    pub const DEFAULT_BLOCK: [usize; 3] = [256, 1, 1];
+    /// A block of 512 threads.
+    pub const LARGE_BLOCK: [usize; 3] = [512, 1, 1];
+    /// A block of 1024 threads, the most that any GPU allows.
+    pub const MAX_BLOCK: [usize; 3] = [1024, 1, 1];
+
+    const fn new(extent: Extent, block: Block) -> Self {
+        Self {
+            extent,
+            block,
+            shared_bytes: 0,
+            attributes: Attributes::NONE,
+        }
+    }
+
+    /// Enough blocks, in a row, for one thread to each of `elements`. For none, nothing runs.
+    pub const fn linear(elements: usize) -> Self {
+        Self::new(Extent::Linear(elements), Block::Default)
+    }
+
+    /// Enough blocks for one thread to each element along x and y. By default a block is 16 by 16.
+    pub const fn plane(elements: [usize; 2]) -> Self {
+        Self::new(Extent::Plane(elements), Block::Default)
+    }
+
+    /// Enough blocks for one thread to each element along x, y and z. By default a block is 8 by 8 by 4.
+    pub const fn volume(elements: [usize; 3]) -> Self {
+        Self::new(Extent::Volume(elements), Block::Default)
+    }
+
+    /// This many blocks along x, y and z.
+    pub const fn blocks(blocks: [usize; 3]) -> Self {
+        Self::new(Extent::Blocks(blocks), Block::Default)
+    }
+
+    /// As many blocks as the device holds at once, of the size that gives the best occupancy. It suits
+    /// a kernel that strides over its elements, and is the largest grid that can be cooperative.
+    pub const fn resident() -> Self {
+        Self::new(Extent::Resident, Block::Best)
+    }
+
+    /// Sets the threads of a block along x, y and z. Otherwise a block is the kernel's own, or 256.
+    #[must_use]
+    pub const fn block(mut self, threads: [usize; 3]) -> Self {
+        self.block = Block::Exactly(threads);
+        self
+    }
+
+    /// Makes a block the row of threads that gives the best occupancy, unless the kernel has its own.
+    #[must_use]
+    pub const fn best_block(mut self) -> Self {
+        self.block = Block::Best;
+        self
+    }
+
+    /// Gives each block this much dynamic shared memory. Above 48 KiB, the launch opts in by itself.
+    #[must_use]
+    pub const fn shared_bytes(mut self, bytes: usize) -> Self {
+        self.shared_bytes = bytes;
+        self
+    }
+
+    /// Gives each block dynamic shared memory for `count` values of `T`.
+    #[must_use]
+    pub const fn shared<T>(self, count: usize) -> Self {
+        self.shared_bytes(count.saturating_mul(size_of::<T>()))
+    }
+
+    /// The shape for a kernel with no block or cluster of its own, before any limit is checked.
+    ///
+    /// It is `None` if it depends on the device, or does not fit in 32 bits an axis.
+    /// [`Function::shape`](crate::Function::shape) gives the shape for one kernel on one device.
+    pub fn shape(&self) -> Option<Shape> {
+        let block = match self.block {
+            Block::Default => self.default_block(),
+            Block::Exactly(block) => block,
+            Block::Best => return None,
+        };
+        let grid = self.cover(block, self.attributes.cluster.unwrap_or([1; 3]))?;
+        let narrow = |[x, y, z]: [usize; 3]| {
+            Some([x.try_into().ok()?, y.try_into().ok()?, z.try_into().ok()?])
+        };
+        Some(Shape {
+            grid: narrow(grid)?,
+            block: narrow(block)?,
+        })
+    }
+
+    pub(super) fn default_block(&self) -> [usize; 3] {
+        match self.extent {
+            Extent::Plane(_) => [16, 16, 1],
+            Extent::Volume(_) => [8, 8, 4],
+            _ => Self::DEFAULT_BLOCK,
+        }
+    }
+
+    /// The blocks, unless the device decides. Those for a number of elements are whole clusters.
+    pub(super) fn cover(&self, block: [usize; 3], cluster: [usize; 3]) -> Option<[usize; 3]> {
+        let (elements, block) = match self.extent {
+            Extent::Linear(x) => (
+                [x, 1, 1],
+                [block.into_iter().fold(1, usize::saturating_mul), 1, 1],
+            ),
+            Extent::Plane([x, y]) => ([x, y, 1], block),
+            Extent::Volume(elements) => (elements, block),
+            Extent::Blocks(blocks) => return Some(blocks),
+            Extent::Resident => return None,
+        };
+        Some([0, 1, 2].map(|axis| {
+            let blocks = elements[axis].div_ceil(block[axis].max(1));
+            blocks
+                .checked_next_multiple_of(cluster[axis])
+                .unwrap_or(blocks)
+        }))
+    }
+
+    pub(super) fn has_no_elements(&self) -> bool {
+        match self.extent {
+            Extent::Linear(elements) => elements == 0,
+            Extent::Plane(elements) => elements.contains(&0),
+            Extent::Volume(elements) => elements.contains(&0),
+            Extent::Blocks(_) | Extent::Resident => false,
+        }
+    }
+}
+
+impl fmt::Display for Grid {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.extent {
+            Extent::Linear(elements) => write!(f, "{elements} elements in blocks"),
+            Extent::Plane(elements) => write!(f, "{elements:?} elements in blocks"),
+            Extent::Volume(elements) => write!(f, "{elements:?} elements in blocks"),
+            Extent::Blocks(blocks) => write!(f, "{blocks:?} blocks"),
+            Extent::Resident => write!(f, "all resident blocks"),
+        }?;
+        match self.block {
+            Block::Default => write!(f, " of the default size"),
+            Block::Best => write!(f, " of the best size"),
+            Block::Exactly(threads) => write!(f, " of {threads:?} threads"),
+        }?;
+        if self.shared_bytes > 0 {
+            write!(f, ", {} shared bytes", self.shared_bytes)?;
+        }
+        self.attributes.fmt(f)
+    }
+}

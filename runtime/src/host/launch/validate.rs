@@ -1,0 +1,225 @@
+//! Holds a launch against the device and the kernel, before anything is sent.
+
+use super::attributes::ClusterPolicy;
+use super::grid::{Block, Shape, volume};
+use super::loaded::Loaded;
+use crate::host::backend::Config;
+use crate::{Error, Grid, Properties, Result};
+
+const BLOCK_AXES: [&str; 3] = ["the block's x", "the block's y", "the block's z"];
+const GRID_AXES: [&str; 3] = ["the grid's x", "the grid's y", "the grid's z"];
+const CLUSTER_AXES: [&str; 3] = ["the cluster's x", "the cluster's y", "the cluster's z"];
+
+impl Loaded {
+    /// What to send, but for the programmatic event. For no elements there is nothing.
+    pub(super) fn validate(&self, grid: &Grid, device: &Properties) -> Result<Option<Config>> {
+        let (attributes, shared_bytes) = (&grid.attributes, grid.shared_bytes);
+        let cooperative = attributes.cooperative || self.needs.cooperative;
+        if grid.has_attributes() || cooperative {
+            self.check_features(grid, cooperative, device)?;
+        }
+        self.check_shared(shared_bytes, device)?;
+        let block = self.block(grid, device)?;
+        let cluster = self.cluster(grid, device)?;
+        if grid.has_no_elements() {
+            return Ok(None);
+        }
+        let widen = |extents: [u32; 3]| extents.map(|n| n as usize);
+        let unit = widen(cluster.unwrap_or([1; 3]));
+        let resident = || {
+            let each = self
+                .function
+                .occupancy(volume(block) as u32, shared_bytes)?;
+            Ok(u64::from(each) * u64::from(device.multiprocessors))
+        };
+        let blocks = match grid.cover(widen(block), unit) {
+            Some(blocks) => blocks,
+            None => {
+                let clusters = resident()? as usize / unit.iter().product::<usize>();
+                [clusters.max(1) * unit[0], unit[1], unit[2]]
+            }
+        };
+        let shape = Shape {
+            grid: self.axes(GRID_AXES, blocks, device.max_grid)?,
+            block,
+        };
+        // `Out` adds this to an index, and must not wrap.
+        let threads = u128::from(shape.blocks()) * u128::from(shape.threads_per_block());
+        self.within("the number of threads", threads, i64::MAX as u64)?;
+        if cluster.is_some() && (0..3).any(|axis| !blocks[axis].is_multiple_of(unit[axis])) {
+            return Err(Error::Indivisible {
+                kernel: self.name.clone(),
+                grid: blocks,
+                cluster: unit,
+            });
+        }
+        if cooperative {
+            let (blocks, limit) = (shape.blocks(), resident()?);
+            if blocks > limit {
+                return Err(Error::NotResident {
+                    kernel: self.name.clone(),
+                    blocks,
+                    limit,
+                });
+            }
+        }
+        Ok(Some(Config {
+            shape,
+            shared_bytes,
+            cooperative,
+            cluster,
+            cluster_policy: attributes.cluster_policy,
+            programmatic: attributes.programmatic,
+            completion: None,
+            domain: attributes.domain,
+        }))
+    }
+
+    fn check_features(&self, grid: &Grid, cooperative: bool, device: &Properties) -> Result<()> {
+        let (attributes, is_older) = (&grid.attributes, device.compute_capability < (9, 0));
+        let has_policy = attributes.cluster_policy != ClusterPolicy::Default;
+        let lacking = [
+            (
+                cooperative && !device.cooperative_launch,
+                "cooperative launch",
+            ),
+            (
+                has_policy && device.max_cluster_blocks == 0,
+                "a cluster policy, from compute capability 9.0",
+            ),
+            (
+                attributes.programmatic && is_older,
+                "programmatic dependent launch, from compute capability 9.0",
+            ),
+            (
+                attributes.completion.is_some() && is_older,
+                "a programmatic event, from compute capability 9.0",
+            ),
+        ];
+        if let Some((_, feature)) = lacking.into_iter().find(|(lacks, _)| *lacks) {
+            return Err(self.unsupported(feature, device));
+        }
+        if attributes.programmatic && self.needs.never_waits {
+            return Err(Error::DoesNotWait {
+                kernel: self.name.clone(),
+            });
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_shared(&self, dynamic: usize, device: &Properties) -> Result<()> {
+        let (fixed, limit) = (
+            self.function.attributes().shared_bytes,
+            device.shared_per_block_opt_in,
+        );
+        match fixed.saturating_add(dynamic) <= limit {
+            true => Ok(()),
+            false => Err(Error::SharedMemory {
+                kernel: self.name.clone(),
+                fixed,
+                dynamic,
+                limit,
+            }),
+        }
+    }
+
+    pub(super) fn block(&self, grid: &Grid, device: &Properties) -> Result<[u32; 3]> {
+        let max_threads = self.function.attributes().max_threads;
+        let block = match (grid.block, self.needs.block) {
+            (Block::Exactly(asked), Some(required)) if asked != required => {
+                return Err(Error::BlockSize {
+                    kernel: self.name.clone(),
+                    asked,
+                    required,
+                });
+            }
+            (Block::Exactly(block), _) | (_, Some(block)) => block,
+            (Block::Best, None) => [self.function.best_block(grid.shared_bytes)? as usize, 1, 1],
+            (Block::Default, None) => shrink(grid.default_block(), max_threads as usize),
+        };
+        let block = self.axes(BLOCK_AXES, block, device.max_block)?;
+        self.within(
+            "the number of threads in a block",
+            volume(block).into(),
+            max_threads.into(),
+        )?;
+        Ok(block)
+    }
+
+    fn cluster(&self, grid: &Grid, device: &Properties) -> Result<Option<[u32; 3]>> {
+        let cluster = match (grid.attributes.cluster, self.needs.cluster) {
+            (Some(asked), Some(required)) if asked != required => {
+                return Err(Error::ClusterSize {
+                    kernel: self.name.clone(),
+                    asked,
+                    required,
+                });
+            }
+            (Some(cluster), _) | (_, Some(cluster)) => cluster,
+            _ if self.needs.any_cluster => {
+                return Err(Error::NoCluster {
+                    kernel: self.name.clone(),
+                });
+            }
+            _ => return Ok(None),
+        };
+        if device.max_cluster_blocks == 0 {
+            return Err(self.unsupported("clusters, from compute capability 9.0", device));
+        }
+        let limit =
+            (device.max_cluster_blocks).min(self.needs.max_cluster_blocks.unwrap_or(u32::MAX));
+        let cluster = self.axes(CLUSTER_AXES, cluster, [limit; 3])?;
+        self.within(
+            "the number of blocks in a cluster",
+            volume(cluster).into(),
+            limit.into(),
+        )?;
+        Ok(Some(cluster))
+    }
+
+    #[inline]
+    fn axes(
+        &self,
+        names: [&'static str; 3],
+        values: [usize; 3],
+        limits: [u32; 3],
+    ) -> Result<[u32; 3]> {
+        for axis in 0..3 {
+            self.within(names[axis], values[axis] as u128, limits[axis].into())?;
+        }
+        Ok(values.map(|value| value as u32))
+    }
+
+    #[inline]
+    fn within(&self, what: &'static str, value: u128, limit: u64) -> Result<()> {
+        match (1..=limit.into()).contains(&value) {
+            true => Ok(()),
+            false => Err(Error::Limit {
+                kernel: self.name.clone(),
+                what,
+                value,
+                limit,
+            }),
+        }
+    }
+
+    fn unsupported(&self, feature: &'static str, device: &Properties) -> Error {
+        Error::Unsupported {
+            kernel: self.name.clone(),
+            feature,
+            capability: device.compute_capability,
+        }
+    }
+}
+
+/// A default block gives way to a kernel's launch bounds, from its last axis to its first.
+fn shrink(mut block: [usize; 3], max_threads: usize) -> [usize; 3] {
+    if block.iter().product::<usize>() > max_threads {
+        let mut room = max_threads;
+        for extent in &mut block {
+            *extent = room.min(*extent).max(1);
+            room /= *extent;
+        }
+    }
+    block
+}

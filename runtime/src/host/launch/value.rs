@@ -1,0 +1,121 @@
+//! One argument of a kernel that is loaded at run time.
+
+use core::any::type_name;
+use core::fmt;
+use std::prelude::rust_2024::*;
+use std::sync::Arc;
+
+use warpsmith_ptx::{Class, Parameter};
+
+use crate::host::memory::allocation::Allocation;
+use crate::host::memory::buffer::bytes_of;
+use crate::host::order::history::{Access, Mode};
+use crate::{Buffer, Plain, View, ViewMut};
+
+/// What goes in a slot of [`Parameters`](crate::Parameters). It comes from a number, a `bool`, a
+/// `&Buffer` that the kernel reads, a `&mut Buffer` that it may write, or one of the calls below.
+///
+/// A buffer goes as its address alone, and the value keeps it alive.
+#[derive(Clone)]
+pub struct Value {
+    pub(super) bytes: Vec<u8>,
+    sort: Sort,
+    /// What errors call it.
+    pub(super) name: &'static str,
+    pub(super) buffer: Option<(Access, Arc<Allocation>)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Sort {
+    Integer,
+    Float,
+    /// It suits any parameter of its size.
+    Bytes,
+}
+
+impl Value {
+    /// A null pointer.
+    pub fn null() -> Self {
+        Self {
+            name: "null",
+            ..Self::address(0)
+        }
+    }
+
+    /// A pointer to memory that is no buffer of ours.
+    pub fn address(address: u64) -> Self {
+        Self {
+            name: "a pointer",
+            ..address.into()
+        }
+    }
+
+    /// The bytes of any plain data: a struct, an array, or a number that Rust lacks.
+    pub fn of<T: Plain>(value: T) -> Self {
+        Self {
+            bytes: bytes_of(&value),
+            sort: Sort::Bytes,
+            name: type_name::<T>(),
+            buffer: None,
+        }
+    }
+
+    fn pointer<T>(buffer: &Buffer<T>, mode: Mode) -> Self {
+        let kept = (buffer.access(mode), buffer.allocation.clone());
+        Self {
+            name: "a buffer",
+            buffer: Some(kept),
+            ..buffer.address.into()
+        }
+    }
+
+    /// Compilers declare a signed parameter as unsigned, so only size and class must agree.
+    pub(super) fn suits(&self, parameter: &Parameter) -> bool {
+        let other = match parameter.ty.class() {
+            Class::Bits => None,
+            Class::Float => Some(Sort::Integer),
+            _ => Some(Sort::Float),
+        };
+        self.bytes.len() == parameter.size && Some(self.sort) != other
+    }
+}
+
+macro_rules! numbers {
+    ($sort:ident: $($number:ty),*) => {$(
+        impl From<$number> for Value {
+            fn from(number: $number) -> Self {
+                Self { sort: Sort::$sort, ..Self::of(number) }
+            }
+        }
+    )*};
+}
+
+numbers!(Integer: u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+numbers!(Float: f32, f64);
+
+impl From<bool> for Value {
+    fn from(flag: bool) -> Self {
+        Self {
+            name: "bool",
+            ..u8::from(flag).into()
+        }
+    }
+}
+
+macro_rules! buffers {
+    ($($buffer:ty => $mode:ident),*) => {$(
+        impl<T> From<$buffer> for Value {
+            fn from(buffer: $buffer) -> Self {
+                Self::pointer(buffer, Mode::$mode)
+            }
+        }
+    )*};
+}
+
+buffers!(&Buffer<T> => Read, &View<'_, T> => Read, &ViewMut<'_, T> => Read, &mut Buffer<T> => Update, &mut ViewMut<'_, T> => Update);
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {:02x?}", self.name, self.bytes)
+    }
+}

@@ -1,0 +1,203 @@
+//! Typed memory on a device.
+
+use core::marker::PhantomData;
+use core::{fmt, slice};
+use std::prelude::rust_2024::*;
+use std::sync::Arc;
+
+use super::allocation::{Allocation, Memory, size_of_elements};
+use crate::host::backend::{ALIGNMENT, Stream};
+use crate::host::order::history::{Access, Mode};
+use crate::{Device, Error, Plain, Result};
+
+/// Elements in a device's memory, from [`Device::upload`], [`Device::zeros`] and their like.
+///
+/// A launcher borrows it shared for a `&[T]` parameter, and exclusively for one that the kernel can
+/// write. Any stream of its device can use it. Its own methods run on the stream that made it.
+/// Dropping it waits for the work that uses it.
+///
+/// ```
+/// let mut buffer = warpsmith::Device::best()?.zeros::<u32>(3)?;
+/// buffer.upload(&[7, 8, 9])?;
+/// assert_eq!(buffer.download()?, [7, 8, 9]);
+/// # warpsmith::Result::Ok(())
+/// ```
+pub struct Buffer<T> {
+    pub(in crate::host) allocation: Arc<Allocation>,
+    /// With no bytes there may be no allocation, and this is merely aligned and not null.
+    pub(in crate::host) address: u64,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl Device {
+    /// A new buffer of `len` elements whose values are whatever the memory held.
+    pub fn empty<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
+        let (bytes, no_room) = size_of_elements::<T>(len)?;
+        let address = match bytes {
+            0 => None,
+            _ => Some(self.backend().allocate(bytes)?.ok_or(no_room)?),
+        };
+        let allocation = Allocation::new(self, address.map_or(Memory::Nothing, Memory::Device));
+        Ok(Buffer::from_parts(
+            allocation,
+            address.unwrap_or(ALIGNMENT as u64),
+            len,
+        ))
+    }
+
+    /// A new buffer of `len` elements whose bytes are all zero.
+    pub fn zeros<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
+        self.repeated(len, &[0])
+    }
+
+    /// A new buffer of `len` copies of `value`.
+    pub fn filled<T: Plain>(&self, len: usize, value: T) -> Result<Buffer<T>> {
+        self.repeated(len, &bytes_of(&value))
+    }
+
+    /// A new buffer that holds a copy of `elements`.
+    pub fn upload<T: Plain>(&self, elements: &[T]) -> Result<Buffer<T>> {
+        let mut buffer = self.empty(elements.len())?;
+        buffer.upload(elements)?;
+        Ok(buffer)
+    }
+
+    /// A graph that is being recorded gets the fill too, so that each replay starts as this call did.
+    fn repeated<T: Plain>(&self, len: usize, pattern: &[u8]) -> Result<Buffer<T>> {
+        let buffer = self.empty(len)?;
+        let (fill, accesses) = (buffer.filling(pattern), [buffer.access(Mode::Reset)]);
+        let mut state = self.0.engine.lock();
+        let work = &mut state.work;
+        // SAFETY: the fill covers the buffer and no more.
+        let send = |stream: &dyn Stream| unsafe { stream.enqueue(&fill) };
+        work.schedule.submit(self.0.lane, &accesses, send)?;
+        if let Some(recording) = work.recordings.current() {
+            recording.add(fill, &accesses, &work.schedule);
+        }
+        drop(state);
+        Ok(buffer)
+    }
+}
+
+impl<T> Buffer<T> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The device that holds the buffer, as the stream that made it.
+    pub fn device(&self) -> &Device {
+        &self.allocation.device
+    }
+
+    /// The elements must lie within the allocation.
+    pub(in crate::host) fn from_parts(
+        allocation: Arc<Allocation>,
+        address: u64,
+        len: usize,
+    ) -> Self {
+        Self {
+            allocation,
+            address,
+            len,
+            element: PhantomData,
+        }
+    }
+
+    pub(in crate::host) fn bytes(&self) -> usize {
+        self.len * size_of::<T>()
+    }
+
+    pub(in crate::host) fn access(&self, mode: Mode) -> Access {
+        self.allocation.access(self.address, self.bytes(), mode)
+    }
+
+    pub(super) fn check_length(&self, slice: usize) -> Result<()> {
+        let buffer = self.len;
+        (slice == buffer)
+            .then_some(())
+            .ok_or(Error::Length { buffer, slice })
+    }
+}
+
+impl<T: Plain> Buffer<T> {
+    /// Replaces the contents, after all work on them. The lengths must be equal.
+    pub fn upload(&mut self, elements: &[T]) -> Result<()> {
+        self.check_length(elements.len())?;
+        let mut copy = Vec::new();
+        let bytes = if T::PADDED {
+            elements
+                .iter()
+                .for_each(|element| append_bytes(element, &mut copy));
+            &copy
+        } else {
+            // SAFETY: with no padding, every byte is initialised.
+            unsafe { slice::from_raw_parts(elements.as_ptr().cast(), self.bytes()) }
+        };
+        self.replace_with(|| self.device().0.stream.write(self.address, bytes))
+    }
+
+    /// Waits for the buffer's stream and for any other that writes it, and copies the contents to the
+    /// host.
+    ///
+    /// If a kernel there has panicked, this returns that, and never what it left half done.
+    pub fn download(&self) -> Result<Vec<T>> {
+        let queue = &self.device().0;
+        let _lent = queue.lend_to_host(&self.access(Mode::Read))?;
+        let mut elements = Vec::<T>::new();
+        let no_room = |_| Error::OutOfHostMemory {
+            count: self.len,
+            size: size_of::<T>(),
+        };
+        elements.try_reserve_exact(self.len).map_err(no_room)?;
+        // SAFETY: the vector has room for these bytes, they are initialised before they are lent, and
+        // any bits are a valid `T`.
+        unsafe {
+            elements.as_mut_ptr().write_bytes(0, self.len);
+            if self.bytes() > 0 {
+                let bytes = slice::from_raw_parts_mut(elements.as_mut_ptr().cast(), self.bytes());
+                queue.stream.read(self.address, bytes)?;
+            }
+            elements.set_len(self.len);
+        }
+        Ok(elements)
+    }
+
+    /// Has `write` replace the contents, which must be done when it returns.
+    pub(super) fn replace_with(&self, write: impl FnOnce() -> Result<()>) -> Result<()> {
+        let (queue, access) = (&self.device().0, self.access(Mode::Reset));
+        let _lent = queue.lend_to_host(&access)?;
+        if self.bytes() > 0 {
+            write()?;
+            queue.engine.lock().work.schedule.histories[access.allocation].reset(access.span);
+        }
+        Ok(())
+    }
+}
+
+/// Appends the bytes of `value`, with zeros for padding, which may hold any of the host's old data.
+pub fn append_bytes<T: Plain>(value: &T, bytes: &mut Vec<u8>) {
+    let start = bytes.len();
+    bytes.resize(start + size_of::<T>(), 0);
+    // SAFETY: there is now room for a `T` at `start`.
+    unsafe { value.write_fields(bytes[start..].as_mut_ptr()) }
+}
+
+pub fn bytes_of<T: Plain>(value: &T) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    append_bytes(value, &mut bytes);
+    bytes
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let element = core::any::type_name::<T>();
+        write!(f, "Buffer<{element}> of {} on {}", self.len, self.device())
+    }
+}

@@ -1,0 +1,199 @@
+//! Page-locked host memory, and copies that go on while the host does.
+
+use core::ops::{Deref, DerefMut};
+use core::ptr::NonNull;
+use core::{fmt, slice};
+use std::sync::Arc;
+
+use super::allocation::{Allocation, Memory, size_of_elements};
+use crate::host::backend::Operation;
+use crate::host::order::history::{Access, Mode};
+use crate::{Buffer, Device, Error, Event, Plain, Result};
+
+/// Host memory that a GPU copies to and from directly, from [`Device::pinned`]. It dereferences to a
+/// slice.
+pub struct Pinned<T> {
+    allocation: Arc<Allocation>,
+    start: NonNull<T>,
+    len: usize,
+}
+
+// SAFETY: it owns its elements as a `Vec` would, and a copy that uses them owns it.
+unsafe impl<T: Send> Send for Pinned<T> {}
+// SAFETY: likewise.
+unsafe impl<T: Sync> Sync for Pinned<T> {}
+
+/// A copy that is queued. It owns its host memory until [`wait`](Self::wait) gives that back.
+/// Dropping it waits too.
+///
+/// ```
+/// let device = warpsmith::Device::best()?;
+/// let mut buffer = device.upload(&[1, 2, 3])?;
+/// let transfer = device.start_download(&buffer, device.pinned(3)?)?;
+/// buffer.fill(0)?;
+/// assert_eq!(*transfer.wait()?, [1, 2, 3]);
+/// # warpsmith::Result::Ok(())
+/// ```
+#[must_use = "dropping a transfer waits for it, and frees its host memory"]
+pub struct Transfer<T> {
+    host: Pinned<T>,
+    done: Event,
+}
+
+impl Device {
+    /// Pinned memory for `len` elements, with all bytes zero. It is slow to make, so use it again.
+    pub fn pinned<T: Plain>(&self, len: usize) -> Result<Pinned<T>> {
+        let no_room = || Error::OutOfHostMemory {
+            count: len,
+            size: size_of::<T>(),
+        };
+        let (bytes, _) = size_of_elements::<T>(len).map_err(|_| no_room())?;
+        let (memory, start) = match bytes {
+            0 => (Memory::Nothing, NonNull::dangling()),
+            _ => {
+                let start = self.backend().allocate_pinned(bytes)?.ok_or_else(no_room)?;
+                (Memory::Pinned(start, bytes), start.cast::<T>())
+            }
+        };
+        let allocation = Allocation::new(self, memory);
+        if !start.is_aligned() {
+            return Err(no_room());
+        }
+        // SAFETY: that many elements were just allocated.
+        unsafe { start.write_bytes(0, len) };
+        Ok(Pinned {
+            allocation,
+            start,
+            len,
+        })
+    }
+
+    /// Queues a copy of `buffer` into `host` on this stream. The lengths must be equal.
+    pub fn start_download<T: Plain>(
+        &self,
+        buffer: &Buffer<T>,
+        host: Pinned<T>,
+    ) -> Result<Transfer<T>> {
+        let operation = Operation::Download {
+            to: host.address(),
+            from: buffer.address,
+            bytes: buffer.bytes(),
+        };
+        let accesses = [buffer.access(Mode::Read), host.access(Mode::Overwrite)];
+        self.start_transfer(buffer, host, operation, accesses)
+    }
+
+    /// Queues a copy of `host` into `buffer` on this stream. The lengths must be equal.
+    pub fn start_upload<T: Plain>(
+        &self,
+        mut host: Pinned<T>,
+        buffer: &mut Buffer<T>,
+    ) -> Result<Transfer<T>> {
+        if T::PADDED {
+            host.iter_mut().for_each(clear_padding);
+        }
+        let operation = Operation::Upload {
+            to: buffer.address,
+            from: host.address(),
+            bytes: buffer.bytes(),
+        };
+        let accesses = [host.access(Mode::Read), buffer.access(Mode::Reset)];
+        self.start_transfer(buffer, host, operation, accesses)
+    }
+
+    fn start_transfer<T>(
+        &self,
+        buffer: &Buffer<T>,
+        host: Pinned<T>,
+        operation: Operation,
+        accesses: [Access; 2],
+    ) -> Result<Transfer<T>> {
+        self.check_holds(buffer)?;
+        if !self.is_same(&host.allocation.device) {
+            return Err(Error::OtherDevice("the pinned memory"));
+        }
+        buffer.check_length(host.len)?;
+        let operation = if buffer.bytes() > 0 {
+            operation
+        } else {
+            Operation::Nothing
+        };
+        let done = Event::new(self)?;
+        let mut state = self.0.engine.lock_to("start a transfer")?;
+        // SAFETY: the copy covers the two and no more, and nobody can reach `host` until it is done.
+        unsafe { state.work.enqueue(&self.0, operation, &accesses)? };
+        drop(state);
+        self.record(&done)?;
+        Ok(Transfer { host, done })
+    }
+}
+
+/// Padding may hold any of the host's old data, or none at all.
+fn clear_padding<T: Plain>(element: &mut T) {
+    let (value, place) = (*element, (&raw mut *element).cast::<u8>());
+    // SAFETY: `place` is a whole `T`, for which any bits are valid.
+    unsafe {
+        place.write_bytes(0, size_of::<T>());
+        value.write_fields(place);
+    }
+}
+
+impl<T> Pinned<T> {
+    fn address(&self) -> usize {
+        self.start.as_ptr().expose_provenance()
+    }
+
+    fn access(&self, mode: Mode) -> Access {
+        self.allocation
+            .access(self.address() as u64, self.len * size_of::<T>(), mode)
+    }
+}
+
+impl<T> Transfer<T> {
+    /// Whether [`wait`](Self::wait) would return at once.
+    pub fn is_done(&self) -> Result<bool> {
+        self.done.is_done()
+    }
+
+    /// Waits for the copy, but not for what was queued after it, and gives back the host memory.
+    ///
+    /// If a kernel before it has panicked, this returns that, and never what it left half done.
+    pub fn wait(self) -> Result<Pinned<T>> {
+        self.done.wait()?;
+        let (access, engine) = (
+            self.host.access(Mode::Read),
+            &self.host.allocation.device.0.engine,
+        );
+        engine.lock().work.schedule.histories[access.allocation].check(&access)?;
+        Ok(self.host)
+    }
+}
+
+impl<T> Deref for Pinned<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        // SAFETY: the elements are initialised, and no copy uses them while we are outside a transfer.
+        unsafe { slice::from_raw_parts(self.start.as_ptr(), self.len) }
+    }
+}
+
+impl<T> DerefMut for Pinned<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: likewise, and we are borrowed exclusively.
+        unsafe { slice::from_raw_parts_mut(self.start.as_ptr(), self.len) }
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Pinned<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Debug::fmt(&**self, f)
+    }
+}
+
+/// It must not show the elements, which the device may be writing.
+impl<T> fmt::Debug for Transfer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Transfer of {} elements", self.host.len)
+    }
+}

@@ -1,0 +1,98 @@
+//! Parts of a buffer, which go wherever a whole one does.
+
+use core::marker::PhantomData;
+use core::ops::{Bound, Deref, DerefMut, RangeBounds};
+
+use crate::{Buffer, Error, Result};
+
+/// Part of a [`Buffer`], to read. It dereferences to a buffer, and copies nothing.
+///
+/// ```
+/// let buffer = warpsmith::Device::best()?.upload(&[1, 2, 3, 4])?;
+/// assert_eq!(buffer.slice(1..3)?.download()?, [2, 3]);
+/// # warpsmith::Result::Ok(())
+/// ```
+#[derive(Debug)]
+pub struct View<'a, T>(Buffer<T>, PhantomData<&'a Buffer<T>>);
+
+/// Part of a [`Buffer`], to read and write. It dereferences to a buffer, and copies nothing.
+///
+/// ```
+/// let mut buffer = warpsmith::Device::best()?.upload(&[1, 2, 3, 4])?;
+/// let (front, mut back) = buffer.split_at_mut(2)?;
+/// back.copy_from(&front)?;
+/// assert_eq!(buffer.download()?, [1, 2, 1, 2]);
+/// # warpsmith::Result::Ok(())
+/// ```
+// `mem::swap` can move the inner buffer out of its borrow. That is harmless: it keeps its allocation
+// alive, and every launch and copy looks for overlap among its arguments.
+#[derive(Debug)]
+pub struct ViewMut<'a, T>(Buffer<T>, PhantomData<&'a mut Buffer<T>>);
+
+impl<T> Buffer<T> {
+    /// The elements in `range`, which must lie within the buffer.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
+        self.part(range).map(|part| View(part, PhantomData))
+    }
+
+    /// The elements in `range`, to write.
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
+        self.part(range).map(|part| ViewMut(part, PhantomData))
+    }
+
+    /// The elements before `middle`, and the rest.
+    pub fn split_at(&self, middle: usize) -> Result<(View<'_, T>, View<'_, T>)> {
+        Ok((self.slice(..middle)?, self.slice(middle..)?))
+    }
+
+    /// The elements before `middle`, and the rest, to write. Two streams can work on them at once.
+    pub fn split_at_mut(&mut self, middle: usize) -> Result<(ViewMut<'_, T>, ViewMut<'_, T>)> {
+        let (front, back) = (self.part(..middle)?, self.part(middle..)?);
+        Ok((ViewMut(front, PhantomData), ViewMut(back, PhantomData)))
+    }
+
+    pub(super) fn part(&self, range: impl RangeBounds<usize>) -> Result<Self> {
+        let len = self.len();
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(&start) => start.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&end) => end.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => len,
+        };
+        if start > end || end > len {
+            return Err(Error::Range { start, end, len });
+        }
+        let address = self.address + (start * size_of::<T>()) as u64;
+        Ok(Self::from_parts(
+            self.allocation.clone(),
+            address,
+            end - start,
+        ))
+    }
+}
+
+impl<T> Deref for View<'_, T> {
+    type Target = Buffer<T>;
+
+    fn deref(&self) -> &Buffer<T> {
+        &self.0
+    }
+}
+
+impl<T> Deref for ViewMut<'_, T> {
+    type Target = Buffer<T>;
+
+    fn deref(&self) -> &Buffer<T> {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for ViewMut<'_, T> {
+    fn deref_mut(&mut self) -> &mut Buffer<T> {
+        &mut self.0
+    }
+}

@@ -1,0 +1,220 @@
+//! Work that is recorded once and queued many times.
+
+use core::fmt;
+use std::prelude::rust_2024::*;
+use std::sync::Arc;
+use std::thread::{self, ThreadId};
+
+use super::history::{Access, Mode};
+use super::schedule::Schedule;
+use crate::host::backend::{self, Operation};
+use crate::host::memory::allocation::Allocation;
+use crate::{Device, Error, Result};
+
+/// Launches, fills and copies that are queued as one, from [`Device::graph`].
+///
+/// It keeps its buffers and kernels alive. Between replays its buffers are used like any others.
+///
+/// ```
+/// let device = warpsmith::Device::best()?;
+/// let (mut a, mut b) = (device.upload(&[1, 2])?, device.zeros::<u32>(2)?);
+/// let mut graph = device.graph(|| device.copy(&a, &mut b))?;
+/// a.upload(&[3, 4])?;
+/// graph.replay()?;
+/// assert_eq!(b.download()?, [3, 4]);
+///
+/// graph.update(|| device.fill(&mut b, 9))?;
+/// graph.replay()?;
+/// assert_eq!(b.download()?, [9, 9]);
+/// # warpsmith::Result::Ok(())
+/// ```
+pub struct Graph {
+    executable: Box<dyn backend::Graph>,
+    steps: Vec<Step>,
+    /// What a replay does to memory.
+    accesses: Vec<Access>,
+    device: Device,
+}
+
+#[derive(Clone)]
+struct Step {
+    operation: Operation<'static>,
+    /// Dropping an allocation takes the device's lock, so no step is dropped under it.
+    accesses: Vec<(Access, Arc<Allocation>)>,
+}
+
+/// The graphs that host threads are recording on a device.
+#[derive(Default)]
+pub struct Recordings(Vec<Recording>);
+
+pub struct Recording {
+    thread: ThreadId,
+    /// That of the stream on which the graph will run.
+    pub fault_record: u64,
+    steps: Vec<Step>,
+}
+
+/// Ends this thread's recording, even if the closure panics.
+struct Session<'a>(&'a Device);
+
+impl Recordings {
+    /// The one of this thread.
+    #[inline]
+    pub fn current(&mut self) -> Option<&mut Recording> {
+        self.0
+            .iter_mut()
+            .find(|recording| recording.thread == thread::current().id())
+    }
+}
+
+impl Recording {
+    pub fn add(&mut self, operation: Operation, accesses: &[Access], schedule: &Schedule) {
+        let keep = |access: &Access| {
+            let allocation = schedule.histories[access.allocation].allocation.upgrade();
+            (*access, allocation.expect("the caller borrows the buffer"))
+        };
+        self.steps.push(Step {
+            operation: operation.into_owned(),
+            accesses: accesses.iter().map(keep).collect(),
+        });
+    }
+}
+
+impl Session<'_> {
+    fn end(&self) -> Vec<Step> {
+        let (mut state, thread) = (self.0.0.engine.lock(), thread::current().id());
+        let ours = state
+            .work
+            .recordings
+            .0
+            .extract_if(.., |recording| recording.thread == thread);
+        ours.flat_map(|recording| recording.steps).collect()
+    }
+}
+
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        self.end();
+    }
+}
+
+impl Device {
+    /// Records a graph that will run on this stream.
+    ///
+    /// While `work` runs, each launch, fill and copy that this thread gives to any stream of the device
+    /// is checked and becomes the graph's next step, and does not run. What makes the host wait, such
+    /// as an upload or a download, is an error.
+    pub fn graph(&self, work: impl FnOnce() -> Result<()>) -> Result<Graph> {
+        let steps = self.record_steps(work)?;
+        Ok(Graph {
+            executable: self.0.stream.graph(operations(&steps))?,
+            accesses: summarise(&steps),
+            steps,
+            device: self.clone(),
+        })
+    }
+
+    fn record_steps(&self, work: impl FnOnce() -> Result<()>) -> Result<Vec<Step>> {
+        let recording = Recording {
+            thread: thread::current().id(),
+            fault_record: self.0.fault_record,
+            steps: Vec::new(),
+        };
+        self.0
+            .engine
+            .lock_to("record another graph")?
+            .work
+            .recordings
+            .0
+            .push(recording);
+        let session = Session(self);
+        work().map(|()| session.end())
+    }
+}
+
+impl Graph {
+    /// Queues all the steps, in order. A panic in one comes back from the next wait or download.
+    pub fn replay(&mut self) -> Result<()> {
+        let queue = &self.device.0;
+        let state = queue.engine.lock_to("replay a graph")?;
+        let schedule = &mut queue
+            .engine
+            .when_returned(state, &self.accesses)
+            .work
+            .schedule;
+        // SAFETY: the steps hold their allocations, each of which waits for this use before it is freed.
+        schedule.submit(queue.lane, &self.accesses, |stream| unsafe {
+            self.executable.replay(stream)
+        })?;
+        let lane = &mut schedule.lanes[queue.lane];
+        if lane.replays.end <= lane.settled + 1 {
+            lane.replays.start = lane.last;
+        }
+        (lane.replays.end, lane.last_launch) = (lane.last + 1, lane.last);
+        Ok(())
+    }
+
+    /// The number of launches, fills and copies.
+    pub fn steps(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// Records all the steps again, with every check made again. Replays that are queued keep the
+    /// old steps, and so does the graph after an error.
+    ///
+    /// Where only parameters have changed, the driver updates its graph in place.
+    pub fn update(&mut self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        let steps = self.device.record_steps(work)?;
+        self.install(steps)
+    }
+
+    /// Like [`update`](Self::update), but replaces only step number `index` with what `work` records.
+    pub fn update_step(&mut self, index: usize, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        let count = self.steps.len();
+        if index >= count {
+            return Err(Error::NoSuchStep { index, count });
+        }
+        let mut steps = self.steps.clone();
+        steps.splice(index..=index, self.device.record_steps(work)?);
+        self.install(steps)
+    }
+
+    fn install(&mut self, steps: Vec<Step>) -> Result<()> {
+        self.executable.update(operations(&steps))?;
+        self.accesses = summarise(&steps);
+        self.steps = steps;
+        Ok(())
+    }
+}
+
+fn operations(steps: &[Step]) -> Vec<Operation<'static>> {
+    steps.iter().map(|step| step.operation.clone()).collect()
+}
+
+/// The steps' accesses without those that an earlier one implies, so that a replay costs the same
+/// however many steps share a buffer.
+fn summarise(steps: &[Step]) -> Vec<Access> {
+    let mut kept = Vec::<Access>::new();
+    for &(mut access, _) in steps.iter().flat_map(|step| &step.accesses) {
+        // A later step may compute into what this one resets.
+        if access.mode == Mode::Reset {
+            access.mode = Mode::Overwrite;
+        }
+        let implies = |earlier: &Access| {
+            earlier.allocation == access.allocation
+                && earlier.span.covers(access.span)
+                && (earlier.mode == access.mode
+                    || matches!(earlier.mode, Mode::Overwrite | Mode::Update))
+        };
+        if !kept.iter().any(implies) {
+            kept.push(access);
+        }
+    }
+    kept
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Graph of {} steps on {}", self.steps(), self.device)
+    }
+}

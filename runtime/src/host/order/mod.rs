@@ -1,0 +1,14 @@
+//! The order of work: streams, events and graphs, and what keeps buffers right across them.
+//!
+//! Every operation on a device gets the next number, and says which memory it touches. `history` keeps
+//! that for each allocation. `schedule` makes a stream wait for the others whose work it conflicts
+//! with. `faults` finds out, after a wait, whether the work can be trusted. `queue` is how the rest of
+//! the crate uses those three.
+
+pub mod event;
+mod faults;
+pub mod graph;
+pub mod history;
+pub mod queue;
+pub mod schedule;
+pub mod stream;

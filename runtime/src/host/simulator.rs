@@ -1,0 +1,175 @@
+//! Simulated devices with other limits, and with the checker, a seeded schedule or the counters.
+
+use core::any::Any;
+use std::env;
+use std::prelude::rust_2024::*;
+
+use warpsmith_sim::{Counters, Launch, Properties};
+
+use super::backend::sim::Simulated;
+use crate::{Device, Error, Result};
+
+/// The options of a simulated device. What is not set here comes from `WARPSMITH_CHECK` and
+/// `WARPSMITH_SEED`.
+///
+/// ```
+/// let device = warpsmith::Simulator::new().architecture("sm_86").memory(1 << 20).check(true).open()?;
+/// assert_eq!(device.properties().compute_capability, (8, 6));
+/// assert!(device.zeros::<u8>(2 << 20).is_err());
+/// # warpsmith::Result::Ok(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use = "there is no device until `open` is called"]
+pub struct Simulator {
+    architecture: Option<String>,
+    memory: Option<u64>,
+    check: Option<bool>,
+    allow_unwritten_reads: bool,
+    seed: Option<u64>,
+    count: bool,
+}
+
+impl Simulator {
+    /// The limits of compute capability 9.0, and 8 GiB of memory.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Takes on the limits of an architecture, such as `sm_75`.
+    pub fn architecture(mut self, name: &str) -> Self {
+        self.architecture = Some(name.to_owned());
+        self
+    }
+
+    /// Sets the bytes of global memory. Only what is allocated takes the host's memory.
+    pub fn memory(mut self, bytes: u64) -> Self {
+        self.memory = Some(bytes);
+        self
+    }
+
+    /// Turns the checker on or off. See [`Device::checked`].
+    pub fn check(mut self, on: bool) -> Self {
+        self.check = Some(on);
+        self
+    }
+
+    /// Keeps the checker quiet about reads of shared memory that nothing wrote.
+    pub fn allow_unwritten_reads(mut self) -> Self {
+        self.allow_unwritten_reads = true;
+        self
+    }
+
+    /// Shuffles the schedule. See [`Device::seeded`].
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = Some(seed);
+        self
+    }
+
+    /// Turns the counters on or off. See [`Device::counted`].
+    pub fn count(mut self, on: bool) -> Self {
+        self.count = on;
+        self
+    }
+
+    /// A new device, with memory of its own.
+    pub fn open(&self) -> Result<Device> {
+        let mut limits = match &self.architecture {
+            Some(name) => {
+                Properties::of_architecture(name).ok_or_else(|| Error::UnknownArchitecture {
+                    name: name.clone(),
+                    known: Properties::architectures().collect(),
+                })?
+            }
+            None => Properties::default(),
+        };
+        limits.memory = self.memory.unwrap_or(limits.memory);
+        let options = Launch {
+            check: self.check.map_or_else(check_from_environment, Ok)?,
+            allow_unwritten_reads: self.allow_unwritten_reads,
+            seed: self
+                .seed
+                .map_or_else(seed_from_environment, |seed| Ok(Some(seed)))?,
+            counters: self.count,
+            ..Launch::new([1; 3], [1; 3])
+        };
+        Device::new(Box::new(Simulated::new(limits, options)))
+    }
+}
+
+impl Device {
+    /// A new simulated GPU that looks for races, unwritten shared memory and broken barriers.
+    ///
+    /// A finding comes back as [`Error::Finding`] in the way that a panic does, and the device stays
+    /// usable.
+    pub fn checked() -> Result<Self> {
+        Simulator::new().check(true).open()
+    }
+
+    /// A new simulated GPU that shuffles the order of blocks and warps. The same seed gives the same run.
+    pub fn seeded(seed: u64) -> Result<Self> {
+        Simulator::new().seed(seed).open()
+    }
+
+    /// A new simulated GPU that counts what its kernels do, for [`counters`](Self::counters).
+    pub fn counted() -> Result<Self> {
+        Simulator::new().count(true).open()
+    }
+
+    /// For each kernel, the sum over its launches since the last reset, in the order of their names.
+    pub fn counters(&self) -> Result<Vec<Counters>> {
+        let counters = self.simulated().and_then(Simulated::counters);
+        Ok(counters
+            .ok_or(Error::NotCounting)?
+            .values()
+            .cloned()
+            .collect())
+    }
+
+    /// Forgets those sums.
+    pub fn reset_counters(&self) -> Result<()> {
+        let counters = self.simulated().and_then(Simulated::counters);
+        counters
+            .map(|mut sums| sums.clear())
+            .ok_or(Error::NotCounting)
+    }
+
+    fn simulated(&self) -> Option<&Simulated> {
+        (self.backend() as &dyn Any).downcast_ref()
+    }
+}
+
+fn setting<T>(
+    variable: &'static str,
+    expected: &'static str,
+    parse: impl Fn(&str) -> Option<T>,
+) -> Result<Option<T>> {
+    let value = env::var_os(variable).filter(|value| !value.is_empty());
+    let value = value.map(|value| value.to_string_lossy().into_owned());
+    (value.map(|value| {
+        parse(&value).ok_or(Error::Setting {
+            variable,
+            value,
+            expected,
+        })
+    }))
+    .transpose()
+}
+
+fn check_from_environment() -> Result<bool> {
+    let parse = |value: &str| ["0", "1"].contains(&value).then(|| value == "1");
+    Ok(setting("WARPSMITH_CHECK", "1 or 0", parse)? == Some(true))
+}
+
+fn seed_from_environment() -> Result<Option<u64>> {
+    setting("WARPSMITH_SEED", "a whole number", |value| {
+        value.parse().ok()
+    })
+}
+
+/// The variable that asks for something which only the simulator does, if one is set.
+pub fn demanded_by() -> Result<Option<&'static str>> {
+    let seed = seed_from_environment()?.map(|_| "WARPSMITH_SEED");
+    Ok(check_from_environment()?
+        .then_some("WARPSMITH_CHECK")
+        .or(seed))
+}
