@@ -95,6 +95,7 @@ pub fn transcendental([x, y]: [f64; 2]) -> [[f64; 2]; 10] {
     both!(x, y: x.exp(), y.ln(), x.sin(), x.cos(), x.tan(), x.atan2(y), x.cbrt(), y.powf(x), y.rsqrt(), x.powi(-3))
 }
 
+#[expect(clippy::large_const_arrays, reason = "a `const` is what is tested")]
 const SQUARES: [u32; 40_000] = {
     let (mut table, mut k) = ([0; 40_000], 0);
     while k < table.len() {

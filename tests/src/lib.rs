@@ -13,6 +13,7 @@ pub mod arithmetic;
 pub mod cooperation;
 pub mod elementwise;
 pub mod fusion;
+pub mod miscompiles;
 pub mod names;
 pub mod panics;
 pub mod parameters;

@@ -6,6 +6,7 @@ mod buffers;
 mod cooperation;
 mod fusion;
 mod launches;
+mod miscompiles;
 mod panics;
 mod parameters;
 mod stand_in;

@@ -1,5 +1,6 @@
 //! Rewrites what LLVM's PTX backend would compile wrongly.
 
+use std::collections::HashSet;
 use std::ffi::CStr;
 
 use super::llvm::{Module, Opcode, Ordering, Value};
@@ -34,14 +35,37 @@ pub fn before_optimising(module: &Module) -> Result<()> {
 }
 
 pub fn after_optimising(module: &Module) -> Result<()> {
-    for instruction in module.functions().into_iter().flat_map(Value::instructions) {
-        match instruction.opcode() {
-            Opcode::Shl => keep_sign_of_shift(instruction),
-            _ if support_function(instruction).is_some() => return Err(unsupported(instruction)),
-            _ => {}
+    for function in module.functions() {
+        let instructions = function.instructions();
+        let divides = (instructions.iter()).any(|i| matches!(i.opcode(), Opcode::UnsignedDivision));
+        let mut index_parts = HashSet::new();
+        for instruction in instructions {
+            match instruction.opcode() {
+                Opcode::Shl => {
+                    keep_sign_of_shift(instruction);
+                    keep_guard_of_shift(module, instruction);
+                }
+                Opcode::LShr => keep_guard_of_shift(module, instruction),
+                Opcode::Extend if divides => keep_division_narrow(module, instruction),
+                Opcode::Address => keep_wrapping_of_index(module, instruction, &mut index_parts),
+                // The backend tests for zero instead (llvm/llvm-project#200718).
+                Opcode::FloatToSigned | Opcode::FloatToUnsigned
+                    if instruction.integer_bits() == Some(1) =>
+                {
+                    return Err(unsupported(instruction));
+                }
+                _ if support_function(instruction).is_some() => {
+                    return Err(unsupported(instruction));
+                }
+                _ => {}
+            }
         }
     }
     Ok(())
+}
+
+fn calls(instruction: Value, intrinsic: &str) -> bool {
+    (instruction.callee()).is_some_and(|callee| callee.name().starts_with(intrinsic))
 }
 
 /// The function that must stand in for an instruction. The backend computes `x % y` as
@@ -61,11 +85,6 @@ fn support_function(instruction: Value) -> Option<String> {
     let to_wide = |sign| {
         is_wide(instruction).then(|| format!("__fix{sign}{}fti", letter(instruction.operand(0))))
     };
-    let calls = |intrinsic| {
-        instruction
-            .callee()
-            .is_some_and(|f| f.name().starts_with(intrinsic))
-    };
     match instruction.opcode() {
         Opcode::FRem if letter(instruction) == "s" => Some("fmodf".to_owned()),
         Opcode::FRem if letter(instruction) == "d" => Some("fmod".to_owned()),
@@ -74,8 +93,8 @@ fn support_function(instruction: Value) -> Option<String> {
         Opcode::UnsignedToFloat => from_wide("un"),
         Opcode::FloatToSigned => to_wide(""),
         Opcode::FloatToUnsigned => to_wide("uns"),
-        _ if calls("llvm.fptosi.sat") => to_wide(""),
-        _ if calls("llvm.fptoui.sat") => to_wide("uns"),
+        _ if calls(instruction, "llvm.fptosi.sat") => to_wide(""),
+        _ if calls(instruction, "llvm.fptoui.sat") => to_wide("uns"),
         _ => None,
     }
 }
@@ -118,5 +137,45 @@ fn keep_sign_of_shift(shift: Value) {
         && count + 1 == u64::from(bits)
     {
         shift.allow_signed_overflow();
+    }
+}
+
+/// The backend drops the test in `if n < 64 { x << n } else { 0 }`, since the instruction clamps its
+/// count. But that sees only the low 32 bits of `n` (llvm/llvm-project#201165).
+fn keep_guard_of_shift(module: &Module, shift: Value) {
+    if shift.integer_bits().is_some() && !shift.operand(1).is_constant() {
+        module.conceal(shift, 1, 32);
+    }
+}
+
+/// Loop strength reduction may redo a division in the width that its result is extended to. Above 64
+/// bits the backend then gives up, since the pass that expands such divisions has already run.
+fn keep_division_narrow(module: &Module, extension: Value) {
+    if extension.integer_bits() > Some(64) && extension.operand(0).integer_bits() <= Some(64) {
+        module.conceal(extension, 0, 64);
+    }
+}
+
+/// The backend moves a constant out of an index and into the access, even from beneath a truncation
+/// in which the sum wraps (llvm/llvm-project#221381). This follows the operations that it follows.
+fn keep_wrapping_of_index(module: &Module, address: Value, seen: &mut HashSet<Value>) {
+    let is_followed = |value: Value| {
+        matches!(
+            value.opcode(),
+            Opcode::Sum | Opcode::Extend | Opcode::Truncate
+        )
+    };
+    let mut pending = vec![address];
+    while let Some(user) = pending.pop() {
+        for i in 0..user.operand_count() {
+            let part = user.operand(i);
+            let narrows = matches!(part.opcode(), Opcode::Truncate) && is_followed(part.operand(0));
+            match part.integer_bits() {
+                Some(..=32) if narrows => module.conceal(user, i, 32),
+                Some(..64) if narrows => module.conceal(user, i, 64),
+                Some(_) if is_followed(part) && seen.insert(part) => pending.push(part),
+                _ => {}
+            }
+        }
     }
 }

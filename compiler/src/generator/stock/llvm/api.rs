@@ -85,6 +85,7 @@ functions! {
     fn LLVMIsACallInst(Ref) -> Ref;
     fn LLVMIsAInlineAsm(Ref) -> Ref;
     fn LLVMIsAConstantInt(Ref) -> Ref;
+    fn LLVMIsConstant(Ref) -> Bool;
     fn LLVMIsDeclaration(Ref) -> Bool;
     fn LLVMGetValueName2(Ref, *mut usize) -> Text;
     fn LLVMSetValueName2(Ref, Text, usize);
@@ -99,6 +100,8 @@ functions! {
     fn LLVMGetTypeContext(Ref) -> Ref;
     fn LLVMGetIntTypeWidth(Ref) -> c_uint;
     fn LLVMInt32TypeInContext(Ref) -> Ref;
+    fn LLVMIntTypeInContext(Ref, c_uint) -> Ref;
+    fn LLVMFunctionType(Ref, *mut Ref, c_uint, Bool) -> Ref;
     fn LLVMVectorType(Ref, c_uint) -> Ref;
     fn LLVMConstInt(Ref, u64, Bool) -> Ref;
     fn LLVMGetUndef(Ref) -> Ref;
@@ -128,8 +131,11 @@ functions! {
 
     fn LLVMGetInstructionOpcode(Ref) -> c_int;
     fn LLVMGetOperand(Ref, c_uint) -> Ref;
+    fn LLVMGetNumOperands(Ref) -> c_int;
+    fn LLVMSetOperand(Ref, c_uint, Ref);
     fn LLVMGetNumArgOperands(Ref) -> c_uint;
     fn LLVMGetCalledValue(Ref) -> Ref;
+    fn LLVMGetInlineAsm(Ref, Text, usize, Text, usize, Bool, Bool, c_int, Bool) -> Ref;
     fn LLVMGetInlineAsmAsmString(Ref, *mut usize) -> Text;
     fn LLVMGetFastMathFlags(Ref) -> c_uint;
     fn LLVMSetFastMathFlags(Ref, c_uint);
@@ -143,6 +149,7 @@ functions! {
     fn LLVMDisposeBuilder(Ref);
     fn LLVMPositionBuilderBefore(Ref, Ref);
     fn LLVMBuildCall2(Ref, Ref, Ref, *mut Ref, c_uint, Text) -> Ref;
+    fn LLVMBuildIntCast2(Ref, Ref, Ref, Bool, Text) -> Ref;
     fn LLVMBuildFMul(Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildLoad2(Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildStore(Ref, Ref, Ref) -> Ref;

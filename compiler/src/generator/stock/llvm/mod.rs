@@ -14,6 +14,7 @@ macro_rules! llvm {
 }
 
 mod api;
+mod conceal;
 mod module;
 mod target;
 mod value;

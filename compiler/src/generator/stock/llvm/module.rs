@@ -225,7 +225,7 @@ impl Module<'_> {
         }
     }
 
-    fn insert_before(&self, instruction: Ref, build: impl FnOnce(Ref) -> Ref) -> Ref {
+    pub(super) fn insert_before(&self, instruction: Ref, build: impl FnOnce(Ref) -> Ref) -> Ref {
         let builder = llvm!(LLVMCreateBuilderInContext(self.context.handle));
         llvm!(LLVMPositionBuilderBefore(builder, instruction));
         let built = build(builder);

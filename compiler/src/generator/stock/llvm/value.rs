@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Ref, c_text, list, take_message, text};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Value(pub(super) Ref);
 
 /// The instructions that the link step tells apart.
@@ -14,6 +14,14 @@ pub enum Opcode {
     FMul,
     FRem,
     Shl,
+    LShr,
+    /// An unsigned quotient or remainder.
+    UnsignedDivision,
+    /// An integer `add`, `sub`, `or` or `xor`.
+    Sum,
+    Truncate,
+    Extend,
+    Address,
     FloatToUnsigned,
     FloatToSigned,
     UnsignedToFloat,
@@ -83,6 +91,10 @@ impl Value {
         llvm!(LLVMReplaceAllUsesWith(self.0, other.0));
     }
 
+    pub fn is_constant(self) -> bool {
+        llvm!(LLVMIsConstant(self.0)) != 0
+    }
+
     pub fn constant(self) -> Option<u64> {
         let constant = Self::optional(llvm!(LLVMIsAConstantInt(self.0)))?;
         (constant.integer_bits()? <= 64).then(|| llvm!(LLVMConstIntGetZExtValue(self.0)))
@@ -110,7 +122,7 @@ impl Value {
         }
     }
 
-    fn context(self) -> Ref {
+    pub(super) fn context(self) -> Ref {
         llvm!(LLVMGetTypeContext(llvm!(LLVMTypeOf(self.0))))
     }
 }
@@ -210,6 +222,12 @@ impl Value {
             13 => Opcode::FMul,
             19 => Opcode::FRem,
             20 => Opcode::Shl,
+            21 => Opcode::LShr,
+            14 | 17 => Opcode::UnsignedDivision,
+            8 | 10 | 24 | 25 => Opcode::Sum,
+            29 => Opcode::Address,
+            30 => Opcode::Truncate,
+            31 | 32 => Opcode::Extend,
             33 => Opcode::FloatToUnsigned,
             34 => Opcode::FloatToSigned,
             35 => Opcode::UnsignedToFloat,
@@ -221,6 +239,10 @@ impl Value {
 
     pub fn operand(self, index: u32) -> Self {
         Self(llvm!(LLVMGetOperand(self.0, index)))
+    }
+
+    pub fn operand_count(self) -> u32 {
+        llvm!(LLVMGetNumOperands(self.0)) as u32
     }
 
     /// What a call calls: a function, inline assembly or a pointer.
@@ -243,6 +265,17 @@ impl Value {
             attribute_kind("align")
         ));
         Self::optional(attribute).map_or(1, |_| llvm!(LLVMGetEnumAttributeValue(attribute)))
+    }
+
+    /// Says that a call touches no memory and returns, so that accesses may be merged across it.
+    pub(super) fn mark_pure(self) {
+        for name in ["memory", "nounwind", "willreturn"] {
+            llvm!(LLVMAddCallSiteAttribute(
+                self.0,
+                WHOLE_FUNCTION,
+                self.attribute(name)
+            ));
+        }
     }
 
     /// rustc marks each call of a function that does not return as one not to inline.

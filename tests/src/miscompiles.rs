@@ -1,0 +1,24 @@
+//! Safe Rust that LLVM's PTX backend gets wrong unless the link step repairs it.
+
+use warpsmith::prelude::*;
+
+#[kernel]
+pub fn guarded_shifts(x: u64, counts: &[u64], results: Out<[u64; 3]>) {
+    for (i, result) in results.owned() {
+        let n = counts[i];
+        let left = if n < 64 { x << n } else { 0 };
+        let right = if n > 63 { 0 } else { x >> n };
+        let narrow = if n < 32 { (x as u32) >> n } else { 0 };
+        *result = [left, right, narrow.into()];
+    }
+}
+
+/// The sum wraps as an `i8`, and not as the `u32` that it is computed in.
+#[kernel]
+pub fn wrapping_index(table: &[[u32; 256]], keys: &[u32], results: Out<[u32; 3]>) {
+    for (i, result) in results.owned() {
+        let sum = (keys[i] & 127) + 3;
+        let entry = table[0][(sum as i8 as isize + 128) as usize];
+        *result = [entry, sum, (sum as i8).leading_zeros()];
+    }
+}

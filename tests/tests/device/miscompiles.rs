@@ -1,0 +1,35 @@
+//! Each of these fails without its repair in the link step.
+
+use std::array::from_fn;
+
+use warpsmith::Grid;
+use warpsmith_tests::miscompiles::*;
+
+use crate::device;
+
+#[test]
+fn the_guard_of_a_shift_sees_all_of_the_count() {
+    let device = device();
+    let counts = device.upload(&[4, 32, 64, 1 << 32, (1 << 32) + 4]).unwrap();
+    let mut results = device.zeros(5).unwrap();
+    guarded_shifts::launch(&device, Grid::linear(5), 0x100, &counts, &mut results).unwrap();
+    let expected = [
+        [0x1000, 0x10, 0x10],
+        [1 << 40, 0, 0],
+        [0; 3],
+        [0; 3],
+        [0; 3],
+    ];
+    assert_eq!(results.download().unwrap(), expected);
+}
+
+#[test]
+fn an_index_wraps_where_it_is_narrowed() {
+    let device = device();
+    let table = device.upload(&[from_fn(|i| i as u32)]).unwrap();
+    let keys = device.upload(&[0, 124, 125, 127]).unwrap();
+    let mut results = device.zeros(4).unwrap();
+    wrapping_index::launch(&device, Grid::linear(4), &table, &keys, &mut results).unwrap();
+    let expected = [[131, 3, 6], [255, 127, 1], [0, 128, 0], [2, 130, 0]];
+    assert_eq!(results.download().unwrap(), expected);
+}
