@@ -23,6 +23,14 @@ pub enum Arch {
 }
 
 impl Arch {
+    /// The architecture with this compute capability, times ten.
+    pub(crate) fn numbered(number: u64) -> Option<Self> {
+        use Arch::*;
+        [Sm75, Sm80, Sm86, Sm89, Sm90, Sm100, Sm120]
+            .into_iter()
+            .find(|&arch| arch as u64 == number)
+    }
+
     /// The version of PTX to write, times ten: that of CUDA 12.0, or the first that has this target.
     pub(crate) fn ptx_version(self) -> u32 {
         match self {

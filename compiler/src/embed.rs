@@ -26,20 +26,21 @@ pub fn kernels(package: &Package, targets: &[(Arch, Finished)]) -> Result<()> {
 
     let mut images = BTreeMap::<&str, String>::new();
     for (arch, finished) in targets {
-        for (i, module) in finished.modules.iter().enumerate() {
+        for (i, (_, module)) in finished.modules.iter().enumerate() {
             write(&format!("{arch}-{i}.ptx"), module)?;
         }
         for kernel in &finished.kernels {
             let (entry, layouts) = (&kernel.entry, &kernel.description.layouts);
             let ptx = format!("include_str!(\"{arch}-{}.ptx\")", kernel.module);
             let list = images.entry(&kernel.description.path).or_default();
-            let _ = write!(list, "({}, {entry:?}, {ptx}, &{layouts:?}),", *arch as u32);
+            let target = finished.modules[kernel.module].0.max(*arch as u64);
+            let _ = write!(list, "({target}, {entry:?}, {ptx}, &{layouts:?}),");
         }
     }
     let mut tables = BTreeMap::<&str, String>::new();
     for (path, images) in images {
         let name = path.rsplit("::").next().unwrap_or(path);
-        let table = tables.entry(name.trim_start_matches("r#")).or_default();
+        let table = tables.entry(name).or_default();
         let _ = writeln!(table, "({path:?}, &[{images}]),");
     }
     (tables.iter())

@@ -1,6 +1,10 @@
 //! The grid: all the blocks of a launch.
 
-use crate::{block, hardware};
+use core::sync::atomic::Ordering;
+
+use crate::hardware::{self, needs};
+use crate::out::domain::{Domain, Linear};
+use crate::{Scope, block, fault, fence, thread};
 
 /// The blocks of the launch along x, y and z: CUDA's `gridDim`.
 #[inline]
@@ -20,4 +24,78 @@ pub fn blocks() -> usize {
 #[inline]
 pub fn threads() -> usize {
     blocks() * block::threads()
+}
+
+/// The threads of the launch along x, y and z.
+#[inline]
+pub fn extent() -> [usize; 3] {
+    let (blocks, threads) = (shape(), block::shape());
+    core::array::from_fn(|k| blocks[k] as usize * threads[k] as usize)
+}
+
+/// This thread's share of the indices below `count`, dealt out as those of an [`Out`](crate::Out):
+/// `for i in grid::stride(x.len()) { .. }`.
+#[inline(always)]
+#[track_caller]
+pub fn stride(count: usize) -> Stride {
+    assert!(
+        count <= isize::MAX as usize,
+        "a grid-stride range must end below 2^63"
+    );
+    Stride(Linear(count))
+}
+
+/// A thread's indices, from [`stride`]. Like [`Owned`](crate::Owned), it is not an `Iterator`.
+#[must_use = "loop over it with `for`"]
+pub struct Stride(Linear);
+
+impl IntoIterator for Stride {
+    type Item = usize;
+    type IntoIter = <Linear as Domain>::Walk;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.walk()
+    }
+}
+
+/// Waits for every thread of the launch, and makes their writes to [`Cells`](crate::Cells) visible. All
+/// must reach the same call. Once a thread has panicked, the waiting ones end.
+///
+/// The kernel must have the option `cooperative`.
+#[inline(always)]
+#[track_caller]
+pub fn sync() {
+    /// The arrivals of one round add up to this, so it flips when the last block arrives, and the count
+    /// never needs a reset.
+    const ROUND: u32 = 1 << 31;
+    needs!("cooperative" for "grid::sync");
+    let (faulted, arrivals) = fault::flags();
+    let mut passed = false;
+    block::sync();
+    if thread::index_in_block() == 0 {
+        let share = if block::index() == 0 {
+            ROUND - (blocks() as u32 - 1)
+        } else {
+            1
+        };
+        let before = arrivals.ordering(Ordering::Release).add(share);
+        while !passed && faulted.load() == 0 {
+            passed = (arrivals.load() ^ before) & ROUND != 0;
+        }
+        fence(Ordering::Acquire, Scope::Device);
+    }
+    // If another panic came first, this one only ends the thread.
+    assert!(
+        block::sync_any(passed),
+        "the block's first thread did not reach `grid::sync`"
+    );
+}
+
+/// Lets the next kernel of the stream start early, if it is `dependent` and was launched so. That one
+/// still waits for this one to end before it touches memory. The kernel must have `target = 90` or more.
+#[inline(always)]
+pub fn launch_dependents() {
+    needs!("target = 90" for "grid::launch_dependents");
+    hardware::launch_dependents();
 }

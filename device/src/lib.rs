@@ -5,11 +5,11 @@
 //!
 //! Reading order:
 //! 1. [`Plain`] is the data that can cross to a GPU, and [`Parameter`] is what a kernel can take.
-//! 2. [`Out`] hands each thread its own part of a buffer.
-//! 3. [`thread`], [`warp`], [`block`] and [`grid`] are the layers of a launch; [`Shared`] is a
-//!    block's memory.
+//! 2. [`Out`] hands each thread its own part of a buffer, [`Tensor`] reads one by position, and [`Cells`]
+//!    are memory that any thread may write. [`Sum`], [`Append`] and [`Tally`] collect results.
+//! 3. [`thread`], [`warp`], [`block`], [`cluster`] and [`grid`] are the layers of a launch.
 //! 4. [`Float`] is the float methods that `core` lacks.
-//! 5. `fault` carries a panic to the host, `hardware` holds the instructions, and `generator` all
+//! 5. `signature` is how a kernel is entered. `fault` carries a panic to the host, `hardware` holds the instructions, and `generator` all
 //!    that differs between the code generators.
 
 #![no_std]
@@ -27,6 +27,9 @@
 )]
 
 pub mod block;
+mod cells;
+pub mod cluster;
+mod collect;
 #[doc(hidden)]
 pub mod fault;
 mod float;
@@ -34,17 +37,31 @@ mod float;
 pub mod generator;
 pub mod grid;
 mod hardware;
+mod inline_ptx;
 mod layout;
 mod out;
 pub mod parameter;
 mod plain;
-mod shared;
+mod print;
+#[doc(hidden)]
+pub mod signature;
+mod tensor;
 pub mod thread;
 pub mod warp;
 
+pub use cells::{
+    Atomic, AtomicInteger, AtomicNumber, Cells, InBuffer, InShared, Scope, Shared, dynamic_shared,
+    fence,
+};
+pub use collect::{Append, Items, Sum, Summand, Tally};
 pub use float::Float;
+#[cfg(not(target_os = "cuda"))]
+#[doc(hidden)]
+pub use inline_ptx::on_the_host;
 pub use layout::Layout;
-pub use out::{Lockstep, LockstepIter, Out, Owned, OwnedIter, Zip};
+pub use out::{Lockstep, Out, Owned, Tile, split};
 pub use parameter::Parameter;
 pub use plain::Plain;
-pub use shared::Shared;
+pub use tensor::Tensor;
+#[doc(hidden)]
+pub use {cells::fixed_shared, collect::SUM_SCRATCH, print::print_line};

@@ -49,17 +49,8 @@ macro_rules! numbers {
 
         // SAFETY: the value slot has the number's own bytes.
         unsafe impl Parameter for $number {
-            type Kind = kind::Value<Self>;
-            type Pointer = ();
-            type Value = $value;
-            type Received<'a> = Self;
             const LAYOUT: Layout = Layout::of::<Self>(stringify!($number));
-
-            #[inline(always)]
-            unsafe fn receive((): (), value: $value, _: &()) -> Self {
-                // SAFETY: the slot is the number, or a wrapper around it alone.
-                unsafe { core::mem::transmute_copy(&value) }
-            }
+            crate::by_value!($value);
         }
     )*};
 }
@@ -85,14 +76,6 @@ unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
 
 // SAFETY: the value slot has the array's own bytes.
 unsafe impl<T: Plain, const N: usize> Parameter for [T; N] {
-    type Kind = kind::Value<Self>;
-    type Pointer = ();
-    type Value = Packed<Self>;
-    type Received<'a> = Self;
     const LAYOUT: Layout = Layout::of::<Self>("array").with_field("", N, T::LAYOUT);
-
-    #[inline(always)]
-    unsafe fn receive((): (), value: Packed<Self>, _: &()) -> Self {
-        value.0
-    }
+    crate::by_value!(Packed<Self>);
 }

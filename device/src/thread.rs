@@ -20,3 +20,10 @@ pub fn index_in_block() -> usize {
 pub fn index() -> usize {
     block::index() * block::threads() + index_in_block()
 }
+
+/// This thread's place among all threads of the launch, as x, y and z.
+#[inline]
+pub fn position_in_grid() -> [usize; 3] {
+    let (block, shape, thread) = (block::position(), block::shape(), position());
+    core::array::from_fn(|k| block[k] as usize * shape[k] as usize + thread[k] as usize)
+}

@@ -1,11 +1,11 @@
 //! The warp: 32 threads that can read each other's registers.
 //!
-//! Every thread of the warp that has not returned must reach the same shuffle. A value taken from a
+//! Every thread of the warp that has not returned must reach the same call. A value taken from a
 //! lane that has returned, or that the block does not have, is unspecified.
 
 use core::mem::MaybeUninit;
 
-use crate::{Plain, hardware, thread};
+use crate::{Plain, block, hardware, thread};
 
 /// The number of lanes in a warp.
 pub const LANES: usize = 32;
@@ -15,6 +15,101 @@ pub const LANES: usize = 32;
 pub fn lane() -> usize {
     thread::index_in_block() % LANES
 }
+
+/// This warp's number within its block.
+#[inline]
+pub fn index() -> usize {
+    thread::index_in_block() / LANES
+}
+
+/// The number of threads in this warp: 32, but for the last warp of a block of an odd size.
+#[inline]
+pub fn threads() -> usize {
+    match block::threads().is_multiple_of(LANES) {
+        true => LANES,
+        false => (block::threads() - index() * LANES).min(LANES),
+    }
+}
+
+/// Waits for the warp's threads, and makes their writes visible to each other.
+#[inline(always)]
+pub fn sync() {
+    hardware::warp_barrier();
+}
+
+/// Bit `i` is set if lane `i` votes true.
+#[inline(always)]
+pub fn ballot(vote: bool) -> u32 {
+    hardware::ballot(vote)
+}
+
+/// Whether any lane votes true.
+#[inline(always)]
+pub fn any(vote: bool) -> bool {
+    ballot(vote) != 0
+}
+
+/// Whether all lanes vote true.
+#[inline(always)]
+pub fn all(vote: bool) -> bool {
+    !any(!vote)
+}
+
+/// Bit `i` is set if the `value` of lane `i` has the same bits as this lane's.
+#[inline(always)]
+pub fn matching<T: Plain>(value: T) -> u32 {
+    let mut same = u32::MAX;
+    map_words(value, |word| {
+        same &= hardware::matching(word);
+        word
+    });
+    same
+}
+
+/// All the warp's values, combined in the order of their lanes; every lane gets the result. `combine`
+/// must be associative, and no lane may have returned.
+#[inline(always)]
+pub fn reduce<T: Plain>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
+    for distance in DISTANCES {
+        let above = shuffle_down(value, distance);
+        // Lanes that lane 0 never hears from are left out, so `combine` sees only runs of real values.
+        if lane().is_multiple_of(2 * distance) && lane() + distance < threads() {
+            value = combine(value, above);
+        }
+    }
+    shuffle(value, 0)
+}
+
+/// The values of the lanes up to this one, combined in order. Otherwise as [`reduce`].
+#[inline(always)]
+pub fn inclusive_scan<T: Plain>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
+    for distance in DISTANCES {
+        let below = shuffle_up(value, distance);
+        if lane() >= distance {
+            value = combine(below, value);
+        }
+    }
+    value
+}
+
+/// `first`, combined with the values of the lanes before this one. Otherwise as [`reduce`].
+#[inline(always)]
+pub fn exclusive_scan<T: Plain>(first: T, value: T, combine: impl Fn(T, T) -> T) -> T {
+    shift(first, inclusive_scan(value, &combine), &combine)
+}
+
+/// Turns an inclusive scan into an exclusive one.
+#[inline(always)]
+pub(crate) fn shift<T: Plain>(first: T, inclusive: T, combine: &impl Fn(T, T) -> T) -> T {
+    let before = shuffle_up(inclusive, 1);
+    if lane() == 0 {
+        first
+    } else {
+        combine(first, before)
+    }
+}
+
+const DISTANCES: [usize; 5] = [1, 2, 4, 8, 16];
 
 /// The `value` of lane `from % 32`.
 #[inline(always)]
@@ -52,6 +147,12 @@ struct Words<T>(T, [u32; 0]);
 
 #[inline(always)]
 fn by_words<T: Plain, const MODE: u8>(value: T, operand: u32) -> T {
+    map_words(value, |word| hardware::shuffle::<MODE>(word, operand))
+}
+
+/// Changes each 32 bits of `value`, whose padding counts as zeros.
+#[inline(always)]
+fn map_words<T: Plain>(value: T, mut change: impl FnMut(u32) -> u32) -> T {
     let mut storage = MaybeUninit::<Words<T>>::zeroed();
     let words = storage.as_mut_ptr().cast::<u32>();
     // SAFETY: `storage` starts with room for a `T`, all its bytes stay initialised, and any bits are
@@ -59,7 +160,7 @@ fn by_words<T: Plain, const MODE: u8>(value: T, operand: u32) -> T {
     unsafe {
         value.write_fields(words.cast());
         for i in 0..size_of::<Words<T>>() / size_of::<u32>() {
-            *words.add(i) = hardware::shuffle::<MODE>(*words.add(i), operand);
+            *words.add(i) = change(*words.add(i));
         }
         storage.assume_init().0
     }

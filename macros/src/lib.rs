@@ -1,14 +1,20 @@
 //! The macros of warpsmith. Use them through the `warpsmith` crate.
 //!
-//! Reading order: `kernel` parses a function into a small model (`model`), reports every mistake at
-//! once (`check`), finds the PTX that the build script left (`embed`), and generates the entry and
-//! the launchers (`expand`). `plain` is the derive. Generated code is thin: the logic is in
-//! `warpsmith` and `warpsmith-device`.
+//! Reading order: `kernel` parses a function into a small model, reports every mistake at once, and
+//! generates its signature and launchers. `instance` generates an entry, and has `embed` find the PTX
+//! that the build script left. `plain` and `parameter` are the derives. Generated code is thin: the
+//! logic is in `warpsmith` and `warpsmith-device`.
 
+mod embed;
+mod instance;
 mod kernel;
+mod parameter;
 mod plain;
+mod unroll;
 
 use proc_macro::TokenStream;
+use syn::punctuated::Punctuated;
+use syn::{Token, parse_macro_input};
 
 /// Makes a function a GPU kernel.
 ///
@@ -17,23 +23,70 @@ use proc_macro::TokenStream;
 /// - `launch(&device, grid, ..)`, which takes the parameters in order;
 /// - `params()`, which takes them by name, and launches once all are set.
 ///
-/// `#[kernel(block = 256)]` or `#[kernel(block = (32, 8))]` fixes the size of a block. Each extent
-/// is a constant of type `usize`.
+/// | option | effect |
+/// |---|---|
+/// | `block = 256`, `block = (32, 8)` | fixes the threads of a block |
+/// | `registers = 64` | limits the registers of a thread |
+/// | `instances(f32, f64)`, `instances(<f32, 4>, <f64, 2>)` | compiles a generic kernel for these arguments |
+/// | `fma = false` | rounds each multiply and add by itself, as the host does |
+/// | `target = 90` | needs this compute capability, times ten |
+/// | `cluster = 2`, `cluster = (2, 2)` | runs in clusters of this many blocks; implies `target = 90` |
+/// | `cooperative` | has all its blocks run at once, for `grid::sync` |
+/// | `dependent` | may be launched before the kernel ahead of it ends; implies `target = 90` |
 ///
-/// `#[kernel(fma = false)]` rounds each multiply and add by itself, as the host does.
-///
-/// The function must be in the package's library, and the package's `build.rs` must call
-/// `warpsmith_build::kernels()`.
+/// Numbers are constants of type `usize`. The function must be in the package's library, and the
+/// package's `build.rs` must call `warpsmith_build::kernels()`.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
     kernel::kernel(options.into(), function.into()).into()
 }
 
+/// Compiles a generic kernel, of this or another package, for more arguments.
+///
+/// - `library::scale<Metres>;` makes `library::scale::launch` take `Metres`. As for any `impl` of another
+///   crate's trait, one of the arguments must be a type of this crate.
+/// - `pub wide = library::scale<f64>;` takes any arguments, and gives `wide::launch` and `wide::params`.
+#[proc_macro]
+pub fn instances(list: TokenStream) -> TokenStream {
+    let list =
+        parse_macro_input!(list with Punctuated::<instance::Instance, Token![;]>::parse_terminated);
+    list.iter()
+        .map(|instance| TokenStream::from(instance.expand()))
+        .collect()
+}
+
+/// Unrolls a loop: `unroll!(4, for i in 0..n { .. })` makes four passes in each round, and
+/// `unroll!(1, ..)` keeps a loop as it is.
+///
+/// Where the number of passes is known to be a multiple, the tests between them go away.
+#[proc_macro]
+pub fn unroll(count_and_loop: TokenStream) -> TokenStream {
+    parse_macro_input!(count_and_loop as unroll::Unroll)
+        .expand()
+        .into()
+}
+
 /// Lets a struct of plain data go to a GPU, by value and in buffers. It must be `Copy` too.
 #[proc_macro_derive(Plain)]
 pub fn plain(item: TokenStream) -> TokenStream {
+    derive(item, plain::derive)
+}
+
+/// Lets a kernel take an enum with no fields, or a struct of parameters as one.
+///
+/// For `struct Particles<'a>` the launcher takes a `ParticlesArguments`, with the same fields. The kernel
+/// is compiled as if each field were a parameter of its own.
+#[proc_macro_derive(Parameter)]
+pub fn parameter(item: TokenStream) -> TokenStream {
+    derive(item, parameter::derive)
+}
+
+fn derive(
+    item: TokenStream,
+    expand: fn(syn::DeriveInput) -> syn::Result<proc_macro2::TokenStream>,
+) -> TokenStream {
     syn::parse(item)
-        .and_then(plain::derive)
+        .and_then(expand)
         .unwrap_or_else(syn::Error::into_compile_error)
         .into()
 }

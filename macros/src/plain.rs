@@ -41,20 +41,12 @@ pub fn derive(item: DeriveInput) -> syn::Result<TokenStream> {
 
         // SAFETY: the value slot has the struct's own bytes.
         unsafe impl #generics ::warpsmith::Parameter for #name #arguments #bounds {
-            type Kind = ::warpsmith::parameter::kind::Value<Self>;
-            type Pointer = ();
-            type Value = ::warpsmith::parameter::Packed<Self>;
-            type Received<'__launch> = Self;
             const LAYOUT: ::warpsmith::Layout = ::warpsmith::Layout::of::<Self>("struct") #(.with_field(
                 #labels,
                 ::core::mem::offset_of!(Self, #members),
                 <#types as ::warpsmith::Parameter>::LAYOUT,
             ))*;
-
-            #[inline(always)]
-            unsafe fn receive((): (), value: Self::Value, _: &()) -> Self {
-                value.0
-            }
+            ::warpsmith::__private::by_value!(::warpsmith::parameter::Packed<Self>);
         }
     })
 }

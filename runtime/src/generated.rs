@@ -1,10 +1,13 @@
 //! What generated code calls. It is no part of the API.
 
-pub use warpsmith_device::entry;
+#[cfg(target_os = "cuda")]
+pub use warpsmith_device::entry_point;
+pub use warpsmith_device::signature::{Options, Signature, describe_parameter, enter, keep_rolled};
+pub use warpsmith_device::{by_value, describe};
 
 #[cfg(not(target_os = "cuda"))]
 pub use crate::host::{
-    arguments::Bind,
+    arguments::{Bind, Kind, Slots},
     kernel::{Kernel, find_images},
 };
 use crate::{Parameter, block};
@@ -13,11 +16,12 @@ use crate::{Parameter, block};
 ///
 /// `CHECKED` comes from [`is_parameter`]. If that does not compile, the result is no type at all, so
 /// rustc reports the mistake once and not at each use.
-pub trait Returns<const CHECKED: bool> {
+/// `Uses` lets an alias mention all of a kernel's generic parameters.
+pub trait Returns<const CHECKED: bool, Uses> {
     type Output: ?Sized;
 }
 
-impl<T: ?Sized> Returns<true> for fn(&'static ()) -> T {
+impl<T: ?Sized, Uses> Returns<true, Uses> for fn(&'static ()) -> T {
     type Output = T;
 }
 
@@ -28,4 +32,37 @@ pub const fn is_parameter<T: Parameter + ?Sized>() -> bool {
 pub const fn is_block([x, y, z]: [usize; 3]) -> bool {
     let threads = x.saturating_mul(y).saturating_mul(z);
     threads >= 1 && threads <= block::MAX_THREADS && z <= 64
+}
+
+pub const fn is_cluster([x, y, z]: [usize; 3]) -> bool {
+    matches!(x.saturating_mul(y).saturating_mul(z), 1..=8)
+}
+
+pub const fn is_register_limit(registers: usize) -> bool {
+    matches!(registers, 16..=255)
+}
+
+pub const fn is_target(target: usize) -> bool {
+    matches!(target, 75 | 80 | 86 | 89 | 90 | 100 | 120)
+}
+
+#[cfg(not(target_os = "cuda"))]
+pub const fn record<K: Signature>(
+    path: &'static str,
+    images: &'static [crate::host::kernel::Image],
+) -> Kernel {
+    use crate::parameter::{List, MAX_SLOTS};
+    assert!(
+        K::Slots::LEN <= MAX_SLOTS,
+        "a kernel's parameters have at most 64 slots, of which a buffer takes two; put values together in a `Plain` struct"
+    );
+    Kernel {
+        path,
+        block: K::OPTIONS.block,
+        cluster: K::OPTIONS.cluster,
+        cooperative: K::OPTIONS.cooperative,
+        waits_on_predecessor: K::OPTIONS.dependent,
+        parameters: K::PARAMETERS,
+        images,
+    }
 }

@@ -29,14 +29,20 @@ mod host;
 #[cfg(not(target_os = "cuda"))]
 pub use host::public::*;
 pub use warpsmith_device::{
-    Float, Layout, Lockstep, LockstepIter, Out, Owned, OwnedIter, Parameter, Plain, Shared, Zip,
-    block, grid, parameter, shared, thread, warp,
+    Append, Atomic, AtomicInteger, AtomicNumber, Cells, Float, InBuffer, InShared, Items, Layout,
+    Lockstep, Out, Owned, Parameter, Plain, Scope, Shared, Sum, Summand, Tally, Tensor, Tile,
+    block, cluster, constant, dynamic_shared, fence, grid, parameter, println, ptx, shared, split,
+    thread, warp,
 };
-pub use warpsmith_macros::{Plain, kernel};
+pub use warpsmith_macros::{Parameter, Plain, instances, kernel, unroll};
 
 /// All that a kernel needs: `use warpsmith::prelude::*;`.
 pub mod prelude {
-    pub use crate::{Float as _, Out, Plain, Shared, block, grid, kernel, shared, thread, warp};
+    pub use crate::split::{Chunks, Dense, EvenRows, Interior, Planes, RaggedRows, Strided, Tiles};
+    pub use crate::{
+        Append, Cells, Float as _, Items, Out, Parameter, Plain, Scope, Shared, Sum, Tally, Tensor,
+        block, cluster, constant, dynamic_shared, grid, kernel, shared, thread, unroll, warp,
+    };
 }
 
 #[doc(hidden)]

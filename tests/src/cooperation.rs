@@ -19,7 +19,7 @@ pub fn rotate(input: &[u32], output: &[AtomicU32]) {
     }
 }
 
-fn exchange(slots: Shared<u32, 128>, value: u32) -> u32 {
+fn exchange(slots: Shared<u32>, value: u32) -> u32 {
     let t = thread::index_in_block();
     slots.set(t, value);
     block::sync();

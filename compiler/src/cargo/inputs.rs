@@ -77,8 +77,9 @@ fn dep_info(artifact: &Artifact) -> PathBuf {
         false => artifact.file.file_stem(),
     };
     let hashed = hashed.unwrap_or_default().to_string_lossy();
-    let hash = hashed.rsplit('-').next().unwrap_or_default();
-    (artifact.file).with_file_name(format!("{}-{hash}.d", artifact.crate_name))
+    // A library that is also a `cdylib` has none.
+    let hash = hashed.rfind('-').map_or("", |start| &hashed[start..]);
+    (artifact.file).with_file_name(format!("{}{hash}.d", artifact.crate_name))
 }
 
 impl Inputs {

@@ -1,5 +1,6 @@
 //! The code generators. Each turns a package into one PTX module; all that follows is shared.
 
+mod shared;
 mod stock;
 
 use crate::error::{Error, Result};
@@ -7,7 +8,7 @@ use crate::package::Package;
 use crate::{Arch, Toolchain};
 
 /// The comment in the entry of a kernel that has `fma = false`.
-const UNFUSED_MARK: &str = "// warpsmith fma false";
+const UNFUSED_MARK: &str = "// warpsmith fma 0";
 
 pub trait Generator {
     /// The package's own kernels, and all that they need, as PTX. The entries may have any names:

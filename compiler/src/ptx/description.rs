@@ -4,6 +4,8 @@ use crate::error::{Error, Result};
 
 /// What the first of them starts with.
 pub const KERNEL_MARK: &str = "// warpsmith kernel ";
+const CLUSTER_MARK: &str = "// warpsmith cluster ";
+const NUMBERS_MARK: &str = "// warpsmith registers, target, cooperative: ";
 const PARAMETER_MARK: &str = "// warpsmith parameter ";
 
 #[derive(Debug, PartialEq)]
@@ -12,6 +14,13 @@ pub struct Description {
     pub path: String,
     /// The size of a block, if the kernel fixes it.
     pub block: Option<[u64; 3]>,
+    /// The blocks of a cluster, if it runs in clusters.
+    pub cluster: Option<[u64; 3]>,
+    /// The most registers that a thread may use, if it says.
+    pub registers: Option<u64>,
+    /// The lowest compute capability that it runs on, times ten; or 0.
+    pub target: u64,
+    pub cooperative: bool,
     /// The size, alignment and fingerprint of each parameter, or of its elements.
     pub layouts: Vec<[u64; 3]>,
 }
@@ -25,7 +34,13 @@ impl Description {
             return Ok(None);
         };
         let (path, block) = kernel.split_once(' ').unwrap_or((kernel, ""));
+        let numbers = |mark| marked(mark).next().map_or(Ok([0; 3]), three_numbers);
+        let [registers, target, cooperative] = numbers(NUMBERS_MARK)?;
         Ok(Some(Self {
+            cluster: Some(numbers(CLUSTER_MARK)?).filter(|cluster| *cluster != [0; 3]),
+            registers: Some(registers).filter(|&registers| registers != 0),
+            target,
+            cooperative: cooperative != 0,
             path: path.to_owned(),
             block: Some(three_numbers(block)?).filter(|block| *block != [0; 3]),
             layouts: marked(PARAMETER_MARK)

@@ -4,6 +4,7 @@
 mod description;
 mod fault;
 mod items;
+mod limits;
 #[cfg(test)]
 mod tests;
 
@@ -11,6 +12,7 @@ use std::collections::BTreeSet;
 
 pub use description::Description;
 
+use crate::Arch;
 use crate::error::{Error, Result};
 use items::{Item, Kind};
 
@@ -20,7 +22,8 @@ const CONSTANTS: [&str; 3] = ["anon_$_", "switch_$_", "vtable_$_"];
 pub struct Finished {
     /// All kernels in one module.
     pub whole: String,
-    pub modules: Vec<String>,
+    /// Each with the compute capability that its kernels ask for, times ten; or 0.
+    pub modules: Vec<(u64, String)>,
     pub kernels: Vec<Kernel>,
 }
 
@@ -42,19 +45,30 @@ pub fn finish(ptx: &str) -> Result<Finished> {
     }
     fault::connect(&mut items);
 
-    let groups = groups(&items);
+    let needs = items::needs(&items);
+    for (i, description) in &described {
+        let needed: Vec<_> = needs[i].iter().map(|&i| &items[i]).collect();
+        limits::check(description, &needed)?;
+    }
+    let module = |chosen: &BTreeSet<usize>| {
+        let kernels = described.iter().filter(|(i, _)| chosen.contains(i));
+        let target = kernels.map(|(_, kernel)| kernel.target).max().unwrap_or(0);
+        (target, print(&items, chosen, Arch::numbered(target)))
+    };
+    let groups = groups(&items, needs.into_values());
+    let headers = (0..items.len()).filter(|&i| items[i].kind == Kind::Header);
+    let (_, whole) = module(&groups.iter().flatten().copied().chain(headers).collect());
+    let modules = groups.iter().map(module).collect();
     let kernels = (described.into_iter().zip(entries)).map(|((i, description), entry)| Kernel {
         module: (groups.iter().position(|group| group.contains(&i)))
             .expect("every entry is in a group"),
         description,
         entry,
     });
-    let headers = (0..items.len()).filter(|&i| items[i].kind == Kind::Header);
-    let everything = groups.iter().flatten().copied().chain(headers).collect();
     Ok(Finished {
         kernels: kernels.collect(),
-        whole: print(&items, &everything),
-        modules: groups.iter().map(|group| print(&items, group)).collect(),
+        whole,
+        modules,
     })
 }
 
@@ -114,17 +128,27 @@ fn finish_entry(item: &mut Item, description: &Description, name: &str) {
     let text = item.text.replace(&parameters, &format!("{name}_param_"));
     let text = items::rename(&text, &item.name, name);
     let (head, body) = text.split_once('{').unwrap_or((&text, ""));
-    let bounds = match description.block {
-        Some([x, y, z]) if !head.contains(".reqntid") => format!(".reqntid {x}, {y}, {z}\n"),
-        _ => String::new(),
-    };
+    let extents = |[x, y, z]: [u64; 3]| format!("{x}, {y}, {z}");
+    let bounds = [
+        (".reqntid", description.block.map(extents)),
+        (
+            ".maxnreg",
+            description.registers.map(|limit| limit.to_string()),
+        ),
+        (".reqnctapercluster", description.cluster.map(extents)),
+    ];
+    let bounds: String = (bounds
+        .into_iter()
+        .filter(|(directive, _)| !head.contains(directive)))
+    .filter_map(|(directive, value)| Some(format!("{directive} {}\n", value?)))
+    .collect();
     item.text = format!("{head}{bounds}{{{body}");
     item.name = name.to_owned();
 }
 
 /// The items of each module. Kernels stand alone unless they use the same Rust `static`, of which
 /// there must be only one.
-fn groups(items: &[Item]) -> Vec<BTreeSet<usize>> {
+fn groups(items: &[Item], kernels: impl Iterator<Item = BTreeSet<usize>>) -> Vec<BTreeSet<usize>> {
     let is_static = |i: &usize| {
         let Item { kind, name, text } = &items[*i];
         let is_constant = CONSTANTS.iter().any(|start| name.starts_with(start));
@@ -132,7 +156,7 @@ fn groups(items: &[Item]) -> Vec<BTreeSet<usize>> {
         *kind == Kind::Variable && !is_shared && !is_constant
     };
     let mut groups = Vec::<BTreeSet<usize>>::new();
-    for mut group in items::needs(items).into_values() {
+    for mut group in kernels {
         let statics: BTreeSet<_> = group.iter().copied().filter(is_static).collect();
         for mut other in groups.extract_if(.., |other| !other.is_disjoint(&statics)) {
             group.append(&mut other);
@@ -142,8 +166,31 @@ fn groups(items: &[Item]) -> Vec<BTreeSet<usize>> {
     groups
 }
 
-/// The driver takes ASCII only. Other characters can be left only in comments.
-fn print(items: &[Item], chosen: &BTreeSet<usize>) -> String {
-    let text = chosen.iter().flat_map(|&i| items[i].text.chars());
-    text.map(|c| if c.is_ascii() { c } else { '?' }).collect()
+/// What only newer GPUs have is inline PTX, and the rest is valid for every later target. So raising a
+/// module to `at_least` changes only its header.
+fn print(items: &[Item], chosen: &BTreeSet<usize>, at_least: Option<Arch>) -> String {
+    let raise = |item: &Item| {
+        let (arch, (directive, value)) = (at_least?, item.text.trim().split_once(' ')?);
+        let (number, version) = (
+            value.trim_start_matches("sm_").replace('.', ""),
+            arch.ptx_version(),
+        );
+        match (directive, number.parse::<u32>().ok()?) {
+            (".target", built) if built < arch as u32 => Some(format!(".target {arch}\n")),
+            (".version", built) if built < version => {
+                Some(format!(".version {}.{}\n", version / 10, version % 10))
+            }
+            _ => None,
+        }
+    };
+    let text: String = (chosen.iter().map(|&i| &items[i]))
+        .map(|item| {
+            (item.kind == Kind::Header)
+                .then(|| raise(item))
+                .flatten()
+                .unwrap_or_else(|| item.text.clone())
+        })
+        .collect();
+    // The driver takes ASCII only. Other characters can be left only in comments.
+    text.replace(|c: char| !c.is_ascii(), "?")
 }

@@ -7,6 +7,8 @@
 #[cfg(target_os = "cuda")]
 pub(crate) mod report;
 
+use crate::{Atomic, ptx};
+
 /// The most bytes of a path that a record keeps; they are the last ones.
 pub const FILE_BYTES: usize = 512;
 /// The most bytes of a message that a record keeps; they are the first ones.
@@ -17,6 +19,9 @@ pub const MESSAGE_BYTES: usize = 1024;
 pub struct Record {
     /// Not zero once a thread has claimed the record.
     pub claimed: u32,
+    /// The blocks that have reached a `grid::sync`. It is here because a panic leaves it in mid-round,
+    /// and the host then zeroes the whole record.
+    pub arrivals: u32,
     /// What that thread wrote.
     pub report: Report,
 }
@@ -46,4 +51,34 @@ pub struct Report {
     pub file: [u8; FILE_BYTES],
     /// The message, likewise.
     pub message: [u8; MESSAGE_BYTES],
+}
+
+/// The record's `claimed` and `arrivals`.
+#[inline(always)]
+pub(crate) fn flags() -> (Atomic<'static, u32>, Atomic<'static, u32>) {
+    let (record, _) = hidden_parameters();
+    // SAFETY: the launcher passes a live record, whose flags are only ever accessed atomically.
+    unsafe {
+        (
+            Atomic::from_ptr(&raw mut (*record).claimed),
+            Atomic::from_ptr(&raw mut (*record).arrivals),
+        )
+    }
+}
+
+/// The compiler gives the kernel's last two parameters these names. In a function that was not
+/// inlined, where they are out of scope, it redirects the loads to a copy in shared memory.
+#[inline(always)]
+fn hidden_parameters() -> (*mut Record, u64) {
+    let (record, launch);
+    // SAFETY: this reads two parameters that every kernel has.
+    unsafe {
+        ptx!(
+            "ld.param.u64 {}, [warpsmith_fault_record];\n\tld.param.u64 {}, [warpsmith_launch_tag];",
+            out(reg64) record,
+            out(reg64) launch,
+            options(nostack),
+        );
+    }
+    (record, launch)
 }

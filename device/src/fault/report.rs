@@ -5,7 +5,7 @@ use core::fmt::{self, Write};
 use core::panic::{Location, PanicInfo};
 use core::sync::atomic::{AtomicU32, Ordering};
 
-use super::{FILE_BYTES, MESSAGE_BYTES, Record, Report};
+use super::{FILE_BYTES, MESSAGE_BYTES, Record, Report, hidden_parameters};
 use crate::{block, thread};
 
 /// Reports a panic. Inlined, the test for a fixed message folds away, and with it `core::fmt` and
@@ -109,24 +109,6 @@ fn copy(from: &[u8], to: &mut [u8]) -> u32 {
     let len = from.len().min(to.len());
     to[..len].copy_from_slice(&from[..len]);
     len as u32
-}
-
-/// The compiler gives the kernel's last two parameters these names. In a function that was not
-/// inlined, where they are out of scope, it redirects the loads to a copy in shared memory.
-#[inline(always)]
-fn hidden_parameters() -> (*mut Record, u64) {
-    let (record, launch);
-    // SAFETY: this reads two parameters that every kernel has.
-    unsafe {
-        asm!(
-            "ld.param.u64 {}, [warpsmith_fault_record];",
-            "ld.param.u64 {}, [warpsmith_launch_tag];",
-            out(reg64) record,
-            out(reg64) launch,
-            options(nostack),
-        );
-    }
-    (record, launch)
 }
 
 #[inline(always)]

@@ -14,13 +14,13 @@ macro_rules! entry_point {
     };
 }
 
-/// The link step moves whatever is in this section to shared memory.
+/// The link step moves whatever is in this section to constant memory.
 #[macro_export]
 #[doc(hidden)]
-macro_rules! shared_static {
-    ($name:ident: $array:ty) => {
-        #[unsafe(link_section = ".shared")]
-        static mut $name: ::core::mem::MaybeUninit<$array> = ::core::mem::MaybeUninit::uninit();
+macro_rules! constant_static {
+    ($item:item) => {
+        #[unsafe(link_section = ".constant")]
+        $item
     };
 }
 

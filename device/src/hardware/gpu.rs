@@ -9,6 +9,14 @@ pub struct Quad([u32; 4]);
 unsafe extern "C" {
     #[link_name = "llvm.nvvm.barrier0"]
     safe fn barrier0();
+    #[link_name = "llvm.nvvm.barrier0.popc"]
+    pub safe fn barrier_count(vote: u32) -> u32;
+    #[link_name = "llvm.nvvm.bar.warp.sync"]
+    safe fn bar_warp(lanes: u32);
+    #[link_name = "llvm.nvvm.vote.ballot.sync"]
+    safe fn vote_ballot(lanes: u32, vote: bool) -> u32;
+    #[link_name = "llvm.nvvm.match.any.sync.i32"]
+    safe fn match_any(lanes: u32, value: u32) -> u32;
     #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
     safe fn shuffle_from(lanes: u32, value: u32, lane: u32, last_lane: u32) -> u32;
     #[link_name = "llvm.nvvm.shfl.sync.up.i32"]
@@ -39,6 +47,21 @@ registers! {
 #[inline(always)]
 pub fn barrier() {
     barrier0();
+}
+
+#[inline(always)]
+pub fn warp_barrier() {
+    bar_warp(u32::MAX);
+}
+
+#[inline(always)]
+pub fn ballot(vote: bool) -> u32 {
+    vote_ballot(u32::MAX, vote)
+}
+
+#[inline(always)]
+pub fn matching(value: u32) -> u32 {
+    match_any(u32::MAX, value)
 }
 
 #[inline(always)]

@@ -1,7 +1,7 @@
 pub type Quad = u128;
 
 #[track_caller]
-fn gpu_only() -> ! {
+pub fn gpu_only() -> ! {
     panic!("this function works only in a launched kernel; it was called on the host")
 }
 
@@ -15,6 +15,16 @@ pub use {
 };
 
 pub fn barrier() {
+    gpu_only()
+}
+
+pub use {barrier as warp_barrier, matching as barrier_count};
+
+pub fn ballot(_vote: bool) -> u32 {
+    gpu_only()
+}
+
+pub fn matching(_value: u32) -> u32 {
     gpu_only()
 }
 

@@ -1,13 +1,16 @@
 //! The instructions that the rest of the crate is built from, spelled so that both code generators
 //! take them. The host has twins with the same signatures.
 
+pub(crate) mod atomic;
 #[cfg_attr(target_os = "cuda", path = "gpu.rs")]
 #[cfg_attr(not(target_os = "cuda"), path = "host.rs")]
 mod instructions;
+mod launch;
 
 pub(crate) mod float;
 
 pub(crate) use instructions::*;
+pub(crate) use launch::*;
 
 // The modes of `shuffle`.
 pub(crate) const FROM: u8 = 0;

@@ -4,7 +4,8 @@ use proc_macro2::TokenTree;
 use quote::ToTokens;
 use syn::{Error, FnArg, ItemFn, Pat, PatType, ReturnType, Safety, Type};
 
-use super::model::{Kernel, Options, Parameter};
+use super::model::{Kernel, Parameter};
+use super::options::Options;
 
 /// Collects errors, so that the user sees all of them in one build.
 #[derive(Default)]
@@ -29,9 +30,25 @@ pub fn check(options: Options, function: ItemFn) -> syn::Result<Kernel> {
     if let Some(abi) = &signature.abi {
         errors.add(abi, "`#[kernel]` chooses the ABI; remove this");
     }
-    if !signature.generics.params.is_empty() {
+    for lifetime in signature.generics.lifetimes() {
+        errors.add(
+            lifetime,
+            "a buffer is borrowed for one launch only; remove this lifetime",
+        );
+    }
+    let count = signature.generics.params.len();
+    for arguments in options
+        .instances
+        .iter()
+        .flatten()
+        .filter(|arguments| arguments.len() != count)
+    {
         let message =
-            "a kernel cannot be generic; call a generic function from a kernel for each type";
+            format!("the kernel has {count} generic parameters; write several as `<f32, 4>`");
+        errors.add(arguments, &message);
+    }
+    if options.instances.is_none() && signature.generics.lifetimes().count() < count {
+        let message = "say what to compile this for, as in `#[kernel(instances(f32, f64))]`; `instances()` leaves it to others";
         errors.add(&signature.generics, message);
     }
     if let ReturnType::Type(_, ty) = &signature.output
@@ -58,6 +75,7 @@ pub fn check(options: Options, function: ItemFn) -> syn::Result<Kernel> {
     Ok(Kernel {
         name: signature.ident,
         visibility: function.vis,
+        generics: signature.generics,
         is_unsafe: matches!(signature.safety, Safety::Unsafe(_)),
         parameters,
         options,
@@ -70,7 +88,10 @@ fn parameter(input: PatType, errors: &mut Errors) -> Option<Parameter> {
         errors.add(attribute, message);
     }
     match &*input.ty {
-        Type::ImplTrait(ty) => errors.add(ty, "a kernel cannot be generic; name the type"),
+        Type::ImplTrait(ty) => errors.add(
+            ty,
+            "name this type as a generic parameter, and list its `instances`",
+        ),
         Type::Reference(ty) if ty.mutability.is_some() => {
             let message =
                 "every thread would hold this `&mut` at once; take `Out<T>` to write a buffer";

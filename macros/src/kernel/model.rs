@@ -1,12 +1,15 @@
-//! What the macro needs to know of a kernel, and the parsing of its options.
+//! What the macro needs to know of a kernel.
 
 use proc_macro2::TokenStream;
-use syn::parse::Parser;
-use syn::{Error, Expr, Ident, ItemFn, LitBool, Type, Visibility};
+use quote::{format_ident, quote};
+use syn::{GenericParam, Generics, Ident, Type, Visibility};
+
+use super::options::Options;
 
 pub struct Kernel {
     pub name: Ident,
     pub visibility: Visibility,
+    pub generics: Generics,
     pub is_unsafe: bool,
     pub parameters: Vec<Parameter>,
     pub options: Options,
@@ -17,45 +20,54 @@ pub struct Parameter {
     pub ty: Type,
 }
 
-#[derive(Default)]
-pub struct Options {
-    /// One to three extents, if the size of a block is fixed.
-    pub block: Option<Vec<Expr>>,
-    /// Whether a multiply and an add may be fused, if the kernel says.
-    pub fma: Option<bool>,
-}
+impl Kernel {
+    pub fn is_generic(&self) -> bool {
+        !self.generics.params.is_empty()
+    }
 
-pub fn parse(options: TokenStream, function: TokenStream) -> syn::Result<(Options, ItemFn)> {
-    let function = syn::parse2(function)
-        .map_err(|error| Error::new(error.span(), "`#[kernel]` goes on a function"))?;
-    let mut parsed = Options::default();
-    let parser = syn::meta::parser(|option| {
-        if option.path.is_ident("fma") {
-            return match parsed
-                .fma
-                .replace(option.value()?.parse::<LitBool>()?.value)
-            {
-                Some(_) => Err(option.error("`fma` is given twice")),
-                None => Ok(()),
-            };
-        }
-        if !option.path.is_ident("block") {
-            return Err(
-                option.error("unknown option; a kernel takes `block = THREADS` and `fma = false`")
-            );
-        }
-        let extents = match option.value()?.parse()? {
-            Expr::Tuple(tuple) => tuple.elems.into_iter().collect(),
-            threads => vec![threads],
-        };
-        if !(1..=3).contains(&extents.len()) {
-            return Err(option.error("a block has one, two or three dimensions"));
-        }
-        match parsed.block.replace(extents) {
-            Some(_) => Err(option.error("`block` is given twice")),
-            None => Ok(()),
-        }
-    });
-    parser.parse2(options)?;
-    Ok((parsed, function))
+    /// The name of an item that is generated beside the function, where the user's names mean what they
+    /// do in it.
+    pub fn hidden(&self, what: &str) -> Ident {
+        format_ident!(
+            "__{}_{what}",
+            self.name,
+            span = proc_macro2::Span::call_site()
+        )
+    }
+
+    /// The generic parameters as arguments: `T, N,`.
+    pub fn arguments(&self) -> TokenStream {
+        let names = self
+            .generics
+            .params
+            .iter()
+            .map(|parameter| match parameter {
+                GenericParam::Type(parameter) => &parameter.ident,
+                GenericParam::Const(parameter) => &parameter.ident,
+                GenericParam::Lifetime(parameter) => &parameter.lifetime.ident,
+            });
+        quote!(#(#names,)*)
+    }
+
+    /// The generic parameters with no bounds: `T, const N: usize,`.
+    pub fn unbounded(&self) -> TokenStream {
+        let parameters = self
+            .generics
+            .params
+            .iter()
+            .map(|parameter| match parameter {
+                GenericParam::Type(syn::TypeParam { ident, .. }) => quote!(#ident),
+                other => quote!(#other),
+            });
+        quote!(#(#parameters,)*)
+    }
+
+    /// A type that mentions every type parameter and holds nothing.
+    pub fn phantom(&self) -> TokenStream {
+        let types = self
+            .generics
+            .type_params()
+            .map(|parameter| &parameter.ident);
+        quote!(::core::marker::PhantomData<fn() -> (#(#types,)*)>)
+    }
 }

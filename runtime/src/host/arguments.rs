@@ -14,10 +14,15 @@ use crate::{Parameter, Plain};
 ///
 /// | parameter | argument |
 /// |---|---|
-/// | plain data, `bool` | the same |
-/// | `&[T]` | `&Buffer<T>` |
-/// | `Out<T>` | `&mut Buffer<T>` |
+/// | plain data, `bool`, an enum | the same |
+/// | `&[T]`, `&T`, `*const T` | `&Buffer<T>` |
+/// | `Out<T>`, `Cells<T>`, `*mut T` | `&mut Buffer<T>` |
 /// | `&[AtomicU32]` and the like | `&mut Buffer<u32>` and the like |
+/// | `Out<T, S>` | see [`split`](crate::split) |
+/// | `Tensor<T, D>` | `(&Buffer<T>, [usize; D])` |
+/// | `Sum<T>` | `&mut Total<T>` |
+/// | `Append<T>`, `Items<T>` | `&mut Bag<T>`, `&Bag<T>` |
+/// | a group, such as `Particles` | `ParticlesArguments` |
 pub type Argument<'a, P> = <<P as Parameter>::Kind as Kind>::Argument<'a>;
 
 /// A parameter that `params()` has not been given yet.
@@ -35,6 +40,7 @@ impl<'a, P: Parameter<Kind: Kind>> Set<'a, P> {
 
 /// The host's side of one of [`kind`].
 pub trait Kind {
+    /// What the launcher takes.
     type Argument<'a>;
 
     /// Checks the argument and fills its slots.
@@ -61,11 +67,11 @@ impl<T: Plain> Kind for kind::Value<T> {
     }
 }
 
-impl Kind for kind::Flag {
-    type Argument<'a> = bool;
+impl<T: kind::Number> Kind for kind::Numbered<T> {
+    type Argument<'a> = T;
 
-    fn bind(flag: &bool, slots: &mut Slots) -> Result<()> {
-        slots.push(&u8::from(*flag))
+    fn bind(choice: &T, slots: &mut Slots) -> Result<()> {
+        slots.push(&choice.number())
     }
 }
 
@@ -127,6 +133,16 @@ impl Slots<'_> {
     /// Fills the next slot with the address of a buffer that the kernel may read and write.
     pub(super) fn push_output<T>(&mut self, buffer: &Buffer<T>) -> Result<()> {
         self.push_address(buffer, Mode::Update)
+    }
+
+    /// As `push_output`, for a buffer whose old contents the kernel builds on, and so must be good.
+    pub(super) fn push_continued<T>(&mut self, buffer: &Buffer<T>) -> Result<()> {
+        self.push_address(buffer, Mode::Continue)
+    }
+
+    /// Has the buffer that was pushed last set to zeros if the launch turns out to run nothing.
+    pub(super) fn zero_if_empty(&mut self) {
+        self.draft.zero_if_empty.extend(self.draft.accesses.last());
     }
 
     fn push_address<T>(&mut self, buffer: &Buffer<T>, mode: Mode) -> Result<()> {

@@ -162,6 +162,19 @@ pub enum Error {
         kernel: String,
         parameter: &'static str,
     },
+    /// A buffer does not suit the parameter that it was passed for.
+    #[error("cannot launch `{kernel}`: the buffer for `{parameter}` has {len} elements, {problem}")]
+    Shape {
+        kernel: &'static str,
+        parameter: &'static str,
+        len: usize,
+        problem: String,
+    },
+    /// More items were pushed than a [`Bag`](crate::Bag) holds.
+    #[error(
+        "{pushed} items were pushed into a bag that holds {capacity}; make a larger one, and launch again"
+    )]
+    Overflow { pushed: usize, capacity: usize },
     /// A launch is outside a limit of the device or the kernel.
     #[error("cannot launch `{kernel}`: {what} is {value}, but must be from 1 to {limit}")]
     Limit {

@@ -13,7 +13,7 @@ use crate::{Device, Error, Function, Grid, Layout, Result};
 
 /// A kernel for one target: the target's number, the entry's name, the PTX, and each parameter's
 /// size, alignment and fingerprint in that build.
-type Image = (u32, &'static str, &'static str, &'static [[u64; 3]]);
+pub type Image = (u32, &'static str, &'static str, &'static [[u64; 3]]);
 
 /// What `#[kernel]` records of a kernel.
 pub struct Kernel {

@@ -2,6 +2,7 @@
 
 pub mod arguments;
 mod backend;
+mod collections;
 mod device;
 mod error;
 mod interop;
@@ -11,6 +12,7 @@ mod memory;
 mod order;
 mod panic;
 mod properties;
+mod shapes;
 #[cfg(feature = "sim")]
 mod simulator;
 
@@ -18,6 +20,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub mod public {
     pub use super::arguments::{Argument, Set, Unset};
+    pub use super::collections::{Bag, Total};
     pub use super::device::Device;
     pub use super::error::{Error, Result};
     #[cfg(feature = "cudarc")]

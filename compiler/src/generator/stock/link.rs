@@ -5,9 +5,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::llvm::{Context, Module, Opcode, Target, Value};
-use super::{fusion, panics, repairs};
+use super::{fusion, panics, repairs, spaces};
 use crate::Arch;
 use crate::error::{At, Error, Result};
+use crate::generator::shared::DYNAMIC_SHARED;
 use crate::ptx::Description;
 
 pub struct Crate {
@@ -23,10 +24,6 @@ pub enum Origin {
     /// A library whose arithmetic relies on each rounding, and so must not be fused.
     Exact,
 }
-
-/// The section that `warpsmith_device::shared!` puts its statics in.
-const SHARED_SECTION: &str = ".shared";
-const SHARED_ADDRESS_SPACE: u32 = 3;
 
 /// Functions that the driver supplies.
 const DRIVER_FUNCTIONS: [&str; 1] = ["vprintf"];
@@ -51,7 +48,8 @@ pub fn link(crates: &[Crate], libraries: &[&Path], arch: Arch) -> Result<String>
     panics::inline_path(&module);
     repairs::before_optimising(&module)?;
     internalize(&module, &[]);
-    place_shared_statics(&module);
+    spaces::place_shared(&module);
+    spaces::place_constants(&module);
     mark_convergent(&module);
     prepare_kernels(&module)?;
     module.verify()?;
@@ -116,14 +114,6 @@ fn internalize(module: &Module, keep: &[&str]) {
     }
 }
 
-fn place_shared_statics(module: &Module) {
-    for global in module.globals() {
-        if global.section() == SHARED_SECTION {
-            module.move_uninitialised(global, SHARED_ADDRESS_SPACE);
-        }
-    }
-}
-
 /// Forbids moving or copying any call to where fewer threads make it, since any might reach a barrier
 /// or a shuffle. LLVM then lifts the mark from functions that it can see do not.
 fn mark_convergent(module: &Module) {
@@ -175,6 +165,7 @@ fn widen_copies(module: &Module) {
 fn refuse_undefined(module: &Module) -> Result<()> {
     let undefined: Vec<_> = (module.functions().into_iter().chain(module.globals()))
         .filter(|symbol| symbol.is_declaration() && symbol.is_used())
+        .filter(|symbol| symbol.name() != DYNAMIC_SHARED)
         .map(Value::name)
         .filter(|name| !name.starts_with("llvm.") && !DRIVER_FUNCTIONS.contains(&&**name))
         .collect();

@@ -6,6 +6,7 @@ mod link;
 mod llvm;
 mod panics;
 mod repairs;
+mod spaces;
 mod sysroot;
 
 use super::Generator;

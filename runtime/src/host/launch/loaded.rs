@@ -123,6 +123,15 @@ impl Loaded {
             completion = Some((marker.event.handle(), trigger));
         }
         let Some(mut config) = config else {
+            for &result in &draft.zero_if_empty {
+                let fill = Operation::Fill {
+                    to: result.span.start,
+                    pattern: Cow::Borrowed(&[0]),
+                    bytes: (result.span.end - result.span.start) as usize,
+                };
+                // SAFETY: the fill covers the result and no more.
+                unsafe { work.enqueue(queue, fill, &[result])? };
+            }
             // SAFETY: it touches nothing.
             return unsafe { work.enqueue(queue, Operation::Nothing, &[]) };
         };

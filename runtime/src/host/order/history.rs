@@ -16,6 +16,8 @@ pub enum Mode {
     Read,
     /// A kernel may read and write any of it.
     Update,
+    /// Likewise, and it builds on what is there, which must therefore be good.
+    Continue,
     /// Some of it is written, and the rest is left.
     Patch,
     /// All of it is written, with what the device has computed.
@@ -105,7 +107,8 @@ impl History {
             .iter()
             .filter(|(span, _)| span.overlaps(access.span))
         {
-            if access.mode == Mode::Read || access.mode == Mode::Update && !incident.is_known_here()
+            if matches!(access.mode, Mode::Read | Mode::Continue)
+                || access.mode == Mode::Update && !incident.is_known_here()
             {
                 return Err(incident.spoiled());
             }

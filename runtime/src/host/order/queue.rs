@@ -47,6 +47,8 @@ pub struct Work {
 pub struct Draft {
     pub bytes: Vec<u8>,
     pub accesses: Vec<Access>,
+    /// Results that are zero if there are no elements, and so no kernel to say so.
+    pub zero_if_empty: Vec<Access>,
 }
 
 /// One stream of a device.
@@ -68,6 +70,7 @@ impl Draft {
     pub fn clear(&mut self) {
         self.bytes.clear();
         self.accesses.clear();
+        self.zero_if_empty.clear();
     }
 }
 

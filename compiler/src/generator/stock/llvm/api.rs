@@ -115,6 +115,10 @@ functions! {
     fn LLVMGetAlignment(Ref) -> c_uint;
     fn LLVMSetAlignment(Ref, c_uint);
     fn LLVMAddGlobalInAddressSpace(Ref, Ref, Text, c_uint) -> Ref;
+    fn LLVMInt8TypeInContext(Ref) -> Ref;
+    fn LLVMArrayType2(Ref, u64) -> Ref;
+    fn LLVMGetInitializer(Ref) -> Ref;
+    fn LLVMSetGlobalConstant(Ref, Bool);
     fn LLVMSetInitializer(Ref, Ref);
     fn LLVMDeleteGlobal(Ref);
 

@@ -140,22 +140,51 @@ impl Module<'_> {
         self.context.check(0)
     }
 
-    /// Replaces `global` by one with no initial value in another address space.
-    pub fn move_uninitialised(&self, global: Value, address_space: u32) {
+    /// Replaces `global` by a copy in another address space.
+    pub fn move_global(&self, global: Value, address_space: u32) {
         let (name, ty) = (global.name(), llvm!(LLVMGlobalGetValueType(global.0)));
-        let moved = llvm!(LLVMAddGlobalInAddressSpace(
+        let moved = self.add_global(ty, llvm!(LLVMGetAlignment(global.0)), address_space);
+        llvm!(LLVMSetInitializer(
+            moved.0,
+            llvm!(LLVMGetInitializer(global.0))
+        ));
+        llvm!(LLVMSetGlobalConstant(moved.0, 1));
+        moved.internalize();
+        global.replace_uses_with(moved.cast_to_type_of(global));
+        global.delete_global();
+        moved.rename(&name);
+    }
+
+    /// A global of uninitialised bytes. With no `size`, it is defined elsewhere.
+    pub fn add_bytes(
+        &self,
+        name: &str,
+        size: Option<u64>,
+        align: u32,
+        address_space: u32,
+    ) -> Value {
+        let ty = llvm!(LLVMArrayType2(
+            llvm!(LLVMInt8TypeInContext(self.context.handle)),
+            size.unwrap_or(0)
+        ));
+        let global = self.add_global(ty, align, address_space);
+        if size.is_some() {
+            llvm!(LLVMSetInitializer(global.0, llvm!(LLVMGetUndef(ty))));
+            global.internalize();
+        }
+        global.rename(name);
+        global
+    }
+
+    fn add_global(&self, ty: Ref, align: u32, address_space: u32) -> Value {
+        let global = llvm!(LLVMAddGlobalInAddressSpace(
             self.handle,
             ty,
             c"".as_ptr(),
             address_space
         ));
-        llvm!(LLVMSetInitializer(moved, llvm!(LLVMGetUndef(ty))));
-        llvm!(LLVMSetAlignment(moved, llvm!(LLVMGetAlignment(global.0))));
-        Value(moved).internalize();
-        let generic = llvm!(LLVMConstAddrSpaceCast(moved, llvm!(LLVMTypeOf(global.0))));
-        global.replace_uses_with(Value(generic));
-        global.delete_global();
-        Value(moved).rename(&name);
+        llvm!(LLVMSetAlignment(global, align));
+        Value(global)
     }
 
     /// Replaces an operation by a call of `function` on its operands.
@@ -178,7 +207,7 @@ impl Module<'_> {
             llvm!(LLVMGetFunctionCallConv(function.0))
         ));
         operation.replace_uses_with(Value(call));
-        llvm!(LLVMInstructionEraseFromParent(operation.0));
+        operation.erase();
     }
 
     /// Replaces a float multiply by one that cannot be fused; the C API cannot clear a flag.
@@ -188,7 +217,7 @@ impl Module<'_> {
             llvm!(LLVMBuildFMul(builder, a, b, c"".as_ptr()))
         });
         multiply.replace_uses_with(Value(plain));
-        llvm!(LLVMInstructionEraseFromParent(multiply.0));
+        multiply.erase();
     }
 
     /// Replaces a call of `memcpy` by this many aligned loads and stores of 16 bytes.
@@ -211,7 +240,7 @@ impl Module<'_> {
                 ))
             });
         }
-        llvm!(LLVMInstructionEraseFromParent(memcpy.0));
+        memcpy.erase();
     }
 
     pub fn fence_around(&self, access: Value, before: Option<Ordering>, after: Option<Ordering>) {

@@ -148,6 +148,14 @@ impl Value {
         llvm!(LLVMSetLinkage(self.0, INTERNAL));
     }
 
+    /// Its address, in the address space of the pointer `other`.
+    pub fn cast_to_type_of(self, other: Self) -> Self {
+        Self(llvm!(LLVMConstAddrSpaceCast(
+            self.0,
+            llvm!(LLVMTypeOf(other.0))
+        )))
+    }
+
     pub fn delete_global(self) {
         llvm!(LLVMDeleteGlobal(self.0));
     }
@@ -235,6 +243,10 @@ impl Value {
             57 => Opcode::AtomicRmw,
             _ => Opcode::Other,
         }
+    }
+
+    pub fn erase(self) {
+        llvm!(LLVMInstructionEraseFromParent(self.0));
     }
 
     pub fn operand(self, index: u32) -> Self {

@@ -12,7 +12,7 @@ use quote::{quote, quote_spanned};
 use syn::Ident;
 use syn::ext::IdentExt;
 
-/// An expression for the kernel's images, one for each target.
+/// An expression for the kernel's images, one for each target. It needs the constant `__PATH`.
 pub fn images(name: &Ident) -> TokenStream {
     if env::var_os("WARPSMITH_NO_PTX").is_some() {
         return quote!(&[]);
@@ -36,7 +36,7 @@ pub fn images(name: &Ident) -> TokenStream {
     let table = folder.join(format!("{}.rs", name.unraw()));
     match table.to_str() {
         Some(path) if table.exists() => quote_spanned! {name.span()=>
-            ::warpsmith::__private::find_images(::core::include!(#path), ::core::module_path!())
+            ::warpsmith::__private::find_images(::core::include!(#path), __PATH)
                 .expect(#missing)
         },
         _ => refuse(missing),

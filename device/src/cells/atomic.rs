@@ -1,0 +1,181 @@
+//! Atomic operations on numbers, floats too, with a choice of ordering and scope.
+
+use core::marker::PhantomData;
+use core::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
+
+use crate::Plain;
+use crate::hardware::{self, atomic::Operation, atomic::Word};
+
+/// The threads with which an operation is atomic and ordered. A smaller scope makes fences cheaper.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// The threads of this block.
+    Block,
+    /// All threads on this device.
+    Device,
+    /// Those of other devices and the host, too.
+    System,
+}
+
+/// Orders this thread's accesses, as `core::sync::atomic::fence` does, but within `scope` only.
+#[inline(always)]
+pub fn fence(ordering: Ordering, scope: Scope) {
+    if !matches!(ordering, Relaxed) {
+        hardware::atomic::fence(matches!(ordering, SeqCst), scope);
+    }
+}
+
+/// A number on which [`Atomic`] works: an integer or float of 32 or 64 bits.
+#[diagnostic::on_unimplemented(
+    message = "a GPU has no atomic operations on `{Self}`",
+    note = "it has them on `u32`, `i32`, `u64`, `i64`, `f32` and `f64`"
+)]
+pub trait AtomicNumber: Plain + Word {}
+/// An integer on which [`Atomic`] works.
+pub trait AtomicInteger: AtomicNumber {}
+
+macro_rules! implement {
+    ($trait:ident for $($number:ty),*) => { $(impl $trait for $number {})* };
+}
+implement!(AtomicNumber for u32, i32, u64, i64, f32, f64);
+implement!(AtomicInteger for u32, i32, u64, i64);
+
+/// One cell, from [`Cells::atomic`](super::Cells::atomic). An operation returns what the cell held before.
+///
+/// Operations are relaxed and cover the device, as CUDA's `atomicAdd` does, unless
+/// [`ordering`](Self::ordering) or [`scope`](Self::scope) says otherwise.
+#[derive(Clone, Copy)]
+pub struct Atomic<'a, T> {
+    cell: *mut T,
+    ordering: Ordering,
+    scope: Scope,
+    borrow: PhantomData<&'a ()>,
+}
+
+macro_rules! operations {
+    ($($(#[$doc:meta])* $name:ident = $operation:ident;)*) => {$(
+        $(#[$doc])*
+        #[inline(always)]
+        pub fn $name(self, value: T) -> T {
+            self.apply(Operation::$operation, value, value)
+        }
+    )*};
+}
+
+impl<T: AtomicNumber> Atomic<'_, T> {
+    /// # Safety
+    ///
+    /// `cell` must be aligned and valid, and no reference to it may exist.
+    #[inline(always)]
+    pub(crate) unsafe fn from_ptr(cell: *mut T) -> Self {
+        Self {
+            cell,
+            ordering: Relaxed,
+            scope: Scope::Device,
+            borrow: PhantomData,
+        }
+    }
+
+    /// The same cell, with operations of this ordering. A load has only its acquiring half, and a store
+    /// only its releasing half.
+    #[inline(always)]
+    #[must_use]
+    pub fn ordering(self, ordering: Ordering) -> Self {
+        Self { ordering, ..self }
+    }
+
+    /// The same cell, with operations of this scope.
+    #[inline(always)]
+    #[must_use]
+    pub fn scope(self, scope: Scope) -> Self {
+        Self { scope, ..self }
+    }
+
+    /// The value.
+    #[inline(always)]
+    pub fn load(self) -> T {
+        // SAFETY: any bits are a valid number.
+        let unused = unsafe { core::mem::zeroed() };
+        self.apply(Operation::Load, unused, unused)
+    }
+
+    /// Replaces the value.
+    #[inline(always)]
+    pub fn store(self, value: T) {
+        self.apply(Operation::Store, value, value);
+    }
+
+    operations! {
+        /// Replaces the value.
+        swap = Swap;
+        /// Adds `value`. Integers wrap, and `f32` in a buffer takes subnormal numbers for zero.
+        add = Add;
+    }
+
+    /// Stores `new` if the cell has the bits of `current`, and says whether it had.
+    #[inline(always)]
+    pub fn compare_exchange(self, current: T, new: T) -> Result<T, T> {
+        let old = self.apply(Operation::CompareExchange, current, new);
+        if old.bits() == current.bits() {
+            Ok(old)
+        } else {
+            Err(old)
+        }
+    }
+
+    /// Replaces the value `x` by `change(x)`, which runs again whenever another thread came first.
+    #[inline(always)]
+    pub fn update(self, mut change: impl FnMut(T) -> T) -> T {
+        let mut old = self.load();
+        while let Err(now) = self.compare_exchange(old, change(old)) {
+            old = now;
+        }
+        old
+    }
+
+    /// Keeps the smaller of the two. A NaN loses to a number.
+    #[inline(always)]
+    pub fn min(self, value: T) -> T {
+        match T::FLOAT_EXTREMES {
+            Some([min, _]) => self.update(|old| min(old, value)),
+            None => self.apply(Operation::Min, value, value),
+        }
+    }
+
+    /// Keeps the larger of the two. A NaN loses to a number.
+    #[inline(always)]
+    pub fn max(self, value: T) -> T {
+        match T::FLOAT_EXTREMES {
+            Some([_, max]) => self.update(|old| max(old, value)),
+            None => self.apply(Operation::Max, value, value),
+        }
+    }
+
+    /// A relaxed operation between fences, which is how PTX defines the ordered ones.
+    #[inline(always)]
+    fn apply(self, operation: Operation, a: T, b: T) -> T {
+        let (reads, writes) = (operation != Operation::Store, operation != Operation::Load);
+        match self.ordering {
+            SeqCst => fence(SeqCst, self.scope),
+            Release | AcqRel if writes => fence(Release, self.scope),
+            _ => {}
+        }
+        // SAFETY: the cell is valid, and only integers get the operations that floats lack.
+        let old = unsafe { T::operate(operation, self.scope, self.cell, a, b) };
+        if reads && matches!(self.ordering, Acquire | AcqRel | SeqCst) {
+            fence(Acquire, self.scope);
+        }
+        old
+    }
+}
+
+impl<T: AtomicInteger> Atomic<'_, T> {
+    operations! {
+        /// Bitwise and.
+        and = And;
+        /// Bitwise or.
+        or = Or;
+        /// Bitwise exclusive or.
+        xor = Xor;
+    }
+}

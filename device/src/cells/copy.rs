@@ -1,0 +1,66 @@
+//! Loads and stores of memory that other threads may change.
+
+use core::mem::MaybeUninit;
+
+use crate::Plain;
+use crate::hardware::Quad;
+
+/// # Safety
+///
+/// `from` must be aligned and valid.
+#[inline(always)]
+pub unsafe fn load<T: Plain>(from: *const T) -> T {
+    let mut value = MaybeUninit::<T>::uninit();
+    // SAFETY: the copy fills `value`, and any bits are a valid `T`.
+    unsafe {
+        copy::<T, LOAD>(from, value.as_mut_ptr());
+        value.assume_init()
+    }
+}
+
+/// # Safety
+///
+/// `to` must be aligned and valid, and no reference to it may exist.
+#[inline(always)]
+pub unsafe fn store<T: Plain>(to: *mut T, value: T) {
+    // SAFETY: the caller's promise.
+    unsafe { copy::<T, STORE>(&value, to) }
+}
+
+const LOAD: bool = true;
+const STORE: bool = false;
+
+/// Copies a `T` in the widest pieces that its alignment allows. The cell's side is volatile: other
+/// threads change it, and the optimiser must not conclude that nobody ever wrote it.
+#[inline(always)]
+unsafe fn copy<T, const LOADS: bool>(from: *const T, to: *mut T) {
+    // SAFETY: each piece is as large as, and no more aligned than, `T`'s alignment.
+    unsafe {
+        match align_of::<T>() {
+            1 => copy_pieces::<T, u8, LOADS>(from, to),
+            2 => copy_pieces::<T, u16, LOADS>(from, to),
+            4 => copy_pieces::<T, u32, LOADS>(from, to),
+            8 => copy_pieces::<T, u64, LOADS>(from, to),
+            _ => copy_pieces::<T, Quad, LOADS>(from, to),
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn copy_pieces<T, Piece, const LOADS: bool>(from: *const T, to: *mut T) {
+    // `MaybeUninit`, because a piece may cover padding.
+    let (from, to) = (
+        from.cast::<MaybeUninit<Piece>>(),
+        to.cast::<MaybeUninit<Piece>>(),
+    );
+    for i in 0..size_of::<T>() / size_of::<Piece>() {
+        // SAFETY: both point to a `T`, which is a whole number of aligned pieces.
+        unsafe {
+            if LOADS {
+                to.add(i).write(from.add(i).read_volatile());
+            } else {
+                to.add(i).write_volatile(from.add(i).read());
+            }
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Memory that the threads of a block share.
+
+use super::Cells;
+use crate::{Plain, cluster, hardware};
+
+/// What every shared array is aligned to at least, so that it can be read 16 bytes at a time.
+const ALIGNMENT: usize = 16;
+
+/// Marks [`Cells`] that are in shared memory.
+#[derive(Clone, Copy)]
+pub struct InShared;
+
+/// Cells in the block's shared memory, from [`shared!`](crate::shared!) or [`dynamic_shared`]. What they
+/// hold before the first `set` is unspecified.
+pub type Shared<T> = Cells<'static, T, InShared>;
+
+/// Declares an array in shared memory, one for each block: `let tile = shared![f32; 256];`.
+///
+/// Each use of the macro is an array of its own, as is each instance of a generic function around it.
+#[macro_export]
+macro_rules! shared {
+    [$element:ty; $len:expr] => {
+        $crate::fixed_shared::<$element, { $len }, _>(|| ())
+    };
+}
+
+/// The type of a closure is unique to the place where it is written, and to that place's generics.
+#[inline(always)]
+pub fn fixed_shared<T: Plain, const N: usize, Site>(_: Site) -> Shared<T> {
+    #[repr(C, align(16))]
+    struct Aligned<T>(T);
+    const { assert!(align_of::<Aligned<u8>>() == ALIGNMENT) };
+    // SAFETY: the memory is this site's own, and is only ever used through `Shared`.
+    unsafe { Cells::from_raw_parts(hardware::fixed_shared::<Aligned<[T; N]>, Site>().cast(), N) }
+}
+
+/// The shared memory whose size the launch gives, as many elements as fit. Every call gives the same
+/// memory; [`split_off`](Cells::split_off) cuts it into arrays of several types.
+#[inline(always)]
+pub fn dynamic_shared<T: Plain>() -> Shared<T> {
+    let (start, bytes) = hardware::dynamic_shared();
+    // SAFETY: the launch provides this many bytes, which are only ever used through `Shared`.
+    let all: Shared<u8> = unsafe { Cells::from_raw_parts(start, bytes) };
+    all.split_off(0).1
+}
+
+impl<T: Plain> Shared<T> {
+    /// The first `len` elements, and all that is left after them as elements of type `U`. Panics if there
+    /// are fewer than `len`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn split_off<U: Plain>(self, len: usize) -> (Self, Shared<U>) {
+        let (first, rest) = (self.slice(0..len), self.slice(len..self.len).cast::<u8>());
+        let padding = rest.start.addr().wrapping_neg() % align_of::<U>();
+        let count = rest.len.saturating_sub(padding) / size_of::<U>();
+        // SAFETY: the elements are aligned, and within the rest if there are any.
+        (first, unsafe {
+            Cells::from_raw_parts(rest.start.wrapping_add(padding).cast(), count)
+        })
+    }
+
+    /// The same array in the block of this cluster that has `rank`. Panics if there is none.
+    ///
+    /// The kernel must have the option `cluster`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn in_block(self, rank: usize) -> Self {
+        super::check_index(rank, cluster::blocks());
+        // SAFETY: every block has the same arrays, and the kernel's entry keeps the cluster's blocks
+        // alive until all have ended.
+        unsafe {
+            Cells::from_raw_parts(
+                hardware::in_block(self.start.cast(), rank as u32).cast(),
+                self.len,
+            )
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! The cluster: a few blocks that run together and can reach each other's shared memory, through
+//! [`Shared::in_block`](crate::Cells::in_block). The kernel must have the option `cluster`.
+
+use crate::hardware::{self, needs};
+
+/// This block's number within its cluster.
+#[inline(always)]
+pub fn rank() -> usize {
+    needs!("cluster = BLOCKS" for "cluster::rank");
+    hardware::cluster_rank()
+}
+
+/// The number of blocks in a cluster.
+#[inline(always)]
+pub fn blocks() -> usize {
+    needs!("cluster = BLOCKS" for "the blocks of a cluster");
+    hardware::cluster_blocks()
+}
+
+/// Waits for every thread of the cluster, and makes their writes visible. All must reach the same call.
+#[inline(always)]
+pub fn sync() {
+    needs!("cluster = BLOCKS" for "cluster::sync");
+    hardware::cluster_barrier();
+}

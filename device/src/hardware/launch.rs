@@ -1,0 +1,108 @@
+//! The instructions of shared memory, clusters and dependent launches. As inline PTX they need no twins.
+
+use crate::ptx;
+
+/// Makes it a build error to get here in a kernel without this option. The compiler reads the comment.
+macro_rules! needs {
+    ($option:literal for $feature:literal) => {
+        // SAFETY: this is only a comment.
+        unsafe {
+            $crate::ptx!(
+                concat!("// warpsmith needs ", $option, " for ", $feature),
+                options(nomem, nostack)
+            )
+        }
+    };
+}
+pub(crate) use needs;
+
+/// The address of a `T` in shared memory. A static cannot be generic, so the compiler makes one for each
+/// instance of this function, and puts its address in the place of the calls.
+#[inline(never)]
+pub fn fixed_shared<T, Site>() -> *mut T {
+    let address;
+    let _ = core::marker::PhantomData::<Site>;
+    // SAFETY: this is no instruction, so it cannot get into a module that loads.
+    unsafe {
+        ptx!("warpsmith_shared {} {} {};", const size_of::<T>(), const align_of::<T>(), out(reg64) address);
+    }
+    address
+}
+
+/// The start and size of the shared memory that the launch asked for.
+#[inline(always)]
+pub fn dynamic_shared() -> (*mut u8, usize) {
+    #[inline(never)]
+    fn start() -> *mut u8 {
+        let address;
+        // SAFETY: as in `fixed_shared`.
+        unsafe { ptx!("warpsmith_shared dynamic 16 {};", out(reg64) address) };
+        address
+    }
+    (start(), register!("%dynamic_smem_size"))
+}
+
+macro_rules! register {
+    ($name:literal) => {{
+        let value: u32;
+        // SAFETY: reading a special register has no precondition.
+        unsafe { ptx!(concat!("mov.u32 {}, ", $name, ";"), out(reg32) value, options(pure, nomem, nostack)) };
+        value as usize
+    }};
+}
+use register;
+
+#[inline(always)]
+pub fn cluster_rank() -> usize {
+    register!("%cluster_ctarank")
+}
+
+#[inline(always)]
+pub fn cluster_blocks() -> usize {
+    register!("%cluster_nctarank")
+}
+
+#[inline(always)]
+pub fn cluster_barrier() {
+    // SAFETY: a barrier touches nothing. This form does not need a warp's threads to arrive together.
+    unsafe {
+        ptx!(
+            "barrier.cluster.arrive.release;\n\tbarrier.cluster.wait.acquire;",
+            options(nostack)
+        )
+    }
+}
+
+/// # Safety
+///
+/// `address` must be in shared memory, and the cluster must have a block of this rank.
+#[inline(always)]
+pub unsafe fn in_block(address: *mut u8, rank: u32) -> *mut u8 {
+    let mapped;
+    // SAFETY: the caller's promise. It is not `nomem`, so the optimiser sees that the address escapes.
+    unsafe {
+        ptx!("mapa.u64 {}, {}, {};", out(reg64) mapped, in(reg64) address, in(reg32) rank, options(nostack))
+    };
+    mapped
+}
+
+#[inline(always)]
+pub fn wait_for_predecessor() {
+    // SAFETY: waiting touches nothing.
+    unsafe { ptx!("griddepcontrol.wait;", options(nostack)) }
+}
+
+#[inline(always)]
+pub fn launch_dependents() {
+    // SAFETY: a dependent kernel waits for this one to end before it touches anything.
+    unsafe { ptx!("griddepcontrol.launch_dependents;", options(nostack)) }
+}
+
+/// The same address, of which the optimiser knows nothing.
+#[inline(always)]
+pub fn opaque(address: *mut u8) -> *mut u8 {
+    let same;
+    // SAFETY: this copies a register.
+    unsafe { ptx!("mov.u64 {}, {};", out(reg64) same, in(reg64) address, options(nostack)) };
+    same
+}

@@ -1,0 +1,71 @@
+//! Inline PTX, on stable Rust.
+
+/// Inline PTX. It is `core::arch::asm!` with the register classes `reg16`, `reg32` and `reg64`, and so
+/// needs `unsafe`.
+///
+/// ```no_run
+/// # use warpsmith_device::ptx;
+/// let (x, reversed): (u32, u32);
+/// # x = 1;
+/// // SAFETY: the instruction touches only its two registers.
+/// unsafe { ptx!("brev.b32 {}, {};", out(reg32) reversed, in(reg32) x, options(pure, nomem)) };
+/// ```
+///
+/// There is one template. Operands are `in`, `out`, `inout` and `const`, with or without a name. The
+/// host only checks their types, and panics if it gets here.
+#[cfg(not(target_os = "cuda"))]
+#[macro_export]
+macro_rules! ptx {
+    ($template:expr $(, $($operands:tt)*)?) => {{
+        $crate::on_the_host();
+        $crate::ptx_operands!($($($operands)*)?);
+    }};
+}
+
+#[cfg(target_os = "cuda")]
+#[macro_export]
+#[allow_internal_unstable(asm_experimental_arch)]
+macro_rules! ptx {
+    ($($everything:tt)*) => { ::core::arch::asm!($($everything)*) };
+}
+
+/// Reads the inputs and writes the outputs, so that the host checks the code around them.
+#[cfg(not(target_os = "cuda"))]
+#[macro_export]
+#[doc(hidden)]
+macro_rules! ptx_operands {
+    () => {};
+    (options $options:tt $(,)?) => {};
+    (const $value:expr $(, $($rest:tt)*)?) => {
+        let _ = $value;
+        $crate::ptx_operands!($($($rest)*)?);
+    };
+    (in($class:ident) $value:expr $(, $($rest:tt)*)?) => {
+        let _ = $value;
+        $crate::ptx_operands!($($($rest)*)?);
+    };
+    (out($class:ident) _ $(, $($rest:tt)*)?) => {
+        $crate::ptx_operands!($($($rest)*)?);
+    };
+    (out($class:ident) $place:expr $(, $($rest:tt)*)?) => {
+        $crate::ptx_operands!($($($rest)*)?);
+        $place = ::core::mem::zeroed();
+    };
+    (inout($class:ident) $place:expr $(, $($rest:tt)*)?) => {
+        $crate::ptx_operands!($($($rest)*)?);
+        $place = ::core::convert::identity($place);
+    };
+    ($name:ident = $($rest:tt)*) => {
+        $crate::ptx_operands!($($rest)*);
+    };
+}
+
+/// # Safety
+///
+/// None; it is `unsafe` so that the host asks for that where the GPU does.
+#[cfg(not(target_os = "cuda"))]
+#[doc(hidden)]
+#[track_caller]
+pub unsafe fn on_the_host() {
+    crate::hardware::gpu_only()
+}

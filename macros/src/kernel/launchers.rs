@@ -1,0 +1,327 @@
+//! Generates the module that stands beside a kernel.
+
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::Ident;
+use syn::ext::IdentExt;
+
+use super::model::Kernel;
+use super::signature::alias;
+
+/// The names that generated code uses for one parameter.
+struct Slot<'a> {
+    name: &'a Ident,
+    /// Its type, as seen from the module.
+    ty: TokenStream,
+    /// What the launcher takes for it.
+    argument: TokenStream,
+    /// Its type parameter in `Params`.
+    state: Ident,
+}
+
+struct Module<'a> {
+    kernel: &'a Kernel,
+    slots: Vec<Slot<'a>>,
+    /// The generic parameters with their bounds, as arguments, and the `where` clause's predicates. Each
+    /// is empty or ends in a comma.
+    bounded: TokenStream,
+    arguments: TokenStream,
+    predicates: TokenStream,
+    /// `unsafe` and what the docs say of it, if the kernel is.
+    safety: TokenStream,
+    safety_doc: &'static str,
+}
+
+pub fn expand(kernel: &Kernel) -> TokenStream {
+    let Kernel {
+        name,
+        visibility,
+        generics,
+        ..
+    } = kernel;
+    let arguments = kernel.arguments();
+    let slots = kernel.parameters.iter().enumerate().map(|(i, parameter)| {
+        let alias = alias(kernel, i);
+        let ty = quote_spanned!(alias.span()=> super::#alias<#arguments>);
+        Slot {
+            name: &parameter.name,
+            argument: quote_spanned!(alias.span()=> ::warpsmith::Argument<'a, #ty>),
+            state: format_ident!("__P{i}"),
+            ty,
+        }
+    });
+    let (bounded, predicates) = (
+        generics.params.iter(),
+        generics.where_clause.iter().flat_map(|c| &c.predicates),
+    );
+    let module = Module {
+        kernel,
+        slots: slots.collect(),
+        bounded: from_child_module(quote!(#(#bounded,)*)),
+        predicates: from_child_module(quote!(#(#predicates,)*)),
+        arguments: arguments.clone(),
+        safety: kernel.is_unsafe.then(|| quote!(unsafe)).unwrap_or_default(),
+        safety_doc: match kernel.is_unsafe {
+            true => "\n# Safety\n\nThe kernel is `unsafe`: its conditions must hold.",
+            false => "",
+        },
+    };
+    let (marker, unbounded) = (kernel.hidden("kernel"), kernel.unbounded());
+    let host_items = module.host_items();
+    let imports = kernel.is_generic().then(|| {
+        quote!(
+            #[allow(unused_imports)]
+            use super::*;
+        )
+    });
+    quote! {
+        /// Launches the kernel of the same name.
+        #[allow(non_snake_case, private_interfaces, clippy::too_many_arguments)]
+        #visibility mod #name {
+            #imports
+            #[doc(hidden)]
+            pub type __Kernel<#unbounded> = super::#marker<#arguments>;
+            #(#[cfg(not(target_os = "cuda"))] #host_items)*
+        }
+    }
+}
+
+/// Makes paths that start with `self` or `super` mean the same one module further in.
+fn from_child_module(tokens: TokenStream) -> TokenStream {
+    let mut follows_super = 0u8;
+    let rewrite = |token: TokenTree| {
+        // `super`, then the two colons.
+        let continues = follows_super == 1;
+        follows_super = follows_super.saturating_sub(1);
+        match token {
+            TokenTree::Group(group) => {
+                Group::new(group.delimiter(), from_child_module(group.stream())).into_token_stream()
+            }
+            TokenTree::Ident(word) if word == "self" => quote_spanned!(word.span()=> super),
+            TokenTree::Ident(word) if word == "super" => {
+                follows_super = 3;
+                if continues {
+                    quote!(#word)
+                } else {
+                    quote!(#word::#word)
+                }
+            }
+            other => other.into(),
+        }
+    };
+    tokens.into_iter().map(rewrite).collect()
+}
+
+impl Module<'_> {
+    fn host_items(&self) -> Vec<TokenStream> {
+        let Self {
+            kernel,
+            bounded,
+            arguments,
+            predicates,
+            ..
+        } = self;
+        let unbounded = kernel.unbounded();
+        let message = format!(
+            "the kernel `{}` is not compiled for these generic arguments",
+            kernel.name
+        );
+        let hidden = (!kernel.is_generic()).then(|| quote!(#[doc(hidden)]));
+        let mut items = vec![quote! {
+            /// Holds for `()` where the kernel has been compiled for these arguments.
+            ///
+            /// # Safety
+            ///
+            /// Only `#[kernel]` and `instances!` may implement it.
+            #hidden
+            #[diagnostic::on_unimplemented(
+                message = #message,
+                note = "list them in `#[kernel(instances(..))]`, or add them with `warpsmith::instances!`"
+            )]
+            pub unsafe trait Instance<#unbounded> {
+                #[doc(hidden)]
+                fn record() -> &'static ::warpsmith::__private::Kernel;
+            }
+        }];
+        let compiled = kernel
+            .is_generic()
+            .then(|| quote!((): Instance<#arguments>,));
+        items.extend(self.entry_points(quote!(()), bounded, quote!(#predicates #compiled)));
+        if kernel.is_generic() {
+            let (phantom, methods) = (
+                kernel.phantom(),
+                self.entry_points(quote!(__Owner), &quote!(), quote!()),
+            );
+            items.push(quote! {
+                /// An instance that `instances!` has given a name.
+                pub struct Named<__Owner, #unbounded>(::core::marker::PhantomData<__Owner>, #phantom);
+            });
+            items.push(quote! {
+                impl<__Owner: Instance<#arguments>, #bounded> Named<__Owner, #arguments> where #predicates {
+                    #(#methods)*
+                }
+            });
+        }
+        items.extend(self.params_struct());
+        items
+    }
+
+    /// `launch`, `params` and `function`, for the instance that `owner` holds.
+    fn entry_points(
+        &self,
+        owner: TokenStream,
+        generics: &TokenStream,
+        predicates: TokenStream,
+    ) -> [TokenStream; 3] {
+        let Self {
+            arguments,
+            safety,
+            safety_doc,
+            ..
+        } = self;
+        let names: Vec<_> = self.slots.iter().map(|slot| slot.name).collect();
+        let taken = self.slots.iter().map(|slot| &slot.argument);
+        // These must not collide with the kernel's own parameters.
+        let [device, grid] = ["device", "grid"].map(|name| Ident::new(name, Span::mixed_site()));
+        let unset = quote! {
+            Params::<#arguments> {
+                #(#names: ::warpsmith::Unset,)*
+                __record: <#owner as Instance<#arguments>>::record(),
+                __marker: ::core::marker::PhantomData,
+            }
+        };
+        let launch = quote! {
+            /// Queues the kernel, with its parameters in order. A panic in it comes back from the next wait
+            /// or download.
+            #[doc = #safety_doc]
+            pub #safety fn launch<'a, #generics>(
+                #device: &'a ::warpsmith::Device,
+                #grid: ::warpsmith::Grid,
+                #(#names: #taken,)*
+            ) -> ::warpsmith::Result<()>
+            where
+                #predicates
+            {
+                #[allow(unused_unsafe)]
+                unsafe { #unset #(.#names(#names))*.launch(#device, #grid) }
+            }
+        };
+        let params = quote! {
+            /// The kernel's parameters, with none set.
+            pub fn params<#generics>() -> Params<#arguments> where #predicates {
+                #unset
+            }
+        };
+        let function = quote! {
+            /// The kernel on `device`: its attributes, its occupancy and its cache preference.
+            pub fn function<#generics>(device: &::warpsmith::Device) -> ::warpsmith::Result<::warpsmith::Function>
+            where
+                #predicates
+            {
+                <#owner as Instance<#arguments>>::record().function(device)
+            }
+        };
+        [launch, params, function]
+    }
+
+    fn params_struct(&self) -> [TokenStream; 3] {
+        let Self {
+            kernel,
+            slots,
+            bounded,
+            arguments,
+            predicates,
+            safety,
+            safety_doc,
+        } = self;
+        let names: Vec<_> = slots.iter().map(|slot| slot.name).collect();
+        let states: Vec<_> = slots.iter().map(|slot| &slot.state).collect();
+        let types = slots.iter().map(|slot| &slot.ty);
+        let setters = (0..slots.len()).map(|i| self.setter(i));
+        let requirements = names.iter().copied().map(requirement);
+        let (unbounded, phantom) = (kernel.unbounded(), kernel.phantom());
+        let declaration = quote! {
+            /// The kernel's parameters. The type says which are set, and `launch` needs them all.
+            #[must_use = "nothing runs until `launch` is called"]
+            pub struct Params<#unbounded #(#states = ::warpsmith::Unset),*> {
+                #(#names: #states,)*
+                __record: &'static ::warpsmith::__private::Kernel,
+                // It can hold a `&mut Buffer` and launches through `&self`, so it must not be `Sync`.
+                __marker: ::core::marker::PhantomData<::core::cell::Cell<#phantom>>,
+            }
+        };
+        let methods = quote! {
+            impl<#bounded #(#states),*> Params<#arguments #(#states),*> where #predicates {
+                #(#setters)*
+
+                /// Queues the kernel. The parameters stay set, for another launch.
+                #[doc = #safety_doc]
+                pub #safety fn launch(
+                    &self,
+                    device: &::warpsmith::Device,
+                    grid: ::warpsmith::Grid,
+                ) -> ::warpsmith::Result<()>
+                where
+                    #(#states: has::#names<#types>,)*
+                {
+                    // SAFETY: the arguments are the kernel's own, in order.
+                    unsafe { self.__record.launch(device, grid, &[#(&self.#names),*]) }
+                }
+            }
+        };
+        [
+            declaration,
+            methods,
+            quote!(#[allow(non_camel_case_types)] mod has { #(#requirements)* }),
+        ]
+    }
+
+    fn setter(&self, index: usize) -> TokenStream {
+        let (
+            Slot {
+                name, ty, argument, ..
+            },
+            arguments,
+        ) = (&self.slots[index], &self.arguments);
+        let states = self
+            .slots
+            .iter()
+            .enumerate()
+            .map(|(i, Slot { state, .. })| match i == index {
+                true => quote!(::warpsmith::Set<'a, #ty>),
+                false => quote!(#state),
+            });
+        let others = self
+            .slots
+            .iter()
+            .map(|slot| slot.name)
+            .filter(|other| other != name);
+        let doc = format!("Sets `{}`.", name.unraw());
+        quote! {
+            #[doc = #doc]
+            pub fn #name<'a>(self, value: #argument) -> Params<#arguments #(#states),*> {
+                Params {
+                    #name: ::warpsmith::Set::new(value),
+                    #(#others: self.#others,)*
+                    __record: self.__record,
+                    __marker: self.__marker,
+                }
+            }
+        }
+    }
+}
+
+/// A trait that holds once the parameter is set. Its only purpose is an error that names it.
+fn requirement(name: &Ident) -> TokenStream {
+    let message = format!("the kernel parameter `{}` is not set", name.unraw());
+    let label = format!("call `.{name}(..)` before this");
+    quote! {
+        #[diagnostic::on_unimplemented(message = #message, label = #label)]
+        pub trait #name<__Type>: ::warpsmith::__private::Bind {}
+        #[diagnostic::do_not_recommend]
+        impl<__Type> self::#name<__Type> for ::warpsmith::Set<'_, __Type>
+        where
+            __Type: ::warpsmith::Parameter<Kind: ::warpsmith::__private::Kind>,
+        {}
+    }
+}

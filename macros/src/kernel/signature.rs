@@ -1,0 +1,88 @@
+//! Generates the type that stands for a kernel, and the aliases of its parameters' types.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::Ident;
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+
+use super::model::Kernel;
+
+/// The name of the alias of a parameter's type. It has that type's span, so errors point there.
+pub fn alias(kernel: &Kernel, index: usize) -> Ident {
+    let mut alias = kernel.hidden(&format!("parameter{index}"));
+    alias.set_span(kernel.parameters[index].ty.span());
+    alias
+}
+
+pub fn expand(kernel: &Kernel) -> TokenStream {
+    let Kernel {
+        name,
+        visibility,
+        generics,
+        ..
+    } = kernel;
+    let private = quote!(::warpsmith::__private);
+    let (marker, arguments) = (kernel.hidden("kernel"), kernel.arguments());
+    let (bounded, bounds) = (&generics.params, &generics.where_clause);
+
+    // As the result of a function of `&'static ()`, a type's elided lifetimes become `'static`.
+    let aliases = kernel.parameters.iter().enumerate().map(|(i, parameter)| {
+        let (alias, ty) = (alias(kernel, i), &parameter.ty);
+        // A constant within a type cannot depend on generics.
+        let checked = match kernel.is_generic() {
+            true => quote!(true),
+            false => quote!(#private::is_parameter::<#ty>()),
+        };
+        quote! {
+            #[allow(non_camel_case_types, mismatched_lifetime_syntaxes, type_alias_bounds, clippy::type_complexity)]
+            type #alias<#bounded> #bounds =
+                <fn(&'static ()) -> #ty as #private::Returns<{ #checked }, #marker<#arguments>>>::Output;
+        }
+    });
+    let types: Vec<_> = (0..kernel.parameters.len())
+        .map(|i| alias(kernel, i))
+        .map(|alias| quote_spanned!(alias.span()=> <#alias<#arguments> as ::warpsmith::Parameter>))
+        .collect();
+    let states: Vec<_> = (0..types.len())
+        .map(|i| format_ident!("__state{i}"))
+        .collect();
+    let labels = kernel
+        .parameters
+        .iter()
+        .map(|parameter| parameter.name.unraw().to_string());
+    let slots = (types.iter().rev()).fold(
+        quote!(::warpsmith::parameter::End),
+        |rest, ty| quote!(#ty::Slots<#rest>),
+    );
+    let described = (0..types.len()).map(|i| alias(kernel, i));
+    let (unbounded, phantom, options) =
+        (kernel.unbounded(), kernel.phantom(), kernel.options.value());
+    quote! {
+        #(#aliases)*
+
+        #[doc(hidden)]
+        #[allow(non_camel_case_types)]
+        #visibility struct #marker<#unbounded>(#phantom);
+
+        // SAFETY: the launcher is generated from the same parameters.
+        unsafe impl<#bounded> #private::Signature for #marker<#arguments> #bounds {
+            type Slots = #slots;
+            const PARAMETERS: &'static [(&'static str, ::warpsmith::Layout)] = &[#((#labels, #types::LAYOUT)),*];
+            const OPTIONS: #private::Options = #options;
+
+            #[inline(always)]
+            #[allow(unused_unsafe, clippy::let_unit_value, clippy::unit_arg)]
+            unsafe fn run(__slots: Self::Slots) {
+                #(#private::describe_parameter::<#described<#arguments>>();)*
+                // These are locals, so the kernel cannot keep a parameter as `'static`.
+                #(let (mut #states, __slots) = #types::open(__slots);)*
+                // SAFETY: the caller's promise.
+                unsafe {
+                    #name::<#arguments>(#(#types::lend(&mut #states)),*);
+                    #(#types::close(#states);)*
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Where kernels collect results: a sum, and a list of any length.
+
+use std::prelude::rust_2024::*;
+
+use warpsmith_device::SUM_SCRATCH;
+
+use super::arguments::{Kind, Slots};
+use super::device::Device;
+use super::error::{Error, Result};
+use super::memory::buffer::Buffer;
+use crate::parameter::kind;
+use crate::{Plain, Summand};
+
+/// What a [`Sum`](crate::Sum) parameter adds up to. Each launch replaces it.
+#[derive(Debug)]
+pub struct Total<T> {
+    value: Buffer<T>,
+    scratch: Buffer<u64>,
+}
+
+impl<T: Summand> Total<T> {
+    /// A total of zero.
+    pub fn new(device: &Device) -> Result<Self> {
+        Ok(Self {
+            value: device.zeros(1)?,
+            scratch: device.zeros(SUM_SCRATCH)?,
+        })
+    }
+
+    /// Waits for the sum, and copies it to the host.
+    pub fn download(&self) -> Result<T> {
+        Ok(self.value.download()?[0])
+    }
+
+    /// The sum on the device, for another kernel's `&T` parameter.
+    pub fn buffer(&self) -> &Buffer<T> {
+        &self.value
+    }
+
+    /// Makes it zero. After a kernel has panicked, a launch refuses it until this is done.
+    pub fn clear(&mut self) -> Result<()> {
+        self.value.clear()?;
+        self.scratch.clear()
+    }
+}
+
+impl<T: Summand> Kind for kind::Sums<T> {
+    type Argument<'a> = &'a mut Total<T>;
+
+    fn bind(total: &&mut Total<T>, slots: &mut Slots) -> Result<()> {
+        slots.push_output(&total.value)?;
+        slots.zero_if_empty();
+        slots.push(&total.value.len())?;
+        push_continued(&total.scratch, slots)
+    }
+}
+
+/// A list on the device, to which an [`Append`](crate::Append) parameter adds items in no particular order.
+/// Its length stays on the device, where an [`Items`](crate::Items) parameter reads it.
+#[derive(Debug)]
+pub struct Bag<T> {
+    items: Buffer<T>,
+    pushed: Buffer<u64>,
+}
+
+impl<T: Plain> Bag<T> {
+    /// An empty bag with room for `capacity` items.
+    pub fn new(device: &Device, capacity: usize) -> Result<Self> {
+        Ok(Self {
+            items: device.zeros(capacity)?,
+            pushed: device.zeros(1)?,
+        })
+    }
+
+    /// The most items that it holds.
+    pub fn capacity(&self) -> usize {
+        self.items.len()
+    }
+
+    /// Waits for the number of items. If more were pushed than fit, that is [`Error::Overflow`].
+    pub fn count(&self) -> Result<usize> {
+        match (self.pushed.download()?[0] as usize, self.capacity()) {
+            (pushed, capacity) if pushed > capacity => Err(Error::Overflow { pushed, capacity }),
+            (pushed, _) => Ok(pushed),
+        }
+    }
+
+    /// Waits for the items, and copies them to the host. It fails as [`count`](Self::count) does.
+    pub fn download(&self) -> Result<Vec<T>> {
+        let count = self.count()?;
+        let mut items = self.items.download()?;
+        items.truncate(count);
+        Ok(items)
+    }
+
+    /// Empties it. After a kernel has panicked, a launch refuses it until this is done.
+    pub fn clear(&mut self) -> Result<()> {
+        self.pushed.clear()
+    }
+}
+
+impl<T: Plain> Kind for kind::Appends<T> {
+    type Argument<'a> = &'a mut Bag<T>;
+
+    fn bind(bag: &&mut Bag<T>, slots: &mut Slots) -> Result<()> {
+        slots.push_output(&bag.items)?;
+        slots.push(&bag.capacity())?;
+        push_continued(&bag.pushed, slots)
+    }
+}
+
+impl<T: Plain> Kind for kind::ReadsBag<T> {
+    type Argument<'a> = &'a Bag<T>;
+
+    fn bind(bag: &&Bag<T>, slots: &mut Slots) -> Result<()> {
+        kind::Reads::<T>::bind(&&bag.items, slots)?;
+        kind::Reads::<u64>::bind(&&bag.pushed, slots)
+    }
+}
+
+/// For a buffer whose old contents the kernel relies on, so that they must not be spoiled.
+fn push_continued<T: Plain>(buffer: &Buffer<T>, slots: &mut Slots) -> Result<()> {
+    slots.push_continued(buffer)?;
+    slots.push(&buffer.len())
+}

@@ -1,0 +1,82 @@
+//! The kinds of argument that are a buffer and something that must suit it.
+
+use std::prelude::rust_2024::*;
+
+use super::arguments::{Kind, Slots};
+use super::error::{Error, Result};
+use crate::Plain;
+use crate::parameter::kind::{self, Geometry, Misfit, Reads, Writes};
+
+type Taken<'a, K> = <K as Kind>::Argument<'a>;
+
+fn misfit(slots: &Slots, len: usize, problem: String) -> Error {
+    Error::Shape {
+        kernel: slots.kernel,
+        parameter: slots.parameter,
+        len,
+        problem,
+    }
+}
+
+impl<T: Plain> Kind for kind::ReadsOne<T> {
+    type Argument<'a> = Taken<'a, Reads<T>>;
+
+    fn bind(buffer: &Self::Argument<'_>, slots: &mut Slots) -> Result<()> {
+        match buffer.len() {
+            1 => slots.push_input(buffer),
+            len => Err(misfit(
+                slots,
+                len,
+                "but a `&T` needs exactly one".to_owned(),
+            )),
+        }
+    }
+}
+
+impl<T: Plain, const N: usize> Kind for kind::Multiple<T, N> {
+    type Argument<'a> = Taken<'a, Writes<T>>;
+
+    fn bind(buffer: &Self::Argument<'_>, slots: &mut Slots) -> Result<()> {
+        match buffer.len() {
+            len if len.is_multiple_of(N) => Writes::bind(buffer, slots),
+            len => Err(misfit(
+                slots,
+                len,
+                format!("which is not a whole number of chunks of {N}"),
+            )),
+        }
+    }
+}
+
+impl<A: Kind, B: Kind> Kind for kind::Pair<A, B> {
+    type Argument<'a> = (Taken<'a, A>, Taken<'a, B>);
+
+    fn bind((first, second): &Self::Argument<'_>, slots: &mut Slots) -> Result<()> {
+        A::bind(first, slots)?;
+        B::bind(second, slots)
+    }
+}
+
+macro_rules! shaped {
+    ($($access:ident),*) => {$(
+        impl<T: Plain, G: Geometry> Kind for kind::Shaped<$access<T>, G> {
+            type Argument<'a> = (Taken<'a, $access<T>>, G::Value);
+
+            fn bind((buffer, shape): &Self::Argument<'_>, slots: &mut Slots) -> Result<()> {
+                $access::bind(buffer, slots)?;
+                push_shape::<G>(*shape, buffer.len(), slots)
+            }
+        }
+    )*};
+}
+
+shaped!(Reads, Writes);
+
+fn push_shape<G: Geometry>(shape: G::Value, len: usize, slots: &mut Slots) -> Result<()> {
+    let problem = match G::check(shape, len) {
+        Ok(()) => return slots.push(&shape),
+        Err(Misfit::Needs(needed)) => format!("but {shape:?} needs {needed}"),
+        Err(Misfit::Breaks(rule)) => format!("and {shape:?} will not do: {rule}"),
+    };
+    Err(misfit(slots, len, problem))
+}
