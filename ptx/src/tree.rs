@@ -232,6 +232,8 @@ pub enum Operand {
     Sink,
     /// `!p`.
     Not(Box<Operand>),
+    /// `a.b0` or `a.h10`: some bytes or halves of a register, with the suffix that picks them.
+    Selected(Box<Operand>, String),
     /// `a + 4`.
     Offset(Box<Operand>, i64),
     /// `a[2]`: the address of an element of an array.
@@ -250,9 +252,11 @@ impl Operand {
     /// The operands directly inside this one.
     pub fn parts(&self) -> &[Operand] {
         match self {
-            Self::Not(a) | Self::Offset(a, _) | Self::Element(a, _) | Self::Address(a, _) => {
-                std::slice::from_ref(a)
-            }
+            Self::Not(a)
+            | Self::Selected(a, _)
+            | Self::Offset(a, _)
+            | Self::Element(a, _)
+            | Self::Address(a, _) => std::slice::from_ref(a),
             Self::Pair(pair) => &pair[..],
             Self::Vector(parts) | Self::List(parts) => parts,
             _ => &[],

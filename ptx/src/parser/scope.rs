@@ -116,11 +116,17 @@ impl Scopes {
         insert(&mut self.innermost().labels, name, target)
     }
 
-    /// What a name stands for; it may be an element of a vector register, as in `v.x`.
+    /// What a name stands for; it may be part of a register, as in `v.x` or `r.b0`.
     pub fn lookup(&mut self, name: &str) -> Operand {
         let found = match name.split_once('.') {
             None => self.declared(name),
             Some((vector, element)) => self.declared(vector).and_then(|vector| {
+                if let Some(digits) = element.strip_prefix(['b', 'h'])
+                    && (1..=4).contains(&digits.len())
+                    && digits.bytes().all(|digit| digit.is_ascii_digit())
+                {
+                    return Some(Operand::Selected(Box::new(vector), element.into()));
+                }
                 let names = [["x", "r"], ["y", "g"], ["z", "b"], ["w", "a"]];
                 vector
                     .parts()
