@@ -20,9 +20,12 @@ pub struct Launch {
     pub cooperative: bool,
     /// Runs the checker, and stops at its first [`Finding`](crate::Finding).
     pub check: bool,
-    /// Keeps the checker quiet about reads of shared memory that nothing wrote. Some libraries
-    /// read a whole tile and discard the part that they did not fill.
+    /// Keeps the checker quiet about reads of shared memory that nothing wrote. It is for code
+    /// that reads a whole tile and discards the part that it did not fill.
     pub allow_unwritten_reads: bool,
+    /// Has the checker take volatile accesses for relaxed atomics, as PTX does. Some libraries pass
+    /// a value and its flag in one volatile word, with no fence.
+    pub allow_volatile_races: bool,
     /// Counts what the kernel does, into [`Report::counters`].
     pub counters: bool,
     /// Shuffles the order of blocks and warps. The same seed gives the same run.
@@ -50,6 +53,7 @@ impl Launch {
             cooperative: false,
             check: false,
             allow_unwritten_reads: false,
+            allow_volatile_races: false,
             counters: false,
             seed: None,
             stack_bytes: 1024,

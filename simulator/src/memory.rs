@@ -12,6 +12,9 @@ pub(crate) const FIRST_ADDRESS: u64 = 1 << 44;
 /// An access that misses its buffer by less than this cannot land in another.
 const GAP: u64 = 16 << 20;
 const ALIGNMENT: usize = 256;
+/// How much kernels may allocate, as in CUDA, and the unit in which they do.
+const HEAP_BYTES: usize = 8 << 20;
+const HEAP_UNIT: usize = 16;
 
 /// One counter for the process, so that a pointer of one device means nothing on another.
 static NEXT_ADDRESS: AtomicU64 = AtomicU64::new(FIRST_ADDRESS);
@@ -67,6 +70,22 @@ fn layout(len: usize) -> Option<Layout> {
 }
 
 impl Buffer {
+    fn new(len: usize, align: usize, variable: Option<Label>) -> Option<Self> {
+        // SAFETY: the layout has a size of at least 1.
+        let host = NonNull::new(unsafe { alloc::alloc(layout(len)?) })?;
+        // SAFETY: `len` bytes were just allocated.
+        unsafe { host.write_bytes(if variable.is_some() { 0 } else { JUNK }, len) };
+        let align = align as u64;
+        let start = NEXT_ADDRESS.fetch_add(len as u64 + 3 * align + GAP, Ordering::Relaxed);
+        // No better aligned than promised.
+        Some(Self {
+            address: start.next_multiple_of(2 * align) + align,
+            len,
+            variable,
+            host,
+        })
+    }
+
     pub fn host(&self) -> *mut u8 {
         self.host.as_ptr()
     }
@@ -86,6 +105,23 @@ impl Drop for Buffer {
 pub(crate) struct Buffers(Arc<Vec<Arc<Buffer>>>);
 
 impl Buffers {
+    /// Addresses only grow, so the order holds if the buffer was made under the same lock.
+    fn push(&mut self, buffer: Buffer) -> u64 {
+        let address = buffer.address;
+        Arc::make_mut(&mut self.0).push(Arc::new(buffer));
+        address
+    }
+
+    /// Removes the buffer that starts at `address`, and returns its size.
+    fn remove(&mut self, address: u64, of_module: bool) -> Option<usize> {
+        let index = self
+            .0
+            .binary_search_by_key(&address, |buffer| buffer.address)
+            .ok()?;
+        (self.0[index].variable.is_some() == of_module)
+            .then(|| Arc::make_mut(&mut self.0).remove(index).len)
+    }
+
     /// The buffer that `address` is in, or that it narrowly misses.
     #[inline]
     pub fn near(&self, address: u64) -> Option<&Arc<Buffer>> {
@@ -100,6 +136,9 @@ impl Buffers {
 #[derive(Default)]
 struct State {
     buffers: Buffers,
+    /// What kernels have allocated. These come and go during a launch, so no launch keeps them.
+    heap: Buffers,
+    heap_used: usize,
     used: u64,
 }
 
@@ -136,39 +175,49 @@ impl Memory {
     ) -> Result<u64, MemoryError> {
         let mut state = self.state();
         let available = self.capacity - state.used;
-        let layout = layout(len).filter(|_| len as u64 <= available);
-        // SAFETY: the layout has a size of at least 1.
-        let host = layout.and_then(|layout| NonNull::new(unsafe { alloc::alloc(layout) }));
-        let host = host.ok_or(MemoryError::OutOfMemory {
+        let buffer =
+            (len as u64 <= available).then(|| Buffer::new(len, align.max(ALIGNMENT), variable));
+        let buffer = buffer.flatten().ok_or(MemoryError::OutOfMemory {
             requested: len,
             available,
         })?;
-        // SAFETY: `len` bytes were just allocated.
-        unsafe { host.write_bytes(if variable.is_some() { 0 } else { JUNK }, len) };
-        let align = align.max(ALIGNMENT) as u64;
-        let start = NEXT_ADDRESS.fetch_add(len as u64 + 3 * align + GAP, Ordering::Relaxed);
-        // No better aligned than promised.
-        let address = start.next_multiple_of(2 * align) + align;
         state.used += len as u64;
-        Arc::make_mut(&mut state.buffers.0).push(Arc::new(Buffer {
-            address,
-            len,
-            variable,
-            host,
-        }));
-        Ok(address)
+        Ok(state.buffers.push(buffer))
     }
 
     pub fn free(&self, address: u64, of_module: bool) -> Result<(), MemoryError> {
         let mut state = self.state();
-        let buffers = Arc::make_mut(&mut state.buffers.0);
-        let index = buffers
-            .binary_search_by_key(&address, |buffer| buffer.address)
-            .ok();
-        let index = index.filter(|&index| buffers[index].variable.is_some() == of_module);
-        let buffer = buffers.remove(index.ok_or(MemoryError::NotAllocated { address })?);
-        state.used -= buffer.len as u64;
+        state.used -= state
+            .buffers
+            .remove(address, of_module)
+            .ok_or(MemoryError::NotAllocated { address })? as u64;
         Ok(())
+    }
+
+    /// A kernel's `malloc`.
+    pub fn allocate_on_heap(&self, len: usize) -> Option<u64> {
+        let mut state = self.state();
+        if len == 0 || len > HEAP_BYTES - state.heap_used {
+            return None;
+        }
+        let buffer = Buffer::new(len, HEAP_UNIT, None)?;
+        state.heap_used += len.next_multiple_of(HEAP_UNIT);
+        Some(state.heap.push(buffer))
+    }
+
+    /// A kernel's `free`.
+    pub fn free_on_heap(&self, address: u64) -> Result<(), MemoryError> {
+        let mut state = self.state();
+        let len = state
+            .heap
+            .remove(address, false)
+            .ok_or(MemoryError::NotAllocated { address })?;
+        state.heap_used -= len.next_multiple_of(HEAP_UNIT);
+        Ok(())
+    }
+
+    pub fn near_on_heap(&self, address: u64) -> Option<Arc<Buffer>> {
+        self.state().heap.near(address).cloned()
     }
 
     /// Calls `action` with a host pointer that is good for `len` bytes, unless `len` is 0.

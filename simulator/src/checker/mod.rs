@@ -2,21 +2,23 @@
 //!
 //! Two accesses race if they touch the same byte, one of them writes, they are not both atomic,
 //! and no chain of synchronisation leads from one to the other. That does not depend on the order
-//! in which they happened to run. `shadow` remembers the latest accesses to each word, `timeline`
-//! follows the synchronisation, and `clock` is what a thread knows of the others.
+//! in which they happened to run. `shadow` keeps a `record` of the latest accesses to each word,
+//! `timeline` follows the synchronisation, and `clock` is what a thread knows of the others.
 
 mod clock;
+mod record;
 mod shadow;
 mod timeline;
 
 pub use timeline::Point;
 
 use crate::fault::ranges;
-use crate::lanes::{Mask, Row, each, first};
+use crate::lanes::{ALL, Mask, Row, each, first};
 use crate::launch::volume;
 use crate::machine::{Order, Owner, Region, Request, Scope};
 use crate::{AccessKind, FaultKind, Launch, Site, Target};
-use shadow::{Record, Shadow, Visit};
+use record::{Record, Visit};
+use shadow::{PAGE_BYTES, Shadow, Stretch};
 use std::collections::BTreeMap;
 use timeline::Timeline;
 
@@ -99,6 +101,7 @@ pub struct Checker {
     global: BTreeMap<u64, Shadow>,
     blocks: u64,
     report_unwritten: bool,
+    report_volatile: bool,
 }
 
 /// Splits `lanes` into runs of neighbours that have the same address.
@@ -113,6 +116,30 @@ fn runs(mut lanes: Mask, addresses: &Row<u64>) -> impl Iterator<Item = Mask> {
     })
 }
 
+/// The first of `lanes` and those right after it: either all at one address, or at most `most`
+/// that each follow the one before.
+#[inline(always)]
+fn stretch(lanes: Mask, addresses: &Row<u64>, size: usize, most: usize) -> Stretch {
+    let lead = first(lanes);
+    let addresses = &addresses[lead..][..(lanes >> lead).trailing_ones() as usize];
+    let run = |stride: usize| {
+        1 + addresses
+            .windows(2)
+            .take_while(|pair| pair[1] == pair[0] + stride as u64)
+            .count()
+    };
+    match run(0) {
+        1 => Stretch {
+            lanes: 1 << lead,
+            count: run(size).min(most),
+        },
+        same => Stretch {
+            lanes: ALL >> (32 - same) << lead,
+            count: 1,
+        },
+    }
+}
+
 impl Checker {
     /// Records hold a program counter in this many bits.
     pub const PC_BITS: u32 = 23;
@@ -124,6 +151,7 @@ impl Checker {
             global: BTreeMap::new(),
             blocks: volume(launch.grid),
             report_unwritten: !launch.allow_unwritten_reads,
+            report_volatile: !launch.allow_volatile_races,
         }
     }
 
@@ -172,7 +200,9 @@ impl Checker {
         let offset = |run: Mask| addresses[first(run)].wrapping_sub(origin) as usize;
         let (order, kind) = (request.ordering.order, request.kind);
         let strong = match (order, kind) {
-            (Order::Volatile, AccessKind::Write) => timeline.raises_flag(actor, lanes, shared),
+            (Order::Volatile, AccessKind::Write) if self.report_volatile => {
+                timeline.raises_flag(actor, lanes, shared)
+            }
             _ => request.ordering.is_strong(),
         };
         let acquire = |timeline: &mut Timeline, shadow: &Shadow| {
@@ -200,15 +230,19 @@ impl Checker {
             uncached: order != Order::Weak,
             timeline,
         };
-        for run in runs(lanes, addresses) {
-            if kind == AccessKind::Write && !strong && run.count_ones() > 1 {
-                let rival = visit.record.rival(first(run));
+        let mut rest = lanes;
+        while rest != 0 {
+            let most = (PAGE_BYTES - offset(rest) % PAGE_BYTES) >> request.size.trailing_zeros();
+            let stretch = stretch(rest, addresses, request.size, most);
+            if visit.record.is_plain_write() && !stretch.lanes.is_power_of_two() {
+                let rival = Some(visit.record.rival(first(rest)));
                 return Err(Suspicion {
-                    lane: each(run).nth(1).unwrap_or(0),
-                    rival: Some(rival),
+                    lane: first(rest) + 1,
+                    rival,
                 });
             }
-            shadow.visit(&visit, offset(run), run)?;
+            shadow.visit(&visit, offset(rest), stretch)?;
+            rest &= !stretch.lanes & !(ALL >> (32 - stretch.count) << first(rest));
         }
 
         if strong && kind != AccessKind::Read {

@@ -1,193 +1,193 @@
 //! Remembers the latest accesses to each word of a buffer or of a block's shared memory.
 //!
-//! A word has three records: its last plain write, and two of the accesses that may overlap one
-//! another, which are reads and atomics. Records are made a page at a time and only where needed,
-//! so they grow with the memory that a kernel touches and not with its grid.
+//! A word has three slots: one for its last plain write, and two for the accesses that may overlap
+//! one another, which are reads and atomics. Pages of slots are made only where a kernel goes, so
+//! they grow with the memory that it touches and not with its grid.
+//!
+//! A slot names a lane and one of its page's records. Where neighbouring lanes access neighbouring
+//! words they share a record, and are checked as one.
 
-use super::timeline::{Release, Timeline};
-use super::{Checker, Rival, Suspicion};
-use crate::AccessKind;
-use crate::lanes::{Mask, each, first};
+use super::Suspicion;
+use super::record::{Record, Visit};
+use super::timeline::Release;
+use crate::lanes::{Mask, first};
 use std::collections::HashMap;
-use std::ops::Range;
 
-const PAGE_BYTES: usize = 1024;
+pub const PAGE_BYTES: usize = 1024;
 
-const WRITES: u32 = 1;
-const READS: u32 = 2;
-/// It may overlap other strong accesses.
-const STRONG: u32 = 4;
-/// It is strong only within its block.
-const NARROW: u32 = 8;
-const WARP_SHIFT: u32 = 4;
-const PC_SHIFT: u32 = 32 - Checker::PC_BITS;
+/// The slots of a word, packed. Each has 5 bits for the lane, and above them a record's index.
+type Slots = u64;
+const SLOT_BITS: usize = 21;
+const SLOT: Slots = (1 << SLOT_BITS) - 1;
+const LAST_WRITE: usize = 0;
+const OLDEST: usize = 1;
+const NEWEST: usize = 2;
 
-/// An access by some lanes of one warp. The default is no access.
-#[derive(Clone, Copy, Default)]
-pub struct Record {
-    stamp: u32,
-    time: u32,
-    /// The operation, the warp, and the flags above.
-    what: u32,
-    lanes: Mask,
+fn slot(slots: Slots, which: usize) -> usize {
+    (slots >> (which * SLOT_BITS) & SLOT) as usize
 }
 
-impl Record {
-    pub fn new(
-        timeline: &Timeline,
-        warp: usize,
-        pc: u32,
-        kind: AccessKind,
-        strong: bool,
-        narrow: bool,
-    ) -> Self {
-        let flags = match kind {
-            AccessKind::Read => READS,
-            AccessKind::Write => WRITES,
-            AccessKind::Atomic => READS | WRITES,
-        };
-        let flags = flags | if strong { STRONG } else { 0 } | if narrow { NARROW } else { 0 };
-        let what = pc << PC_SHIFT | (warp as u32) << WARP_SHIFT | flags;
-        Self {
-            stamp: timeline.stamp,
-            time: timeline.now,
-            what,
-            lanes: 0,
-        }
-    }
-
-    fn warp(self) -> usize {
-        (self.what >> WARP_SHIFT) as usize % 32
-    }
-
-    fn is_plain_write(self) -> bool {
-        self.what & (WRITES | STRONG) == WRITES
-    }
-
-    pub fn rival(self, lane: usize) -> Rival {
-        let kind = match self.what & (READS | WRITES) {
-            READS => AccessKind::Read,
-            WRITES => AccessKind::Write,
-            _ => AccessKind::Atomic,
-        };
-        Rival {
-            kind,
-            block: u64::from(self.stamp - 1),
-            thread: 32 * self.warp() + lane,
-            pc: self.what >> PC_SHIFT,
-        }
-    }
+/// `count` lanes upwards of those in `lanes`, each of which accesses what follows the one before.
+#[derive(Clone, Copy)]
+pub struct Stretch {
+    pub lanes: Mask,
+    pub count: usize,
 }
 
-/// One instruction's access, to be checked for one address after another.
-pub struct Visit<'a> {
-    pub record: Record,
-    pub size: usize,
-    /// The stamps of records that count. Shared memory keeps those of earlier blocks.
-    pub current: Range<u32>,
-    pub shared: bool,
-    pub needs_writer: bool,
-    pub uncached: bool,
-    pub timeline: &'a Timeline,
-}
-
-impl Visit<'_> {
-    /// Whether it takes no clock to see that `old` is over before `lanes` come.
-    #[inline(always)]
-    fn plainly_follows(&self, old: Record, lanes: Mask) -> bool {
-        if old.stamp != self.record.stamp {
-            return !self.current.contains(&old.stamp);
-        }
-        old.time < self.timeline.barrier
-            || old.warp() == self.record.warp() && old.lanes == lanes && lanes.is_power_of_two()
-    }
-
-    #[inline(always)]
-    fn check(&self, old: Record, lanes: Mask) -> Result<(), Suspicion> {
-        if self.plainly_follows(old, lanes) {
-            Ok(())
-        } else {
-            self.check_closely(old, lanes)
-        }
-    }
-
-    #[inline(never)]
-    fn check_closely(&self, old: Record, lanes: Mask) -> Result<(), Suspicion> {
-        let new = self.record;
-        let (either, both) = (old.what | new.what, old.what & new.what);
-        if either & WRITES == 0
-            || both & STRONG != 0 && (old.stamp == new.stamp || either & NARROW == 0)
-        {
-            return Ok(());
-        }
-        for lane in each(lanes) {
-            let rivals = self.timeline.unordered(
-                (new.warp(), lane),
-                self.uncached,
-                (old.stamp, old.warp(), old.time),
-                old.lanes,
-            );
-            if rivals != 0 {
-                return Err(Suspicion {
-                    lane,
-                    rival: Some(old.rival(first(rivals))),
-                });
-            }
-        }
-        Ok(())
-    }
-
-    /// Puts the access in `slot` if nothing worth keeping is lost by that.
-    #[inline(always)]
-    fn fits(&self, slot: &mut Record, lanes: Mask) -> bool {
-        let new = Record {
-            lanes,
-            ..self.record
-        };
-        if (slot.stamp, slot.time, slot.what) == (new.stamp, new.time, new.what) {
-            slot.lanes |= lanes;
-            return true;
-        }
-        let same_threads =
-            slot.stamp == new.stamp && slot.warp() == new.warp() && slot.lanes & !lanes == 0;
-        let fits =
-            same_threads && slot.what & !new.what & WRITES == 0 || self.plainly_follows(*slot, 0);
-        if fits {
-            *slot = new;
-        }
-        fits
-    }
-}
-
-#[derive(Default)]
 struct Page {
-    /// Whether it has records for each byte, since some access was smaller than a word.
-    bytewise: bool,
+    /// For each word or, once some access was smaller than a word, for each byte.
+    cells: Vec<Slots>,
+    /// The first is no access. Lanes are counted from that of the slot.
+    records: Vec<Record>,
+    /// How many records there may be before those that no slot names are dropped.
+    room: usize,
     has_strong_writes: bool,
-    /// Each is empty until it is needed.
-    writes: Vec<Record>,
-    overlapping: [Vec<Record>; 2],
 }
 
 impl Page {
+    const SPARE_RECORDS: usize = 128;
+
+    #[cold]
+    fn new() -> Box<Self> {
+        let mut records = Vec::with_capacity(20);
+        records.push(Record::default());
+        Box::new(Self {
+            cells: vec![0; PAGE_BYTES / 4],
+            records,
+            room: Self::SPARE_RECORDS,
+            has_strong_writes: false,
+        })
+    }
+
     #[cold]
     fn split_words(&mut self) {
-        self.bytewise = true;
-        for plane in self.overlapping.iter_mut().chain([&mut self.writes]) {
-            *plane = plane.iter().flat_map(|&record| [record; 4]).collect();
+        self.cells = self.cells.iter().flat_map(|&slots| [slots; 4]).collect();
+    }
+
+    #[cold]
+    fn drop_unnamed_records(&mut self) {
+        let old = std::mem::replace(&mut self.records, Vec::with_capacity(self.room));
+        let mut renamed = vec![0; old.len()];
+        self.records.push(Record::default());
+        for slots in &mut self.cells {
+            for which in [LAST_WRITE, OLDEST, NEWEST] {
+                let index = slot(*slots, which) / 32;
+                if index != 0 && renamed[index] == 0 {
+                    renamed[index] = self.records.len();
+                    self.records.push(old[index]);
+                }
+                *slots ^= ((index ^ renamed[index]) as Slots * 32) << (which * SLOT_BITS);
+            }
+        }
+        self.room = 2 * self.records.len() + Self::SPARE_RECORDS;
+    }
+
+    #[inline(always)]
+    fn record(&self, slots: Slots, which: usize) -> Record {
+        let record = self.records[slot(slots, which) / 32];
+        Record {
+            lanes: record.lanes << (slot(slots, which) % 32),
+            ..record
         }
     }
-}
 
-#[inline(always)]
-fn filled(plane: &mut Vec<Record>, bytewise: bool) -> &mut [Record] {
-    if plane.is_empty() {
-        plane.resize(
-            if bytewise { PAGE_BYTES } else { PAGE_BYTES / 4 },
-            Record::default(),
-        );
+    /// Puts `record` in one slot of `cells`, one lane higher after every `1 << per_lane` of them.
+    #[inline(always)]
+    fn put(&mut self, cells: (usize, usize), per_lane: u32, which: usize, record: Record) {
+        let lane = first(record.lanes);
+        let record = Record {
+            lanes: record.lanes >> lane,
+            ..record
+        };
+        let index = match self.records[..] {
+            [.., last] if last == record => self.records.len() - 1,
+            [.., before, _] if before == record => self.records.len() - 2,
+            _ => {
+                self.records.push(record);
+                self.records.len() - 1
+            }
+        };
+        let (start, shift) = (32 * index + lane, which * SLOT_BITS);
+        for (offset, slots) in self.cells[cells.0..cells.1].iter_mut().enumerate() {
+            *slots = *slots & !(SLOT << shift) | ((start + (offset >> per_lane)) as Slots) << shift;
+        }
     }
-    plane
+
+    /// How many cells from `start` up to `end` continue its slots, as one stretch would.
+    #[inline(always)]
+    fn alike(&self, start: usize, end: usize, per_lane: u32) -> usize {
+        let [model, ref rest @ ..] = self.cells[start..end] else {
+            return 0;
+        };
+        if rest.is_empty() {
+            return 1;
+        }
+        let mut step = 0;
+        let mut lanes_left = 32;
+        for which in [LAST_WRITE, OLDEST, NEWEST] {
+            step |= Slots::from(slot(model, which) != 0) << (which * SLOT_BITS);
+            lanes_left = lanes_left.min(32 - slot(model, which) % 32);
+        }
+        let rest = &rest[..rest.len().min((lanes_left << per_lane) - 1)];
+        1 + rest
+            .iter()
+            .zip(1..)
+            .take_while(|&(&slots, offset)| slots == model + step * (offset >> per_lane))
+            .count()
+    }
+
+    /// Checks and records an access to cells that are alike, and says whether they were written.
+    #[inline(always)]
+    fn visit(
+        &mut self,
+        visit: &Visit,
+        cells: (usize, usize),
+        per_lane: u32,
+        lanes: Mask,
+    ) -> Result<bool, Suspicion> {
+        if self.records.len() >= self.room {
+            self.drop_unnamed_records();
+        }
+        let (slots, count) = (
+            self.cells[cells.0],
+            ((cells.1 - cells.0 - 1) >> per_lane) + 1,
+        );
+        let (new, last_write) = (
+            Record {
+                lanes,
+                ..visit.record
+            },
+            self.record(slots, LAST_WRITE),
+        );
+        let written = visit.current.contains(&last_write.stamp);
+        visit.check(last_write, lanes, count)?;
+        if new.writes() || self.has_strong_writes {
+            visit.check(self.record(slots, OLDEST), lanes, count)?;
+            visit.check(self.record(slots, NEWEST), lanes, count)?;
+        }
+        if new.is_plain_write() {
+            self.put(cells, per_lane, LAST_WRITE, new);
+            return Ok(written);
+        }
+        if new.writes() {
+            self.has_strong_writes = true;
+            if visit.shared && !written {
+                // Later reads may push this write out. A record with no lanes says that it was.
+                self.put(cells, per_lane, LAST_WRITE, visit.record);
+            }
+        }
+        let (which, lanes) = match visit.successor(self.record(slots, OLDEST), lanes) {
+            Some(lanes) => (OLDEST, lanes),
+            None => (
+                NEWEST,
+                visit
+                    .successor(self.record(slots, NEWEST), lanes)
+                    .unwrap_or(lanes),
+            ),
+        };
+        self.put(cells, per_lane, which, Record { lanes, ..new });
+        Ok(written)
+    }
 }
 
 pub struct Shadow {
@@ -204,60 +204,55 @@ impl Shadow {
         }
     }
 
-    /// Checks and records the access of `lanes` at `offset`. Being aligned, it is in one page.
+    /// Checks and records a stretch that starts at `offset` and stays in its page.
     #[inline(always)]
-    pub fn visit(&mut self, visit: &Visit, offset: usize, lanes: Mask) -> Result<(), Suspicion> {
-        let page = self.pages[offset / PAGE_BYTES].get_or_insert_default();
-        if visit.size < 4 && !page.bytewise {
+    pub fn visit(
+        &mut self,
+        visit: &Visit,
+        offset: usize,
+        stretch: Stretch,
+    ) -> Result<(), Suspicion> {
+        let page = self.pages[offset / PAGE_BYTES].get_or_insert_with(Page::new);
+        if visit.size < 4 && page.cells.len() < PAGE_BYTES {
             page.split_words();
         }
-        let shift = if page.bytewise { 0 } else { 2 };
-        let start = (offset % PAGE_BYTES) >> shift;
-        let new = Record {
-            lanes,
-            ..visit.record
-        };
-        let writes = new.what & WRITES != 0;
-        let mut has_writer = false;
-        for cell in start..start + (visit.size >> shift) {
-            let last_write = page.writes.get(cell).copied().unwrap_or_default();
-            visit.check(last_write, lanes)?;
-            has_writer |= visit.current.contains(&last_write.stamp);
-            if writes || page.has_strong_writes {
-                for old in page.overlapping.iter().filter_map(|plane| plane.get(cell)) {
-                    visit.check(*old, lanes)?;
-                }
+        let per_cell = if page.cells.len() < PAGE_BYTES { 2 } else { 0 };
+        let per_lane = visit.size.trailing_zeros() - per_cell;
+        let start = (offset % PAGE_BYTES) >> per_cell;
+        let (end, within_lane) = (start + (stretch.count << per_lane), (1 << per_lane) - 1);
+        let (mut cell, mut written) = (start, false);
+        while cell < end {
+            let lanes = stretch.lanes << ((cell - start) >> per_lane);
+            // A piece is whole lanes, or part of one.
+            let partial = (cell - start) & within_lane;
+            let alike = page.alike(
+                cell,
+                if partial == 0 {
+                    end
+                } else {
+                    cell - partial + within_lane + 1
+                },
+                per_lane,
+            );
+            let next = cell
+                + if alike > within_lane {
+                    alike & !within_lane
+                } else {
+                    alike
+                };
+            written |= page.visit(visit, (cell, next), per_lane, lanes)?;
+            if (next - start) & within_lane == 0
+                && !std::mem::take(&mut written)
+                && visit.needs_writer
+            {
+                return Err(Suspicion {
+                    lane: first(lanes),
+                    rival: None,
+                });
             }
-            if new.is_plain_write() {
-                filled(&mut page.writes, page.bytewise)[cell] = new;
-                continue;
-            }
-            if writes {
-                page.has_strong_writes = true;
-                if visit.shared {
-                    // Later reads may push this record out. One with no lanes says "written".
-                    let mark = &mut filled(&mut page.writes, page.bytewise)[cell];
-                    if !visit.current.contains(&mark.stamp) {
-                        *mark = Record { lanes: 0, ..new };
-                    }
-                }
-            }
-            let [oldest, newest] = &mut page.overlapping;
-            if !visit.fits(&mut filled(oldest, page.bytewise)[cell], lanes) {
-                let slot = &mut filled(newest, page.bytewise)[cell];
-                if !visit.fits(slot, lanes) {
-                    *slot = new;
-                }
-            }
+            cell = next;
         }
-        if visit.needs_writer && !has_writer {
-            Err(Suspicion {
-                lane: first(lanes),
-                rival: None,
-            })
-        } else {
-            Ok(())
-        }
+        Ok(())
     }
 
     /// An atomic update adds to what earlier writes pass on; a store replaces it.

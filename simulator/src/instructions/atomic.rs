@@ -3,8 +3,10 @@
 use super::float_style::{Style, format_of};
 use super::{Instruction, float, integer_value, load_store};
 use crate::AccessKind;
-use crate::lanes::{Slot, each};
-use crate::machine::{Order, Ordering, Request, Scope, Window, update_indivisibly};
+use crate::lanes::{Lane, Slot, each};
+use crate::machine::{
+    Order, Ordering, Request, Scope, Window, update_indivisibly, update_privately,
+};
 use crate::program::{Decoder, Result};
 use crate::softfloat::Rounding;
 use warpsmith_ptx::Type::{self, *};
@@ -50,7 +52,7 @@ pub fn operation(d: &mut Decoder, name: &str, vector: bool) -> Result<(Type, Upd
                 ..Style::plain(F32)
             };
             let [old, b] = [old, b].map(|bits| f32::from_bits(style.input(bits) as u32));
-            style.input(crate::lanes::Lane::to_cell(old + b).into())
+            style.input((old + b).to_cell().into())
         }),
         _ if ty.class() == Class::Float => {
             let (format, adds, nearest) = (format_of(ty), name == "add", Rounding::NearestEven);
@@ -207,8 +209,14 @@ fn atomic(d: &mut Decoder) -> Result {
                     new != old
                 })
             };
-            // SAFETY: `access` checked `size` bytes.
-            let old = unsafe { update_indivisibly(pointers[lane], size, change) };
+            // SAFETY: `access` checked `size` bytes, and a cluster runs on one host thread.
+            let old = unsafe {
+                if global {
+                    update_indivisibly(pointers[lane], size, change)
+                } else {
+                    update_privately(pointers[lane], size, change)
+                }
+            };
             changed[usize::from(global)] |= wrote.get();
             seen = seen.rotate_left(7) ^ addresses[lane] ^ (old as u64).rotate_left(32);
             for (index, &result) in results.iter().enumerate() {

@@ -45,6 +45,12 @@ fn barrier(d: &mut Decoder) -> Result {
         ("arrive", operands @ [_, _]) => (BarrierMode::Arrive, operands),
         _ => return Err("has too few operands".into()),
     };
+    let constant = |index: usize| d.immediate(operands.get(index)?).ok();
+    if constant(0).is_some_and(|id| !(0..16).contains(&id))
+        || constant(1).is_some_and(|count| count % 32 != 0)
+    {
+        return Err("there are 16 barriers, and they count whole warps".into());
+    }
     let (id, count) = match operands {
         [id] => (d.source(id, U32)?, None),
         [id, count] => (d.source(id, U32)?, Some(d.source(count, U32)?)),

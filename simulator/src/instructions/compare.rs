@@ -129,6 +129,15 @@ fn set(d: &mut Decoder) -> Result {
     let comparison = Comparison::read(d)?;
     let result = d.destination(&d.operands[0], ty)?;
     let packed = is_packed(comparison.ty);
+    let suits = match (ty, comparison.ty) {
+        (Bf16, _) if comparison.ftz => false,
+        (U32 | S32, _) | (F16x2, F16x2) | (Bf16x2, Bf16x2) | (U16 | S16, F16 | Bf16) => true,
+        (U16 | S16 | F16x2 | Bf16x2, _) | (F32, F16 | Bf16) | (F16, Bf16) => false,
+        _ => !packed,
+    };
+    if !suits {
+        return Err(format!("a {ty} cannot hold this comparison"));
+    }
     let truth = match ty.class() {
         Class::Float => format_of(ty).one(),
         _ if packed => 0xffff,

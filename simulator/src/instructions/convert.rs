@@ -31,6 +31,9 @@ fn convert(d: &mut Decoder) -> Result {
     if is_packed(to) || is_packed(from) || to == Tf32 || from == Tf32 {
         return packed_or_tensor(d, to, from);
     }
+    if (to == Bf16 || from == Bf16) && (d.has("sat") || to.size() == 1 || from.size() == 1) {
+        return Err("`.bf16` has no `.sat` and no conversion with bytes".into());
+    }
     let [result, source] = d.exactly()?;
     let mut source = match special::read(d, source, from)? {
         Some(source) => source,
@@ -52,7 +55,7 @@ fn convert(d: &mut Decoder) -> Result {
         let flushed = float_style::flushed(d, result);
         d.copy(result, flushed);
     }
-    if to != Bf16 && to.class() == Class::Float && d.flag("sat") {
+    if to.class() == Class::Float && d.flag("sat") {
         let style = Style {
             sat: true,
             ..Style::plain(to)
@@ -72,7 +75,12 @@ fn convert(d: &mut Decoder) -> Result {
 
 #[allow(clippy::unnecessary_cast)] // It is needed for some of the types.
 fn between_integers(d: &mut Decoder, to: Type, from: Type) -> Code {
-    if d.flag("sat") {
+    let always_fits = match (is_signed(to), is_signed(from)) {
+        (true, false) => to.size() > from.size(),
+        (false, true) => false,
+        _ => to.size() >= from.size(),
+    };
+    if !always_fits && d.flag("sat") {
         return scalar(move |[a, ..]| {
             saturate(integer_value(a, from), 8 * to.size() as u32, is_signed(to)) as u64
         });
@@ -190,6 +198,8 @@ fn between_floats(d: &mut Decoder, to: Type, from: Type, source: &mut Slot) -> R
         });
     }
     let mode = match to.size().cmp(&from.size()) {
+        // Nothing is rounded, but `.bf16` may name a mode all the same.
+        std::cmp::Ordering::Greater if from == Bf16 => rounding(d, "").and(None),
         std::cmp::Ordering::Greater => None,
         std::cmp::Ordering::Equal => Some(rounding(d, "").unwrap_or(Rounding::NearestEven)),
         std::cmp::Ordering::Less => {
@@ -227,6 +237,13 @@ fn packed_or_tensor(d: &mut Decoder, to: Type, from: Type) -> Result {
         (E4m3x2 | E5m2x2, F32 | F16x2) | (F16x2, E4m3x2 | E5m2x2) => d.needs(&["rn"])?,
         _ => return Err(format!("there is no conversion from {from} to {to}")),
     };
+    let spurious = match (to, mode) {
+        (Tf32, "rna") => d.has("relu"),
+        _ => d.has("satfinite") && (to == Tf32 || matches!(from, E4m3x2 | E5m2x2)),
+    };
+    if spurious {
+        return Err("this conversion cannot clamp its result that way".into());
+    }
     d.since(if to == Tf32 && mode != "rna" { 90 } else { 80 })?;
     let mode = match mode {
         "rna" => Rounding::NearestAway,

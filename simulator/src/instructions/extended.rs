@@ -18,22 +18,25 @@ pub fn with_carry(d: &mut Decoder) -> Result {
         let (code, _) = integer::product(d.needs(&["lo", "hi"])?, ty)?;
         terms = vec![d.step(code, result.wide, &terms[..2]), terms[2]];
     }
+    // A subtraction adds the complement and one, so the flag is set where there is no borrow. The
+    // manual does not say so, but nvcc's 128-bit division reads it that way with `addc`.
+    let subtracts = d.opcode.starts_with("sub");
+    if subtracts {
+        terms[1] = d.step(
+            with_unsigned!(ty, T => vector(|b: T| !b)),
+            result.wide,
+            &terms[1..],
+        );
+    }
     terms.push(if d.opcode.ends_with('c') {
         d.carry()
     } else {
-        d.constant(0, false)
+        d.constant(u64::from(subtracts).wrapping_neg(), false)
     });
-    let (value, carry) = with_type!(ty, T => if d.opcode.starts_with("sub") {
-        (
-            vector(|a: T, b: T, borrow: bool| a.wrapping_sub(b).wrapping_sub(borrow.into())),
-            vector(|a: T, b: T, borrow: bool| (a < b) | (a == b) & borrow),
-        )
-    } else {
-        (
-            vector(|a: T, b: T, carry: bool| a.wrapping_add(b).wrapping_add(carry.into())),
-            vector(|a: T, b: T, carry: bool| (a > !b) | (a == !b) & carry),
-        )
-    }; U64 | S64 u64; u32);
+    let (value, carry) = with_type!(ty, T => (
+        vector(|a: T, b: T, carry: bool| a.wrapping_add(b).wrapping_add(carry.into())),
+        vector(|a: T, b: T, carry: bool| (a > !b) | (a == !b) & carry),
+    ); U64 | S64 u64; u32);
     // The result may be one of the terms, and the flag is.
     let carry_out = d.flag("cc").then(|| d.step(carry, false, &terms));
     d.emit(value, result, &terms);

@@ -5,6 +5,7 @@
 
 use super::Instruction;
 use super::float_style::Style;
+use crate::lanes::Lane;
 use crate::lanes::vector::{scalar, vector};
 use crate::program::{Decoder, Result};
 use crate::softfloat::{self, Number, Rounding};
@@ -25,6 +26,10 @@ fn root_or_reciprocal(d: &mut Decoder) -> Result {
         return coarse_double(d);
     }
     let opcode = d.opcode;
+    let style = Style {
+        ftz: style.ftz || opcode == "rcp" && d.flag("ftz"),
+        ..style
+    };
     let style = match opcode {
         "rsqrt" => d.needs(&["approx"]).map(|_| style)?,
         _ if style.ty == F32 && d.flag("approx") => style,
@@ -63,6 +68,28 @@ fn coarse_double(d: &mut Decoder) -> Result {
     d.compute(code, F64, &[F64])
 }
 
+/// `2^x` without a call, so that it vectorises: Taylor's series for the fraction of `x`.
+#[inline(always)]
+fn power_of_two(x: f32) -> f32 {
+    /// Adding this rounds to a whole number, and leaves that in the low bits.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    let x = f64::from(x.clamp(-200.0, 200.0));
+    let whole = x + ROUNDER;
+    let t = (x - (whole - ROUNDER)) * std::f64::consts::LN_2;
+    let term = |n: f64, rest: f64| 1.0 + t * (1.0 / n) * rest;
+    let series = term(
+        1.0,
+        term(
+            2.0,
+            term(
+                3.0,
+                term(4.0, term(5.0, term(6.0, term(7.0, term(8.0, 1.0))))),
+            ),
+        ),
+    );
+    (series * f64::from_bits(whole.to_bits().wrapping_add(1023) << 52)) as f32
+}
+
 fn transcendental(d: &mut Decoder) -> Result {
     d.needs(&["approx"])?;
     let (function, has_halves): (fn(f64) -> f64, _) = match d.opcode {
@@ -87,13 +114,12 @@ fn transcendental(d: &mut Decoder) -> Result {
         ..Style::plain(ty)
     };
     d.flops = style.elements();
+    if ty == F32 && d.opcode == "ex2" {
+        return style.compute_native(d, vector(power_of_two), 1);
+    }
     if ty == F32 {
         let single = move |a: u64| function(f32::from_bits(a as u32).into()) as f32;
-        return style.compute_native(
-            d,
-            scalar(move |[a, ..]| crate::lanes::Lane::to_cell(single(a)).into()),
-            1,
-        );
+        return style.compute_native(d, scalar(move |[a, ..]| single(a).to_cell().into()), 1);
     }
     let format = style.format;
     let code = style.on_bits(move |[a, ..]| {

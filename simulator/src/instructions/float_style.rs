@@ -48,7 +48,7 @@ fn flush_single(bits: u32) -> u32 {
 
 /// Emits `.ftz` for a single-precision source.
 pub fn flushed(d: &mut Decoder, source: Slot) -> Slot {
-    d.step(vector(|a: u32| flush_single(a)), false, &[source])
+    d.step(vector(flush_single), false, &[source])
 }
 
 /// `.sat` for single precision. NaN fails the first comparison.
@@ -94,10 +94,11 @@ impl Style {
         })
     }
 
-    /// Takes the rounding modifier. Half precision only rounds to nearest.
+    /// Takes the rounding modifier. Half precision mostly rounds to nearest only.
     pub fn rounded(self, d: &mut Decoder, required: bool) -> Result<Self> {
         let given = match self.ty {
             F32 | F64 => rounding(d, ""),
+            Bf16 | Bf16x2 if d.opcode == "fma" => rounding(d, ""),
             _ => d.flag("rn").then_some(Rounding::NearestEven),
         };
         match given {
@@ -115,7 +116,7 @@ impl Style {
 
     /// Whether the host's own arithmetic rounds this way.
     pub fn is_native(self) -> bool {
-        matches!(self.ty, F32 | F64) && self.rounding == Rounding::NearestEven
+        (self.ty == F32 || self.ty == F64 && !self.ftz) && self.rounding == Rounding::NearestEven
     }
 
     pub fn input(self, cell: u64) -> u64 {
@@ -161,21 +162,32 @@ impl Style {
         })
     }
 
-    /// Emits an instruction with `arity` sources whose `code` heeds none of the modifiers.
-    pub fn compute_native(self, d: &mut Decoder, code: Code, arity: usize) -> Result {
+    /// The operands of a single- or double-precision instruction, with its sources flushed.
+    pub fn slots(self, d: &mut Decoder, arity: usize) -> Result<(Slot, Vec<Slot>)> {
         let (result, mut sources) = d.slots(self.ty, &[self.ty; 3][..arity])?;
         if self.ftz {
             sources
                 .iter_mut()
                 .for_each(|source| *source = flushed(d, *source));
         }
-        d.emit(code, result, &sources);
+        Ok((result, sources))
+    }
+
+    /// Flushes and clamps the result of such an instruction.
+    pub fn finish(self, d: &mut Decoder, result: Slot) {
         if self.ftz {
-            d.emit(vector(|a: u32| flush_single(a)), result, &[result]);
+            d.emit(vector(flush_single), result, &[result]);
         }
         if self.sat {
             d.emit(clamp_single(), result, &[result]);
         }
+    }
+
+    /// Emits such an instruction, whose `code` heeds none of the modifiers.
+    pub fn compute_native(self, d: &mut Decoder, code: Code, arity: usize) -> Result {
+        let (result, sources) = self.slots(d, arity)?;
+        d.emit(code, result, &sources);
+        self.finish(d, result);
         Ok(())
     }
 

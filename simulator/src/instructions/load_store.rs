@@ -127,14 +127,22 @@ const TYPES: &[Type] = &[
 
 fn transfer(d: &mut Decoder, kind: AccessKind) -> Result {
     let loads = kind == AccessKind::Read;
+    let may_skip_coherence = loads && !d.has("lu") && !d.has("cv");
     let (window, ordering, count, ty) = (
         window(d)?,
         ordering(d, loads)?,
         vector_length(d),
         d.ty(TYPES)?,
     );
-    if loads && window == Window::Global && !ordering.is_strong() {
+    if may_skip_coherence && window == Window::Global && !ordering.is_strong() {
         d.flag("nc");
+    }
+    let shareable = match window {
+        Window::Local => ordering.order == Order::Volatile && d.version() >= (9, 1),
+        window => !matches!(window, Window::Const | Window::Parameter),
+    };
+    if ordering.is_strong() && !shareable {
+        return Err("only global and shared memory have a memory order".into());
     }
     drop_cache_hints(d)?;
     let size = count * ty.size();
@@ -160,6 +168,13 @@ fn transfer(d: &mut Decoder, kind: AccessKind) -> Result {
             (_, Operand::Sink) if count > 1 => registers.push(d.constant(0, ty.size() == 8)),
             _ => registers.push(d.loose_source(operand, ty)?),
         }
+    }
+    if count == 1
+        && ty != B128
+        && let Some(parameter) = d.parameter(address, ty)
+    {
+        d.copy(registers[0], parameter);
+        return Ok(());
     }
     let request = Request {
         window: address.window,

@@ -1,7 +1,7 @@
 //! Logic and shift instructions.
 
 use super::{BITS, Instruction};
-use crate::lanes::vector::vector;
+use crate::lanes::vector::{Code, vector};
 use crate::program::{Decoder, Result};
 use warpsmith_ptx::Operand;
 use warpsmith_ptx::Type::*;
@@ -18,7 +18,7 @@ pub fn find(opcode: &str) -> Option<Instruction> {
 }
 
 /// `and`, `or` or `xor`, on cells of either width and so on predicates too.
-pub fn connective(name: &str, wide: bool) -> crate::lanes::vector::Code {
+pub fn connective(name: &str, wide: bool) -> Code {
     with_type!(if wide { B64 } else { B32 }, T => match name {
         "and" => vector(|a: T, b: T| a & b),
         "or" => vector(|a: T, b: T| a | b),

@@ -3,15 +3,14 @@
 //! All their layouts are made of one tile: eight rows, each held by four neighbouring lanes, with
 //! one register for each lane and the elements of a register side by side.
 
-use super::float_style::format_of;
-use super::{Instruction, extend, saturate};
+use super::Instruction;
+use super::matrix_fragment::{Element, Product, fragment, shape, with_whole_warp};
 use crate::AccessKind;
-use crate::lanes::{ALL, Mask, Registers, Slot, first, row_of};
-use crate::machine::{Context, Outcome, Request, Window};
-use crate::program::{Action, Decoder, Result};
-use crate::softfloat::{self, Format, Number, Rounding};
-use warpsmith_ptx::Operand;
-use warpsmith_ptx::Type::{self, *};
+use crate::lanes::{ALL, Registers, Slot, row_of};
+use crate::machine::{Request, Window};
+use crate::program::{Decoder, Result};
+use crate::softfloat;
+use warpsmith_ptx::Type::*;
 
 pub fn find(opcode: &str) -> Option<Instruction> {
     Some(match opcode {
@@ -20,44 +19,6 @@ pub fn find(opcode: &str) -> Option<Instruction> {
         "movmatrix" => transpose,
         _ => return None,
     })
-}
-
-/// Emits an operation that all 32 lanes run together.
-fn with_whole_warp(
-    d: &mut Decoder,
-    run: impl Fn(&mut Context) -> Outcome + Send + Sync + 'static,
-) -> Result {
-    d.needs(&["sync"])?;
-    d.needs(&["aligned"])?;
-    d.act(Action::Converge);
-    d.effect(move |context, lanes: Mask| match lanes {
-        ALL => run(context),
-        _ => Err(context.illegal(
-            first(lanes),
-            "a matrix instruction needs all 32 lanes of its warp",
-        )),
-    });
-    Ok(())
-}
-
-fn fragment<'a>(
-    d: &mut Decoder<'a, '_>,
-    operand: &'a Operand,
-    count: usize,
-    ty: Type,
-    written: bool,
-) -> Result<Vec<Slot>> {
-    let elements = d.elements(operand, count)?;
-    elements
-        .iter()
-        .map(|element| {
-            if written {
-                d.destination(element, ty)
-            } else {
-                d.source(element, ty)
-            }
-        })
-        .collect()
 }
 
 /// Transposes a tile of 16-bit elements.
@@ -135,52 +96,6 @@ fn transfer(d: &mut Decoder) -> Result {
     })
 }
 
-/// The type of a matrix's elements.
-#[derive(Clone, Copy, PartialEq)]
-enum Element {
-    Float(Format, u32),
-    Integer { signed: bool, bits: u32 },
-}
-
-impl Element {
-    fn named(name: &str) -> Option<Self> {
-        Some(match name {
-            "e4m3" => Self::Float(softfloat::E4M3, 8),
-            "e5m2" => Self::Float(softfloat::E5M2, 8),
-            "f16" | "bf16" | "tf32" | "f32" | "f64" => {
-                Type::from_name(name).map(|ty| Self::Float(format_of(ty), 8 * ty.size() as u32))?
-            }
-            "b1" | "u4" | "s4" | "u8" | "s8" | "s32" => Self::Integer {
-                signed: name.starts_with('s'),
-                bits: name[1..].parse().ok()?,
-            },
-            _ => return None,
-        })
-    }
-
-    fn bits(self) -> usize {
-        let (Self::Float(_, bits) | Self::Integer { bits, .. }) = self;
-        bits as usize
-    }
-
-    fn register(self) -> Type {
-        if self.bits() == 64 { F64 } else { B32 }
-    }
-
-    fn per_register(self) -> usize {
-        (32 / self.bits()).max(1)
-    }
-
-    /// Every element, and every sum of products of integers here, fits a double exactly.
-    fn value(self, registers: Registers, slot: Slot, lane: usize, position: usize) -> f64 {
-        let cell = registers.get(slot, lane) >> (position * self.bits());
-        match self {
-            Self::Float(format, bits) => format.to_f64(cell >> (bits - format.bits())),
-            Self::Integer { signed, bits } => extend(cell, bits, signed) as i64 as f64,
-        }
-    }
-}
-
 /// Reads A, or B transposed: `rows` by `k`, in tiles that go down and then across.
 fn read_factor(
     registers: Registers,
@@ -217,42 +132,24 @@ fn shapes(factor: Element) -> &'static [(usize, usize, u32)] {
     }
 }
 
-/// `D = A B + C`. The manual leaves the order and rounding of a floating-point sum open; here it
-/// is a chain of fused steps in double precision, rounded to nearest at the end.
 fn multiply(d: &mut Decoder) -> Result {
-    let shape = d.take(|shape| {
-        let (m, k) = shape.strip_prefix('m')?.split_once("n8k")?;
-        Some((m.parse::<usize>().ok()?, k.parse::<usize>().ok()?))
-    });
-    let (m, k) = shape.ok_or("needs a shape, such as `.m16n8k16`")?;
+    let [m, n, k] = shape(d)?;
     let mut element = || d.take(Element::named).ok_or("needs four types");
     let [td, ta, tb, tc] = [element()?, element()?, element()?, element()?];
     let supported = shapes(ta)
         .iter()
-        .find(|shape| (shape.0, shape.1) == (m, k) && shapes(ta) == shapes(tb));
+        .find(|shape| (shape.0, 8, shape.1) == (m, n, k));
     d.since(
         supported
             .ok_or("the simulator has no such shape for these types")?
             .2,
     )?;
-    let suits = |sum: Element| match (sum, ta) {
-        (Element::Integer { bits: 32, .. }, Element::Integer { .. }) => true,
-        (
-            Element::Float(softfloat::F16, _),
-            Element::Float(softfloat::F16 | softfloat::E4M3 | softfloat::E5M2, _),
-        ) => true,
-        (Element::Float(softfloat::F32, _), Element::Float(_, bits)) => bits < 64,
-        _ => sum == ta && ta.bits() == 64,
-    };
-    if !(suits(td) && suits(tc) && d.flag("row") && d.flag("col")) {
-        return Err("needs `.row.col`, and sums of a type that suits the factors".into());
+    if !d.name.contains(".row.col") || td != tc {
+        return Err("needs `.row.col`, and one type for C and D".into());
     }
-    let differs =
-        ta.bits() == 1 && d.needs(&["popc"]).and_then(|_| d.needs(&["and", "xor"]))? == "xor";
-    let saturates = matches!(td, Element::Integer { .. }) && d.flag("satfinite");
-    if ta.bits() == 64 {
-        d.flag("rn");
-    }
+    d.flag("row");
+    d.flag("col");
+    let product = Product::read(d, [td, ta, tb, tc], [m, n, k])?;
     let [result, a, b, c] = d.exactly()?;
     let mut slots = |operand, element: Element, size: usize, written| {
         fragment(
@@ -263,48 +160,23 @@ fn multiply(d: &mut Decoder) -> Result {
             written,
         )
     };
-    let (a, b) = (slots(a, ta, m * k, false)?, slots(b, tb, 8 * k, false)?);
-    let (c, result) = (slots(c, tc, m * 8, false)?, slots(result, td, m * 8, true)?);
-    d.flops = if matches!(td, Element::Float(..)) {
-        (2 * m * 8 * k / 32) as u16
-    } else {
-        0
-    };
+    let (a, b) = (slots(a, ta, m * k, false)?, slots(b, tb, n * k, false)?);
+    let (c, result) = (slots(c, tc, m * n, false)?, slots(result, td, m * n, true)?);
+    let per = td.per_register();
     with_whole_warp(d, move |context| {
         let registers = context.registers;
         let (a, b) = (
             read_factor(registers, &a, ta, m, k),
-            read_factor(registers, &b, tb, 8, k),
+            read_factor(registers, &b, tb, n, k),
         );
         for lane in 0..32 {
             let mut cells = [0; 4];
             // A lane holds two neighbours of its row, then the two that are eight rows below.
             for index in 0..m / 4 {
                 let (row, column) = (lane / 4 + index / 2 * 8, lane % 4 * 2 + index % 2);
-                let start = tc.value(
-                    registers,
-                    c[index / tc.per_register()],
-                    lane,
-                    index % tc.per_register(),
-                );
-                let sum =
-                    a[row * k..][..k]
-                        .iter()
-                        .zip(&b[column * k..])
-                        .fold(start, |sum, (&a, &b)| match ta.bits() {
-                            1 if differs => sum + (a - b).abs(),
-                            64 => a.mul_add(b, sum),
-                            // The product is exact.
-                            _ => sum + a * b,
-                        });
-                let bits = match td {
-                    Element::Float(format, _) => {
-                        format.encode(Number::from_f64(sum), Rounding::NearestEven)
-                    }
-                    _ if saturates => saturate(sum as i128, 32, true) as u64,
-                    _ => sum as i64 as u64,
-                };
-                cells[index / td.per_register()] |= bits << (index % td.per_register() * td.bits());
+                let start = tc.value(registers, c[index / per], lane, index % per);
+                cells[index / per] |= product.sum(start, &a[row * k..][..k], &b[column * k..])
+                    << (index % per * td.bits());
             }
             result
                 .iter()

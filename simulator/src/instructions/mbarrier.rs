@@ -3,10 +3,10 @@
 use super::{Instruction, load_store};
 use crate::AccessKind;
 use crate::checker::Point;
-use crate::lanes::each;
 use crate::lanes::vector::scalar;
+use crate::lanes::{Registers, Slot, each};
 use crate::machine::{Context, Order, Outcome, Owner, Request, Window};
-use crate::program::{Decoder, Result};
+use crate::program::{Address, Decoder, Result};
 use warpsmith_ptx::Operand;
 use warpsmith_ptx::Type::*;
 
@@ -132,6 +132,29 @@ pub fn apply(
     Ok(before.pack())
 }
 
+/// Emits the `change` of a barrier by each lane, which gets the state before it in `result`.
+pub fn emit(
+    d: &mut Decoder,
+    barrier: Address,
+    change: impl Fn(Registers, usize) -> Change + Send + Sync + 'static,
+    result: Option<Slot>,
+) {
+    d.effect(move |context, lanes| {
+        let registers = context.registers;
+        for lane in each(lanes) {
+            let state = apply(
+                context,
+                barrier.window,
+                barrier.of_lane(registers, lane),
+                lane,
+                change(registers, lane),
+            )?;
+            result.inspect(|&result| registers.set(result, lane, state));
+        }
+        Ok(())
+    });
+}
+
 fn mbarrier(d: &mut Decoder) -> Result {
     d.since(80)?;
     d.ty(&[B64])?;
@@ -202,7 +225,7 @@ fn arrive(d: &mut Decoder, window: Window, drops: bool, relaxed: bool) -> Result
     let announces = d.flag("expect_tx");
     let incomplete = d.flag("noComplete");
     let (result, address, count) = match d.operands {
-        [result, address] if !announces => (result, address, d.constant(1, false)),
+        [result, address] if !announces && !incomplete => (result, address, d.constant(1, false)),
         _ => d
             .exactly()
             .and_then(|[result, address, count]| Ok((result, address, d.source(count, U32)?)))?,
@@ -213,22 +236,17 @@ fn arrive(d: &mut Decoder, window: Window, drops: bool, relaxed: bool) -> Result
         0
     })?;
     let (address, result) = (d.address(address, window)?, d.destination(result, B64)?);
-    d.effect(move |context, lanes| {
-        let addresses = context.addresses(address);
-        for lane in each(lanes) {
-            let count = context.registers.get(count, lane) as i64;
-            let (arrivals, bytes) = if announces { (1, count) } else { (count, 0) };
-            let change = Change {
-                arrivals,
-                bytes,
-                dropped: if drops { arrivals } else { 0 },
-                releases: !relaxed,
-            };
-            let state = apply(context, address.window, addresses[lane], lane, change)?;
-            context.registers.set(result, lane, state);
+    let change = move |registers: Registers, lane| {
+        let count = registers.get(count, lane) as i64;
+        let (arrivals, bytes) = if announces { (1, count) } else { (count, 0) };
+        Change {
+            arrivals,
+            bytes,
+            dropped: if drops { arrivals } else { 0 },
+            releases: !relaxed,
         }
-        Ok(())
-    });
+    };
+    emit(d, address, change, Some(result));
     Ok(())
 }
 
@@ -236,16 +254,15 @@ fn transaction(d: &mut Decoder, window: Window, sign: i64) -> Result {
     d.since(90)?;
     let [address, bytes] = d.exactly()?;
     let (address, bytes) = (d.address(address, window)?, d.source(bytes, U32)?);
-    d.effect(move |context, lanes| {
-        let addresses = context.addresses(address);
-        each(lanes).try_for_each(|lane| {
-            let change = Change {
-                bytes: sign * context.registers.get(bytes, lane) as i64,
-                ..Change::default()
-            };
-            apply(context, address.window, addresses[lane], lane, change).map(drop)
-        })
-    });
+    emit(
+        d,
+        address,
+        move |registers, lane| Change {
+            bytes: sign * registers.get(bytes, lane) as i64,
+            ..Change::default()
+        },
+        None,
+    );
     Ok(())
 }
 

@@ -38,6 +38,7 @@ mod async_copy;
 mod atomic;
 mod barrier;
 mod bit_field;
+mod bulk_copy;
 mod compare;
 mod control;
 mod convert;
@@ -49,10 +50,13 @@ mod integer;
 mod load_store;
 mod logic;
 mod matrix;
+mod matrix_fragment;
+mod matrix_opaque;
 mod mbarrier;
 mod movement;
 mod special;
 mod system_call;
+mod video;
 mod warp;
 
 use crate::program::{Decoder, Result};
@@ -61,6 +65,9 @@ use warpsmith_ptx::{Class, Type};
 type Instruction = fn(&mut Decoder) -> Result;
 
 pub fn decode(d: &mut Decoder) -> Result {
+    if matches!(d.opcode, "st" | "red") && d.flag("async") {
+        return bulk_copy::signalling(d, decode);
+    }
     let is_float = d.peek_type().is_some_and(|ty| ty.class() == Class::Float);
     let groups = [
         if is_float { float::find } else { integer::find },
@@ -79,6 +86,8 @@ pub fn decode(d: &mut Decoder) -> Result {
         atomic::find,
         warp::find,
         matrix::find,
+        matrix_opaque::find,
+        video::find,
     ];
     let instruction = groups.into_iter().find_map(|find| find(d.opcode));
     instruction.ok_or("the simulator has no such instruction")?(d)

@@ -1,4 +1,4 @@
-//! The functions that the driver provides: `vprintf` and `__assertfail`.
+//! The functions that the driver provides: `vprintf`, `__assertfail`, `malloc` and `free`.
 
 use crate::FaultKind;
 use crate::lanes::{each, first};
@@ -18,6 +18,28 @@ pub fn emit(d: &mut Decoder, name: &str, arguments: Vec<Passed>, results: Vec<Pa
                 let count = print(context, lane, format, list)?;
                 context.give_result(&results, lane, count as u64);
                 Ok(())
+            })
+        }),
+        ("malloc", [8], [8]) => d.effect(move |context, lanes| {
+            for lane in each(lanes) {
+                let [size] = context.arguments(&arguments, lane);
+                let address = context
+                    .run
+                    .program
+                    .globals
+                    .memory
+                    .allocate_on_heap(size as usize);
+                context.give_result(&results, lane, address.unwrap_or(0));
+            }
+            Ok(())
+        }),
+        ("free", [8], []) => d.effect(move |context, lanes| {
+            each(lanes).try_for_each(|lane| match context.arguments(&arguments, lane) {
+                [0] => Ok(()),
+                [address] => {
+                    let freed = context.run.program.globals.memory.free_on_heap(address);
+                    freed.map_err(|error| context.illegal(lane, format!("`free`: {error}")))
+                }
             })
         }),
         ("__assertfail", [8, 8, 4, 8, 8], []) => d.effect(move |context, lanes| {

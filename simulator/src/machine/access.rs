@@ -1,12 +1,9 @@
 //! Checks each access against its allocation, and shows it to the checker and the counters.
 
 use super::{Context, Outcome, Owner, Region, Window};
-use crate::lanes::{Mask, Row, each, first, mask_where, row_of};
+use crate::lanes::{Mask, Row, each, first, row_of};
 use crate::program::Address;
 use crate::{AccessKind, Fault, FaultKind};
-use std::sync::Mutex;
-use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 /// The threads that an ordering holds for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -155,16 +152,22 @@ impl Context<'_> {
         while lanes != 0 {
             let leader = first(lanes);
             let region = self.locate(request, addresses[leader], leader)?;
-            let together = match region.owner {
-                Owner::Local => 1 << leader,
-                _ => lanes & mask_where(|lane| region.holds(addresses[lane], request.size)),
-            };
-            for lane in each(together) {
+            let mut together = 0;
+            for lane in each(lanes) {
+                let mut region = region;
+                if region.owner == Owner::Local {
+                    let stack = &mut self.warp.threads[lane].stack;
+                    (region.len, region.host) = (stack.top, stack.bytes.as_mut_ptr());
+                }
                 pointers[lane] = region
                     .host
-                    .wrapping_add((addresses[lane] - region.start) as usize);
+                    .wrapping_add(addresses[lane].wrapping_sub(region.start) as usize);
+                together |= u32::from(region.holds(addresses[lane], request.size)) << lane;
             }
-            self.observe(request, &region, together, addresses)?;
+            self.note_access(request, region.owner);
+            if self.run.watched {
+                self.watch(request, &region, together, addresses)?;
+            }
             lanes &= !together;
         }
         Ok(pointers)
@@ -189,25 +192,15 @@ impl Context<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn observe(
-        &mut self,
-        request: &Request,
-        region: &Region,
-        lanes: Mask,
-        addresses: &Row<u64>,
-    ) -> Outcome {
-        if request.kind == AccessKind::Write && matches!(region.owner, Owner::Global(_)) {
+    pub(super) fn note_access(&mut self, request: &Request, owner: Owner) {
+        if request.kind == AccessKind::Write && matches!(owner, Owner::Global(_)) {
             self.note_change();
-        }
-        if self.run.watched {
-            self.watch(request, region, lanes, addresses)
-        } else {
-            Ok(())
         }
     }
 
+    /// Shows an access to the counters and the checker.
     #[inline(never)]
-    fn watch(
+    pub(super) fn watch(
         &mut self,
         request: &Request,
         region: &Region,
@@ -224,54 +217,4 @@ impl Context<'_> {
         let suspicion = checker.access(actor, pc, request, region, lanes, addresses);
         suspicion.map_err(|suspicion| self.accuse(&suspicion, request, region, addresses))
     }
-}
-
-/// The host has no 16-byte atomics, so such accesses take turns.
-static WIDE: Mutex<()> = Mutex::new(());
-
-/// Replaces the `size` bytes at `pointer` by `change` of them, or leaves them for `None`, in one
-/// step that other host threads cannot come between. Returns the old value.
-///
-/// # Safety
-/// `pointer` is good for `size` bytes, a power of two up to 16.
-pub unsafe fn update_indivisibly(
-    pointer: *mut u8,
-    size: usize,
-    change: impl Fn(u128) -> Option<u128>,
-) -> u128 {
-    macro_rules! with {
-        ($atomic:ty) => {{
-            // SAFETY: the caller vouches for the size, and the arm below for the alignment.
-            let cell = unsafe { <$atomic>::from_ptr(pointer.cast()) };
-            let (Ok(old) | Err(old)) =
-                cell.fetch_update(SeqCst, SeqCst, |old| change(old.into()).map(|new| new as _));
-            old.into()
-        }};
-    }
-    match size {
-        // Buffers are aligned on the host. What is not belongs to this host thread alone.
-        _ if size > 8 || pointer.addr() & (size - 1) != 0 => {
-            let _turn = WIDE.lock();
-            let mut bytes = [0; 16];
-            // SAFETY: the caller vouches for the size.
-            unsafe {
-                pointer.copy_to(bytes.as_mut_ptr(), size);
-                if let Some(new) = change(u128::from_le_bytes(bytes)) {
-                    pointer.copy_from(new.to_le_bytes().as_ptr(), size);
-                }
-            }
-            u128::from_le_bytes(bytes)
-        }
-        1 => with!(AtomicU8),
-        2 => with!(AtomicU16),
-        4 => with!(AtomicU32),
-        _ => with!(AtomicU64),
-    }
-}
-
-/// # Safety
-/// As for [`update_indivisibly`].
-pub unsafe fn read_indivisibly(pointer: *mut u8, size: usize) -> u128 {
-    // SAFETY: the same contract.
-    unsafe { update_indivisibly(pointer, size, |_| None) }
 }

@@ -5,11 +5,11 @@ use super::warp::Warp;
 use crate::checker::{Actor, Checker};
 use crate::lanes::{ALL, Mask, Registers};
 use crate::launch::{Shape, volume};
-use crate::memory::Buffers;
+use crate::memory::{Buffer, Buffers};
 use crate::program::{Entry, Program};
 use crate::{Counts, Fault, FaultKind, Kernel, Launch, Properties};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 pub type Outcome<T = ()> = Result<T, Box<Fault>>;
 
@@ -72,6 +72,8 @@ pub struct Worker {
     /// The counts of each location, if counting.
     pub counts: Vec<Counts>,
     pub random: Option<fastrand::Rng>,
+    /// The buffers on the heap that this round has used, in case another thread frees them.
+    pub held: Vec<Arc<Buffer>>,
     /// Something happened that another cluster may be waiting for.
     pub changed: bool,
     /// A thread read memory in a way that sees the writes of other clusters.

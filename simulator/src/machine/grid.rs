@@ -112,6 +112,7 @@ impl Grid<'_> {
                 }
             ],
             random: launch.seed.map(fastrand::Rng::with_seed),
+            held: Vec::new(),
             changed: false,
             polled: false,
         };
@@ -247,6 +248,7 @@ impl Shift<'_> {
             let changed = std::mem::take(&mut self.worker.changed);
             let polled = std::mem::take(&mut self.worker.polled);
             self.changed |= changed;
+            self.worker.held.clear();
             if let Some(recruit) = self.recruit.take_if(|_| grid.started.elapsed() > SOLO_TIME) {
                 recruit();
             }

@@ -2,7 +2,8 @@
 //!
 //! From the outside in: `grid` hands clusters to host threads, a `cluster` takes turns among its
 //! warps, a `warp` among its diverged threads, and the `interpreter` runs their operations with a
-//! `context`. `window` maps addresses, `access` checks them and `transfer` moves the bytes.
+//! `context`. `window` maps addresses, `access` and `survey` check them, and `transfer` moves data,
+//! through `indivisible` where it is atomic.
 //! Threads meet in `collective` and `barrier`, and `call` keeps their stacks. `stall` tells a
 //! deadlock from a long wait, and `report` puts faults into words.
 
@@ -13,19 +14,22 @@ mod cluster;
 mod collective;
 mod context;
 mod grid;
+mod indivisible;
 mod interpreter;
 mod report;
 mod stall;
+mod survey;
 mod transfer;
 mod warp;
 mod window;
 
-pub use access::{Order, Ordering, Request, Scope, read_indivisibly, update_indivisibly};
+pub use access::{Order, Ordering, Request, Scope};
 pub use barrier::{Barrier, BarrierMode, Vote};
 pub use call::{Call, Callee};
 pub use collective::{Collective, Exchange};
 pub use context::{Context, Outcome, Run};
 pub use grid::execute;
+pub use indivisible::{read_indivisibly, update_indivisibly, update_privately};
 pub use transfer::Transfer;
 pub use warp::PendingCopy;
 pub use window::{Owner, Region, Window};

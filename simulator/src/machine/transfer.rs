@@ -1,10 +1,11 @@
 //! Loads and stores. The usual one has all its lanes in one allocation, and is checked and
 //! moved with vector instructions; any other goes lane by lane.
 
-use super::{Context, Outcome, Owner, Request, read_indivisibly, update_indivisibly};
+use super::survey::{Pattern, Survey};
+use super::{Context, Outcome, Owner, Region, Request, read_indivisibly, update_indivisibly};
 use crate::AccessKind;
 use crate::lanes::dispatch::versioned;
-use crate::lanes::{ALL, Lane, Mask, Row, Slot, each, first, has, row_of};
+use crate::lanes::{ALL, Lane, Mask, Registers, Row, Slot, each, first, row_of};
 use crate::program::Address;
 use warpsmith_ptx::Type;
 
@@ -13,6 +14,7 @@ type TransferFn = unsafe fn(&mut Context, &Transfer, Mask) -> Outcome;
 /// An `ld` or an `st`.
 pub struct Transfer {
     run: TransferFn,
+    survey: Survey,
     address: Address,
     request: Request,
     /// One for each element of the vector.
@@ -20,9 +22,7 @@ pub struct Transfer {
 }
 
 /// An integer as it lies in memory.
-trait Element: Lane + Default {
-    const SIZE: usize = size_of::<Self>();
-}
+trait Element: Lane + Default {}
 
 impl Element for u8 {}
 impl Element for i8 {}
@@ -32,9 +32,17 @@ impl Element for u32 {}
 impl Element for u64 {}
 
 impl Transfer {
-    /// `request.size` must be that of one `element` for each register.
+    /// `request.size` must be that of one `element` for each register, and at most 16.
     pub fn new(address: Address, request: Request, element: Type, registers: Vec<Slot>) -> Self {
-        assert!(request.size == element.size() * registers.len() && request.size.is_power_of_two());
+        assert!(
+            request.size == element.size() * registers.len()
+                && [1, 2, 4, 8, 16].contains(&request.size)
+        );
+        assert!(
+            registers
+                .iter()
+                .all(|slot| slot.wide == (element.size() == 8))
+        );
         let run = match (request.kind, element, element.size()) {
             (AccessKind::Read, Type::S8, _) => load::<i8>(),
             (AccessKind::Read, Type::S16, _) => load::<i16>(),
@@ -49,6 +57,7 @@ impl Transfer {
         };
         Self {
             run,
+            survey: Survey::new(address.base, request.size),
             address,
             request,
             registers,
@@ -60,90 +69,174 @@ impl Transfer {
         // SAFETY: `new` picked a version that this CPU has, for the size in `request`.
         unsafe { (self.run)(context, self, lanes) }
     }
-}
 
-/// Where the lanes of a checked access point. Inactive lanes point where an active one does.
-enum Pattern {
-    /// All at one place.
-    Uniform(*mut u8),
-    /// Each right after the one before.
-    Contiguous(*mut u8),
-    /// At these addresses, from this origin.
-    Scattered(*mut u8),
-    /// Into several allocations, or none; or the access needs more care.
-    Irregular,
-}
-
-#[inline(always)]
-fn any_bits(bits: impl Fn(usize) -> u64) -> bool {
-    let mut found = 0;
-    for lane in 0..32 {
-        found |= bits(lane);
+    /// Checks an access that stays in one allocation, and returns where its first lane points.
+    #[inline(always)]
+    fn check(&self, context: &mut Context, lanes: Mask) -> Outcome<Option<(*mut u8, Pattern)>> {
+        let (request, leader) = (&self.request, first(lanes));
+        let lead = self.address.of_lane(context.registers, leader);
+        let Some(region) = context.region(request.window, lead, leader) else {
+            return Ok(None);
+        };
+        let regular = match region.owner {
+            Owner::Local => false,
+            Owner::Global(_) => !request.ordering.is_strong(),
+            owner => request.may_touch(owner),
+        };
+        if !regular || !region.holds(lead, request.size) {
+            return Ok(None);
+        }
+        let inside = lead - region.start;
+        let Some(pattern) = self.survey.run(
+            context.registers,
+            lanes,
+            inside,
+            (region.len - request.size) as u64,
+        ) else {
+            return Ok(None);
+        };
+        context.note_access(request, region.owner);
+        if context.run.watched {
+            self.watch(context, &region, lanes)?;
+        }
+        Ok(Some((region.host.wrapping_add(inside as usize), pattern)))
     }
-    found != 0
-}
 
-#[inline(always)]
-fn classify(
-    context: &mut Context,
-    request: &Request,
-    lanes: Mask,
-    addresses: &mut Row<u64>,
-) -> Outcome<Pattern> {
-    let (leader, size) = (first(lanes), request.size);
-    let lead = addresses[leader];
-    let Some(region) = context.region(request.window, lead, leader) else {
-        return Ok(Pattern::Irregular);
-    };
-    let regular = match region.owner {
-        Owner::Local => false,
-        Owner::Global(_) => !request.ordering.is_strong(),
-        owner => request.may_touch(owner),
-    };
-    if !regular || !region.holds(lead, size) {
-        return Ok(Pattern::Irregular);
+    #[inline(never)]
+    fn watch(&self, context: &mut Context, region: &Region, lanes: Mask) -> Outcome {
+        context.watch(
+            &self.request,
+            region,
+            lanes,
+            &context.addresses(self.address),
+        )
     }
-    if lanes != ALL {
-        *addresses = row_of(|lane| {
-            if has(lanes, lane) {
-                addresses[lane]
+
+    /// Moves each lane's elements, for an access whose first lane points at `lead`.
+    ///
+    /// # Safety
+    /// `check` has passed the access and returned `lead`.
+    #[inline(never)]
+    unsafe fn scatter<E: Element, const LOADS: bool>(
+        &self,
+        registers: Registers,
+        lanes: Mask,
+        lead: *mut u8,
+    ) {
+        let base = self.address.base;
+        let start = registers.get(base, first(lanes));
+        // SAFETY: `check` vouches for the distance of each lane from the first. A load may replace
+        // the base, but reads a lane's before it writes that lane.
+        unsafe {
+            if base.wide {
+                let bases = registers.pointer::<u64>(base.offset);
+                let place =
+                    |lane: usize| lead.wrapping_add((*bases)[lane].wrapping_sub(start) as usize);
+                self.move_lanes::<E, LOADS>(registers, lanes, place);
             } else {
-                lead
+                let bases = registers.pointer::<u32>(base.offset);
+                let place = |lane: usize| {
+                    lead.wrapping_offset((*bases)[lane].wrapping_sub(start as u32) as i32 as isize)
+                };
+                self.move_lanes::<E, LOADS>(registers, lanes, place);
             }
-        });
+        }
     }
-    let origin = region.host.wrapping_sub(region.start as usize);
-    let pattern = if !any_bits(|lane| addresses[lane] ^ lead) {
-        Pattern::Uniform(origin.wrapping_add(lead as usize))
-    } else if !any_bits(|lane| addresses[lane] ^ (lead + ((lane as u64) << size.trailing_zeros())))
-        && region.holds(addresses[31], size)
-    {
-        Pattern::Contiguous(origin.wrapping_add(lead as usize))
-    } else if !any_bits(|lane| u64::from(!region.holds(addresses[lane], size))) {
-        Pattern::Scattered(origin)
-    } else {
-        return Ok(Pattern::Irregular);
-    };
-    context.observe(request, &region, lanes, addresses)?;
-    Ok(pattern)
+
+    /// # Safety
+    /// `place` gives each of `lanes` a pointer that is good for `request.size` bytes.
+    #[inline(always)]
+    unsafe fn move_lanes<E: Element, const LOADS: bool>(
+        &self,
+        registers: Registers,
+        lanes: Mask,
+        place: impl Fn(usize) -> *mut u8,
+    ) {
+        let row = |slot: &Slot| registers.pointer::<E::Cell>(slot.offset);
+        let move_one = |rows: &[*mut Row<E::Cell>], lane: usize| {
+            let elements = place(lane).cast::<E>();
+            for (index, &row) in rows.iter().enumerate() {
+                // SAFETY: the caller vouches for the elements, and `new` for the rows' width.
+                unsafe {
+                    if LOADS {
+                        (*row)[lane] = elements.add(index).read_unaligned().to_cell();
+                    } else {
+                        elements
+                            .add(index)
+                            .write_unaligned(E::from_cell((*row)[lane]));
+                    }
+                }
+            }
+        };
+        match &self.registers[..] {
+            [a] if lanes == ALL => (0..32).for_each(|lane| move_one(&[row(a)], lane)),
+            [a] => each(lanes).for_each(|lane| move_one(&[row(a)], lane)),
+            [a, b] => each(lanes).for_each(|lane| move_one(&[row(a), row(b)], lane)),
+            [a, b, c, d] => {
+                each(lanes).for_each(|lane| move_one(&[row(a), row(b), row(c), row(d)], lane))
+            }
+            slots => {
+                let rows: Vec<_> = slots.iter().map(row).collect();
+                each(lanes).for_each(|lane| move_one(&rows, lane));
+            }
+        }
+    }
+
+    /// An access into several allocations or none, to local memory, or one that other host threads
+    /// may watch. Libraries count on a GPU moving such a vector whole, a flag with its data.
+    #[inline(never)]
+    fn carefully<E: Element, const LOADS: bool>(
+        &self,
+        context: &mut Context,
+        lanes: Mask,
+    ) -> Outcome {
+        let (registers, size) = (context.registers, self.request.size);
+        let addresses = context.addresses(self.address);
+        let pointers = context.access(&self.request, lanes, &addresses)?;
+        if !self.request.ordering.is_strong() {
+            // SAFETY: `access` checked each lane.
+            unsafe { self.move_lanes::<E, LOADS>(registers, lanes, |lane| pointers[lane]) };
+            return Ok(());
+        }
+        let mut staged = [0u128; 32];
+        let mut seen = 0u64;
+        for lane in each(if LOADS { lanes } else { 0 }) {
+            // SAFETY: as above.
+            staged[lane] = unsafe { read_indivisibly(pointers[lane], size) };
+            seen = seen.rotate_left(7) ^ addresses[lane] ^ (staged[lane] as u64).rotate_left(32);
+        }
+        let stage = staged.as_mut_ptr();
+        // SAFETY: each lane has 16 bytes of the stage.
+        unsafe { self.move_lanes::<E, LOADS>(registers, lanes, |lane| stage.add(lane).cast()) };
+        for lane in each(if LOADS { 0 } else { lanes }) {
+            // SAFETY: `access` checked each lane.
+            unsafe { update_indivisibly(pointers[lane], size, |_| Some(staged[lane])) };
+        }
+        if LOADS {
+            context.note_poll(seen);
+        }
+        Ok(())
+    }
 }
 
 versioned! {
     fn load[E: Element](context: &mut Context, transfer: &Transfer, lanes: Mask) -> Outcome {
-        let mut addresses = context.addresses(transfer.address);
-        let pattern = classify(context, &transfer.request, lanes, &mut addresses)?;
-        let count = transfer.registers.len();
-        for (index, &register) in transfer.registers.iter().enumerate() {
-            // SAFETY: `classify` checked `count` elements for all 32 lanes.
-            let read = |at: *mut u8, skip: usize| unsafe { at.cast::<E>().add(skip + index).read_unaligned().to_cell() };
-            let row = match pattern {
-                Pattern::Uniform(at) => [read(at, 0); 32],
-                Pattern::Contiguous(at) if count == 1 => row_of(|lane| read(at, lane)),
-                Pattern::Contiguous(at) => row_of(|lane| read(at, lane * count)),
-                Pattern::Scattered(at) => row_of(|lane| read(at.wrapping_add(addresses[lane] as usize), 0)),
-                Pattern::Irregular => return load_by_lane::<E>(context, transfer, lanes, &addresses),
-            };
-            context.registers.write(register, context.writable(lanes), row);
+        let Some((lead, pattern)) = transfer.check(context, lanes)? else {
+            return transfer.carefully::<E, true>(context, lanes);
+        };
+        let registers = context.registers;
+        // SAFETY: `check` passed the access, and found that it has this pattern.
+        unsafe {
+            let read = |index: usize| lead.cast::<E>().add(index).read_unaligned().to_cell();
+            match (pattern, &transfer.registers[..]) {
+                (Pattern::Uniform, slots) if lanes == context.warp.live => {
+                    for (index, &slot) in slots.iter().enumerate() {
+                        registers.write(slot, ALL, [read(index); 32]);
+                    }
+                }
+                (Pattern::Contiguous, &[slot]) => registers.write(slot, ALL, row_of(read)),
+                _ => transfer.scatter::<E, true>(registers, lanes, lead),
+            }
         }
         Ok(())
     }
@@ -151,111 +244,18 @@ versioned! {
 
 versioned! {
     fn store[E: Element](context: &mut Context, transfer: &Transfer, lanes: Mask) -> Outcome {
-        let mut addresses = context.addresses(transfer.address);
-        let pattern = classify(context, &transfer.request, lanes, &mut addresses)?;
-        let count = transfer.registers.len();
-        for (index, &register) in transfer.registers.iter().enumerate() {
-            let row = context.registers.row::<E::Cell>(register);
-            // SAFETY: `classify` checked `count` elements for each active lane.
-            let write = |at: *mut u8, skip: usize, lane: usize| unsafe {
-                at.cast::<E>().add(skip + index).write_unaligned(E::from_cell(row[lane]));
-            };
-            match pattern {
-                Pattern::Uniform(at) => write(at, 0, first(lanes)),
-                // Inactive lanes would break the run, so all are active.
-                Pattern::Contiguous(at) if count == 1 => (0..32).for_each(|lane| write(at, lane, lane)),
-                Pattern::Contiguous(at) => (0..32).for_each(|lane| write(at, lane * count, lane)),
-                Pattern::Scattered(at) => each(lanes).for_each(|lane| write(at.wrapping_add(addresses[lane] as usize), 0, lane)),
-                Pattern::Irregular => return store_by_lane::<E>(context, transfer, lanes, &addresses),
+        let Some((lead, pattern)) = transfer.check(context, lanes)? else {
+            return transfer.carefully::<E, false>(context, lanes);
+        };
+        // SAFETY: `check` passed the access, and found that it has this pattern.
+        unsafe {
+            if let (Pattern::Contiguous, &[slot]) = (pattern, &transfer.registers[..]) {
+                let row = context.registers.row::<E::Cell>(slot);
+                lead.cast::<Row<E>>().write_unaligned(row_of(|lane| E::from_cell(row[lane])));
+            } else {
+                transfer.scatter::<E, false>(context.registers, lanes, lead);
             }
         }
         Ok(())
     }
-}
-
-/// Room for the widest access, and how much of it goes in one piece. Libraries count on a GPU
-/// moving a vector of up to 16 bytes whole, to pass a flag together with its data.
-type Staging = [u128; 2];
-const PIECE: usize = 16;
-
-#[inline(never)]
-fn load_by_lane<E: Element>(
-    context: &mut Context,
-    transfer: &Transfer,
-    lanes: Mask,
-    addresses: &Row<u64>,
-) -> Outcome {
-    let Transfer {
-        request, registers, ..
-    } = transfer;
-    let pointers = context.access(request, lanes, addresses)?;
-    let mut seen = 0u64;
-    for lane in each(lanes) {
-        let mut staged: Staging = [0; 2];
-        let mut from = pointers[lane].cast_const();
-        if request.ordering.is_strong() {
-            for (index, piece) in staged[..request.size.div_ceil(PIECE)]
-                .iter_mut()
-                .enumerate()
-            {
-                // SAFETY: `access` checked `request.size` bytes.
-                *piece = unsafe {
-                    read_indivisibly(pointers[lane].add(index * PIECE), request.size.min(PIECE))
-                };
-            }
-            seen = seen.rotate_left(7) ^ addresses[lane] ^ (staged[0] as u64).rotate_left(32);
-            from = staged.as_ptr().cast();
-        }
-        for (index, &register) in registers.iter().enumerate() {
-            // SAFETY: `from` is good for `request.size` bytes, one element for each register.
-            let value = unsafe { from.add(index * E::SIZE).cast::<E>().read_unaligned() };
-            context
-                .registers
-                .set(register, lane, value.to_cell().into());
-        }
-    }
-    if request.ordering.is_strong() {
-        context.note_poll(seen);
-    }
-    Ok(())
-}
-
-#[inline(never)]
-fn store_by_lane<E: Element>(
-    context: &mut Context,
-    transfer: &Transfer,
-    lanes: Mask,
-    addresses: &Row<u64>,
-) -> Outcome {
-    let Transfer {
-        request, registers, ..
-    } = transfer;
-    let pointers = context.access(request, lanes, addresses)?;
-    let strong = request.ordering.is_strong();
-    for lane in each(lanes) {
-        let mut staged: Staging = [0; 2];
-        let to = if strong {
-            staged.as_mut_ptr().cast()
-        } else {
-            pointers[lane]
-        };
-        for (index, &register) in registers.iter().enumerate() {
-            let value = context.registers.get(register, lane).to_le_bytes();
-            // SAFETY: `to` is good for `request.size` bytes, one element for each register.
-            unsafe { to.add(index * E::SIZE).copy_from(value.as_ptr(), E::SIZE) };
-        }
-        if strong {
-            for (index, &piece) in staged[..request.size.div_ceil(PIECE)].iter().enumerate() {
-                // SAFETY: `access` checked `request.size` bytes.
-                unsafe {
-                    update_indivisibly(
-                        pointers[lane].add(index * PIECE),
-                        request.size.min(PIECE),
-                        |_| Some(piece),
-                    )
-                };
-            }
-        }
-    }
-    Ok(())
 }

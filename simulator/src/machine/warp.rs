@@ -9,6 +9,7 @@ use super::stall::Polls;
 use crate::lanes::{ALL, Mask, RegisterFile, Registers, Row, each, row_of};
 use crate::launch::coordinates;
 use std::collections::VecDeque;
+use warpsmith_ptx::Class;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum State {
@@ -92,7 +93,18 @@ impl Warp {
         let threads = (run.threads_per_block() - 32 * index).min(32);
         let indices = row_of(|lane| coordinates((32 * index + lane) as u64, run.launch.block));
         let mut file = RegisterFile::new(run.entry.register_bytes);
-        for &(frame, slot, value) in &run.entry.constants {
+        let parameters = run
+            .entry
+            .parameters
+            .iter()
+            .map(|&(frame, slot, offset, ty)| {
+                let bytes = &run.parameters[offset..][..ty.size()];
+                let negative = ty.class() == Class::Signed && bytes[ty.size() - 1] > 127;
+                let mut word = [if negative { 0xff } else { 0 }; 8];
+                word[..ty.size()].copy_from_slice(bytes);
+                (frame, slot, u64::from_le_bytes(word))
+            });
+        for (frame, slot, value) in run.entry.constants.iter().copied().chain(parameters) {
             // SAFETY: the entry pairs each slot with its own function's frame, which it counted
             // in `register_bytes`.
             unsafe { file.frame(frame as usize) }.write_values(slot, ALL, [value; 32]);

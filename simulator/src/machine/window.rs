@@ -5,7 +5,8 @@
 //! in the cluster (0 for one's own), 9 for the variable, and 18 for the byte.
 
 use super::Context;
-use crate::memory::FIRST_ADDRESS;
+use crate::memory::{Buffer, FIRST_ADDRESS};
+use std::sync::Arc;
 
 /// The state space that an instruction names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,7 +120,10 @@ impl Context<'_> {
         };
         let mut region = match window {
             Window::Generic | Window::Global | Window::Const => {
-                let buffer = self.run.buffers.near(address)?;
+                let buffer = match self.run.buffers.near(address) {
+                    Some(buffer) => buffer,
+                    None => self.heap_buffer(address)?,
+                };
                 let constant = buffer
                     .variable
                     .as_ref()
@@ -164,6 +168,20 @@ impl Context<'_> {
         };
         region.start += base;
         Some(region)
+    }
+
+    #[cold]
+    fn heap_buffer(&mut self, address: u64) -> Option<&Arc<Buffer>> {
+        let buffer = self.run.program.globals.memory.near_on_heap(address)?;
+        if !self
+            .worker
+            .held
+            .last()
+            .is_some_and(|last| Arc::ptr_eq(last, &buffer))
+        {
+            self.worker.held.push(buffer);
+        }
+        self.worker.held.last()
     }
 
     #[inline(always)]

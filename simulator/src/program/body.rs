@@ -16,6 +16,8 @@ pub struct Builder<'a> {
     pub globals: &'a Globals,
     /// What each of the function's variables stands for.
     pub symbols: Vec<Symbol>,
+    /// The size of a kernel's parameters.
+    pub parameter_bytes: usize,
     pub frame: Frame,
     pub function: Function,
     /// Until the end, jumps name instructions and not operations.
@@ -157,6 +159,11 @@ pub fn decode(
         tree,
         globals,
         symbols,
+        parameter_bytes: if tree.is_kernel {
+            Signature::of(tree).parameter_bytes()
+        } else {
+            0
+        },
         frame,
         function,
         ops: Vec::new(),

@@ -138,6 +138,10 @@ impl<'a, 'b> Decoder<'a, 'b> {
         }
     }
 
+    pub fn version(&self) -> (u32, u32) {
+        self.builder.module.version
+    }
+
     pub fn in_kernel(&self) -> bool {
         self.builder.tree.is_kernel
     }
@@ -162,13 +166,7 @@ impl<'a, 'b> Decoder<'a, 'b> {
 
     pub fn constant(&mut self, value: u64, wide: bool) -> Slot {
         let value = if wide { value } else { value & 0xffff_ffff };
-        self.builder.frame.constant(
-            Constant {
-                value,
-                shared: None,
-            },
-            wide,
-        )
+        self.builder.frame.constant(Constant::Value(value), wide)
     }
 
     pub fn carry(&mut self) -> Slot {

@@ -1,7 +1,7 @@
 //! Makes a kernel of an `.entry` and all that it can reach.
 
 use super::body::MAX_REGISTER_BYTES;
-use super::{Program, within};
+use super::{Constant, Program, within};
 use crate::lanes::Slot;
 use crate::machine::Window;
 use crate::{LoadError, Properties, Signature};
@@ -16,6 +16,8 @@ pub struct Entry {
     pub register_bytes: usize,
     /// The constants of those functions: a frame, a slot in it, and the value.
     pub constants: Vec<(u32, Slot, u64)>,
+    /// The same for those that come from the parameters: the value's offset and type.
+    pub parameters: Vec<(u32, Slot, usize, ptx::Type)>,
     /// The static variables, then the dynamic memory if the kernel uses it.
     pub shared: Vec<SharedVariable>,
     pub static_shared: usize,
@@ -102,6 +104,7 @@ pub fn entry(
         frames: vec![None; program.functions.len()],
         register_bytes: 0,
         constants: Vec::new(),
+        parameters: Vec::new(),
         shared: Vec::new(),
         static_shared: 0,
     };
@@ -122,7 +125,10 @@ pub fn entry(
         .iter()
         .flat_map(|&index| &program.functions[index].constants);
     let used = constants
-        .filter_map(|(_, constant)| constant.shared)
+        .filter_map(|(_, constant)| match *constant {
+            Constant::SharedAddress(variable) => Some(variable),
+            _ => None,
+        })
         .collect();
     let addresses = lay_out_shared(&mut entry, program, &used);
     let specific = module.target_suffix == Some('a');
@@ -154,12 +160,17 @@ pub fn entry(
             entry.register_bytes,
             MAX_REGISTER_BYTES,
         )?;
-        entry
-            .constants
-            .extend(function.constants.iter().map(|&(slot, constant)| {
-                let base = constant.shared.map_or(0, |variable| addresses[&variable]);
-                (frame, slot, constant.value.wrapping_add(base))
-            }));
+        for &(slot, constant) in &function.constants {
+            match constant {
+                Constant::Value(value) => entry.constants.push((frame, slot, value)),
+                Constant::SharedAddress(variable) => {
+                    entry.constants.push((frame, slot, addresses[&variable]))
+                }
+                Constant::Parameter { offset, ty } => {
+                    entry.parameters.push((frame, slot, offset, ty))
+                }
+            }
+        }
     }
     Ok(entry)
 }

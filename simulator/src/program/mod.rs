@@ -42,10 +42,15 @@ pub struct Program {
 
 /// The value of a register that is set once, before a warp starts.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Constant {
-    pub value: u64,
-    /// A shared variable whose address is added. Each kernel lays them out in its own way.
-    pub shared: Option<usize>,
+pub enum Constant {
+    Value(u64),
+    /// The address of a shared variable. Each kernel lays them out in its own way.
+    SharedAddress(usize),
+    /// Part of the kernel's parameters.
+    Parameter {
+        offset: usize,
+        ty: ptx::Type,
+    },
 }
 
 #[derive(Default)]

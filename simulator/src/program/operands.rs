@@ -3,7 +3,7 @@
 use super::globals::{Place, Symbol};
 use super::{Constant, Decoder, Function, Passed, Result};
 use crate::lanes::vector::vector;
-use crate::lanes::{ROW_BYTES, Slot};
+use crate::lanes::{ROW_BYTES, Registers, Slot};
 use crate::machine::Window;
 use warpsmith_ptx::{Class, Operand, Space, Type};
 
@@ -13,6 +13,18 @@ pub struct Address {
     pub window: Window,
     pub base: Slot,
     pub offset: u64,
+}
+
+impl Address {
+    #[inline(always)]
+    pub fn of_lane(self, registers: Registers, lane: usize) -> u64 {
+        let address = registers.get(self.base, lane).wrapping_add(self.offset);
+        if self.base.wide {
+            address
+        } else {
+            address & 0xffff_ffff
+        }
+    }
 }
 
 /// Whether a register of type `declared` can stand for a `ty`. With `loose` it may be wider.
@@ -212,10 +224,7 @@ impl<'a> Decoder<'a, '_> {
             Place::Memory(Space::Const, address) => (Window::Const, zero(self), address),
             Place::Memory(_, address) => (Window::Global, zero(self), address),
             Place::Shared(variable) => {
-                let constant = Constant {
-                    value: 0,
-                    shared: Some(variable),
-                };
+                let constant = Constant::SharedAddress(variable);
                 (
                     Window::Shared,
                     self.builder.frame.constant(constant, false),
@@ -270,6 +279,19 @@ impl<'a> Decoder<'a, '_> {
             window,
             base,
             offset: offset as u64,
+        })
+    }
+
+    /// A row that holds the `ty` at this address, if that is certain to be a kernel's parameter.
+    pub fn parameter(&mut self, address: Address, ty: Type) -> Option<Slot> {
+        let (offset, size) = (address.offset as usize, ty.size());
+        let inside = offset.checked_add(size)? <= self.builder.parameter_bytes
+            && offset.is_multiple_of(size);
+        let known = address.window == Window::Parameter && address.base == self.constant(0, true);
+        (known && inside).then(|| {
+            self.builder
+                .frame
+                .constant(Constant::Parameter { offset, ty }, size == 8)
         })
     }
 

@@ -1,0 +1,156 @@
+//! One remembered access, and whether a new one races with it.
+
+use super::timeline::Timeline;
+use super::{Checker, Rival, Suspicion};
+use crate::AccessKind;
+use crate::lanes::{Mask, each, first};
+use std::ops::Range;
+
+const WRITES: u32 = 1;
+const READS: u32 = 2;
+/// It may overlap other strong accesses.
+const STRONG: u32 = 4;
+/// It is strong only within its block.
+const NARROW: u32 = 8;
+const WARP_SHIFT: u32 = 4;
+const PC_SHIFT: u32 = 32 - Checker::PC_BITS;
+
+/// An access by some lanes of one warp. The default is no access.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Record {
+    pub stamp: u32,
+    pub time: u32,
+    /// The operation, the warp, and the flags above.
+    pub what: u32,
+    pub lanes: Mask,
+}
+
+impl Record {
+    pub fn new(
+        timeline: &Timeline,
+        warp: usize,
+        pc: u32,
+        kind: AccessKind,
+        strong: bool,
+        narrow: bool,
+    ) -> Self {
+        let flags = match kind {
+            AccessKind::Read => READS,
+            AccessKind::Write => WRITES,
+            AccessKind::Atomic => READS | WRITES,
+        };
+        let flags = flags | if strong { STRONG } else { 0 } | if narrow { NARROW } else { 0 };
+        let what = pc << PC_SHIFT | (warp as u32) << WARP_SHIFT | flags;
+        Self {
+            stamp: timeline.stamp,
+            time: timeline.now,
+            what,
+            lanes: 0,
+        }
+    }
+
+    fn warp(self) -> usize {
+        (self.what >> WARP_SHIFT) as usize % 32
+    }
+
+    pub fn writes(self) -> bool {
+        self.what & WRITES != 0
+    }
+
+    pub fn is_plain_write(self) -> bool {
+        self.what & (WRITES | STRONG) == WRITES
+    }
+
+    pub fn rival(self, lane: usize) -> Rival {
+        let kind = match self.what & (READS | WRITES) {
+            READS => AccessKind::Read,
+            WRITES => AccessKind::Write,
+            _ => AccessKind::Atomic,
+        };
+        Rival {
+            kind,
+            block: u64::from(self.stamp - 1),
+            thread: 32 * self.warp() + lane,
+            pc: self.what >> PC_SHIFT,
+        }
+    }
+}
+
+/// One instruction's access, to be checked at one place after another.
+pub struct Visit<'a> {
+    pub record: Record,
+    pub size: usize,
+    /// The stamps of records that count. Shared memory keeps those of earlier blocks.
+    pub current: Range<u32>,
+    pub shared: bool,
+    pub needs_writer: bool,
+    pub uncached: bool,
+    pub timeline: &'a Timeline,
+}
+
+impl Visit<'_> {
+    /// Whether `old` is over for every thread of this block.
+    #[inline(always)]
+    fn is_past(&self, old: Record) -> bool {
+        if old.stamp == self.record.stamp {
+            old.time < self.timeline.barrier
+        } else {
+            !self.current.contains(&old.stamp)
+        }
+    }
+
+    #[inline(always)]
+    fn is_own_warp(&self, old: Record) -> bool {
+        old.stamp == self.record.stamp && old.warp() == self.record.warp()
+    }
+
+    /// Checks the access of `lanes` against `old`, and so on for `count` lanes upwards of each.
+    #[inline(always)]
+    pub fn check(&self, old: Record, lanes: Mask, count: usize) -> Result<(), Suspicion> {
+        let new = self.record;
+        let (either, both) = (old.what | new.what, old.what & new.what);
+        let harmless = self.is_past(old)
+            || either & WRITES == 0
+            || both & STRONG != 0 && (old.stamp == new.stamp || either & NARROW == 0)
+            || self.is_own_warp(old) && old.lanes == lanes && lanes.is_power_of_two();
+        if harmless {
+            Ok(())
+        } else {
+            self.check_by_clock(old, lanes, count)
+        }
+    }
+
+    #[inline(never)]
+    fn check_by_clock(&self, old: Record, lanes: Mask, count: usize) -> Result<(), Suspicion> {
+        let earlier = (old.stamp, old.warp(), old.time);
+        for shift in 0..count {
+            for lane in each(lanes << shift) {
+                let rivals = self.timeline.unordered(
+                    (self.record.warp(), lane),
+                    self.uncached,
+                    earlier,
+                    old.lanes << shift,
+                );
+                if rivals != 0 {
+                    return Err(Suspicion {
+                        lane,
+                        rival: Some(old.rival(first(rivals))),
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The lanes of a record that can take the place of `old` with nothing worth keeping lost.
+    #[inline(always)]
+    pub fn successor(&self, old: Record, lanes: Mask) -> Option<Mask> {
+        let new = self.record;
+        if (old.stamp, old.time, old.what) == (new.stamp, new.time, new.what) {
+            return Some(old.lanes | lanes);
+        }
+        let repeats =
+            self.is_own_warp(old) && old.lanes & !lanes == 0 && old.what & !new.what & WRITES == 0;
+        (repeats || self.is_past(old)).then_some(lanes)
+    }
+}
