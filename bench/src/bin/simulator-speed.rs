@@ -1,0 +1,224 @@
+//! Measures the simulator on nvcc's PTX: against scalar C, on two cores, under the checker and the
+//! counters, and its memory. Each ratio is of the best of several alternating runs.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::error::Error;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
+use warpsmith_bench::arguments::Arguments;
+use warpsmith_bench::baselines::{BASELINES, Case, SOFTENING_SQUARED, linear, uniform};
+use warpsmith_bench::toolkit;
+use warpsmith_sim::{Gpu, Kernel, Launch, Module};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+
+const BODIES: u32 = 16_384;
+const ELEMENTS: u32 = 1 << 21;
+const RUNS: usize = 7;
+
+/// The system's allocator, with a note of the most that was in use.
+struct Gauge;
+
+static IN_USE: AtomicUsize = AtomicUsize::new(0);
+static PEAK: AtomicUsize = AtomicUsize::new(0);
+
+// SAFETY: it passes each call on to `System` unchanged.
+unsafe impl GlobalAlloc for Gauge {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        PEAK.fetch_max(
+            IN_USE.fetch_add(layout.size(), Relaxed) + layout.size(),
+            Relaxed,
+        );
+        // SAFETY: the same contract.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        IN_USE.fetch_sub(layout.size(), Relaxed);
+        // SAFETY: the same contract.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Gauge = Gauge;
+
+/// The least time that each task takes, in seconds.
+fn race<const N: usize>(mut task: impl FnMut(usize) -> Result) -> Result<[f64; N]> {
+    let mut best = [f64::INFINITY; N];
+    for index in (0..N).cycle().take(RUNS * N) {
+        let start = Instant::now();
+        task(index)?;
+        best[index] = best[index].min(start.elapsed().as_secs_f64());
+    }
+    Ok(best)
+}
+
+fn on_cores(launch: &Launch, cores: usize) -> Launch {
+    Launch {
+        host_threads: Some(cores),
+        ..launch.clone()
+    }
+}
+
+fn kernel(module: &Module, name: &str) -> Result<Kernel> {
+    Ok(module.kernel(name).ok_or(format!("no kernel `{name}`"))?)
+}
+
+fn against_c(gpu: &Gpu, module: &Module) -> Result {
+    let scalar =
+        "-Xcompiler=-march=native,-fno-math-errno,-fno-tree-vectorize,-fno-tree-slp-vectorize";
+    let build = toolkit::build("nbody.c", &[scalar])?;
+    // SAFETY: this is the signature in nbody.c.
+    let in_c = unsafe {
+        build
+            .host
+            .get::<unsafe extern "C" fn(*const f32, *mut f32, f32, u32)>(b"nbody")?
+    };
+    let bodies = uniform(1, 4 * BODIES);
+    let mut expected = bodies.clone();
+    let arguments = Arguments::new(gpu)
+        .buffer(&bodies)
+        .buffer(&bodies)
+        .value(SOFTENING_SQUARED)
+        .value(BODIES);
+    let kernel = kernel(module, "nbody")?;
+    let [c, one, two] = race(|cores| {
+        if cores == 0 {
+            // SAFETY: both slices hold four floats for each body.
+            unsafe {
+                in_c(
+                    bodies.as_ptr(),
+                    expected.as_mut_ptr(),
+                    SOFTENING_SQUARED,
+                    BODIES,
+                )
+            };
+        } else {
+            gpu.launch(
+                &kernel,
+                &on_cores(&linear(BODIES), cores),
+                arguments.bytes(),
+            )?;
+        }
+        Ok(())
+    })?;
+    let largest = expected
+        .iter()
+        .fold(0.0, |largest, value| value.abs().max(largest));
+    if !arguments
+        .result::<f32>()
+        .iter()
+        .zip(&expected)
+        .all(|(a, b)| (a - b).abs() <= 1e-5 * largest)
+    {
+        return Err("the simulator and C disagree".into());
+    }
+    println!(
+        "n-body, {BODIES} bodies: scalar C {c:.3} s; simulator {one:.3} s on one core, {two:.3} s on two"
+    );
+    println!(
+        "  one core takes {:.2}x the time of C; two cores are {:.2}x as fast as one\n",
+        one / c,
+        one / two
+    );
+    Ok(())
+}
+
+fn options(gpu: &Gpu, module: &Module) -> Result {
+    println!(
+        "{:14}{:>10}{:>16}{:>11}{:>9}{:>10}",
+        "kernel", "one core", "ns/instruction", "two cores", "checker", "counters"
+    );
+    for (name, make) in BASELINES {
+        let case = make(
+            gpu,
+            if name == "nbody" {
+                16 * ELEMENTS
+            } else {
+                ELEMENTS
+            },
+        );
+        let (kernel, plain) = (kernel(module, name)?, on_cores(&case.launch, 1));
+        let launches = [
+            plain.clone(),
+            on_cores(&plain, 2),
+            Launch {
+                check: true,
+                ..plain.clone()
+            },
+            Launch {
+                counters: true,
+                ..plain
+            },
+        ];
+        let launch = |index: usize| gpu.launch(&kernel, &launches[index], case.arguments.bytes());
+        let instructions = launch(3)?.counters.ok_or("no counters")?.total.instructions;
+        case.verify()?;
+        let [one, two, checked, counted] = race(|index| Ok(launch(index).map(drop)?))?;
+        let each = one * 1e9 / instructions as f64;
+        println!(
+            "{name:14}{:>7.1} ms{each:>16.1}{:>10.2}x{:>8.1}x{:>9.1}x",
+            one * 1e3,
+            one / two,
+            checked / one,
+            counted / one
+        );
+    }
+    Ok(())
+}
+
+fn memory(gpu: &Gpu, module: &Module) -> Result {
+    println!(
+        "\n{:26}{:>14}{:>14}{:>14}",
+        "peak heap of saxpy, KiB", "buffers", "launch", "with checker"
+    );
+    let kernel = kernel(module, "saxpy")?;
+    for (label, size, grid) in [
+        ("as above", 1, 1),
+        ("10x the grid", 1, 10),
+        ("10x the grid and buffers", 10, 1),
+    ] {
+        let Case {
+            mut launch,
+            arguments,
+            ..
+        } = BASELINES[0].1(gpu, size * ELEMENTS);
+        launch.grid[0] *= grid;
+        let peak = |check| {
+            let before = IN_USE.load(Relaxed);
+            PEAK.store(before, Relaxed);
+            let report = gpu.launch(
+                &kernel,
+                &Launch {
+                    check,
+                    ..on_cores(&launch, 1)
+                },
+                arguments.bytes(),
+            );
+            report.map(|_| (PEAK.load(Relaxed) - before) >> 10)
+        };
+        println!(
+            "{label:26}{:>14}{:>14}{:>14}",
+            arguments.buffer_bytes() >> 10,
+            peak(false)?,
+            peak(true)?
+        );
+    }
+    Ok(())
+}
+
+fn measure() -> Result {
+    let gpu = Gpu::new();
+    let module = gpu.load(&toolkit::ptx("baselines.cu", &["-arch=sm_90"])?)?;
+    against_c(&gpu, &module)?;
+    options(&gpu, &module)?;
+    memory(&gpu, &module)
+}
+
+fn main() {
+    if let Err(error) = measure() {
+        eprintln!("error: {error}");
+        std::process::exit(1);
+    }
+}

@@ -1,0 +1,114 @@
+//! Runs the CUDA toolkit, which `WARPSMITH_NVCC` or `PATH` leads to.
+
+use libloading::Library;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::{env, fs, io};
+
+/// Why the toolkit gave no result.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A tool could not be started.
+    #[error("cannot run `{tool}` ({source}); put nvcc on PATH or name it in WARPSMITH_NVCC")]
+    Missing {
+        /// The tool.
+        tool: String,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// nvcc refused a source file.
+    #[error("nvcc failed:\n{0}")]
+    Failed(String),
+    /// A scratch file could not be made or read.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// The host code could not be loaded.
+    #[error(transparent)]
+    Load(#[from] libloading::Error),
+}
+
+fn nvcc() -> PathBuf {
+    env::var_os("WARPSMITH_NVCC").map_or("nvcc".into(), PathBuf::from)
+}
+
+fn run(command: &mut Command) -> Result<Output, Error> {
+    let tool = command.get_program().to_string_lossy().into();
+    command
+        .output()
+        .map_err(|source| Error::Missing { tool, source })
+}
+
+fn compile(sources: &[&str], options: &[&str], folder: &Path) -> Result<(), Error> {
+    let sources = sources.iter().map(|source| {
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("cuda")
+            .join(source)
+    });
+    let output = run(Command::new(nvcc())
+        .args(["-O3", "-lineinfo", "-w"])
+        .args(options)
+        .args(sources)
+        .current_dir(folder))?;
+    if output.status.success() {
+        Ok(())
+    } else {
+        Err(Error::Failed(
+            String::from_utf8_lossy(&output.stderr).into(),
+        ))
+    }
+}
+
+/// The PTX of a file in `cuda/`, with more `options` such as `-arch=sm_90`.
+pub fn ptx(source: &str, options: &[&str]) -> Result<String, Error> {
+    let folder = tempfile::tempdir()?;
+    compile(
+        &[source],
+        &[options, &["-ptx", "-o", "out.ptx"]].concat(),
+        folder.path(),
+    )?;
+    Ok(fs::read_to_string(folder.path().join("out.ptx"))?)
+}
+
+/// Both sides of a file in `cuda/`.
+pub struct Build {
+    /// The host code. `cuda/runtime.cpp` stands in for CUDA's runtime.
+    pub host: Library,
+    /// The device code, if the file is CUDA.
+    pub ptx: Option<String>,
+}
+
+/// Builds a file in `cuda/` as a shared library, and loads it.
+pub fn build(source: &str, options: &[&str]) -> Result<Build, Error> {
+    let folder = tempfile::tempdir()?;
+    let shared = [
+        "-shared",
+        "-keep",
+        "-cudart=none",
+        "-cudadevrt=none",
+        "-Xcompiler=-fPIC",
+        "-Xlinker=-Bsymbolic",
+        "-o",
+        "out.so",
+    ];
+    compile(
+        &[source, "runtime.cpp"],
+        &[options, &shared].concat(),
+        folder.path(),
+    )?;
+    let ptx = folder.path().join(source).with_extension("ptx");
+    let ptx = ptx.exists().then(|| fs::read_to_string(ptx)).transpose()?;
+    // SAFETY: the library is built from our own sources, whose initialisers only register kernels.
+    let host = unsafe { Library::new(folder.path().join("out.so"))? };
+    Ok(Build { host, ptx })
+}
+
+/// What `ptxas` says of a module for `sm_90`: nothing if it has no objection.
+pub fn objections(ptx: &str) -> Result<String, Error> {
+    let folder = tempfile::tempdir()?;
+    fs::write(folder.path().join("in.ptx"), ptx)?;
+    let mut ptxas = Command::new(nvcc().with_file_name("ptxas"));
+    let output = run(ptxas
+        .args(["-arch=sm_90", "-O0", "-w", "in.ptx"])
+        .current_dir(folder.path()))?;
+    Ok(String::from_utf8_lossy(&output.stderr).into())
+}

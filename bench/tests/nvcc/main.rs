@@ -1,0 +1,25 @@
+//! Runs PTX that NVIDIA's tools made, and compares the simulator's idea of legal PTX with theirs.
+
+mod baselines;
+mod cub;
+mod intrinsics;
+mod language;
+mod legality;
+
+use warpsmith_sim::Launch;
+
+/// The same launch as it is, under the checker, and shuffled under the checker.
+fn variants(launch: &Launch) -> [Launch; 3] {
+    let checked = Launch {
+        check: true,
+        ..launch.clone()
+    };
+    [
+        launch.clone(),
+        checked.clone(),
+        Launch {
+            seed: Some(7),
+            ..checked
+        },
+    ]
+}
