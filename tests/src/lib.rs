@@ -17,3 +17,4 @@ pub mod miscompiles;
 pub mod names;
 pub mod panics;
 pub mod parameters;
+pub mod stepping;

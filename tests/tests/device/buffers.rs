@@ -1,7 +1,10 @@
-use warpsmith::{Error, Grid};
-use warpsmith_tests::elementwise::{add, length, saxpy};
+use std::mem::swap;
 
-use crate::device;
+use warpsmith::{Error, Grid, Result};
+use warpsmith_tests::elementwise::{add, length, saxpy};
+use warpsmith_tests::stepping::{remainders, step};
+
+use crate::{device, refused};
 
 #[test]
 fn contents_survive_the_round_trip() {
@@ -27,6 +30,16 @@ fn empty_buffers_work_everywhere() {
     let device = device();
     let x = device.upload::<f32>(&[]).unwrap();
     let mut y = device.zeros::<f32>(0).unwrap();
+    y.copy_from(&x).unwrap();
+    y.fill(1.0).unwrap();
+    y.copy_from(&crate::device().empty(0).unwrap()).unwrap();
+    assert!(x.slice(..).unwrap().is_empty());
+    let host = device
+        .start_download(&x, device.pinned(0).unwrap())
+        .unwrap()
+        .wait()
+        .unwrap();
+    device.start_upload(host, &mut y).unwrap().wait().unwrap();
     saxpy::launch(&device, Grid::linear(0), 2.0, &x, &mut y).unwrap();
     saxpy::launch(&device, Grid::linear(1), 2.0, &x, &mut y).unwrap();
     assert_eq!(y.download().unwrap(), []);
@@ -55,6 +68,8 @@ fn too_large_a_buffer_is_an_error() {
             "{error}"
         );
     }
+    refused(device.pinned::<u32>((1 << 62) + 1), "the host has no room");
+    refused(device.pinned::<u32>(1 << 50), "the host has no room");
     assert_eq!(device.upload(&[1u32]).unwrap().download().unwrap(), [1]);
 }
 
@@ -124,4 +139,92 @@ fn host_threads_share_a_device() {
     for (t, values) in workers.map(|worker| worker.join().unwrap()) {
         assert_eq!(values.download().unwrap(), [100 * t; 40]);
     }
+}
+
+#[test]
+fn any_element_fills_a_buffer_or_a_part_of_one() -> Result<()> {
+    fn check<T: warpsmith::Plain + PartialEq + std::fmt::Debug>(old: T, new: T) -> Result<()> {
+        for len in [2, 3, 1000, 70_001] {
+            let mut buffer = device().filled(len, old)?;
+            buffer.slice_mut(1..len - 1)?.fill(new)?;
+            let mut expected = vec![old; len];
+            expected[1..len - 1].fill(new);
+            assert!(buffer.download()? == expected, "{len} of {new:?}");
+        }
+        Ok(())
+    }
+    check(7u8, 9)?;
+    check(0x0102u16, 0x0304)?;
+    check(1.5f32, -2.5)?;
+    check([1u8, 2, 3, 4], [5, 6, 7, 8])?;
+    check([1u8, 2, 3], [4, 4, 5])?;
+    check([0.5f32; 3], [1.0, 2.0, 3.0])?;
+    check(u128::MAX - 1, 1 << 100)
+}
+
+#[test]
+fn a_launch_takes_parts_of_buffers() -> Result<()> {
+    let device = device();
+    let mut values = device.upload(&[1, 2, 3, 0, 0, 0, 9])?;
+    {
+        let (front, mut back) = values.split_at_mut(3)?;
+        step::launch(
+            &device,
+            Grid::linear(2),
+            1,
+            &*front.slice(1..)?,
+            &mut *back.slice_mut(1..=2)?,
+        )?;
+    }
+    add::launch(&device, Grid::linear(1), 10, &mut *values.slice_mut(..1)?)?;
+    add::launch(&device, Grid::linear(1), 10, &mut *values.slice_mut(7..)?)?;
+    values.slice_mut(3..4)?.upload(&[5])?;
+    assert_eq!(values.download()?, [11, 2, 3, 5, 7, 10, 9]);
+    let (front, back) = values.split_at(5)?;
+    assert_eq!((front.len(), back.download()?), (5, vec![10, 9]));
+    Ok(())
+}
+
+#[test]
+fn a_part_must_lie_within_its_buffer() -> Result<()> {
+    let mut values = device().zeros::<u32>(4)?;
+    refused(
+        values.slice(2..5),
+        "the range from 2 to 5 does not lie within a buffer of 4 elements",
+    );
+    refused(values.slice(5..), "from 5 to 4");
+    refused(values.slice(..=usize::MAX), "does not lie within");
+    refused(values.slice(1..3)?.slice(..3), "a buffer of 2 elements");
+    refused(values.split_at_mut(5), "from 0 to 5");
+    Ok(())
+}
+
+#[test]
+fn a_part_that_is_swapped_out_of_its_borrow_cannot_alias() -> Result<()> {
+    let device = device();
+    let (mut whole, mut part) = (device.upload(&[1, 2, 3])?, device.zeros::<u32>(1)?);
+    swap(&mut *whole.slice_mut(1..)?, &mut part);
+    refused(
+        step::launch(&device, Grid::linear(2), 0, &whole, &mut part),
+        "the buffer for `to` overlaps an earlier one",
+    );
+    refused(part.copy_from(&*whole.slice(..2)?), "overlap");
+    drop(whole);
+    assert_eq!(part.download()?, [2, 3]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "it takes 4 GiB and minutes of the simulator, so the GPU bundle runs it"]
+fn indices_pass_32_bits() -> Result<()> {
+    let (device, len) = (device(), (1 << 32) + 5);
+    let mut values = device.empty::<u8>(len)?;
+    for grid in [Grid::linear(len), Grid::resident()] {
+        values.fill(255)?;
+        remainders::launch(&device, grid, &mut values)?;
+        for (at, expected) in [(0, 0), (1 << 31, 187), (1 << 32, 123), ((1 << 32) + 4, 127)] {
+            assert_eq!(values.slice(at..=at)?.download()?, [expected], "{grid}");
+        }
+    }
+    Ok(())
 }

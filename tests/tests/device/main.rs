@@ -2,17 +2,32 @@
 //! and fails them all if there is none.
 
 mod arithmetic;
+mod attributes;
 mod buffers;
 mod cooperation;
+mod copies;
 mod fusion;
+mod graphs;
+mod grids;
 mod launches;
 mod miscompiles;
+mod modules;
+mod ordering;
 mod panics;
 mod parameters;
+mod simulator;
 mod stand_in;
+mod streams;
 
 use warpsmith::Device;
 
 fn device() -> Device {
     Device::best().unwrap()
+}
+
+/// Asserts that `result` is an error whose message holds `expected`.
+#[track_caller]
+fn refused<T>(result: warpsmith::Result<T>, expected: &str) {
+    let message = result.err().expect("it was not refused").to_string();
+    assert!(message.contains(expected), "{message}");
 }

@@ -1,5 +1,10 @@
 //! Runs this test binary again, with the stand-in driver in the place of `libcuda`.
 
+mod calls;
+mod cudarc;
+mod failures;
+
+use std::ffi::{CStr, c_char};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -8,6 +13,7 @@ use tempfile::tempdir;
 use warpsmith::{Device, Grid};
 use warpsmith_tests::elementwise::add;
 use warpsmith_tests::panics::gather;
+use warpsmith_tests::stepping::mirror;
 
 /// Cargo builds it beside the test binaries.
 fn stand_in() -> PathBuf {
@@ -52,6 +58,61 @@ fn run_child(name: &str, driver: &Path, settings: &[(&str, &str)]) -> String {
     )
 }
 
+/// Runs `body` on the stand-in, with two GPUs, in a process of its own that runs only the calling test.
+fn on_stand_in(body: impl FnOnce(&Control) -> Outcome) {
+    if env::var_os("STAND_IN_GPUS").is_some() {
+        // SAFETY: this is the stand-in, which has no initialisers.
+        let library = unsafe { libloading::Library::new("libcuda.so") };
+        return body(&Control(library.unwrap())).unwrap();
+    }
+    let settings = [("STAND_IN_GPUS", "9.0,8.6"), ("WARPSMITH_DEVICE", "cuda:0")];
+    rerun(
+        &stand_in(),
+        &settings,
+        &["--exact", std::thread::current().name().unwrap()],
+    );
+}
+
+type Outcome = Result<(), Box<dyn std::error::Error>>;
+
+/// The stand-in's own exports.
+struct Control(libloading::Library);
+
+impl Control {
+    fn export<F: Copy>(&self, name: &str) -> F {
+        // SAFETY: each caller gives the type that the stand-in declares.
+        *unsafe { self.0.get(name) }.unwrap()
+    }
+
+    /// The calls since the last time, a line for each.
+    fn take_log(&self) -> String {
+        let log = self.export::<extern "C" fn() -> *const c_char>("stand_in_take_log")();
+        // SAFETY: the stand-in never frees the string.
+        unsafe { CStr::from_ptr(log) }
+            .to_string_lossy()
+            .into_owned()
+    }
+
+    /// The calls that `work` makes, but for those that set the context.
+    fn calls(&self, work: impl FnOnce() -> warpsmith::Result<()>) -> Vec<String> {
+        self.take_log();
+        work().unwrap();
+        let log = self.take_log();
+        log.lines()
+            .filter(|line| !["", "cuCtxSetCurrent"].contains(line))
+            .map(str::to_owned)
+            .collect()
+    }
+
+    fn fail_after(&self, calls: usize, code: u32) {
+        self.export::<extern "C" fn(usize, u32)>("stand_in_fail_after")(calls, code);
+    }
+
+    fn contexts(&self) -> usize {
+        self.export::<extern "C" fn() -> usize>("stand_in_contexts")()
+    }
+}
+
 #[test]
 fn all_other_tests_pass_through_the_driver() {
     let text = rerun(
@@ -85,6 +146,18 @@ fn the_best_device_is_the_simulator_only_without_a_gpu() {
         (("STAND_IN_GPUS", "none"), "[3] on warpsmith", 1),
         (("STAND_IN_FAIL", "cuInit=34"), "[3] on warpsmith", 1),
         (("WARPSMITH_DEVICE", "sim"), "[3] on warpsmith", 0),
+        (
+            ("WARPSMITH_DEVICE", "sim:sm_80"),
+            "[3] on warpsmith simulator (sm_80)",
+            0,
+        ),
+        (("WARPSMITH_SEED", "7"), "[3] on warpsmith", 0),
+        (("WARPSMITH_CHECK", "0"), "[3] on stand-in 0", 0),
+        (
+            ("WARPSMITH_CHECK", "yes"),
+            "WARPSMITH_CHECK is `yes`, but it must be 1 or 0",
+            0,
+        ),
         (
             ("STAND_IN_GPUS", "7.0"),
             "stand-in 0 (not a GPU) has compute capability 7.0",
@@ -200,6 +273,32 @@ fn a_panic_that_nobody_collects_is_printed() {
         );
         let expected =
             "nothing collected this error: the kernel `warpsmith_tests::panics::gather` panicked";
+        assert!(text.contains(expected), "{text}");
+    }
+}
+
+#[test]
+#[ignore = "another test runs this in a process of its own, and checks what it prints"]
+fn child_races() {
+    let result = Device::best().and_then(|device| {
+        mirror::launch(&device, Grid::linear(64), false, &mut device.zeros(64)?)?;
+        device.synchronize()
+    });
+    println!("=> {result:?}");
+}
+
+#[test]
+fn the_environment_puts_any_program_under_the_checker() {
+    let (check, gpu) = (("WARPSMITH_CHECK", "1"), ("WARPSMITH_DEVICE", "cuda:0"));
+    for (settings, expected) in [
+        (&[("WARPSMITH_DEVICE", "sim")][..], "=> Ok(())"),
+        (
+            &[check],
+            "=> Err(kernel `warpsmith_tests::stepping::mirror` at",
+        ),
+        (&[check, gpu], "=> Err(WARPSMITH_CHECK needs the simulator"),
+    ] {
+        let text = run_child("child_races", &stand_in(), settings);
         assert!(text.contains(expected), "{text}");
     }
 }

@@ -1,0 +1,138 @@
+//! Makes each call to the driver fail in turn. The stand-in aborts at a leak, or at a use after a free.
+
+use std::collections::BTreeSet;
+
+use warpsmith::{BankWidth, CachePreference, Device, Error, Event, Grid, Parameters, Result, Rows};
+use warpsmith_tests::elementwise::add;
+use warpsmith_tests::stepping::{fail, step};
+
+use super::on_stand_in;
+use crate::modules::PORTABLE;
+
+const ONE: Grid = Grid::linear(1).block([1, 1, 1]);
+const OUT_OF_MEMORY: u32 = 2;
+const UNKNOWN: u32 = 999;
+
+fn memory() -> Result<()> {
+    let (device, peer) = (Device::cuda(0)?, Device::cuda(1)?);
+    device.available_memory()?;
+    let (mut a, mut b) = (device.filled(256, 0x0102_0304u32)?, peer.upload(&[5; 256])?);
+    let column = |start| Rows {
+        start,
+        width: 1,
+        stride: 128,
+        count: 2,
+    };
+    a.copy_rows_from(column(0), &b, column(1))?;
+    b.copy_from(&a)?;
+    let host = peer.start_download(&b, peer.pinned(256)?)?.wait()?;
+    assert_eq!(host[127..130], [0x0102_0304, 5, 0x0102_0304]);
+    peer.start_upload(host, &mut b)?.is_done()?;
+    assert_eq!(device.filled(3, [1u8, 2, 3])?.download()?, [[1, 2, 3]; 3]);
+    Ok(())
+}
+
+fn order() -> Result<()> {
+    let device = Device::cuda(0)?;
+    let (stream, event) = (device.stream_with_priority(-1)?, Event::new(&device)?);
+    let (mut a, mut b) = (device.zeros(1)?, stream.zeros(1)?);
+    device.time(|| add::launch(&device, ONE, 1, &mut a))?;
+    let mut graph = stream.graph(|| step::launch(&stream, ONE, 0, &a, &mut b))?;
+    graph.update(|| step::launch(&stream, ONE, 1, &a, &mut b))?;
+    graph.replay()?;
+    stream.record(&event)?;
+    device.wait_for(&event)?;
+    fail::launch(&device, ONE, &mut a)?;
+    match a.download() {
+        Err(Error::Panic(_)) => {}
+        result => panic!("{:?} was handed out", result?),
+    }
+    assert_eq!(b.download()?, [4]);
+    Ok(())
+}
+
+fn modules() -> Result<()> {
+    let owner = Device::cuda(0)?;
+    let handles = owner.raw_handles().unwrap();
+    // SAFETY: `owner` is dropped last, and the cubin is a whole one of the stand-in's.
+    let (device, module) = unsafe {
+        let device = Device::from_raw(handles.context, handles.stream)?;
+        let module = device.load_cubin(format!("\x7fELF{PORTABLE}\0").as_bytes())?;
+        (device, module)
+    };
+    let (function, mut size) = (module.function("shared_size")?, device.zeros::<u32>(1)?);
+    function.set_cache_preference(CachePreference::Shared)?;
+    function.set_bank_width(BankWidth::FourBytes)?;
+    let grid = Grid::linear(1)
+        .best_block()
+        .shared_bytes(60_000)
+        .cooperative();
+    // SAFETY: the kernel writes one word.
+    unsafe {
+        function.launch(
+            &device,
+            grid,
+            &Parameters::from_values([(&mut size).into()])?,
+        )?
+    };
+    assert_eq!(size.download()?, [60_000]);
+    Ok(())
+}
+
+#[test]
+fn every_failure_is_an_error_and_leaks_nothing() {
+    on_stand_in(|control| {
+        // The driver is initialised once in a process, and other tests make that fail.
+        Device::gpu_count()?;
+        let mut failed = BTreeSet::new();
+        for (scenario, code) in [memory, order, modules]
+            .into_iter()
+            .flat_map(|scenario| [(scenario, UNKNOWN), (scenario, OUT_OF_MEMORY)])
+        {
+            for calls in 0.. {
+                control.take_log();
+                control.fail_after(calls, code);
+                let (result, log) = (scenario(), control.take_log());
+                assert_eq!(control.contexts(), 0, "{log}");
+                let Some((before, after)) = log.split_once(" FAILED") else {
+                    result?;
+                    break;
+                };
+                let call = before.lines().last().unwrap_or_default();
+                match result {
+                    Err(error) => {
+                        let text = error.to_string();
+                        assert!(
+                            text.contains(call)
+                                || text.contains("no room") && code == OUT_OF_MEMORY,
+                            "{call}: {text}"
+                        );
+                    }
+                    // A destructor has nobody to tell. It must have made the call again, or waited in another way.
+                    Ok(()) => {
+                        let retry: Vec<_> = after.lines().skip(1).take(2).collect();
+                        let releases = |name: &&str| {
+                            ["Free", "Destroy", "Unload", "Release", "CtxSynchronize"]
+                                .iter()
+                                .any(|word| name.contains(word))
+                        };
+                        assert!(
+                            retry.iter().any(releases),
+                            "{call} failed unseen, before {retry:?}"
+                        );
+                    }
+                }
+                failed.insert(call.to_owned());
+            }
+        }
+        let declared = include_str!("../../../../runtime/src/host/backend/cuda/driver.rs")
+            .split("fn cu")
+            .skip(1);
+        let declared =
+            declared.map(|rest| format!("cu{}", rest.split('(').next().unwrap_or_default()));
+        let spared: Vec<_> = declared.filter(|call| !failed.contains(call)).collect();
+        // The last is made only after another has failed.
+        assert_eq!(spared, ["cuInit", "cuDriverGetVersion", "cuCtxSynchronize"]);
+        Ok(())
+    });
+}
