@@ -28,6 +28,8 @@ pub fn before_optimising(module: &Module) -> Result<()> {
     for instruction in module.functions().into_iter().flat_map(Value::instructions) {
         match instruction.opcode() {
             Opcode::AtomicRmw => keep_ordering(module, instruction),
+            // The backend has no `compiler_fence`, and a real fence does all that it would.
+            Opcode::Fence => instruction.order_for_all_threads(),
             _ => call_support(module, instruction)?,
         }
     }

@@ -146,6 +146,7 @@ functions! {
     fn LLVMSetNSW(Ref, Bool);
     fn LLVMGetOrdering(Ref) -> c_int;
     fn LLVMSetOrdering(Ref, c_int);
+    fn LLVMSetAtomicSingleThread(Ref, Bool);
     fn LLVMSetInstructionCallConv(Ref, c_uint);
     fn LLVMInstructionEraseFromParent(Ref);
 

@@ -26,6 +26,7 @@ pub enum Opcode {
     FloatToSigned,
     UnsignedToFloat,
     SignedToFloat,
+    Fence,
     AtomicRmw,
     Other,
 }
@@ -240,6 +241,7 @@ impl Value {
             34 => Opcode::FloatToSigned,
             35 => Opcode::UnsignedToFloat,
             36 => Opcode::SignedToFloat,
+            55 => Opcode::Fence,
             57 => Opcode::AtomicRmw,
             _ => Opcode::Other,
         }
@@ -319,6 +321,10 @@ impl Value {
         weaker
             .find(|&known| known as i32 == ordering)
             .unwrap_or(SeqCst)
+    }
+
+    pub fn order_for_all_threads(self) {
+        llvm!(LLVMSetAtomicSingleThread(self.0, 0));
     }
 
     pub fn relax(self) {
