@@ -1,11 +1,14 @@
 //! The device's side of a panic. The link step inlines all of it but the functions `*_outlined`.
+//!
+//! Nothing here holds a check that could panic: libNVVM inlines no function that can reach itself.
 
 use core::arch::asm;
 use core::fmt::{self, Write};
 use core::panic::{Location, PanicInfo};
+use core::ptr;
 use core::sync::atomic::{AtomicU32, Ordering};
 
-use super::{FILE_BYTES, MESSAGE_BYTES, Record, Report, hidden_parameters};
+use super::{FILE_BYTES, Record, Report, hidden_parameters};
 use crate::{block, thread};
 
 /// Reports a panic. Inlined, the test for a fixed message folds away, and with it `core::fmt` and
@@ -91,8 +94,9 @@ fn claim<'a>(
 impl Report {
     #[inline(always)]
     fn append(&mut self, text: &str) {
-        let used = (self.message_len as usize).min(MESSAGE_BYTES);
-        self.message_len += copy(text.as_bytes(), &mut self.message[used..]);
+        if let Some(free) = self.message.get_mut(self.message_len as usize..) {
+            self.message_len += copy(text.as_bytes(), free);
+        }
     }
 }
 
@@ -107,7 +111,8 @@ impl Write for Report {
 #[inline(always)]
 fn copy(from: &[u8], to: &mut [u8]) -> u32 {
     let len = from.len().min(to.len());
-    to[..len].copy_from_slice(&from[..len]);
+    // SAFETY: both slices have that many bytes, and one is borrowed exclusively.
+    unsafe { ptr::copy_nonoverlapping(from.as_ptr(), to.as_mut_ptr(), len) };
     len as u32
 }
 
