@@ -7,7 +7,7 @@ use std::process::Command;
 
 use crate::Toolchain;
 use crate::error::{At, Error, Result, run};
-pub use crate::generator::prepare;
+pub use crate::generator::{check_llvm, prepare};
 
 /// The CUDA release that `ptxas` is taken from.
 const CUDA_VERSION: &str = "13.0";

@@ -1,7 +1,8 @@
 //! The Rust toolchain in use.
 
 use std::env;
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::error::{Result, run};
@@ -11,6 +12,10 @@ use crate::error::{Result, run};
 pub struct Toolchain {
     /// The program.
     pub rustc: PathBuf,
+    /// The Cargo that goes with it.
+    pub(crate) cargo: PathBuf,
+    /// What both need in their environment.
+    pub(crate) environment: Vec<(&'static str, OsString)>,
     /// Its release, such as `1.95.0`.
     pub version: String,
     /// The commit that it was built from.
@@ -22,7 +27,14 @@ pub struct Toolchain {
 impl Toolchain {
     /// The toolchain that Cargo uses here.
     pub fn current() -> Result<Self> {
-        let rustc = PathBuf::from(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
+        let program = |variable, name: &str| env::var_os(variable).unwrap_or_else(|| name.into());
+        Self::of(
+            program("RUSTC", "rustc").into(),
+            program("CARGO", "cargo").into(),
+        )
+    }
+
+    pub(crate) fn of(rustc: PathBuf, cargo: PathBuf) -> Result<Self> {
         let about = run(Command::new(&rustc).arg("-vV"))?;
         let field = |name| {
             let value = about.lines().find_map(|line| line.strip_prefix(name));
@@ -34,6 +46,15 @@ impl Toolchain {
             commit: field("commit-hash: "),
             sysroot: sysroot.trim_end().into(),
             rustc,
+            cargo,
+            environment: Vec::new(),
         })
+    }
+
+    /// A command that runs one of the toolchain's programs.
+    pub(crate) fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.envs(self.environment.iter().cloned());
+        command
     }
 }

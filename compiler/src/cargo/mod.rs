@@ -16,7 +16,7 @@ pub use workspace::Workspace;
 
 use crate::error::{At, Error, Result};
 use crate::package::Package;
-use crate::{Arch, setup};
+use crate::{Arch, Toolchain, setup};
 use messages::Messages;
 
 /// rustc's name for NVIDIA GPUs.
@@ -40,11 +40,14 @@ const HOST_VARIABLES: &[&str] = &[
 /// What a code generator asks of Cargo.
 pub struct Build<'a> {
     pub package: &'a Package,
+    pub toolchain: &'a Toolchain,
     /// The generator's name, which `warpsmith-device` sees as `cfg(warpsmith_generator)`.
     pub generator: &'a str,
     pub arch: Arch,
     pub crate_type: &'a str,
     pub rustflags: Vec<String>,
+    /// More flags for the wrapper alone, which is compiled last.
+    pub link_flags: Vec<String>,
 }
 
 /// Keeps other builds out of the shared target directory. Cargo's own lock would end too early: the
@@ -55,12 +58,10 @@ pub fn lock(package: &Package) -> Result<File> {
 
 impl Build<'_> {
     /// Builds the package, records what it read, and returns the GPU's artifacts.
-    /// `configure` may add to the command.
-    pub fn run(&self, configure: impl Fn(&mut Command)) -> Result<Vec<Artifact>> {
+    pub fn run(&self) -> Result<Vec<Artifact>> {
         let manifest = wrapper::write(self.package, self.crate_type)?;
-        let attempt = |offline: bool| {
-            let mut cargo = self.command(&manifest);
-            configure(cargo.args(offline.then_some("--offline")));
+        let attempt = |offline: bool| -> Result<_> {
+            let mut cargo = self.command(&manifest, offline);
             let output = cargo.output().at(cargo.get_program())?;
             Ok((Messages::parse(&output.stdout), output))
         };
@@ -91,7 +92,7 @@ impl Build<'_> {
         self.package.target_dir().join(self.generator)
     }
 
-    fn command(&self, manifest: &Path) -> Command {
+    pub fn command(&self, manifest: &Path, offline: bool) -> Command {
         let mut rustflags = self.rustflags.clone();
         rustflags.push(format!("--cfg=warpsmith_generator=\"{}\"", self.generator));
         // Unused by the code, but it keeps the artifacts of two targets apart.
@@ -105,7 +106,7 @@ impl Build<'_> {
         }
         rustflags.extend_from_slice(&self.package.cfg_flags);
 
-        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+        let mut cargo = self.toolchain.command(&self.toolchain.cargo);
         for (name, _) in env::vars_os() {
             let text = name.to_string_lossy();
             if HOST_VARIABLES.iter().any(|start| text.starts_with(start)) {
@@ -114,10 +115,13 @@ impl Build<'_> {
         }
         cargo
             .current_dir(&self.package.workspace.working_dir)
-            .args(["build", "--message-format=json", "--color=never"])
+            .args(["rustc", "--message-format=json", "--color=never"])
             .args(["--target", TARGET, "--profile", wrapper::PROFILE])
             .arg("--manifest-path")
             .arg(manifest)
+            .args(offline.then_some("--offline"))
+            .arg("--")
+            .args(&self.link_flags)
             .env("CARGO_TARGET_DIR", self.target_dir())
             .env("CARGO_BUILD_BUILD_DIR", self.target_dir())
             .env("CARGO_ENCODED_RUSTFLAGS", rustflags.join("\x1f"))

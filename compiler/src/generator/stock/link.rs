@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::llvm::{Context, Module, Opcode, Target, Value};
 use super::{fusion, panics, repairs, spaces};
 use crate::Arch;
-use crate::error::{At, Error, Result};
+use crate::error::{At, Result};
 use crate::generator::shared::DYNAMIC_SHARED;
 use crate::ptx::Description;
 
@@ -24,9 +24,6 @@ pub enum Origin {
     /// A library whose arithmetic relies on each rounding, and so must not be fused.
     Exact,
 }
-
-/// Functions that the driver supplies.
-const DRIVER_FUNCTIONS: [&str; 1] = ["vprintf"];
 
 /// `libraries` are the source folders whose lines are of no interest to the user.
 pub fn link(crates: &[Crate], libraries: &[&Path], arch: Arch) -> Result<String> {
@@ -167,16 +164,9 @@ fn refuse_undefined(module: &Module) -> Result<()> {
         .filter(|symbol| symbol.is_declaration() && symbol.is_used())
         .filter(|symbol| symbol.name() != DYNAMIC_SHARED)
         .map(Value::name)
-        .filter(|name| !name.starts_with("llvm.") && !DRIVER_FUNCTIONS.contains(&&**name))
+        .filter(|name| !name.starts_with("llvm."))
         .collect();
-    if undefined.is_empty() {
-        return Ok(());
-    }
-    Err(Error::refusal(format!(
-        "a kernel uses `{}`, which is not defined on the GPU\n  \
-         = note: only Rust code is built for the GPU; C libraries and the operating system are not there",
-        undefined.join("`, `")
-    )))
+    crate::generator::refuse_undefined(undefined)
 }
 
 /// PTX has one line for each instruction. Where `core` or `warpsmith-device` was inlined, make that

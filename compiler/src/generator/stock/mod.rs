@@ -7,9 +7,10 @@ mod llvm;
 mod panics;
 mod repairs;
 mod spaces;
-mod sysroot;
 
-use super::Generator;
+use std::path::PathBuf;
+
+use super::{Generator, sysroot};
 use crate::cargo::Build;
 use crate::error::Result;
 use crate::package::Package;
@@ -23,14 +24,28 @@ pub struct Stock {
 impl Stock {
     pub fn new() -> Result<Self> {
         let toolchain = Toolchain::current()?;
-        llvm::load(&toolchain.sysroot, &repairs::LLVM_OPTIONS)?;
+        check_llvm(&toolchain)?;
         Ok(Self { toolchain })
     }
 }
 
+/// Loads the toolchain's LLVM, which the default code generator needs as a library.
+pub fn check_llvm(toolchain: &Toolchain) -> Result<()> {
+    llvm::load(&toolchain.sysroot, &repairs::LLVM_OPTIONS)
+}
+
 pub fn prepare(toolchain: &Toolchain) -> Result<()> {
-    llvm::load(&toolchain.sysroot, &repairs::LLVM_OPTIONS)?;
-    sysroot::provide(toolchain, Arch::Sm75).map(drop)
+    check_llvm(toolchain)?;
+    provide_sysroot(toolchain, Arch::Sm75).map(drop)
+}
+
+fn provide_sysroot(toolchain: &Toolchain, arch: Arch) -> Result<PathBuf> {
+    sysroot::provide(
+        toolchain,
+        &arch.to_string(),
+        &rustflags(arch),
+        |source, _| Ok(source),
+    )
 }
 
 /// The flags for every crate, `core` included.
@@ -52,19 +67,21 @@ fn rustflags(arch: Arch) -> Vec<String> {
 
 impl Generator for Stock {
     fn compile(&self, package: &Package, arch: Arch) -> Result<String> {
-        let sysroot = sysroot::provide(&self.toolchain, arch)?;
+        let sysroot = provide_sysroot(&self.toolchain, arch)?;
         let mut rustflags = rustflags(arch);
         rustflags.push(format!("--sysroot={}", sysroot.display()));
         // A library that is also a `cdylib` gets linked, and nothing here needs the result.
         rustflags.push("-Clinker=true".to_owned());
         let build = Build {
             package,
+            toolchain: &self.toolchain,
             generator: "stock",
             arch,
             crate_type: "rlib",
             rustflags,
+            link_flags: Vec::new(),
         };
-        let artifacts = build.run(|_| {})?;
+        let artifacts = build.run()?;
         let device = artifacts
             .iter()
             .filter(|artifact| artifact.crate_name == "warpsmith_device");

@@ -6,11 +6,10 @@
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use crate::cargo::TARGET;
 use crate::error::{At, Error, Result, run};
-use crate::{Arch, Toolchain, setup};
+use crate::{Toolchain, setup};
 
 /// Each crate's name, its root within `rust-src`, and what its build script would set.
 const CRATES: [(&str, &str, &[&str]); 2] = [
@@ -30,17 +29,25 @@ const CRATES: [(&str, &str, &[&str]); 2] = [
 /// What the paths of the standard library start with, in panics and line tables.
 pub const SOURCE_PREFIX: &str = "/rustc/library";
 
-pub fn provide(toolchain: &Toolchain, arch: Arch) -> Result<PathBuf> {
-    let flags = super::rustflags(arch);
+/// A sysroot built with `flags`. `label` tells it from the toolchain's others, and `adapt` may swap
+/// the source for a changed copy, in the folder that it is given.
+pub fn provide(
+    toolchain: &Toolchain,
+    label: &str,
+    flags: &[String],
+    adapt: impl FnOnce(PathBuf, &Path) -> Result<PathBuf>,
+) -> Result<PathBuf> {
     let mut key = DefaultHasher::new();
-    (&toolchain.commit, &flags, CRATES).hash(&mut key);
-    let name = format!("core-{}-{arch}-{:016x}", toolchain.version, key.finish());
+    (&toolchain.commit, flags, CRATES).hash(&mut key);
+    let name = format!("core-{}-{label}-{:016x}", toolchain.version, key.finish());
     setup::cached(&name, |sysroot| {
-        let source = source(toolchain)?;
+        // Beside the draft, and so removed when that is done.
+        let source = adapt(source(toolchain)?, &sysroot.with_extension("source"))?;
         let libraries = libraries(sysroot);
         fs::create_dir_all(&libraries).at(&libraries)?;
         for (name, root, cfg) in CRATES {
-            run(Command::new(&toolchain.rustc)
+            run(toolchain
+                .command(&toolchain.rustc)
                 .env("RUSTC_BOOTSTRAP", "1")
                 .args([
                     "--target",
@@ -58,7 +65,7 @@ pub fn provide(toolchain: &Toolchain, arch: Arch) -> Result<PathBuf> {
                     "--remap-path-prefix={}={SOURCE_PREFIX}",
                     source.display()
                 ))
-                .args(&flags)
+                .args(flags)
                 .args(cfg)
                 .args([
                     Path::new("--sysroot"),

@@ -1,0 +1,25 @@
+//! The functions on the way from a panic to its report, known by their v0 symbols. With some replaced
+//! and the rest inlined, a kernel whose panics have fixed messages needs no `core::fmt` and no stack.
+
+/// The end of the symbol of a function in `core`, and its replacement in `warpsmith-device`.
+pub const LEAN_PANICS: [(&str, &str); 3] = [
+    (
+        "4core9panicking18panic_bounds_check",
+        "warpsmith_panic_bounds_check",
+    ),
+    (
+        "4core5slice5index16slice_index_fail",
+        "warpsmith_slice_index_fail",
+    ),
+    ("4core6option13expect_failed", "warpsmith_expect_failed"),
+];
+
+/// Whether to inline a function, so that the handler can see that a message is fixed.
+pub fn is_on_path(symbol: &str) -> bool {
+    let ends = ["4core6option13unwrap_failed", "17rust_begin_unwind"];
+    // `assert_eq!` always formats, so inlining it would gain nothing.
+    symbol.contains("4core9panicking") && !symbol.contains("assert_failed")
+        || symbol.contains("16warpsmith_device5fault6report") && !symbol.ends_with("_outlined")
+        || ends.iter().any(|end| symbol.ends_with(end))
+        || LEAN_PANICS.iter().any(|(_, lean)| symbol == *lean)
+}
