@@ -28,8 +28,10 @@ pub enum Error {
         sysroot.display()
     )]
     NoLlvm { sysroot: PathBuf, reason: String },
-    #[error("WARPSMITH_BACKEND is `{0}`, but the code generator must be `stock`")]
+    #[error("WARPSMITH_BACKEND is `{0}`, but the code generator must be `stock` or `nvvm`")]
     UnknownGenerator(String),
+    #[error(transparent)]
+    Nvvm(#[from] crate::nvvm::Problem),
     #[error("{0} is not set; call `warpsmith_build::kernels()` from a build script")]
     NotInBuildScript(&'static str),
     #[error("the package `{0}` has no library; kernels belong in `src/lib.rs`")]

@@ -24,6 +24,7 @@ use std::{env, process};
 pub use arch::Arch;
 pub use embed::{FAILURE_FILE, FOLDER_VARIABLE, MODULE_FILE};
 pub use error::Error;
+pub use generator::{Backend, nvvm};
 pub use toolchain::Toolchain;
 
 use error::Result;
@@ -45,6 +46,8 @@ pub fn kernels() {
 #[must_use = "nothing is built until `build` is called"]
 pub struct Builder {
     targets: BTreeSet<Arch>,
+    backend: Backend,
+    nvvm_toolchain: Option<String>,
 }
 
 impl Default for Builder {
@@ -58,12 +61,27 @@ impl Builder {
     pub fn new() -> Self {
         Self {
             targets: BTreeSet::from([Arch::Sm75]),
+            backend: Backend::Stock,
+            nvvm_toolchain: None,
         }
     }
 
     /// Also builds for `arch`. A launch uses the highest target that its device can run.
     pub fn target(mut self, arch: Arch) -> Self {
         self.targets.insert(arch);
+        self
+    }
+
+    /// Chooses the code generator, unless `WARPSMITH_BACKEND` names one.
+    pub fn backend(mut self, backend: Backend) -> Self {
+        self.backend = backend;
+        self
+    }
+
+    /// Names the toolchain that the nvvm backend was built with, unless `WARPSMITH_NVVM_TOOLCHAIN`
+    /// does: a rustup name or a folder. Only the GPU build uses it.
+    pub fn nvvm_toolchain(mut self, toolchain: &str) -> Self {
+        self.nvvm_toolchain = Some(toolchain.to_owned());
         self
     }
 
@@ -89,7 +107,7 @@ impl Builder {
             return Ok(());
         }
         let package = Package::from_environment()?;
-        let generator = generator::chosen()?;
+        let generator = generator::chosen(self, &package)?;
         let _lock = cargo::lock(&package)?;
         let built = (self.targets.iter())
             .map(|&arch| {

@@ -1,15 +1,18 @@
 //! The code generators. Each turns a package into one PTX module; all that follows is shared.
 
+pub mod nvvm;
 mod panics;
 mod shared;
 mod stock;
 mod sysroot;
 
+use std::str::FromStr;
+
 pub use stock::check_llvm;
 
 use crate::error::{Error, Result};
 use crate::package::Package;
-use crate::{Arch, Toolchain};
+use crate::{Arch, Builder, Toolchain};
 
 /// The comment in the entry of a kernel that has `fma = false`.
 const UNFUSED_MARK: &str = "// warpsmith fma 0";
@@ -17,18 +20,41 @@ const UNFUSED_MARK: &str = "// warpsmith fma 0";
 /// Functions that the driver supplies.
 const DRIVER_FUNCTIONS: [&str; 1] = ["vprintf"];
 
+/// A code generator. The same kernels build with both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Backend {
+    /// rustc's own LLVM. It needs only stable Rust.
+    Stock,
+    /// Rust-CUDA's `rustc_codegen_nvvm` and NVIDIA's libNVVM; see [`nvvm`].
+    Nvvm,
+}
+
+impl FromStr for Backend {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "stock" => Ok(Self::Stock),
+            "nvvm" => Ok(Self::Nvvm),
+            _ => Err(Error::UnknownGenerator(name.to_owned())),
+        }
+    }
+}
+
 pub trait Generator {
     /// The package's own kernels, and all that they need, as PTX. The entries may have any names:
     /// they are known by the comments that `warpsmith_device::describe!` puts in them.
     fn compile(&self, package: &Package, arch: Arch) -> Result<String>;
 }
 
-/// The generator that `WARPSMITH_BACKEND` names.
-pub fn chosen() -> Result<Box<dyn Generator>> {
-    match crate::variable("WARPSMITH_BACKEND").as_deref() {
-        None | Some("stock") => Ok(Box::new(stock::Stock::new()?)),
-        Some(other) => Err(Error::UnknownGenerator(other.to_owned())),
-    }
+/// The generator that `WARPSMITH_BACKEND` names, or else the builder.
+pub fn chosen(builder: &Builder, package: &Package) -> Result<Box<dyn Generator>> {
+    let named = crate::variable("WARPSMITH_BACKEND").map(|name| name.parse());
+    Ok(match named.unwrap_or(Ok(builder.backend))? {
+        Backend::Stock => Box::new(stock::Stock::new()?),
+        Backend::Nvvm => Box::new(nvvm::Nvvm::new(package, builder.nvvm_toolchain.as_deref())?),
+    })
 }
 
 /// Does now what the first build would: checks the toolchain's LLVM, and compiles `core` for the GPU.

@@ -10,7 +10,7 @@ mod tests;
 
 use std::collections::BTreeSet;
 
-pub use description::Description;
+pub use description::{Description, KERNEL_MARK};
 
 use crate::Arch;
 use crate::error::{Error, Result};
@@ -70,6 +70,20 @@ pub fn finish(ptx: &str) -> Result<Finished> {
         whole,
         modules,
     })
+}
+
+/// What a module declares for a linker to supply. Dynamic shared memory is declared so too, but is not
+/// among these.
+pub fn undefined_symbols(ptx: &str) -> Vec<String> {
+    let is_undefined = |item: &Item| {
+        let mut words = item.text.split_whitespace();
+        words.next() == Some(".extern") && words.next() != Some(".shared")
+    };
+    items::split(ptx)
+        .into_iter()
+        .filter(is_undefined)
+        .map(|item| item.name)
+        .collect()
 }
 
 fn describe_entries(items: &[Item]) -> Result<Vec<(usize, Description)>> {
@@ -169,28 +183,30 @@ fn groups(items: &[Item], kernels: impl Iterator<Item = BTreeSet<usize>>) -> Vec
 /// What only newer GPUs have is inline PTX, and the rest is valid for every later target. So raising a
 /// module to `at_least` changes only its header.
 fn print(items: &[Item], chosen: &BTreeSet<usize>, at_least: Option<Arch>) -> String {
-    let raise = |item: &Item| {
-        let (arch, (directive, value)) = (at_least?, item.text.trim().split_once(' ')?);
-        let (number, version) = (
-            value.trim_start_matches("sm_").replace('.', ""),
-            arch.ptx_version(),
-        );
-        match (directive, number.parse::<u32>().ok()?) {
-            (".target", built) if built < arch as u32 => Some(format!(".target {arch}\n")),
-            (".version", built) if built < version => {
-                Some(format!(".version {}.{}\n", version / 10, version % 10))
-            }
-            _ => None,
-        }
-    };
     let text: String = (chosen.iter().map(|&i| &items[i]))
         .map(|item| {
             (item.kind == Kind::Header)
-                .then(|| raise(item))
+                .then(|| raise(&item.text, at_least?))
                 .flatten()
                 .unwrap_or_else(|| item.text.clone())
         })
         .collect();
     // The driver takes ASCII only. Other characters can be left only in comments.
     text.replace(|c: char| !c.is_ascii(), "?")
+}
+
+/// What a `.target` or `.version` line must become for `arch`, if it is lower.
+pub fn raise(line: &str, arch: Arch) -> Option<String> {
+    let (directive, value) = line.trim().split_once(' ')?;
+    let (number, version) = (
+        value.trim_start_matches("sm_").replace('.', ""),
+        arch.ptx_version(),
+    );
+    match (directive, number.parse::<u32>().ok()?) {
+        (".target", built) if built < arch as u32 => Some(format!(".target {arch}\n")),
+        (".version", built) if built < version => {
+            Some(format!(".version {}.{}\n", version / 10, version % 10))
+        }
+        _ => None,
+    }
 }

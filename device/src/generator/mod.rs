@@ -5,6 +5,8 @@
 
 #[cfg(not(target_os = "cuda"))]
 mod host;
+#[cfg(all(target_os = "cuda", warpsmith_generator = "nvvm"))]
+mod nvvm;
 #[cfg(target_os = "cuda")]
 mod panics;
 #[cfg(all(target_os = "cuda", warpsmith_generator = "stock"))]

@@ -3,4 +3,5 @@
 mod builds;
 mod dependencies;
 mod mistakes;
+mod nvvm;
 mod project;

@@ -5,7 +5,7 @@ use std::fs;
 use crate::project::*;
 
 #[track_caller]
-fn assert_says(errors: &str, expected: &[&str]) {
+pub fn assert_says(errors: &str, expected: &[&str]) {
     for expected in expected {
         assert!(
             errors.contains(expected),

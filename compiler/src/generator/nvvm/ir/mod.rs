@@ -1,0 +1,74 @@
+//! Repairs the backend's linked module before any optimiser has seen it.
+//!
+//! `text` holds the module. `kernels` chooses the entries, `shared` makes their arrays, and `panics`
+//! shortens their way out. `convergence` keeps barriers and atomics in their place, `arithmetic` and
+//! `fusion` restore Rust's results, and `memory` deals with aliasing and the stack. What the rewrites
+//! call is in `support.ll`.
+
+mod arithmetic;
+mod convergence;
+mod fusion;
+mod kernels;
+mod memory;
+mod panics;
+mod shared;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use std::collections::HashSet;
+
+use crate::error::Result;
+use text::Module;
+
+/// How the shared steps tell a constant, which modules may copy, from a static.
+pub const CONSTANT: &str = "anon_$_";
+/// How the backend's names for constants start.
+const BACKEND_CONSTANTS: [&str; 3] = ["private$", "str$", "vtable$"];
+
+/// The module that libNVVM is to compile, with the kernels of the crate `crate_name` alone.
+pub fn repair(linked: &str, crate_name: &str) -> Result<String> {
+    let text = BACKEND_CONSTANTS
+        .iter()
+        .fold(linked.to_owned(), |text, start| {
+            text.replace(&format!("@\"{start}"), &format!("@\"{CONSTANT}{start}"))
+        });
+    // Anything more makes the PTX one for a debugger, which `ptxas` does not optimise.
+    let text = text.replace(
+        "emissionKind: FullDebug",
+        "emissionKind: DebugDirectivesOnly",
+    );
+    let mut module = Module::parse(&text);
+    let kernels = kernels::choose(&mut module, crate_name)?;
+    shared::place(&mut module);
+    panics::lighten(&mut module);
+    fusion::forbid_where_needed(&mut module, &kernels);
+    for function in &mut module.functions {
+        arithmetic::repair(function);
+        convergence::mark(function);
+        convergence::keep_orderings(function);
+        memory::widen_locals(function);
+        memory::widen_copies(function);
+        if !kernels.contains(function.symbol()) {
+            memory::forget_noalias(function);
+        }
+    }
+    add_support(&mut module);
+    Ok(module.to_string())
+}
+
+fn add_support(module: &mut Module) {
+    let mut support =
+        Module::parse(&(include_str!("support.ll").to_owned() + &arithmetic::casts()));
+    let headers = support.functions.iter().map(|function| &function.header);
+    let supplied: HashSet<_> = headers
+        .chain(&support.outer)
+        .filter_map(|l| text::symbol(l))
+        .collect();
+    let is_supplied = |line: &str| text::symbol(line).is_some_and(|name| supplied.contains(name));
+    module
+        .outer
+        .retain(|line| !(line.starts_with("declare ") && is_supplied(line)));
+    module.outer.append(&mut support.outer);
+    module.functions.append(&mut support.functions);
+}
