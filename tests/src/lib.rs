@@ -10,6 +10,7 @@
 #![allow(missing_docs)]
 
 pub mod arithmetic;
+pub mod bits;
 pub mod cooperation;
 pub mod elementwise;
 pub mod fusion;

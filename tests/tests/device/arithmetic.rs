@@ -11,7 +11,7 @@ use crate::device;
 type Launcher<I, O> = fn(&Device, Grid, &Buffer<I>, &mut Buffer<O>) -> Result<()>;
 
 /// Each input, of `edges` and then 300 from `random`, with what the device makes of it.
-fn run<I: Plain + std::fmt::Debug, O: Plain>(
+pub fn run<I: Plain + std::fmt::Debug, O: Plain>(
     launch: Launcher<I, O>,
     edges: &[I],
     random: impl Strategy<Value = I>,

@@ -3,6 +3,7 @@
 
 mod arithmetic;
 mod attributes;
+mod bits;
 mod buffers;
 mod cooperation;
 mod copies;
