@@ -1,5 +1,6 @@
 //! `cargo warpsmith`. Each subcommand is a module.
 
+mod doctor;
 mod ptx;
 mod setup;
 
@@ -13,6 +14,7 @@ use clap::Parser;
 #[command(name = "cargo-warpsmith", bin_name = "cargo warpsmith", version)]
 enum Command {
     Setup(setup::Options),
+    Doctor(doctor::Options),
     Ptx(ptx::Options),
 }
 
@@ -24,6 +26,7 @@ fn main() -> ExitCode {
     }
     let result = match Command::parse_from(arguments) {
         Command::Setup(options) => setup::run(&options),
+        Command::Doctor(_) => doctor::run(),
         Command::Ptx(options) => ptx::run(&options),
     };
     result.map_or_else(

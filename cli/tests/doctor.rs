@@ -1,0 +1,154 @@
+//! `cargo warpsmith doctor`.
+
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+use tempfile::{TempDir, tempdir};
+
+/// A folder to run in, where `libcuda.so` is the stand-in driver and there is no CUDA toolkit.
+struct Machine(TempDir);
+
+impl Machine {
+    fn new() -> Self {
+        let folder = tempdir().unwrap();
+        // Cargo builds it beside the test binaries.
+        let stand_in = env::current_exe()
+            .unwrap()
+            .with_file_name("libstand_in_driver.so");
+        fs::copy(stand_in, folder.path().join("libcuda.so")).unwrap();
+        Self(folder)
+    }
+
+    /// The exit status and the report, with each run of white space as one space.
+    fn doctor(&self, settings: &[(&str, &str)]) -> (i32, String) {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-warpsmith"));
+        for name in ["BACKEND", "NVVM_BACKEND", "NVVM_TOOLCHAIN", "DEVICE"] {
+            command.env_remove(format!("WARPSMITH_{name}"));
+        }
+        for name in [
+            "LD_LIBRARY_PATH",
+            "CUDA_PATH",
+            "CUDA_ROOT",
+            "CUDA_TOOLKIT_ROOT_DIR",
+            "CUDA_HOME",
+        ] {
+            command.env(name, self.0.path());
+        }
+        command
+            .arg("doctor")
+            .current_dir(&self.0)
+            .envs(settings.iter().copied());
+        let output = command.output().unwrap();
+        let report = String::from_utf8(output.stdout).unwrap();
+        (
+            output.status.code().unwrap(),
+            report.split_whitespace().collect::<Vec<_>>().join(" "),
+        )
+    }
+
+    #[track_caller]
+    fn expect(&self, settings: &[(&str, &str)], status: i32, lines: &[&str]) {
+        let (code, report) = self.doctor(settings);
+        assert_eq!(code, status, "{report}");
+        for line in lines {
+            assert!(report.contains(line), "no `{line}` in: {report}");
+        }
+    }
+
+    fn touch(&self, file: &str) {
+        let path = self.0.path().join(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, "").unwrap();
+    }
+}
+
+/// Has `rust-src` installed, as the kernels of this workspace do when they are built.
+fn set_up() {
+    warpsmith_build::setup::rust_source(&warpsmith_build::Toolchain::current().unwrap()).unwrap();
+}
+
+#[test]
+fn what_is_optional_and_missing_is_no_problem() {
+    set_up();
+    let lines = [
+        "ok generator stock",
+        "ok toolchain Rust 1.",
+        "ok rust-src /",
+        "ok libLLVM",
+        "absent nvvm backend",
+        "absent libNVVM",
+        "absent driver the NVIDIA driver finds no GPU help:",
+        "ok device warpsmith",
+    ];
+    Machine::new().expect(&[("STAND_IN_GPUS", "none")], 0, &lines);
+}
+
+#[test]
+fn each_gpu_is_listed() {
+    set_up();
+    let lines = [
+        "absent cuda:0 stand-in 0 (not a GPU) has compute capability 7.0",
+        "ok cuda:1 stand-in 1 (not a GPU), compute capability 9.0",
+        "ok driver",
+        "ok device stand-in 1",
+    ];
+    Machine::new().expect(&[("STAND_IN_GPUS", "7.0,9.0")], 0, &lines);
+}
+
+#[test]
+fn what_would_stop_a_launch_or_a_build_is_a_problem() {
+    let machine = Machine::new();
+    for (setting, line) in [
+        (
+            ("STAND_IN_VERSION", "11080"),
+            "problem device the NVIDIA driver is for CUDA 11.8; install one",
+        ),
+        (
+            ("STAND_IN_FAIL", "cuInit=803"),
+            "(803) help: see that `nvidia-smi` works",
+        ),
+        (
+            ("WARPSMITH_DEVICE", "cuda:7"),
+            "problem device there is no GPU 7",
+        ),
+        (
+            ("WARPSMITH_BACKEND", "gcc"),
+            "problem generator WARPSMITH_BACKEND is `gcc`",
+        ),
+        (
+            ("RUSTC", "/nowhere/rustc"),
+            "problem toolchain /nowhere/rustc",
+        ),
+    ] {
+        machine.expect(&[setting], 1, &[line]);
+    }
+}
+
+#[test]
+fn once_nvvm_is_asked_for_each_missing_part_is_a_problem() {
+    let (machine, nvvm) = (Machine::new(), [("WARPSMITH_BACKEND", "nvvm")]);
+    let missing = [
+        "problem nvvm backend",
+        "set WARPSMITH_NVVM_BACKEND",
+        "problem libNVVM",
+        "set CUDA_PATH",
+        "untried nvvm toolchain",
+    ];
+    machine.expect(&nvvm, 1, &missing);
+
+    let files = [
+        "librustc_codegen_nvvm.so",
+        "nvvm/lib64/libnvvm.so",
+        "nvvm/libdevice/libdevice.10.bc",
+    ];
+    files.into_iter().for_each(|file| machine.touch(file));
+    let backend = Path::join(machine.0.path(), files[0]);
+    let broken = [
+        &format!("ok nvvm backend {}", backend.display()),
+        "problem libNVVM cannot use",
+        "problem nvvm toolchain Rust 1.",
+        "set WARPSMITH_NVVM_TOOLCHAIN",
+    ];
+    machine.expect(&nvvm, 1, &broken);
+}
