@@ -160,7 +160,7 @@ impl Checker {
         let first = self.timelines.len();
         for _ in 0..blocks {
             self.timelines
-                .push(Timeline::new(first..first + blocks, warps, self.blocks));
+                .push(Timeline::new(first, warps, self.blocks));
             self.shared.push(Shadow::new(shared_bytes));
         }
         first
@@ -168,7 +168,7 @@ impl Checker {
 
     pub fn restart_block(&mut self, seat: usize, number: u64) {
         self.timelines[seat].restart(number);
-        self.shared[seat].published.clear();
+        self.shared[seat].clear();
     }
 
     /// Checks and records the access of `lanes`, all of which are inside `region`.
@@ -191,7 +191,7 @@ impl Checker {
                 false,
             ),
             Owner::Shared { rank, offset, .. } => (
-                &mut self.shared[timeline.seats.start + rank as usize],
+                &mut self.shared[timeline.first_seat + rank as usize],
                 region.start.wrapping_sub(offset.into()),
                 true,
             ),
@@ -220,11 +220,6 @@ impl Checker {
         let visit = Visit {
             record: Record::new(timeline, actor.warp, pc, kind, strong, narrow),
             size: request.size,
-            current: if shared {
-                timeline.cluster_stamps()
-            } else {
-                1..u32::MAX
-            },
             shared,
             needs_writer: shared && self.report_unwritten && kind != AccessKind::Write,
             uncached: order != Order::Weak,
@@ -240,6 +235,9 @@ impl Checker {
                     lane: first(rest) + 1,
                     rival,
                 });
+            }
+            if rest == lanes && !shared && stretch.count == 1 && stretch.lanes != lanes {
+                shadow.prefetch(each(lanes).map(|lane| offset(1 << lane)));
             }
             shadow.visit(&visit, offset(rest), stretch)?;
             rest &= !stretch.lanes & !(ALL >> (32 - stretch.count) << first(rest));

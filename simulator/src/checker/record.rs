@@ -4,7 +4,6 @@ use super::timeline::Timeline;
 use super::{Checker, Rival, Suspicion};
 use crate::AccessKind;
 use crate::lanes::{Mask, each, first};
-use std::ops::Range;
 
 const WRITES: u32 = 1;
 const READS: u32 = 2;
@@ -80,8 +79,6 @@ impl Record {
 pub struct Visit<'a> {
     pub record: Record,
     pub size: usize,
-    /// The stamps of records that count. Shared memory keeps those of earlier blocks.
-    pub current: Range<u32>,
     pub shared: bool,
     pub needs_writer: bool,
     pub uncached: bool,
@@ -95,7 +92,7 @@ impl Visit<'_> {
         if old.stamp == self.record.stamp {
             old.time < self.timeline.barrier
         } else {
-            !self.current.contains(&old.stamp)
+            old.stamp == 0
         }
     }
 
@@ -140,6 +137,18 @@ impl Visit<'_> {
             }
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    pub fn check_written(&self, written: bool, lanes: Mask) -> Result<(), Suspicion> {
+        if written || !self.needs_writer {
+            Ok(())
+        } else {
+            Err(Suspicion {
+                lane: first(lanes),
+                rival: None,
+            })
+        }
     }
 
     /// The lanes of a record that can take the place of `old` with nothing worth keeping lost.

@@ -35,8 +35,9 @@ pub struct Stretch {
 }
 
 struct Page {
-    /// For each word or, once some access was smaller than a word, for each byte.
+    /// For each word, which is as large as the smallest access to the page: `1 << per_cell` bytes.
     cells: Vec<Slots>,
+    per_cell: u32,
     /// The first is no access. Lanes are counted from that of the slot.
     records: Vec<Record>,
     /// How many records there may be before those that no slot names are dropped.
@@ -48,11 +49,12 @@ impl Page {
     const SPARE_RECORDS: usize = 128;
 
     #[cold]
-    fn new() -> Box<Self> {
-        let mut records = Vec::with_capacity(20);
+    fn new(per_cell: u32) -> Box<Self> {
+        let mut records = Vec::with_capacity(2 + (64 >> per_cell.max(2)));
         records.push(Record::default());
         Box::new(Self {
-            cells: vec![0; PAGE_BYTES / 4],
+            cells: vec![0; PAGE_BYTES >> per_cell],
+            per_cell,
             records,
             room: Self::SPARE_RECORDS,
             has_strong_writes: false,
@@ -60,8 +62,13 @@ impl Page {
     }
 
     #[cold]
-    fn split_words(&mut self) {
-        self.cells = self.cells.iter().flat_map(|&slots| [slots; 4]).collect();
+    fn split_words(&mut self, per_cell: u32) {
+        let parts = 1 << (std::mem::replace(&mut self.per_cell, per_cell) - per_cell);
+        self.cells = self
+            .cells
+            .iter()
+            .flat_map(|&slots| std::iter::repeat_n(slots, parts))
+            .collect();
     }
 
     #[cold]
@@ -84,7 +91,10 @@ impl Page {
 
     #[inline(always)]
     fn record(&self, slots: Slots, which: usize) -> Record {
-        let record = self.records[slot(slots, which) / 32];
+        let record = match slot(slots, which) / 32 {
+            0 => Record::default(),
+            index => self.records[index],
+        };
         Record {
             lanes: record.lanes << (slot(slots, which) % 32),
             ..record
@@ -152,14 +162,12 @@ impl Page {
             self.cells[cells.0],
             ((cells.1 - cells.0 - 1) >> per_lane) + 1,
         );
-        let (new, last_write) = (
-            Record {
-                lanes,
-                ..visit.record
-            },
-            self.record(slots, LAST_WRITE),
-        );
-        let written = visit.current.contains(&last_write.stamp);
+        let new = Record {
+            lanes,
+            ..visit.record
+        };
+        let last_write = self.record(slots, LAST_WRITE);
+        let written = last_write.stamp != 0;
         visit.check(last_write, lanes, count)?;
         if new.writes() || self.has_strong_writes {
             visit.check(self.record(slots, OLDEST), lanes, count)?;
@@ -204,6 +212,16 @@ impl Shadow {
         }
     }
 
+    /// Forgets all accesses, and keeps the pages for the next block.
+    pub fn clear(&mut self) {
+        self.published.clear();
+        for page in self.pages.iter_mut().flatten() {
+            page.cells.fill(0);
+            page.records.truncate(1);
+            page.has_strong_writes = false;
+        }
+    }
+
     /// Checks and records a stretch that starts at `offset` and stays in its page.
     #[inline(always)]
     pub fn visit(
@@ -212,13 +230,19 @@ impl Shadow {
         offset: usize,
         stretch: Stretch,
     ) -> Result<(), Suspicion> {
-        let page = self.pages[offset / PAGE_BYTES].get_or_insert_with(Page::new);
-        if visit.size < 4 && page.cells.len() < PAGE_BYTES {
-            page.split_words();
+        let per_access = visit.size.trailing_zeros();
+        let page = self.pages[offset / PAGE_BYTES].get_or_insert_with(|| Page::new(per_access));
+        if per_access < page.per_cell {
+            page.split_words(per_access);
         }
-        let per_cell = if page.cells.len() < PAGE_BYTES { 2 } else { 0 };
-        let per_lane = visit.size.trailing_zeros() - per_cell;
-        let start = (offset % PAGE_BYTES) >> per_cell;
+        let (start, per_lane) = (
+            (offset % PAGE_BYTES) >> page.per_cell,
+            per_access - page.per_cell,
+        );
+        if stretch.count == 1 && per_lane == 0 {
+            let written = page.visit(visit, (start, start + 1), 0, stretch.lanes)?;
+            return visit.check_written(written, stretch.lanes);
+        }
         let (end, within_lane) = (start + (stretch.count << per_lane), (1 << per_lane) - 1);
         let (mut cell, mut written) = (start, false);
         while cell < end {
@@ -241,18 +265,27 @@ impl Shadow {
                     alike
                 };
             written |= page.visit(visit, (cell, next), per_lane, lanes)?;
-            if (next - start) & within_lane == 0
-                && !std::mem::take(&mut written)
-                && visit.needs_writer
-            {
-                return Err(Suspicion {
-                    lane: first(lanes),
-                    rival: None,
-                });
+            if (next - start) & within_lane == 0 {
+                visit.check_written(std::mem::take(&mut written), lanes)?;
             }
             cell = next;
         }
         Ok(())
+    }
+
+    /// Reads what visits to these offsets will need. For scattered ones that is mostly cache
+    /// misses, which overlap in a loop as short as this and do not in the visits themselves.
+    pub fn prefetch(&self, offsets: impl Iterator<Item = usize>) {
+        let mut found = [None; 32];
+        for (offset, found) in offsets.zip(&mut found) {
+            *found = self.pages[offset / PAGE_BYTES]
+                .as_deref()
+                .map(|page| (page, page.cells[(offset % PAGE_BYTES) >> page.per_cell]));
+        }
+        for (page, slots) in found.into_iter().flatten() {
+            let [oldest, newest] = [OLDEST, NEWEST].map(|which| page.record(slots, which).stamp);
+            std::hint::black_box((oldest, newest, page.records.last().map(|last| last.stamp)));
+        }
     }
 
     /// An atomic update adds to what earlier writes pass on; a store replaces it.

@@ -9,7 +9,6 @@ use super::{Actor, Checker};
 use crate::lanes::{ALL, Mask, Row, each, has, row_of};
 use crate::machine::{Order, Ordering, Scope};
 use std::collections::HashMap;
-use std::ops::Range;
 
 /// A clock has a leaf for each warp of a block, and one more that holds for all its threads.
 const WHOLE_BLOCK: usize = 32;
@@ -114,8 +113,8 @@ struct Phases {
 
 #[derive(Default)]
 pub struct Timeline {
-    /// Those of its cluster.
-    pub seats: Range<usize>,
+    /// The seat of the first block of its cluster.
+    pub first_seat: usize,
     /// The block's number plus one.
     pub stamp: u32,
     pub now: u32,
@@ -130,10 +129,10 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    pub fn new(seats: Range<usize>, warps: usize, blocks: u64) -> Self {
+    pub fn new(first_seat: usize, warps: usize, blocks: u64) -> Self {
         let height = Key::height_for((blocks.min(u32::MAX.into()) + 1) * (WHOLE_BLOCK as u64 + 1));
         Self {
-            seats,
+            first_seat,
             height,
             warps: (0..warps).map(|_| WarpTimeline::default()).collect(),
             ..Self::default()
@@ -148,13 +147,6 @@ impl Timeline {
         (self.stamp, self.now, self.barrier) = ((number as u32).wrapping_add(1), 0, 0);
         (self.known, self.seen, self.fenced) = Default::default();
         self.points.clear();
-    }
-
-    /// The stamps of the blocks in its cluster.
-    pub fn cluster_stamps(&self) -> Range<u32> {
-        let size = self.seats.len() as u32;
-        let first = self.stamp - self.stamp.wrapping_sub(1) % size;
-        first..first + size
     }
 
     fn key(&self, stamp: u32, warp: usize) -> Key {
@@ -335,7 +327,7 @@ impl Checker {
     }
 
     fn phases(&mut self, seat: usize, point: Point) -> &mut Phases {
-        let first = self.timelines[seat].seats.start;
+        let first = self.timelines[seat].first_seat;
         let host = match point {
             Point::Barrier(_) => seat,
             Point::Cluster => first,

@@ -3,12 +3,13 @@
 use super::float_style::{Style, format_of};
 use super::{Instruction, float, integer_value, load_store};
 use crate::AccessKind;
-use crate::lanes::{Lane, Slot, each};
+use crate::lanes::{Lane, Registers, Slot, each};
 use crate::machine::{
     Order, Ordering, Request, Scope, Window, update_indivisibly, update_privately,
 };
-use crate::program::{Decoder, Result};
+use crate::program::{Address, Decoder, Result};
 use crate::softfloat::Rounding;
+use std::cell::Cell;
 use warpsmith_ptx::Type::{self, *};
 use warpsmith_ptx::{Class, Operand};
 
@@ -167,69 +168,115 @@ fn atomic(d: &mut Decoder) -> Result {
         ordering,
     };
     let (bits, compares) = (8 * ty.size().min(8), name == "cas");
-    let field = !0 >> (64 - bits);
-    d.effect(move |context, lanes| {
-        let (registers, addresses) = (context.registers, context.addresses(address));
-        let pointers = context.access(&request, lanes, &addresses)?;
-        let (mut seen, mut changed) = (0u64, [false; 2]);
-        for lane in each(lanes) {
-            let global = Window::of(addresses[lane]) == Window::Global
-                && !request.window.has_short_addresses();
-            let operand = |rows: &[Slot], index: usize| registers.get(rows[index], lane) & field;
-            let whole =
-                |rows: &[Slot]| u128::from(operand(rows, 1)) << 64 | u128::from(operand(rows, 0));
-            let updated = |old: u128| match (ty, count) {
-                (B128, _) => {
-                    if compares && old != whole(&b) {
-                        old
-                    } else {
-                        whole(&c)
-                    }
-                }
-                (_, 1) => {
-                    (update(old as u64, operand(&b, 0), operand(&c, 0), global) & field).into()
-                }
-                _ => (0..count)
-                    .map(|i| {
-                        u128::from(
-                            update(
-                                (old >> (bits * i)) as u64 & field,
-                                operand(&b, i),
-                                0,
-                                global,
-                            ) & field,
-                        ) << (bits * i)
-                    })
-                    .sum(),
+    let (atomic, field) = (
+        Atomic {
+            address,
+            request,
+            returns,
+            results,
+            bits,
+        },
+        !0 >> (64 - bits),
+    );
+    match (ty, count) {
+        (B128, _) => atomic.emit(d, move |registers, lane, old, _| {
+            let whole = |rows: &[Slot]| {
+                u128::from(registers.get(rows[1], lane)) << 64
+                    | u128::from(registers.get(rows[0], lane))
             };
-            let wrote = std::cell::Cell::new(false);
-            let change = |old| {
-                Some(updated(old)).filter(|&new| {
-                    wrote.set(new != old);
-                    new != old
-                })
-            };
-            // SAFETY: `access` checked `size` bytes, and a cluster runs on one host thread.
-            let old = unsafe {
-                if global {
-                    update_indivisibly(pointers[lane], size, change)
-                } else {
-                    update_privately(pointers[lane], size, change)
-                }
-            };
-            changed[usize::from(global)] |= wrote.get();
-            seen = seen.rotate_left(7) ^ addresses[lane] ^ (old as u64).rotate_left(32);
-            for (index, &result) in results.iter().enumerate() {
-                registers.set(result, lane, (old >> (bits * index)) as u64 & field);
+            if compares && old != whole(&b) {
+                old
+            } else {
+                whole(&c)
             }
+        }),
+        (_, 1) => {
+            let (b, c) = (b[0], c[0]);
+            atomic.emit(d, move |registers, lane, old, global| {
+                (update(
+                    old as u64,
+                    registers.get(b, lane) & field,
+                    registers.get(c, lane),
+                    global,
+                ) & field)
+                    .into()
+            });
         }
-        context.worker.polled |= returns;
-        match changed {
-            [_, true] => context.note_change(),
-            [false, false] if returns => context.note_poll(seen),
-            _ => {}
-        }
-        Ok(())
-    });
+        _ => atomic.emit(d, move |registers, lane, old, global| {
+            let element = |i: usize| {
+                update(
+                    (old >> (bits * i)) as u64 & field,
+                    registers.get(b[i], lane) & field,
+                    0,
+                    global,
+                )
+            };
+            (0..count)
+                .map(|i| u128::from(element(i) & field) << (bits * i))
+                .sum()
+        }),
+    }
     Ok(())
+}
+
+struct Atomic {
+    address: Address,
+    request: Request,
+    returns: bool,
+    /// Each takes `bits` bits of the old value.
+    results: Vec<Slot>,
+    bits: usize,
+}
+
+impl Atomic {
+    /// `updated` gives a lane's new value from the old one, and whether the memory is global.
+    fn emit(
+        self,
+        d: &mut Decoder,
+        updated: impl Fn(Registers, usize, u128, bool) -> u128 + Send + Sync + 'static,
+    ) {
+        let Self {
+            address,
+            request,
+            returns,
+            results,
+            bits,
+        } = self;
+        d.effect(move |context, lanes| {
+            let (registers, addresses) = (context.registers, context.addresses(address));
+            let pointers = context.access(&request, lanes, &addresses)?;
+            let (mut seen, mut changed, mut changed_global) = (0u64, false, false);
+            for lane in each(lanes) {
+                let global = !request.window.has_short_addresses()
+                    && Window::of(addresses[lane]) == Window::Global;
+                let wrote = Cell::new(false);
+                let change = |old| {
+                    let new = updated(registers, lane, old, global);
+                    wrote.set(new != old);
+                    wrote.get().then_some(new)
+                };
+                // SAFETY: `access` checked the size, and a cluster runs on one host thread.
+                let old = unsafe {
+                    if global {
+                        update_indivisibly(pointers[lane], request.size, change)
+                    } else {
+                        update_privately(pointers[lane], request.size, change)
+                    }
+                };
+                changed |= wrote.get();
+                changed_global |= wrote.get() && global;
+                seen = seen.rotate_left(7) ^ addresses[lane] ^ (old as u64).rotate_left(32);
+                for (index, &result) in results.iter().enumerate() {
+                    registers.set(result, lane, (old >> (bits * index)) as u64);
+                }
+            }
+            context.worker.polled |= returns;
+            if changed_global {
+                context.note_change();
+            } else if returns && !changed {
+                context.note_poll(seen);
+            }
+            Ok(())
+        });
+    }
 }

@@ -1,7 +1,7 @@
 //! Comparison and selection.
 
 use super::float_style::{self, format_of, is_packed};
-use super::{Instruction, convert, logic};
+use super::{Instruction, float_vector, logic};
 use crate::lanes::Slot;
 use crate::lanes::vector::{Code, vector};
 use crate::program::{Decoder, Result};
@@ -89,7 +89,7 @@ impl<'a> Comparison<'a> {
     fn emit(&self, d: &mut Decoder, result: Slot, element: u32, opposite: bool) {
         let mut sources = self.sources.map(|source| match self.ty {
             F16 | F16x2 | Bf16 | Bf16x2 => {
-                convert::half_to_single(d, source, self.ty, element, self.ftz)
+                float_vector::half_to_single(d, source, self.ty, element, self.ftz)
             }
             _ if self.ftz => float_style::flushed(d, source),
             _ => source,

@@ -1,6 +1,7 @@
 //! `cvt`, between every pair of types.
 
 use super::float_style::{self, Style, format_of, is_packed, rounding};
+use super::float_vector::{half_to_single, narrow_single, widen_half};
 use super::{Instruction, integer_value, is_signed, saturate, special};
 use crate::lanes::Slot;
 use crate::lanes::vector::{Code, scalar, vector};
@@ -92,41 +93,6 @@ fn between_integers(d: &mut Decoder, to: Type, from: Type) -> Code {
         U8 u8, S8 i8, U16 u16, S16 i16, S32 i32; u32)
 }
 
-/// Emits the exact conversion of one element of a half-precision register.
-pub fn half_to_single(
-    d: &mut Decoder,
-    mut source: Slot,
-    ty: Type,
-    element: u32,
-    ftz: bool,
-) -> Slot {
-    if element == 1 {
-        source = d.step(vector(|a: u32| a >> 16), false, &[source]);
-    }
-    if ftz {
-        source = d.step(
-            vector(|a: u32| if a & 0x7c00 == 0 { a & 0x8000 } else { a }),
-            false,
-            &[source],
-        );
-    }
-    d.step(widen_half(ty), false, &[source])
-}
-
-fn widen_half(ty: Type) -> Code {
-    if matches!(ty, Bf16 | Bf16x2) {
-        return vector(|a: u32| a << 16);
-    }
-    vector(|a: u32| {
-        let magnitude = match a & 0x7fff {
-            subnormal @ ..0x400 => subnormal as i32 as f32 / (1 << 24) as f32,
-            normal @ ..0x7c00 => f32::from_bits((normal << 13) + ((127 - 15) << 23)),
-            special => f32::from_bits(special << 13 | 0x7f80_0000),
-        };
-        f32::from_bits(magnitude.to_bits() | (a & 0x8000) << 16)
-    })
-}
-
 /// Rounds an `.f32` or `.f64` to a whole number of the same type.
 fn integral(ty: Type, mode: Rounding) -> Code {
     with_type!(ty, T => match mode {
@@ -163,6 +129,10 @@ fn integer_to_float(d: &mut Decoder, to: Type, from: Type) -> Result<Code> {
             format_of(to).encode(Number::from_integer(integer_value(a, from)), mode)
         }),
     })
+}
+
+fn clamps(d: &Decoder) -> bool {
+    d.has("relu") || d.has("satfinite")
 }
 
 /// Rounds a number to `to`, with `.relu` and `.satfinite` where they are `allowed`.
@@ -215,6 +185,7 @@ fn between_floats(d: &mut Decoder, to: Type, from: Type, source: &mut Slot) -> R
             vector(|a: f32| f64::from(a))
         }
         (F32, Some(Rounding::NearestEven)) => vector(|a: f64| a as f32),
+        (_, Some(Rounding::NearestEven)) if from == F32 && !clamps(d) => narrow_single(to),
         (_, Some(mode)) => {
             let round = narrowing(
                 d,

@@ -3,11 +3,11 @@
 //! The host does what it can do exactly: `.f32` and `.f64`, rounded to nearest. A `mul` and an
 //! `add` are never fused, though `ptxas` may do so where they have no rounding modifier.
 
-use super::Instruction;
 use super::float_style::{FLOATS, Style};
+use super::{Instruction, float_vector};
 use crate::lanes::vector::vector;
 use crate::program::{Decoder, Result};
-use crate::softfloat::{Format, Rounding};
+use crate::softfloat::Format;
 use warpsmith_ptx::Type::*;
 
 pub fn find(opcode: &str) -> Option<Instruction> {
@@ -47,8 +47,8 @@ fn binary(d: &mut Decoder) -> Result {
         }; F64 f64; f32);
         return style.compute_native(d, code, 2);
     }
-    if style.ty == F32 {
-        return directed(d, style, 2);
+    if float_vector::covers(style) {
+        return float_vector::arithmetic(d, style, 2);
     }
     let code = match d.opcode {
         "add" => style.on_numbers(move |[a, b, _]| a.plus(b, style.rounding)),
@@ -81,57 +81,14 @@ fn fused(d: &mut Decoder) -> Result {
             with_type!(style.ty, T => vector(|a: T, b: T, c: T| a.mul_add(b, c)); F64 f64; f32);
         return style.compute_native(d, code, 3);
     }
-    if style.ty == F32 {
-        return directed(d, style, 3);
+    if float_vector::covers(style) {
+        return float_vector::arithmetic(d, style, 3);
     }
     style.compute(
         d,
         style.on_numbers(move |[a, b, c]| a.times(b).plus(c, style.rounding)),
         3,
     )
-}
-
-/// `a * b + c`, rounded up or down as `towards` is positive or negative, or to zero if it is 0.
-///
-/// The product is exact in double precision, and Knuth's two-sum gives what the sum lost. Those
-/// tell on which side of the exact value the nearest single lies.
-#[inline(always)]
-fn fused_towards(a: f32, b: f32, c: f32, towards: f32) -> f32 {
-    let (product, c) = (f64::from(a) * f64::from(b), f64::from(c));
-    // Rounding down, terms that cancel give -0; this form of the sum does that.
-    let sum = if towards < 0.0 {
-        -(-product - c)
-    } else {
-        product + c
-    };
-    let part = sum - product;
-    let lost = (product - (sum - part)) + (c - part);
-    let nearest = sum as f32;
-    let outwards = sum.signum() * ((sum - f64::from(nearest)) + lost);
-    let grows = f64::from(towards) * sum > 0.0;
-    let step = i32::from(grows & (outwards > 0.0)) - i32::from(!grows & (outwards < 0.0));
-    f32::from_bits(nearest.to_bits().wrapping_add_signed(step))
-}
-
-/// Single precision with `.rz`, `.rm` or `.rp`, on which CUDA's `expf` and others depend.
-fn directed(d: &mut Decoder, style: Style, arity: usize) -> Result {
-    let (result, sources) = style.slots(d, arity)?;
-    let opcode = d.opcode;
-    let mut constant = |value: f32| d.constant(value.to_bits().into(), false);
-    let (towards, neutral) = match style.rounding {
-        Rounding::Up => (constant(1.0), constant(-0.0)),
-        Rounding::Down => (constant(-1.0), constant(0.0)),
-        _ => (constant(0.0), constant(-0.0)),
-    };
-    let terms = match opcode {
-        "add" => [sources[1], constant(1.0), sources[0], towards],
-        "sub" => [sources[1], constant(-1.0), sources[0], towards],
-        "mul" => [sources[0], sources[1], neutral, towards],
-        _ => [sources[0], sources[1], sources[2], towards],
-    };
-    d.emit(vector(fused_towards), result, &terms);
-    style.finish(d, result);
-    Ok(())
 }
 
 fn divide(d: &mut Decoder) -> Result {

@@ -162,7 +162,7 @@ impl Style {
         })
     }
 
-    /// The operands of a single- or double-precision instruction, with its sources flushed.
+    /// The operands of an instruction, with its sources flushed. Only single precision may be.
     pub fn slots(self, d: &mut Decoder, arity: usize) -> Result<(Slot, Vec<Slot>)> {
         let (result, mut sources) = d.slots(self.ty, &[self.ty; 3][..arity])?;
         if self.ftz {

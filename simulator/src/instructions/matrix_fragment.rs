@@ -2,7 +2,7 @@
 
 use super::float_style::format_of;
 use super::{extend, saturate};
-use crate::lanes::{ALL, Mask, Registers, Slot, first};
+use crate::lanes::{ALL, Lane, Mask, Registers, Slot, first};
 use crate::machine::{Context, Outcome};
 use crate::program::{Action, Decoder, Result};
 use crate::softfloat::{self, Format, Number, Rounding};
@@ -171,6 +171,7 @@ impl Product {
                 _ => sum + a * b,
             });
         match self.result {
+            Element::Float(softfloat::F32, _) => (sum as f32).to_cell().into(),
             Element::Float(format, _) => {
                 format.encode(Number::from_f64(sum), Rounding::NearestEven)
             }

@@ -46,6 +46,7 @@ mod extended;
 mod float;
 mod float_function;
 mod float_style;
+mod float_vector;
 mod integer;
 mod load_store;
 mod logic;

@@ -1,7 +1,8 @@
 //! Instructions among the lanes of a warp.
 
 use super::{Instruction, integer_value};
-use crate::lanes::{Mask, Registers, Slot, each, first, has, mask_where, row_of};
+use crate::lanes::dispatch::versioned;
+use crate::lanes::{Mask, Registers, Slot, blend, each, first, has, mask_where, row_of};
 use crate::machine::{Collective, Exchange};
 use crate::memory::JUNK;
 use crate::program::{Action, Decoder, Result};
@@ -51,16 +52,61 @@ pub fn synchronize(d: &mut Decoder) -> Result {
     Ok(())
 }
 
+#[inline(always)]
 fn truth(holds: bool) -> u32 {
     u32::from(holds).wrapping_neg()
 }
 
-/// `source` gives the lane to read from the own lane, the operand and the segment's mask.
-fn shuffle_by(
-    d: &mut Decoder,
-    upwards: bool,
-    source: impl Fn(i32, i32, i32) -> i32 + Send + Sync + 'static,
-) -> Result {
+#[derive(Clone, Copy, PartialEq)]
+enum Direction {
+    Up,
+    Down,
+    Butterfly,
+    Index,
+}
+
+struct Shuffle {
+    direction: Direction,
+    which: Slot,
+    /// The mask of the bits that name a segment, above the bound within it.
+    segment: Slot,
+    result: Slot,
+    predicate: Option<Slot>,
+}
+
+versioned! {
+    fn shuffler[](shuffle: &Shuffle, registers: Registers, lanes: Mask, exchange: &Exchange) -> () {
+        let (which, segment) = (registers.row::<u32>(shuffle.which), registers.row::<u32>(shuffle.segment));
+        let (by, mask) = (|lane: usize| which[lane] as i32 & 31, |lane: usize| (segment[lane] >> 8 & 31) as i32);
+        let sources = match shuffle.direction {
+            Direction::Up => row_of(|lane| lane as i32 - by(lane)),
+            Direction::Down => row_of(|lane| lane as i32 + by(lane)),
+            Direction::Butterfly => row_of(|lane| lane as i32 ^ by(lane)),
+            Direction::Index => row_of(|lane| lane as i32 & mask(lane) | by(lane) & !mask(lane)),
+        };
+        let inside = mask_where(|lane| {
+            let bound = lane as i32 & mask(lane) | segment[lane] as i32 & 31 & !mask(lane);
+            (sources[lane] == bound) | ((sources[lane] > bound) == (shuffle.direction == Direction::Up))
+        });
+        let sources = blend(inside, &row_of(|lane| sources[lane] as u32), &row_of(|lane| lane as u32));
+        // What a lane that takes no part gives is undefined, so it must not look like an answer.
+        let junk = [u32::from_ne_bytes([JUNK; 4]); 32];
+        let offered = blend(exchange.present, &row_of(|lane| exchange.values[lane] as u32), &junk);
+        registers.write(shuffle.result, lanes, row_of(|lane| offered[sources[lane] as usize % 32]));
+        if let Some(predicate) = shuffle.predicate {
+            registers.write(predicate, lanes, row_of(|lane| truth(has(inside, lane))));
+        }
+    }
+}
+
+fn shuffle(d: &mut Decoder) -> Result {
+    d.ty(&[B32])?;
+    let direction = match d.needs(&["up", "down", "bfly", "idx"])? {
+        "up" => Direction::Up,
+        "down" => Direction::Down,
+        "bfly" => Direction::Butterfly,
+        _ => Direction::Index,
+    };
     let [results, value, which, segment, members] = d.exactly()?;
     let (value, which, segment) = (
         d.source(value, B32)?,
@@ -68,50 +114,20 @@ fn shuffle_by(
         d.source(segment, B32)?,
     );
     let (result, predicate) = d.destinations(results, B32, Pred)?;
-    exchange(d, members, value, move |registers, lanes, exchange| {
-        let (which, segment) = (registers.row::<u32>(which), registers.row::<u32>(segment));
-        // -1 for a source beyond the segment.
-        let sources = row_of(|lane| {
-            let (own, mask) = (lane as i32, (segment[lane] >> 8 & 31) as i32);
-            let bound = own & mask | segment[lane] as i32 & 31 & !mask;
-            let source = source(own, which[lane] as i32 & 31, mask);
-            if if upwards {
-                source >= bound
-            } else {
-                source <= bound
-            } {
-                source
-            } else {
-                -1
-            }
-        });
-        // What a lane that takes no part gives is undefined, so it must not look like an answer.
-        let offered = row_of(|lane| {
-            if has(exchange.present, lane) {
-                exchange.values[lane] as u32
-            } else {
-                u32::from_ne_bytes([JUNK; 4])
-            }
-        });
-        registers.write(
+    let (run, shuffle) = (
+        shuffler(),
+        Shuffle {
+            direction,
+            which,
+            segment,
             result,
-            lanes,
-            row_of(|lane| offered[usize::try_from(sources[lane]).unwrap_or(lane) % 32]),
-        );
-        if let Some(predicate) = predicate {
-            registers.write(predicate, lanes, row_of(|lane| truth(sources[lane] >= 0)));
-        }
+            predicate,
+        },
+    );
+    exchange(d, members, value, move |registers, lanes, exchange| {
+        // SAFETY: `shuffler` picked a version that this CPU has.
+        unsafe { run(&shuffle, registers, lanes, exchange) }
     })
-}
-
-fn shuffle(d: &mut Decoder) -> Result {
-    d.ty(&[B32])?;
-    match d.needs(&["up", "down", "bfly", "idx"])? {
-        "up" => shuffle_by(d, true, |lane, by, _| lane.wrapping_sub(by)),
-        "down" => shuffle_by(d, false, |lane, by, _| lane.wrapping_add(by)),
-        "bfly" => shuffle_by(d, false, |lane, by, _| lane ^ by),
-        _ => shuffle_by(d, false, |lane, index, mask| lane & mask | index & !mask),
-    }
 }
 
 fn vote(d: &mut Decoder) -> Result {

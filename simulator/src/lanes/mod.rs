@@ -45,6 +45,13 @@ pub fn mask_where(test: impl Fn(usize) -> bool) -> Mask {
     mask
 }
 
+/// `chosen` in `lanes`, and `other` in the rest.
+#[inline(always)]
+pub fn blend<C: Cell>(lanes: Mask, chosen: &Row<C>, other: &Row<C>) -> Row<C> {
+    // An `if` would become a choice between addresses, and then a slow gather.
+    row_of(|lane| other[lane] ^ (other[lane] ^ chosen[lane]) & C::splat(has(lanes, lane)))
+}
+
 /// `array::from_fn`, but certain to be inlined and so compiled for the caller's CPU features.
 #[inline(always)]
 pub fn row_of<T: Copy + Default>(mut value: impl FnMut(usize) -> T) -> Row<T> {

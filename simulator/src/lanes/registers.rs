@@ -1,8 +1,9 @@
 //! A register is a row of 32 cells, one for each lane: 64-bit cells for 64-bit types, and 32-bit
 //! cells for all others. A predicate is 0 or all ones.
 
-use super::{ALL, Mask, Row, has, row_of};
+use super::{ALL, Mask, Row, blend, row_of};
 use std::hash::Hasher;
+use std::ops::{BitAnd, BitXor};
 
 /// The size of a row of 32-bit cells.
 pub const ROW_BYTES: usize = 128;
@@ -16,16 +17,26 @@ pub struct Slot {
 }
 
 /// `u32` or `u64`.
-pub trait Cell: Copy + Default + Into<u64> {
+pub trait Cell: Copy + Default + Into<u64> + BitAnd<Output = Self> + BitXor<Output = Self> {
     const WIDE: bool;
+    /// All ones or all zeros.
+    fn splat(bit: bool) -> Self;
 }
 
 impl Cell for u32 {
     const WIDE: bool = false;
+    #[inline(always)]
+    fn splat(bit: bool) -> Self {
+        Self::from(bit).wrapping_neg()
+    }
 }
 
 impl Cell for u64 {
     const WIDE: bool = true;
+    #[inline(always)]
+    fn splat(bit: bool) -> Self {
+        Self::from(bit).wrapping_neg()
+    }
 }
 
 /// A type that an instruction reads a register as, or writes it as.
@@ -125,14 +136,7 @@ impl Registers {
     #[inline(always)]
     pub fn write<C: Cell>(self, slot: Slot, lanes: Mask, mut row: Row<C>) {
         if lanes != ALL {
-            let old = self.row::<C>(slot);
-            row = row_of(|lane| {
-                if has(lanes, lane) {
-                    row[lane]
-                } else {
-                    old[lane]
-                }
-            });
+            row = blend(lanes, &row, &self.row(slot));
         }
         assert!(slot.wide == C::WIDE);
         // SAFETY: the slot is inside the frame, and has cells of this width.

@@ -1,9 +1,9 @@
 //! Checks the 32 addresses of an access at once, by their distances from the first.
 
 use crate::lanes::dispatch::versioned;
-use crate::lanes::{ALL, Cell, Mask, Registers, Row, Slot, first, has, row_of};
+use crate::lanes::{ALL, Cell, Mask, Registers, Row, Slot, blend, first};
 use std::hint::black_box;
-use std::ops::{BitAnd, BitOr, BitXor};
+use std::ops::BitOr;
 
 /// How the lanes of an access lie.
 #[derive(Clone, Copy)]
@@ -47,9 +47,7 @@ impl Survey {
 }
 
 /// An address. One of 32 bits wraps, and only reaches allocations far smaller than 2 GiB.
-trait Word:
-    Cell + Ord + From<u32> + BitOr<Output = Self> + BitXor<Output = Self> + BitAnd<Output = Self>
-{
+trait Word: Cell + Ord + From<u32> + BitOr<Output = Self> {
     fn truncate(value: u64) -> Self;
     fn minus(self, other: Self) -> Self;
 }
@@ -89,7 +87,7 @@ versioned! {
         // loads between passes, and takes the vectors apart to do so.
         let filled;
         if lanes != ALL {
-            filled = row_of(|lane| if has(lanes, lane) { row[lane] } else { start });
+            filled = blend(lanes, row, &[start; 32]);
             row = black_box(&filled);
         }
         let differing = reduce(row, |_, base| base ^ start, W::bitor);

@@ -4,7 +4,7 @@
 //! The user's is the innermost one that is in the same project as the outermost.
 
 use crate::Location;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use warpsmith_ptx::{self as ptx, Position};
 
 /// Chains longer than this lose their inner links, which keeps a hostile one cheap.
@@ -35,13 +35,19 @@ fn home_of(module: &ptx::Module, position: Position) -> Option<&str> {
     module.files.get(&position.file).map(|path| home(path))
 }
 
-/// The project that a function belongs to.
+/// The project that a function belongs to: that of most of its lines, since a macro may have
+/// written the first few.
 pub fn function_home(module: &ptx::Module, body: &ptx::Body) -> Option<String> {
-    let outermost = body
+    let mut counts = BTreeMap::new();
+    for line in body
         .source_lines
         .iter()
-        .find(|line| line.inlined_at.is_none())?;
-    home_of(module, outermost.position).map(str::to_owned)
+        .filter(|line| line.inlined_at.is_none())
+    {
+        *counts.entry(line.position.file).or_insert(0) += 1;
+    }
+    let (file, _) = counts.into_iter().max_by_key(|&(_, count)| count)?;
+    module.files.get(&file).map(|path| home(path).to_owned())
 }
 
 /// The user's position for each `.loc` of a function.

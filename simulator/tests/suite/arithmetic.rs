@@ -196,6 +196,32 @@ fn directed_roundings_bracket_the_exact_value() {
     }
 }
 
+/// `.relu` takes the integer arithmetic where the plain form takes the host's, and changes nothing
+/// in a result that is not negative.
+#[test]
+fn both_ways_to_half_precision_agree() {
+    let inputs = triples(4, |random| {
+        random.u64(..) & [!0, 0x83ff_83ff, 0x4701_4701, 0x387f_f000][random.usize(..4)]
+    });
+    for ty in ["f16", "bf16"] {
+        for code in [
+            format!("fma.rn*.{ty} hd, ha, hb, hc"),
+            format!("cvt.rn*.{ty}.f32 hd, a"),
+        ] {
+            let [plain, clamped] =
+                ["", ".relu"].map(|relu| evaluate(&code.replace('*', relu), &inputs));
+            assert_eq!(
+                plain
+                    .iter()
+                    .map(|&bits| if bits < 0x8000 { bits } else { 0 })
+                    .collect::<Vec<_>>(),
+                clamped,
+                "{code}"
+            );
+        }
+    }
+}
+
 #[test]
 fn approximations_stay_within_two_units_in_the_last_place() {
     let inputs = triples(3, |random| (random.f32() * 100.0).to_bits().into());

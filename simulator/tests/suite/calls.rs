@@ -184,10 +184,14 @@ fn a_trap_names_its_thread_and_the_users_line() {
 fn a_fault_in_a_library_function_is_reported_at_the_users_call() {
     let items = ".file 1 \"src/lib.rs\"\n.file 2 \"/core/src/ptr.rs\"\n.func fail() {\n.loc 2 5 1\n trap; }";
     assert_eq!(
-        fault(items, ".loc 1 7 1\n call fail;", &shape(1, 1))
-            .site
-            .location
-            .to_string(),
+        fault(
+            items,
+            ".loc 2 1 0\n.loc 1 6 1\n.loc 1 7 1\n call fail;",
+            &shape(1, 1)
+        )
+        .site
+        .location
+        .to_string(),
         "src/lib.rs:7"
     );
 }

@@ -10,6 +10,7 @@ mod fuzz;
 mod loading;
 mod matrices;
 mod memory;
+mod random_races;
 mod rig;
 mod scheduling;
 mod warps;
