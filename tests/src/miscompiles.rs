@@ -22,3 +22,11 @@ pub fn wrapping_index(table: &[[u32; 256]], keys: &[u32], results: Out<[u32; 3]>
         *result = [entry, sum, (sum as i8).leading_zeros()];
     }
 }
+
+#[kernel]
+pub fn smaller(x: f32, n: u8, results: Out<[f32; 3]>) {
+    let least = |a: f32, b: f32| if a < b { a } else { b };
+    for (_, result) in results.owned() {
+        *result = [least(x, n.into()), least(x, 0.0), x.clamp(0.0, 1.0)];
+    }
+}

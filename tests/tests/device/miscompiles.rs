@@ -33,3 +33,12 @@ fn an_index_wraps_where_it_is_narrowed() {
     let expected = [[131, 3, 6], [255, 127, 1], [0, 128, 0], [2, 130, 0]];
     assert_eq!(results.download().unwrap(), expected);
 }
+
+#[test]
+fn a_choice_between_floats_takes_the_zeros_for_equal() {
+    let device = device();
+    let mut results = device.zeros(1).unwrap();
+    smaller::launch(&device, Grid::linear(1), -0.0, 0, &mut results).unwrap();
+    let bits = results.download().unwrap()[0].map(f32::to_bits);
+    assert_eq!(bits, [0.0, 0.0, -0.0].map(f32::to_bits));
+}

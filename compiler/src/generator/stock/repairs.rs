@@ -49,6 +49,7 @@ pub fn after_optimising(module: &Module) -> Result<()> {
                 }
                 Opcode::LShr => keep_guard_of_shift(module, instruction),
                 Opcode::Extend if divides => keep_division_narrow(module, instruction),
+                Opcode::FCmp => keep_sign_of_zero(module, instruction),
                 Opcode::Address => keep_wrapping_of_index(module, instruction, &mut index_parts),
                 // The backend tests for zero instead (llvm/llvm-project#200718).
                 Opcode::FloatToSigned | Opcode::FloatToUnsigned
@@ -179,5 +180,17 @@ fn keep_wrapping_of_index(module: &Module, address: Value, seen: &mut HashSet<Va
                 _ => {}
             }
         }
+    }
+}
+
+/// The backend makes `min` of `if a < b { a } else { b }` where it knows that `b` is no NaN. But that
+/// puts -0 below +0, and the comparison does not.
+fn keep_sign_of_zero(module: &Module, comparison: Value) {
+    let chooses_float =
+        |user: &Value| matches!(user.opcode(), Opcode::Select) && user.float_bits().is_some();
+    if let Some(bits) = comparison.operand(0).float_bits()
+        && comparison.users().iter().any(chooses_float)
+    {
+        module.conceal(comparison, 0, bits.max(32));
     }
 }

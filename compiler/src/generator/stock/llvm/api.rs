@@ -155,6 +155,7 @@ functions! {
     fn LLVMPositionBuilderBefore(Ref, Ref);
     fn LLVMBuildCall2(Ref, Ref, Ref, *mut Ref, c_uint, Text) -> Ref;
     fn LLVMBuildIntCast2(Ref, Ref, Ref, Bool, Text) -> Ref;
+    fn LLVMBuildBitCast(Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildFMul(Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildLoad2(Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildStore(Ref, Ref, Ref) -> Ref;

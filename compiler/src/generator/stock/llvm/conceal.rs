@@ -5,11 +5,12 @@
 use super::{Module, Ref, Value};
 
 impl Module<'_> {
-    /// Conceals an integer operand of `instruction` that fits in `bits`, which is 32 or 64.
+    /// Conceals an operand of `instruction`: a number that fits in `bits`, which is 32 or 64.
     pub fn conceal(&self, instruction: Value, operand: u32, bits: u32) {
         let (value, name) = (instruction.operand(operand), c"".as_ptr());
-        let ty = llvm!(LLVMTypeOf(value.0));
-        let mut carrier = llvm!(LLVMIntTypeInContext(value.context(), bits));
+        let integer = |bits| llvm!(LLVMIntTypeInContext(value.context(), bits));
+        let (ty, mut carrier) = (llvm!(LLVMTypeOf(value.0)), integer(bits));
+        let as_integer = value.float_bits().map_or(ty, integer);
         let (text, registers) = match bits {
             32 => ("mov.b32 $0, $1;", "=r,r"),
             _ => ("mov.b64 $0, $1;", "=l,l"),
@@ -30,7 +31,8 @@ impl Module<'_> {
         let concealed = self.insert_before(instruction.0, |builder| {
             let resize =
                 |value: Ref, to: Ref| llvm!(LLVMBuildIntCast2(builder, value, to, 0, name));
-            let mut argument = resize(value.0, carrier);
+            let retype = |value: Ref, to: Ref| llvm!(LLVMBuildBitCast(builder, value, to, name));
+            let mut argument = resize(retype(value.0, as_integer), carrier);
             let call = llvm!(LLVMBuildCall2(
                 builder,
                 signature,
@@ -40,7 +42,7 @@ impl Module<'_> {
                 name
             ));
             Value(call).mark_pure();
-            resize(call, ty)
+            retype(resize(call, as_integer), ty)
         });
         llvm!(LLVMSetOperand(instruction.0, operand, concealed));
     }

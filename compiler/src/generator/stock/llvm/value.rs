@@ -22,6 +22,8 @@ pub enum Opcode {
     Truncate,
     Extend,
     Address,
+    FCmp,
+    Select,
     FloatToUnsigned,
     FloatToSigned,
     UnsignedToFloat,
@@ -117,6 +119,7 @@ impl Value {
 
     pub fn float_bits(self) -> Option<u32> {
         match llvm!(LLVMGetTypeKind(llvm!(LLVMTypeOf(self.0)))) {
+            1 => Some(16),
             2 => Some(32),
             3 => Some(64),
             _ => None,
@@ -234,6 +237,8 @@ impl Value {
             21 => Opcode::LShr,
             14 | 17 => Opcode::UnsignedDivision,
             8 | 10 | 24 | 25 => Opcode::Sum,
+            43 => Opcode::FCmp,
+            46 => Opcode::Select,
             29 => Opcode::Address,
             30 => Opcode::Truncate,
             31 | 32 => Opcode::Extend,
