@@ -8,7 +8,7 @@
 //! 2. [`Out`] hands each thread its own part of a buffer, [`Tensor`] reads one by position, and [`Cells`]
 //!    are memory that any thread may write. [`Sum`], [`Append`] and [`Tally`] collect results.
 //! 3. [`thread`], [`warp`], [`block`], [`cluster`] and [`grid`] are the layers of a launch.
-//! 4. [`Float`] is the float methods that `core` lacks.
+//! 4. [`Float`] is the float methods that `core` lacks, and [`random`] draws numbers.
 //! 5. `signature` is how a kernel is entered. `fault` carries a panic to the host, `hardware` holds the instructions, and `generator` all
 //!    that differs between the code generators.
 
@@ -43,6 +43,7 @@ mod out;
 pub mod parameter;
 mod plain;
 mod print;
+pub mod random;
 #[doc(hidden)]
 pub mod signature;
 mod tensor;
@@ -54,7 +55,7 @@ pub use cells::{
     fence,
 };
 pub use collect::{Append, Items, Sum, Summand, Tally};
-pub use float::Float;
+pub use float::{Float, erf, fast};
 #[cfg(not(target_os = "cuda"))]
 #[doc(hidden)]
 pub use inline_ptx::on_the_host;

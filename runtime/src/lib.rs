@@ -34,15 +34,18 @@ pub use warpsmith_device::{
     block, cluster, constant, dynamic_shared, fence, grid, parameter, println, ptx, shared, split,
     thread, warp,
 };
+pub use warpsmith_device::{erf, fast, random};
 pub use warpsmith_macros::{Parameter, Plain, instances, kernel, unroll};
 
 /// All that a kernel needs: `use warpsmith::prelude::*;`.
 pub mod prelude {
+    pub use crate::random::Philox;
     pub use crate::split::{Chunks, Dense, EvenRows, Interior, Planes, RaggedRows, Strided, Tiles};
     pub use crate::{
         Append, Cells, Float as _, Items, Out, Parameter, Plain, Scope, Shared, Sum, Tally, Tensor,
         block, cluster, constant, dynamic_shared, grid, kernel, shared, thread, unroll, warp,
     };
+    pub use crate::{erf, fast};
 }
 
 #[doc(hidden)]

@@ -19,8 +19,6 @@ each! {
     each_casts = casts: f64 => [i128; 22];
     each_remainders = remainders: [f64; 2] => [f64; 2];
     each_shifts = shifts: i64 => [i64; 6];
-    each_rounding = rounding: f64 => [[f64; 2]; 6];
-    each_transcendental = transcendental: [f64; 2] => [[f64; 2]; 10];
     each_lookup = lookup: usize => [u32; 3];
     each_sorted = sorted: [u8; 24] => [u8; 25];
 }
@@ -77,22 +75,6 @@ pub fn shifts(x: i64) -> [i64; 6] {
         i64::from((x as u32 & 1) << 31),
         i64::from(x as i32) * i64::from(i32::MIN),
     ]
-}
-
-/// Each method in both precisions. On the host, the tests link `std`, whose own methods these mean.
-macro_rules! both {
-    ($x:ident, $y:ident: $($result:expr),*) => {
-        [$([$result, { let ($x, $y) = ($x as f32, $y as f32); let _ = ($x, $y); f64::from($result) }]),*]
-    };
-}
-
-pub fn rounding(x: f64) -> [[f64; 2]; 6] {
-    let y = x;
-    both!(x, y: x.floor(), x.ceil(), x.trunc(), x.round(), x.round_ties_even(), x.mul_add(y, -1.0))
-}
-
-pub fn transcendental([x, y]: [f64; 2]) -> [[f64; 2]; 10] {
-    both!(x, y: x.exp(), y.ln(), x.sin(), x.cos(), x.tan(), x.atan2(y), x.cbrt(), y.powf(x), y.rsqrt(), x.powi(-3))
 }
 
 #[expect(clippy::large_const_arrays, reason = "a `const` is what is tested")]

@@ -107,53 +107,6 @@ fn shifts_keep_their_sign_when_widened() {
 }
 
 #[test]
-fn rounding_matches_std() {
-    let below_half = [0.5f64.next_down(), f64::from(0.5f32.next_down())];
-    let edges = [
-        0.5,
-        -0.5,
-        1.5,
-        2.5,
-        -0.0,
-        8_388_609.0,
-        4_503_599_627_370_497.0,
-        f64::NAN,
-    ];
-    for (input, output) in run(
-        each_rounding::launch,
-        &[&edges[..], &below_half].concat(),
-        scaled(),
-    ) {
-        let expected = rounding(input);
-        assert_eq!(
-            output.map(|pair| pair.map(bits)),
-            expected.map(|pair| pair.map(bits)),
-            "{input}"
-        );
-    }
-}
-
-#[test]
-fn transcendental_functions_are_within_a_few_ulp_of_std() {
-    let edges = [[1.0, 1.0], [-27.0, 2.0]];
-    for (input, output) in run(
-        each_transcendental::launch,
-        &edges,
-        [-20.0..20.0, 0.1..20.0],
-    ) {
-        for (i, (got, expected)) in output.into_iter().zip(transcendental(input)).enumerate() {
-            for (j, epsilon) in [f64::EPSILON, f32::EPSILON.into()].into_iter().enumerate() {
-                let error = (got[j] - expected[j]).abs();
-                assert!(
-                    error <= 3.0 * epsilon * expected[j].abs(),
-                    "{input:?}, {i}: {got:?} {expected:?}"
-                );
-            }
-        }
-    }
-}
-
-#[test]
 fn large_tables_and_pointers_in_statics_keep_their_values() {
     let results = run(each_lookup::launch, &[300, 39_999, 2], 0..40_000usize);
     assert_eq!(

@@ -1,0 +1,187 @@
+//! Random numbers that are a function of a seed, a stream and a position, and so need no state in
+//! memory and do not depend on the shape of a launch.
+
+use core::convert::Infallible;
+
+pub use rand_core;
+use rand_core::{Rng, SeedableRng, TryRng, utils};
+
+use crate::Float;
+
+/// The generator Philox4x32-10, of Salmon, Moraes, Dror and Shaw.
+///
+/// Each seed has 2^64 independent streams. Give each element the stream of its index:
+///
+/// ```
+/// # use warpsmith_device::random::Philox;
+/// # let (seed, i) = (1, 0usize);
+/// let mut random = Philox::new(seed, i as u64);
+/// let (position, velocity): (f32, f32) = (random.uniform(), random.normal());
+/// assert!((0.0..1.0).contains(&position) && velocity.is_finite());
+/// ```
+///
+/// It is not for cryptography.
+#[derive(Clone, Debug)]
+pub struct Philox {
+    key: [u32; 2],
+    stream: u64,
+    next_block: u64,
+    /// The unused words of the last block are the first `unused` of these. They move down as they are
+    /// drawn, since an index would put them in local memory.
+    words: [u32; 4],
+    unused: u32,
+}
+
+#[inline(always)]
+fn halves(x: u64) -> [u32; 2] {
+    [x as u32, (x >> 32) as u32]
+}
+
+impl Philox {
+    /// The start of one of a seed's streams. It costs nothing until a number is drawn.
+    #[inline]
+    pub fn new(seed: u64, stream: u64) -> Self {
+        Self {
+            key: halves(seed),
+            stream,
+            next_block: 0,
+            words: [0; 4],
+            unused: 0,
+        }
+    }
+
+    /// The bare function: four random words for each key and counter.
+    #[inline]
+    pub fn block(mut key: [u32; 2], mut counter: [u32; 4]) -> [u32; 4] {
+        const MULTIPLIERS: [u64; 2] = [0xd251_1f53, 0xcd9e_8d57];
+        const KEY_STEPS: [u32; 2] = [0x9e37_79b9, 0xbb67_ae85];
+        for _ in 0..10 {
+            let [low0, high0] = halves(MULTIPLIERS[0] * u64::from(counter[0]));
+            let [low1, high1] = halves(MULTIPLIERS[1] * u64::from(counter[2]));
+            counter = [
+                high1 ^ counter[1] ^ key[0],
+                low1,
+                high0 ^ counter[3] ^ key[1],
+                low0,
+            ];
+            key = [
+                key[0].wrapping_add(KEY_STEPS[0]),
+                key[1].wrapping_add(KEY_STEPS[1]),
+            ];
+        }
+        counter
+    }
+
+    /// Moves on by this many 32-bit words, in constant time.
+    #[inline]
+    pub fn skip(&mut self, words: u64) {
+        let within_block = match words.checked_sub(self.unused.into()) {
+            Some(beyond) => {
+                self.next_block = self.next_block.wrapping_add(beyond / 4);
+                self.unused = 0;
+                beyond % 4
+            }
+            None => words,
+        };
+        for _ in 0..within_block {
+            self.next_u32();
+        }
+    }
+
+    /// A number from 0 up to but not including 1. An `f32` takes one word, and an `f64` two.
+    #[inline]
+    pub fn uniform<T: Sample>(&mut self) -> T {
+        T::uniform(self)
+    }
+
+    /// A number from the standard normal distribution: the first of a [pair](Self::normal_pair).
+    #[inline]
+    pub fn normal<T: Sample>(&mut self) -> T {
+        T::normal_pair(self).0
+    }
+
+    /// Two independent normal numbers, from the words of two uniform ones.
+    #[inline]
+    pub fn normal_pair<T: Sample>(&mut self) -> (T, T) {
+        T::normal_pair(self)
+    }
+}
+
+impl TryRng for Philox {
+    type Error = Infallible;
+
+    #[inline(always)]
+    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+        if self.unused == 0 {
+            let ([a, b], [c, d]) = (halves(self.next_block), halves(self.stream));
+            self.words = Self::block(self.key, [a, b, c, d]);
+            self.next_block = self.next_block.wrapping_add(1);
+            self.unused = 4;
+        }
+        let [word, b, c, d] = self.words;
+        self.words = [b, c, d, 0];
+        self.unused -= 1;
+        Ok(word)
+    }
+
+    #[inline(always)]
+    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+        Ok(u64::from(self.next_u32()) | u64::from(self.next_u32()) << 32)
+    }
+
+    #[inline]
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+        utils::fill_bytes_via_next_word(bytes, || self.try_next_u32())
+    }
+}
+
+/// These give stream 0 of the seed.
+impl SeedableRng for Philox {
+    type Seed = [u8; 8];
+
+    #[inline]
+    fn from_seed(seed: [u8; 8]) -> Self {
+        Self::seed_from_u64(u64::from_le_bytes(seed))
+    }
+
+    #[inline]
+    fn seed_from_u64(seed: u64) -> Self {
+        Self::new(seed, 0)
+    }
+}
+
+/// What [`Philox`] can draw: `f32` and `f64`.
+pub trait Sample: Float {
+    #[doc(hidden)]
+    fn uniform(random: &mut Philox) -> Self;
+    #[doc(hidden)]
+    fn normal_pair(random: &mut Philox) -> (Self, Self);
+}
+
+macro_rules! samples {
+    ($($float:ident: $word:ident, $next:ident;)*) => {$(
+        impl Sample for $float {
+            #[inline(always)]
+            fn uniform(random: &mut Philox) -> Self {
+                (random.$next() >> ($word::BITS - Self::MANTISSA_DIGITS)) as Self * (0.5 * Self::EPSILON)
+            }
+
+            /// Box and Muller's method, in which no thread waits for another to accept a sample.
+            #[inline(always)]
+            fn normal_pair(random: &mut Philox) -> (Self, Self) {
+                const STEP: $float = 1.0 / (1u128 << $word::BITS) as $float;
+                // It is never zero, and uses all the bits where it is small, which is in the tails.
+                let tail = Float::mul_add(random.$next() as Self, STEP, 0.5 * STEP);
+                let radius = Float::sqrt(-2.0 * Float::ln(tail));
+                let angle = Self::uniform(random) * core::$float::consts::TAU;
+                let (sine, cosine) = Float::sin_cos(angle);
+                (radius * cosine, radius * sine)
+            }
+        }
+    )*};
+}
+
+samples! {
+    f32: u32, next_u32;
+    f64: u64, next_u64;
+}
