@@ -17,7 +17,7 @@
 #[macro_export]
 macro_rules! ptx {
     ($template:expr $(, $($operands:tt)*)?) => {{
-        $crate::on_the_host();
+        $crate::inline_ptx();
         $crate::ptx_operands!($($($operands)*)?);
     }};
 }
@@ -66,6 +66,6 @@ macro_rules! ptx_operands {
 #[cfg(not(target_os = "cuda"))]
 #[doc(hidden)]
 #[track_caller]
-pub unsafe fn on_the_host() {
+pub unsafe fn inline_ptx() {
     crate::hardware::gpu_only()
 }

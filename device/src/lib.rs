@@ -58,7 +58,7 @@ pub use collect::{Append, Items, Sum, Summand, Tally};
 pub use float::{Float, erf, fast};
 #[cfg(not(target_os = "cuda"))]
 #[doc(hidden)]
-pub use inline_ptx::on_the_host;
+pub use inline_ptx::inline_ptx;
 pub use layout::Layout;
 pub use out::{Lockstep, Out, Owned, Tile, split};
 pub use parameter::Parameter;

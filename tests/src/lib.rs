@@ -6,16 +6,21 @@
 //! - `packages/` builds real packages, as a user would.
 
 #![no_std]
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 #![allow(missing_docs)]
 
 pub mod arithmetic;
 pub mod bits;
+pub mod collecting;
+pub mod collectives;
 pub mod cooperation;
 pub mod elementwise;
 pub mod fusion;
+pub mod generics;
 pub mod miscompiles;
 pub mod names;
+pub mod options;
+pub mod outputs;
 pub mod panics;
 pub mod parameters;
 pub mod stepping;

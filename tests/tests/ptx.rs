@@ -173,3 +173,50 @@ fn lines_are_the_users() {
 fn the_text_is_ascii() {
     assert!(MODULE.is_ascii());
 }
+
+#[test]
+fn a_group_costs_nothing() {
+    let advance = kernel("advance");
+    assert!(
+        advance.contains("ld.global.nc") && !advance.contains(".local"),
+        "{advance}"
+    );
+}
+
+#[test]
+fn options_become_directives() {
+    assert!(kernel("weigh").contains(".maxnreg 32") && kernel("weigh").contains("ld.const"));
+    assert!(kernel("pass_round_cluster").contains(".reqnctapercluster 4, 1, 1"));
+    assert!(kernel("folds_fold_Largest_5").contains(".reqntid 5, 1, 1"));
+}
+
+#[test]
+fn a_dependent_kernel_waits_first_and_assumes_nothing() {
+    let (before, after) = kernel("consume").split_once("griddepcontrol.wait").unwrap();
+    assert_eq!(count(before, "ld.") - count(before, "ld.param"), 0);
+    assert!(!after.contains(".nc"), "{after}");
+}
+
+#[test]
+fn a_loop_is_unrolled_as_it_is_told() {
+    let body = kernel("unrolled_by_eight");
+    assert_eq!(
+        count(body, "add.f32") + count(body, "add.rn.f32"),
+        8,
+        "{body}"
+    );
+    assert!(body.contains(".pragma \"nounroll\""));
+}
+
+#[test]
+fn votes_are_not_copied() {
+    let votes = kernel("votes");
+    assert_eq!(
+        [
+            count(votes, "vote"),
+            count(votes, "match"),
+            count(votes, "bar")
+        ],
+        [3, 2, 3]
+    );
+}

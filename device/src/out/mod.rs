@@ -1,6 +1,7 @@
 //! A buffer that every thread writes its own part of.
 
 pub(crate) mod domain;
+mod mistakes;
 mod owned;
 pub mod split;
 mod tile;
