@@ -41,19 +41,19 @@ pub fn print_line(line: Arguments) {
 
     impl Write for Pending {
         fn write_str(&mut self, text: &str) -> Result {
-            for byte in text.bytes() {
+            for character in text.chars() {
+                let mut encoded = [0; 4];
                 // A NUL would end the text.
-                for &byte in if byte == 0 {
+                let bytes = if character == '\0' {
                     b"\\0"
                 } else {
-                    core::slice::from_ref(&byte)
-                } {
-                    if self.1 == self.0.len() - 1 {
-                        self.flush();
-                    }
-                    self.0[self.1] = byte;
-                    self.1 += 1;
+                    character.encode_utf8(&mut encoded).as_bytes()
+                };
+                if self.1 + bytes.len() >= self.0.len() {
+                    self.flush();
                 }
+                self.0[self.1..][..bytes.len()].copy_from_slice(bytes);
+                self.1 += bytes.len();
             }
             Ok(())
         }

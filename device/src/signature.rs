@@ -119,7 +119,7 @@ pub fn describe_parameter<P: Parameter>() {
     }
 }
 
-/// Keeps `ptxas` from unrolling the loop that starts with this; to LLVM, it makes unrolling not pay.
+/// Keeps the loop that starts with this from being unrolled any further.
 #[inline(always)]
 pub fn keep_rolled() {
     #[cfg(target_os = "cuda")]

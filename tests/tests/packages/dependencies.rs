@@ -111,3 +111,39 @@ fn from_git() {
         .unwrap();
     assert_builds_offline_and_writes_nothing(&project, "cloned", Path::new(source));
 }
+
+#[test]
+fn another_package_adds_instances_of_a_generic_kernel() {
+    let project = Project::new("instantiates", "*x * 10");
+    project.write(
+        "Cargo.toml",
+        &manifest("instantiates", "terms.path = \"terms\"\n[workspace]"),
+    );
+    project.write("terms/Cargo.toml", &manifest("terms", ""));
+    project.write("terms/build.rs", BUILD_SCRIPT);
+    let theirs = "#![no_std]
+        pub trait Term { const VALUE: u32; }
+        impl Term for () { const VALUE: u32 = 0; }
+        #[warpsmith::kernel(instances(<(), 5>, <(), 6>))]
+        pub fn apply<T: Term, const N: u32>(values: warpsmith::Out<u32>) {
+            for (_, x) in values.owned() { *x += T::VALUE + N }
+        }";
+    project.write("terms/src/lib.rs", theirs);
+    let ours = "pub struct Hundred;
+        impl terms::Term for Hundred { const VALUE: u32 = 100; }
+        warpsmith::instances! { terms::apply<Hundred, 5>; pub seven = terms::apply<(), 7>; }";
+    project.write("src/lib.rs", &(library("*x * 10") + ours));
+    let program = "use instantiates::*;
+        fn main() -> warpsmith::Result<()> {
+            let device = warpsmith::Device::simulator()?;
+            let theirs = [terms::apply::launch::<(), 5>, terms::apply::launch::<(), 6>];
+            for launch in theirs.into_iter().chain([terms::apply::launch::<Hundred, 5>, seven::launch, apply::launch]) {
+                let mut values = device.upload(&[1, 2])?;
+                launch(&device, warpsmith::Grid::linear(2), &mut values)?;
+                print!(\"{:?}\", values.download()?);
+            }
+            Ok(())
+        }";
+    project.write("src/main.rs", program);
+    assert_eq!(project.run(), "[6, 7][7, 8][106, 107][8, 9][10, 20]");
+}

@@ -125,3 +125,50 @@ fn an_unknown_code_generator_is_an_error() {
     .stderr;
     assert_says(&errors, &["WARPSMITH_BACKEND is `gcc`"]);
 }
+
+#[test]
+fn what_a_gpu_lacks_is_a_build_error() {
+    let project = Project::new("beyond", "*x");
+    let table =
+        "constant! { static TABLE: [u32; 16_385] = { let mut t = [1; 16_385]; t[7] = 2; t }; }";
+    for (expression, more, expected) in [
+        (
+            "*x",
+            "extern crate alloc;",
+            "`beyond` is built for the GPU, which has only `core`",
+        ),
+        (
+            "shared![u32; 6000].get(0) + shared![u32; 6289].get(1)",
+            "",
+            "the kernel `beyond::apply` has 49168 bytes of static shared memory, but the limit is 49152",
+        ),
+        (
+            "TABLE[*x as usize]",
+            table,
+            "has 65540 bytes of constant memory",
+        ),
+        (
+            "*x",
+            "#[kernel] pub fn large(_values: [u32; 1024]) {}",
+            "`beyond::large` has 4112 bytes of parameters",
+        ),
+        (
+            "{ grid::sync(); 0 }",
+            "",
+            "uses grid::sync, for which it needs `#[kernel(cooperative)]`",
+        ),
+        (
+            "cluster::rank() as u32",
+            "",
+            "uses cluster::rank, for which it needs `#[kernel(cluster = BLOCKS)]`",
+        ),
+        (
+            "{ grid::launch_dependents(); 0 }",
+            "",
+            "for which it needs `#[kernel(target = 90)]`",
+        ),
+    ] {
+        project.write("src/lib.rs", &(library(expression) + more));
+        assert_says(&project.errors(), &[expected]);
+    }
+}

@@ -25,6 +25,8 @@ pub enum Origin {
     Exact,
 }
 
+const KEEP_ROLLED: &str = ".pragma \"nounroll\";";
+
 /// `libraries` are the source folders whose lines are of no interest to the user.
 pub fn link(crates: &[Crate], libraries: &[&Path], arch: Arch) -> Result<String> {
     let context = Context::new();
@@ -47,6 +49,7 @@ pub fn link(crates: &[Crate], libraries: &[&Path], arch: Arch) -> Result<String>
     internalize(&module, &[]);
     spaces::place_shared(&module);
     spaces::place_constants(&module);
+    keep_loops_rolled(&module);
     mark_convergent(&module);
     prepare_kernels(&module)?;
     module.verify()?;
@@ -107,6 +110,25 @@ fn internalize(module: &Module, keep: &[&str]) {
         let stays = symbol.is_kernel() || name.starts_with("llvm.") || keep.contains(&&*name);
         if !symbol.is_declaration() && !stays {
             symbol.internalize();
+        }
+    }
+}
+
+/// `unroll!` starts its loop with a pragma for `ptxas`. LLVM needs telling too, and writes it again.
+fn keep_loops_rolled(module: &Module) {
+    for call in module.functions().into_iter().flat_map(Value::instructions) {
+        if call
+            .callee()
+            .and_then(Value::inline_assembly)
+            .is_some_and(|text| text == KEEP_ROLLED)
+        {
+            // The loop starts at the nearest block above that has more than one way in.
+            let mut branches = call.branches_here();
+            while let [only] = branches[..] {
+                branches = only.branches_here();
+            }
+            module.mark_loop(&branches, "llvm.loop.unroll.disable");
+            call.erase();
         }
     }
 }

@@ -162,6 +162,16 @@ functions! {
     fn LLVMBuildInBoundsGEP2(Ref, Ref, Ref, *mut Ref, c_uint, Text) -> Ref;
     fn LLVMBuildFence(Ref, c_int, Bool, Text) -> Ref;
 
+    fn LLVMGetInstructionParent(Ref) -> Ref;
+    fn LLVMBasicBlockAsValue(Ref) -> Ref;
+    fn LLVMMDStringInContext2(Ref, Text, usize) -> Ref;
+    fn LLVMMDNodeInContext2(Ref, *mut Ref, usize) -> Ref;
+    fn LLVMTemporaryMDNode(Ref, *mut Ref, usize) -> Ref;
+    fn LLVMMetadataReplaceAllUsesWith(Ref, Ref);
+    fn LLVMMetadataAsValue(Ref, Ref) -> Ref;
+    fn LLVMGetMDKindIDInContext(Ref, Text, c_uint) -> c_uint;
+    fn LLVMSetMetadata(Ref, c_uint, Ref);
+
     fn LLVMInstructionGetDebugLoc(Ref) -> Ref;
     fn LLVMInstructionSetDebugLoc(Ref, Ref);
     fn LLVMDILocationGetInlinedAt(Ref) -> Ref;

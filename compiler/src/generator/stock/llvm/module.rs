@@ -243,6 +243,33 @@ impl Module<'_> {
         memcpy.erase();
     }
 
+    /// Gives a property to the loop that `branches` close.
+    pub fn mark_loop(&self, branches: &[Value], property: &str) {
+        let context = self.context.handle;
+        let mut name = llvm!(LLVMMDStringInContext2(
+            context,
+            property.as_ptr().cast(),
+            property.len()
+        ));
+        // A loop's node starts with itself.
+        let itself = llvm!(LLVMTemporaryMDNode(context, null_mut(), 0));
+        let mut parts = [itself, llvm!(LLVMMDNodeInContext2(context, &mut name, 1))];
+        let node = llvm!(LLVMMDNodeInContext2(
+            context,
+            parts.as_mut_ptr(),
+            parts.len()
+        ));
+        llvm!(LLVMMetadataReplaceAllUsesWith(itself, node));
+        let kind = llvm!(LLVMGetMDKindIDInContext(context, c"llvm.loop".as_ptr(), 9));
+        for branch in branches {
+            llvm!(LLVMSetMetadata(
+                branch.0,
+                kind,
+                llvm!(LLVMMetadataAsValue(context, node))
+            ));
+        }
+    }
+
     pub fn fence_around(&self, access: Value, before: Option<Ordering>, after: Option<Ordering>) {
         let next = llvm!(LLVMGetNextInstruction(access.0));
         for (place, ordering) in [(access.0, before), (next, after)] {

@@ -252,6 +252,14 @@ impl Value {
         }
     }
 
+    /// The branches to the start of this instruction's block.
+    pub fn branches_here(self) -> Vec<Self> {
+        Self(llvm!(LLVMBasicBlockAsValue(llvm!(
+            LLVMGetInstructionParent(self.0)
+        ))))
+        .users()
+    }
+
     pub fn erase(self) {
         llvm!(LLVMInstructionEraseFromParent(self.0));
     }

@@ -1,0 +1,6 @@
+use warpsmith::prelude::*;
+
+#[kernel]
+async fn later() {}
+
+fn main() {}

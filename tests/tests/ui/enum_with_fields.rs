@@ -1,0 +1,9 @@
+use warpsmith::prelude::*;
+
+#[derive(Parameter)]
+enum Boundary {
+    Periodic,
+    Fixed(f32),
+}
+
+fn main() {}

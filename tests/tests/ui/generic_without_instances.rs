@@ -1,0 +1,6 @@
+use warpsmith::prelude::*;
+
+#[kernel]
+fn clear<T: Plain>(_values: Out<T>) {}
+
+fn main() {}

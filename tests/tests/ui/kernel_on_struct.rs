@@ -1,0 +1,6 @@
+use warpsmith::prelude::*;
+
+#[kernel]
+struct Step;
+
+fn main() {}

@@ -1,0 +1,6 @@
+use warpsmith::prelude::*;
+
+#[kernel]
+fn read<'a>(_values: &'a [f32]) {}
+
+fn main() {}
