@@ -2,6 +2,7 @@
 
 mod doctor;
 mod ptx;
+mod run;
 mod setup;
 
 use std::env;
@@ -16,6 +17,7 @@ enum Command {
     Setup(setup::Options),
     Doctor(doctor::Options),
     Ptx(ptx::Options),
+    Run(run::Options),
 }
 
 fn main() -> ExitCode {
@@ -28,11 +30,12 @@ fn main() -> ExitCode {
         Command::Setup(options) => setup::run(&options),
         Command::Doctor(_) => doctor::run(),
         Command::Ptx(options) => ptx::run(&options),
+        Command::Run(options) => run::run(&options),
     };
     result.map_or_else(
         |error| {
             eprintln!("error: {error:#}");
-            ExitCode::FAILURE
+            ExitCode::from(if error.is::<run::Usage>() { 2 } else { 1 })
         },
         |()| ExitCode::SUCCESS,
     )

@@ -53,9 +53,17 @@ impl Value {
     /// The bytes of any plain data: a struct, an array, or a number that Rust lacks.
     pub fn of<T: Plain>(value: T) -> Self {
         Self {
-            bytes: bytes_of(&value),
-            sort: Sort::Bytes,
             name: type_name::<T>(),
+            ..Self::from_bytes(&bytes_of(&value))
+        }
+    }
+
+    /// These very bytes, for a parameter of their size.
+    pub fn from_bytes(bytes: &[u8]) -> Self {
+        Self {
+            bytes: bytes.to_vec(),
+            sort: Sort::Bytes,
+            name: "raw data",
             buffer: None,
         }
     }
