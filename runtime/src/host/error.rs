@@ -136,6 +136,11 @@ pub enum Error {
         priority: i32,
         allowed: RangeInclusive<i32>,
     },
+    /// Another library's stream is CUDA's per-thread one.
+    #[error(
+        "the per-thread stream is another stream on each thread, so no order can be kept on it; create a stream"
+    )]
+    PerThreadStream,
     /// An event is not, or no longer, one of this device.
     #[error("the event belongs to another device, or has been dropped")]
     UnknownEvent,

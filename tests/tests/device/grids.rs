@@ -9,6 +9,11 @@ use crate::{device, refused};
 fn elements_are_covered_by_whole_blocks() {
     for (grid, blocks, block) in [
         (Grid::linear(10_000), [40, 1, 1], [256, 1, 1]),
+        (
+            Grid::linear((1 << 32) + 5),
+            [(1 << 24) + 1, 1, 1],
+            [256, 1, 1],
+        ),
         (Grid::linear(256), [1, 1, 1], [256, 1, 1]),
         (
             Grid::linear(257).block(Grid::TINY_BLOCK),

@@ -109,6 +109,8 @@ pub type Contents = Vec<(String, Vec<Parameter>)>;
 
 /// A loaded kernel.
 pub trait Function: Send + Sync {
+    /// The driver's function, unless this is the simulator.
+    fn handle(&self) -> Option<Handle>;
     fn attributes(&self) -> &FunctionAttributes;
     /// How many blocks fit on one multiprocessor.
     fn occupancy(&self, threads: u32, shared_bytes: usize) -> Result<u32>;

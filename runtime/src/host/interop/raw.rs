@@ -10,7 +10,7 @@ use crate::host::backend::cuda::Cuda;
 use crate::host::backend::{Handle, Owner};
 use crate::host::memory::allocation::{Allocation, Memory, size_of_elements};
 use crate::host::order::history::{Access, Mode};
-use crate::{Buffer, Device, Error, Plain, Result, Stream};
+use crate::{Buffer, Device, Error, Function, Plain, Result, Stream};
 
 /// What another library needs to queue work on one of our streams. Both live as long as that does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -172,6 +172,16 @@ impl Device {
     }
 }
 
+impl Function {
+    /// The `CUfunction`, which lives as long as this does. The simulator has none.
+    pub fn raw_handle(&self) -> Option<*mut c_void> {
+        self.loaded
+            .function
+            .handle()
+            .map(ptr::with_exposed_provenance_mut)
+    }
+}
+
 impl Loan<'_> {
     /// The `CUdeviceptr` of the first element.
     pub fn address(&self) -> u64 {
@@ -181,12 +191,14 @@ impl Loan<'_> {
 
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
-        let queue = &self.device.0;
-        queue
-            .engine
-            .lock()
-            .work
-            .schedule
-            .note(queue.lane, &[self.access], false);
+        let (queue, access) = (&self.device.0, self.access);
+        let schedule = &mut queue.engine.lock().work.schedule;
+        // A graph may have used the buffer meanwhile, and this use is about to stand for that one.
+        if schedule.order(queue.lane, &access).is_err() {
+            for point in schedule.conflicts(&access) {
+                let _ = schedule.lanes[point.lane].stream.synchronize();
+            }
+        }
+        schedule.note(queue.lane, &[access], false);
     }
 }

@@ -171,11 +171,11 @@ impl<T: Plain> Buffer<T> {
 
     /// Has `write` replace the contents, which must be done when it returns.
     pub(super) fn replace_with(&self, write: impl FnOnce() -> Result<()>) -> Result<()> {
-        let (queue, access) = (&self.device().0, self.access(Mode::Reset));
-        let _lent = queue.lend_to_host(&access)?;
+        let access = self.access(Mode::Reset);
+        let lent = self.device().0.lend_to_host(&access)?;
         if self.bytes() > 0 {
             write()?;
-            queue.engine.lock().work.schedule.histories[access.allocation].reset(access.span);
+            lent.written(access.span);
         }
         Ok(())
     }

@@ -115,9 +115,11 @@ impl Device {
         let work = &mut self.0.engine.lock_to("record an event")?.work;
         let end = work.schedule.end(self.0.lane);
         let marker = work.marker(event.id)?;
-        marker.event.record(&*self.0.stream)?;
-        marker.point = Some(end);
-        Ok(())
+        let recorded = marker
+            .event
+            .record(&*self.0.stream)
+            .map(|()| marker.point = Some(end));
+        work.schedule.report(recorded)
     }
 
     /// Makes this stream's later work wait for `event`, where it is now. The host does not wait.

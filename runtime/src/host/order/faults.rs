@@ -96,8 +96,16 @@ impl Schedule {
         fault.map_or(Ok(()), |(_, incident)| Err(incident.tell()))
     }
 
-    /// For when no work is left to wait for, and its faults are known.
-    pub fn settle_all(&mut self) {
+    /// Passes on a result that the user will get. Whoever learns that the device is lost need not be
+    /// told again when it is dropped.
+    pub fn report<T>(&mut self, result: Result<T>) -> Result<T> {
+        if let Err(Error::Lost(_)) = result {
+            self.settle_all();
+        }
+        result
+    }
+
+    fn settle_all(&mut self) {
         for (_, lane) in &mut self.lanes {
             lane.settled = lane.last;
             lane.finding = None;

@@ -133,9 +133,10 @@ impl History {
         }
     }
 
-    /// Notes that the host has written `span`, after all the work on it.
-    pub fn reset(&mut self, span: Span) {
-        self.uses.retain(|old| !span.covers(old.span));
+    /// Notes that the host has written `span`, after the work on it up to operation `after`.
+    pub fn reset(&mut self, span: Span, after: u64) {
+        self.uses
+            .retain(|old| old.number > after || !span.covers(old.span));
         self.mend(span);
     }
 

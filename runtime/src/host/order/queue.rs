@@ -11,7 +11,7 @@ use warpsmith_device::fault::Record;
 
 use super::event::{EventId, Marker};
 use super::graph::Recordings;
-use super::history::Access;
+use super::history::{Access, Span};
 use super::schedule::{Point, Schedule};
 use crate::host::backend::{Backend, Operation, Stream};
 use crate::host::kernel::Kernels;
@@ -64,6 +64,8 @@ pub struct Queue {
 pub struct Lent<'a> {
     engine: &'a Engine,
     allocation: usize,
+    /// The last operation before it.
+    number: u64,
 }
 
 impl Draft {
@@ -119,10 +121,8 @@ impl Engine {
     pub fn collect(&self, waited: Result<()>, point: Point) -> Result<()> {
         let schedule = &mut self.lock().work.schedule;
         let result = waited.and_then(|()| schedule.conclude(point, &*self.idle));
-        if let Err(Error::Lost(_)) = result {
-            schedule.settle_all();
-        }
-        result.and_then(|()| schedule.collect(point))
+        schedule.report(result)?;
+        schedule.collect(point)
     }
 
     /// Waits for the work that `access` must come after, and for all that is queued beside it.
@@ -228,8 +228,12 @@ impl Queue {
         let (engine, allocation) = (&*self.engine, access.allocation);
         let mut state = engine.lock_to("copy to or from the host, or another device,")?;
         state.work.schedule.histories[allocation].lent += 1;
+        let lent = Lent {
+            engine,
+            allocation,
+            number: state.work.schedule.count,
+        };
         drop(state);
-        let lent = Lent { engine, allocation };
         let reads = !access.mode.writes();
         for (waited, end) in engine.wait_for(access, reads.then_some(self.lane)) {
             if reads {
@@ -262,6 +266,14 @@ impl Drop for Queue {
         }
         // SAFETY: the stream has been waited for, and no graph of it is left.
         unsafe { self.engine.backend.free(self.fault_record) };
+    }
+}
+
+impl Lent<'_> {
+    /// Notes that the host has written all of `span`.
+    pub fn written(self, span: Span) {
+        let histories = &mut self.engine.lock().work.schedule.histories;
+        histories[self.allocation].reset(span, self.number);
     }
 }
 

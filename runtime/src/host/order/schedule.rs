@@ -128,7 +128,7 @@ impl Schedule {
         let sent = send(&*self.lanes[lane].stream);
         // An operation can take several calls, so part of one that failed may still run.
         self.note(lane, accesses, sent.is_ok());
-        if let Some(finding) = sent? {
+        if let Some(finding) = self.report(sent)? {
             self.lanes[lane]
                 .finding
                 .get_or_insert((self.count, finding));
@@ -186,7 +186,8 @@ impl Schedule {
         self.lanes[lane].sources = sources;
     }
 
-    fn order(&mut self, lane: usize, access: &Access) -> Result<()> {
+    /// Makes the next operation on `lane` wait for the work that `access` conflicts with.
+    pub fn order(&mut self, lane: usize, access: &Access) -> Result<()> {
         loop {
             let sources = &self.lanes[lane].sources;
             let follows = |point: &Point| {

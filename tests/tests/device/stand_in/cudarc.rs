@@ -53,6 +53,10 @@ fn a_device_keeps_the_context_of_cudarc_alive() {
             bridge.adopt(other.alloc_zeros::<u32>(1)?),
             "the cudarc slice belongs to another device",
         );
+        refused(
+            Bridge::open(&other.context().per_thread_stream()),
+            "the per-thread stream",
+        );
         drop((bridge, other));
         assert_eq!(values.download()?, [3]);
         drop(values);

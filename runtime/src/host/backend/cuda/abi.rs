@@ -17,6 +17,7 @@ pub mod status {
     ];
 }
 
+pub const STREAM_PER_THREAD: Handle = 2;
 pub const STREAM_NON_BLOCKING: c_uint = 1;
 pub const EVENT_DISABLE_TIMING: c_uint = 2;
 pub const CAPTURE_THREAD_LOCAL: c_uint = 1;

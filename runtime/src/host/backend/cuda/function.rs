@@ -133,6 +133,10 @@ fn numbers(config: &Config) -> [(Id, c_int); 4] {
 }
 
 impl Function for CudaFunction {
+    fn handle(&self) -> Option<Handle> {
+        Some(self.handle)
+    }
+
     fn attributes(&self) -> &FunctionAttributes {
         &self.attributes
     }

@@ -92,6 +92,9 @@ impl Cuda {
         stream: Handle,
         owner: Owner,
     ) -> Result<(Arc<dyn Stream>, i32)> {
+        if stream == abi::STREAM_PER_THREAD {
+            return Err(Error::PerThreadStream);
+        }
         let driver = self.context.bind()?;
         // SAFETY: the caller's promise.
         unsafe {

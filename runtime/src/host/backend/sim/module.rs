@@ -42,6 +42,10 @@ impl Module for SimModule {
 }
 
 impl Function for SimFunction {
+    fn handle(&self) -> Option<Handle> {
+        None
+    }
+
     fn attributes(&self) -> &FunctionAttributes {
         &self.attributes
     }
