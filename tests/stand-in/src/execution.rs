@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use warpsmith_sim::{Launch, LaunchError};
+use warpsmith_sim::{Launch, LaunchError, Signature};
 
 use crate::state::{Driver, Handle};
 use crate::status::{
@@ -76,11 +76,22 @@ fn apply(
     Ok(completion)
 }
 
+/// The driver takes the number and the sizes of the parameters from the kernel.
+unsafe fn gather(signature: &Signature, pointers: *const *const u8) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for (index, parameter) in signature.parameters.iter().enumerate() {
+        bytes.resize(parameter.offset, 0);
+        // SAFETY: the caller gives a pointer to each parameter.
+        bytes.extend(unsafe { slice::from_raw_parts(*pointers.add(index), parameter.size) });
+    }
+    bytes
+}
+
 unsafe fn launch(
     driver: &mut Driver,
     config: &Config,
     function: Handle,
-    parameters: usize,
+    parameters: *const *const u8,
     extra: *const Extra,
 ) -> Status {
     let Config {
@@ -93,7 +104,8 @@ unsafe fn launch(
     driver
         .control
         .note(|| format!(" {grid:?} {block:?} {shared_bytes}"));
-    require(parameters == 0, INVALID_VALUE)?;
+    require(parameters.is_null() || extra.is_null(), INVALID_VALUE)?;
+    let signature = driver.context()?.function(function)?.kernel.signature();
     // SAFETY: the caller's pointers are as `cuda.h` asks.
     let (attributes, bytes) = unsafe {
         let attributes = match config.attribute_count {
@@ -101,7 +113,8 @@ unsafe fn launch(
             count => slice::from_raw_parts(config.attributes, count as usize),
         };
         match extra.as_ref() {
-            None => (attributes, Vec::new()),
+            None if parameters.is_null() => (attributes, Vec::new()),
+            None => (attributes, gather(signature, parameters)),
             Some(&[1, start, 2, size, 0]) => (
                 attributes,
                 slice::from_raw_parts(start as *const u8, *(size as *const usize)).to_vec(),
@@ -167,7 +180,7 @@ calls! {
         block_z: u32,
         shared_bytes: u32,
         stream: Handle,
-        parameters: usize,
+        parameters: *const *const u8,
         extra: *const Extra,
     ) {
         let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
@@ -175,7 +188,7 @@ calls! {
         launch(driver, &config, function, parameters, extra)
     }
 
-    fn cuLaunchKernelEx(driver, config: *const Config, function: Handle, parameters: usize, extra: *const Extra) {
+    fn cuLaunchKernelEx(driver, config: *const Config, function: Handle, parameters: *const *const u8, extra: *const Extra) {
         launch(driver, &*config, function, parameters, extra)
     }
 }
