@@ -42,7 +42,7 @@ fn empty_buffers_work_everywhere() {
     device.start_upload(host, &mut y).unwrap().wait().unwrap();
     saxpy::launch(&device, Grid::linear(0), 2.0, &x, &mut y).unwrap();
     saxpy::launch(&device, Grid::linear(1), 2.0, &x, &mut y).unwrap();
-    assert_eq!(y.download().unwrap(), []);
+    assert_eq!(y.download().unwrap(), [0.0; 0]);
     let mut len = device.upload(&[9usize]).unwrap();
     length::launch(&device, Grid::linear(1), &x, &mut len).unwrap();
     assert_eq!(len.download().unwrap(), [0]);
