@@ -215,7 +215,7 @@ fn a_part_that_is_swapped_out_of_its_borrow_cannot_alias() -> Result<()> {
 }
 
 #[test]
-#[ignore = "it takes 4 GiB, and minutes on the simulator"]
+#[ignore = "it takes 4 GiB, and over a minute on the simulator"]
 fn indices_pass_32_bits() -> Result<()> {
     let (device, len) = (device(), (1 << 32) + 5);
     let mut values = device.empty::<u8>(len)?;

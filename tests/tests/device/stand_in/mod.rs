@@ -223,6 +223,25 @@ fn a_gpu_that_was_asked_for_is_never_replaced() {
 }
 
 #[test]
+fn a_machine_with_no_driver_has_no_gpu() {
+    // A file that is no library ends the loader's search, so a real driver stays hidden.
+    let folder = tempdir().unwrap();
+    let junk = folder.path().join("libcuda.so");
+    for name in [&junk, &folder.path().join("libcuda.so.1")] {
+        fs::write(name, "").unwrap();
+    }
+    let settings = [
+        ("LD_LIBRARY_PATH", folder.path().to_str().unwrap()),
+        ("WARPSMITH_DEVICE", "cuda:0"),
+    ];
+    let text = run_child("child_uses_the_best_device", &junk, &settings);
+    assert!(
+        text.contains("=> there is no GPU: no NVIDIA driver was found"),
+        "{text}"
+    );
+}
+
+#[test]
 fn a_driver_that_lacks_a_call_is_an_error() {
     let folder = tempdir().unwrap();
     let (source, library) = (
