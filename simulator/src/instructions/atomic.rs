@@ -95,17 +95,7 @@ fn rows<'a>(
     match operand {
         Operand::Sink if written => Ok(Vec::new()),
         _ if ty == B128 => Ok(d.halves(operand)?.to_vec()),
-        _ => d
-            .elements(operand, count)?
-            .iter()
-            .map(|e| {
-                if written {
-                    d.destination(e, ty)
-                } else {
-                    d.source(e, ty)
-                }
-            })
-            .collect(),
+        _ => d.vector(operand, count, ty, written),
     }
 }
 

@@ -4,7 +4,7 @@
 //! one register for each lane and the elements of a register side by side.
 
 use super::Instruction;
-use super::matrix_fragment::{Element, Product, fragment, shape, with_whole_warp};
+use super::matrix_fragment::{Element, Product, shape, with_whole_warp};
 use crate::AccessKind;
 use crate::lanes::{ALL, Registers, Slot, row_of};
 use crate::machine::{Request, Window};
@@ -56,7 +56,7 @@ fn transfer(d: &mut Decoder) -> Result {
     };
     let [first, second] = d.exactly()?;
     let address = d.address(if loads { second } else { first }, window)?;
-    let tiles = fragment(d, if loads { first } else { second }, count, B32, loads)?;
+    let tiles = d.vector(if loads { first } else { second }, count, B32, loads)?;
     let request = Request::weak(
         address.window,
         if loads {
@@ -152,8 +152,7 @@ fn multiply(d: &mut Decoder) -> Result {
     let product = Product::read(d, [td, ta, tb, tc], [m, n, k])?;
     let [result, a, b, c] = d.exactly()?;
     let mut slots = |operand, element: Element, size: usize, written| {
-        fragment(
-            d,
+        d.vector(
             operand,
             size / 32 / element.per_register(),
             element.register(),

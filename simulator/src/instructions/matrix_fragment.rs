@@ -6,7 +6,6 @@ use crate::lanes::{ALL, Lane, Mask, Registers, Slot, first};
 use crate::machine::{Context, Outcome};
 use crate::program::{Action, Decoder, Result};
 use crate::softfloat::{self, Format, Number, Rounding};
-use warpsmith_ptx::Operand;
 use warpsmith_ptx::Type::{self, *};
 
 /// Emits an operation that all 32 lanes run together.
@@ -25,26 +24,6 @@ pub fn with_whole_warp(
         )),
     });
     Ok(())
-}
-
-pub fn fragment<'a>(
-    d: &mut Decoder<'a, '_>,
-    operand: &'a Operand,
-    count: usize,
-    ty: Type,
-    written: bool,
-) -> Result<Vec<Slot>> {
-    let elements = d.elements(operand, count)?;
-    elements
-        .iter()
-        .map(|element| {
-            if written {
-                d.destination(element, ty)
-            } else {
-                d.source(element, ty)
-            }
-        })
-        .collect()
 }
 
 /// The type of a matrix's elements.

@@ -3,7 +3,7 @@
 //! Here the lanes take turns at the elements of a matrix, row by row, and start again if they
 //! have room for more. That is no GPU's layout, so code which assumes one fails.
 
-use super::matrix_fragment::{Element, Product, fragment, shape, with_whole_warp};
+use super::matrix_fragment::{Element, Product, shape, with_whole_warp};
 use super::{Instruction, load_store};
 use crate::AccessKind;
 use crate::lanes::{ALL, Registers, Slot, row_of};
@@ -76,7 +76,7 @@ impl Fragment {
             element,
             rows,
             columns,
-            slots: fragment(d, operand, count, element.register(), written)?,
+            slots: d.vector(operand, count, element.register(), written)?,
         })
     }
 

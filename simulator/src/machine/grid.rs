@@ -244,6 +244,12 @@ impl Shift<'_> {
         let (grid, run) = (self.grid, self.grid.run);
         let (mut idle, mut polling) = (0, 0);
         while idle < IDLE_ROUNDS && polling < POLLING_ROUNDS && !grid.failed.load(Relaxed) {
+            if let Some(limit) = run.launch.time_limit
+                && grid.started.elapsed() > limit
+            {
+                let site = run.waiters(cluster).swap_remove(0).site;
+                return Err(run.fault(site, FaultKind::TimeLimit(limit)));
+            }
             let round = cluster.round(run, &mut self.worker)?;
             let changed = std::mem::take(&mut self.worker.changed);
             let polled = std::mem::take(&mut self.worker.polled);
@@ -251,14 +257,6 @@ impl Shift<'_> {
             self.worker.held.clear();
             if let Some(recruit) = self.recruit.take_if(|_| grid.started.elapsed() > SOLO_TIME) {
                 recruit();
-            }
-            if let Some(limit) = run
-                .launch
-                .time_limit
-                .filter(|&limit| grid.started.elapsed() > limit)
-                && let Some(waiter) = run.waiters(cluster).into_iter().next()
-            {
-                return Err(run.fault(waiter.site, FaultKind::TimeLimit(limit)));
             }
             match round {
                 Round::Finished => return Ok(true),

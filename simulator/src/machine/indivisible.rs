@@ -4,8 +4,11 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
-/// The host has no 16-byte atomics, so such accesses take turns.
-static WIDE: Mutex<()> = Mutex::new(());
+#[repr(align(64))]
+struct Turnstile(Mutex<()>);
+
+/// The host has no 16-byte atomics, so such accesses take turns with those near them.
+static WIDE: [Turnstile; 64] = [const { Turnstile(Mutex::new(())) }; 64];
 
 /// Replaces the `size` bytes at `pointer` by `change` of them, or leaves them for `None`, in one
 /// step that other host threads cannot come between. Returns the old value.
@@ -29,7 +32,7 @@ pub unsafe fn update_indivisibly(
     match size {
         // Buffers are aligned on the host. What is not belongs to this host thread alone.
         _ if size > 8 || pointer.addr() & (size - 1) != 0 => {
-            let _turn = WIDE.lock();
+            let _turn = WIDE[pointer.addr() / 512 % WIDE.len()].0.lock();
             // SAFETY: the same contract, and the lock keeps the others out.
             unsafe { update_privately(pointer, size, change) }
         }

@@ -227,7 +227,11 @@ impl Context<'_> {
                     });
                 }
             }
-            Action::Call(call) => self.call(call, here)?,
+            // Recursion can last as long as a loop.
+            Action::Call(call) => {
+                let state = self.close_loop(loops);
+                self.call(call, Group { state, ..here })?;
+            }
             Action::Return => self.return_from_call(here),
             Action::Exit => self.warp.live &= !here.lanes,
             Action::Converge => self.warp.add(Group {

@@ -2,7 +2,9 @@
 //! moved with vector instructions; any other goes lane by lane.
 
 use super::survey::{Pattern, Survey};
-use super::{Context, Outcome, Owner, Region, Request, read_indivisibly, update_indivisibly};
+use super::{
+    Context, Order, Outcome, Owner, Region, Request, read_indivisibly, update_indivisibly,
+};
 use crate::AccessKind;
 use crate::lanes::dispatch::versioned;
 use crate::lanes::{ALL, Lane, Mask, Registers, Row, Slot, each, first, row_of};
@@ -80,6 +82,12 @@ impl Transfer {
         };
         let regular = match region.owner {
             Owner::Local => false,
+            // The host moves one aligned element whole, which is all that these two ask for.
+            Owner::Global(_)
+                if matches!(request.ordering.order, Order::Volatile | Order::Relaxed) =>
+            {
+                self.registers.len() == 1
+            }
             Owner::Global(_) => !request.ordering.is_strong(),
             owner => request.may_touch(owner),
         };
@@ -99,7 +107,17 @@ impl Transfer {
         if context.run.watched {
             self.watch(context, &region, lanes)?;
         }
-        Ok(Some((region.host.wrapping_add(inside as usize), pattern)))
+        let pointer = region.host.wrapping_add(inside as usize);
+        if request.ordering.is_strong()
+            && request.kind == AccessKind::Read
+            && matches!(region.owner, Owner::Global(_))
+        {
+            // SAFETY: the region holds the first lane's access.
+            context.note_poll(
+                lead ^ (unsafe { read_indivisibly(pointer, request.size) } as u64).rotate_left(32),
+            );
+        }
+        Ok(Some((pointer, pattern)))
     }
 
     #[inline(never)]
@@ -182,8 +200,8 @@ impl Transfer {
         }
     }
 
-    /// An access into several allocations or none, to local memory, or one that other host threads
-    /// may watch. Libraries count on a GPU moving such a vector whole, a flag with its data.
+    /// An access into several allocations or none, to local memory, or one that orders others or
+    /// must not tear. Libraries count on a GPU moving a strong vector whole, a flag with its data.
     #[inline(never)]
     fn carefully<E: Element, const LOADS: bool>(
         &self,

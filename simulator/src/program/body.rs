@@ -7,7 +7,7 @@ use crate::{LoadError, Properties, Signature};
 use warpsmith_ptx::{self as ptx, Formal, Operand, Space};
 
 /// The most bytes of registers for one warp, in a function or in a kernel with all that it calls.
-pub const MAX_REGISTER_BYTES: usize = 64 << 20;
+pub const MAX_REGISTER_BYTES: usize = 16 << 20;
 
 /// A function while it is decoded.
 pub struct Builder<'a> {

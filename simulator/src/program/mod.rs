@@ -103,7 +103,9 @@ fn check_header(module: &ptx::Module, device: &Properties) -> Result<(), LoadErr
         75..80 => (6, 3),
         80..86 => (7, 0),
         86..89 => (7, 1),
-        _ => (7, 8),
+        89..100 => (7, 8),
+        100..120 => (8, 6),
+        _ => (8, 7),
     };
     if !(earliest..=LATEST_VERSION).contains(&version) {
         return Err(LoadError::Version { version, target });

@@ -181,6 +181,26 @@ impl<'a> Decoder<'a, '_> {
         }
     }
 
+    /// The rows of those elements, which are destinations if they are `written`.
+    pub fn vector(
+        &mut self,
+        operand: &'a Operand,
+        count: usize,
+        ty: Type,
+        written: bool,
+    ) -> Result<Vec<Slot>> {
+        let elements = self.elements(operand, count)?.iter();
+        elements
+            .map(|element| {
+                if written {
+                    self.destination(element, ty)
+                } else {
+                    self.source(element, ty)
+                }
+            })
+            .collect()
+    }
+
     /// An operand that must be an integer constant.
     pub fn immediate(&self, operand: &Operand) -> Result<i64> {
         match operand {

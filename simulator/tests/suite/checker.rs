@@ -175,6 +175,19 @@ fn a_flag_needs_both_a_release_and_an_acquire() {
 }
 
 #[test]
+fn volatile_global_words_race_unless_that_is_allowed() {
+    let body = "st.volatile.u32 [own], t; ld.volatile.u32 %r1, [data];";
+    races(body, &checked(2, 32));
+    is_clean(
+        body,
+        &Launch {
+            allow_volatile_races: true,
+            ..checked(2, 32)
+        },
+    );
+}
+
+#[test]
 fn a_release_covers_nothing_that_comes_after_it() {
     races(
         &message(

@@ -174,6 +174,23 @@ fn a_time_limit_stops_a_loop_that_keeps_writing() {
 }
 
 #[test]
+fn a_time_limit_stops_a_huge_grid_and_a_wide_recursion() {
+    let limited = |blocks| Launch {
+        time_limit: Some(Duration::from_millis(20)),
+        ..shape(blocks, 32)
+    };
+    let items = ".func f(.reg .b32 n) { .reg .pred p; setp.eq.u32 p, n, 0; @p ret; sub.u32 n, n, 1; call f, (n); call f, (n); }";
+    for (body, blocks) in [("", i32::MAX as u32), ("call f, (60);", 1)] {
+        let error = crate::rig::launch(&crate::rig::module(items, body), &limited(blocks), &[0])
+            .unwrap_err();
+        assert!(
+            error.to_string().ends_with("still running after 20ms"),
+            "{error}"
+        );
+    }
+}
+
+#[test]
 fn a_seed_shuffles_blocks_and_warps_and_replays() {
     let body = "setp.ne.u32 %p1, g, 0; atom.add.u32 %r1, [data], 1; @%p1 st.u32 [own], %r1;";
     let order = |seed, blocks, threads| {
