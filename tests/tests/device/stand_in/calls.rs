@@ -202,6 +202,14 @@ fn a_graph_is_one_call_and_is_updated_in_place() {
             calls.contains("cuGraphExecUpdate") && !calls.contains("Instantiate"),
             "{calls}"
         );
+        let mut cooperative = |_| add::launch(&device, ONE.cooperative(), 1, &mut values);
+        let calls = control
+            .calls(|| graph.update(|| (0..3).try_for_each(&mut cooperative)))
+            .join(" ");
+        assert!(
+            !calls.contains("cuGraphExecUpdate") && calls.contains("Instantiate"),
+            "{calls}"
+        );
         Ok(())
     });
 }

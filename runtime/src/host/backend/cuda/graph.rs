@@ -85,6 +85,21 @@ impl CudaGraph {
     }
 }
 
+/// The driver does not promise to update these in place. A kernel that kept the old one's leave to start
+/// early would race with its predecessor.
+fn attributes(operations: &[Operation]) -> impl Iterator<Item = impl PartialEq + use<>> {
+    operations.iter().filter_map(|operation| match operation {
+        Operation::Launch { config, .. } => Some((
+            config.cooperative,
+            config.cluster,
+            config.cluster_policy,
+            config.programmatic,
+            config.domain,
+        )),
+        _ => None,
+    })
+}
+
 impl Graph for CudaGraph {
     fn update(&mut self, operations: Vec<Operation<'static>>) -> Result<()> {
         if operations
@@ -94,7 +109,8 @@ impl Graph for CudaGraph {
             self.executable = None;
         } else {
             let graph = self.capture(&operations)?;
-            if !self.patch(&graph)? {
+            let alike = attributes(&operations).eq(attributes(&self.operations));
+            if !(alike && self.patch(&graph)?) {
                 let driver = self.context.bind()?;
                 // SAFETY: the graph is live.
                 let handle = get(|handle| unsafe {
