@@ -188,7 +188,7 @@ fn a_bag_keeps_its_length_on_the_device_and_reports_overflow() -> Result<()> {
             .contains("the bag overflowed")
     );
     bag.clear()?;
-    assert_eq!(bag.download()?, []);
+    assert!(bag.download()?.is_empty());
     Ok(())
 }
 
