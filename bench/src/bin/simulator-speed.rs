@@ -83,23 +83,26 @@ fn against_c(gpu: &Gpu, module: &Module) -> Result {
         .value(SOFTENING_SQUARED)
         .value(BODIES);
     let kernel = kernel(module, "nbody")?;
-    let [c, one, two] = race(|cores| {
-        if cores == 0 {
-            // SAFETY: both slices hold four floats for each body.
-            unsafe {
-                in_c(
-                    bodies.as_ptr(),
-                    expected.as_mut_ptr(),
-                    SOFTENING_SQUARED,
-                    BODIES,
-                )
-            };
-        } else {
-            gpu.launch(
-                &kernel,
-                &on_cores(&linear(BODIES), cores),
-                arguments.bytes(),
-            )?;
+    // SAFETY: both slices hold four floats for each body.
+    let in_c = |result: &mut [f32]| unsafe {
+        in_c(
+            bodies.as_ptr(),
+            result.as_mut_ptr(),
+            SOFTENING_SQUARED,
+            BODIES,
+        )
+    };
+    let [c, one, two, c_twice] = race(|task| {
+        match task {
+            0 => in_c(&mut expected),
+            1 | 2 => {
+                _ = gpu.launch(&kernel, &on_cores(&linear(BODIES), task), arguments.bytes())?
+            }
+            // What two cores give here at best, which on a busy machine is much less than twice.
+            _ => std::thread::scope(|scope| {
+                scope.spawn(|| in_c(&mut bodies.clone()));
+                in_c(&mut expected);
+            }),
         }
         Ok(())
     })?;
@@ -117,10 +120,11 @@ fn against_c(gpu: &Gpu, module: &Module) -> Result {
     println!(
         "n-body, {BODIES} bodies: scalar C {c:.3} s; simulator {one:.3} s on one core, {two:.3} s on two"
     );
+    println!("  one core takes {:.2}x the time of C", one / c);
     println!(
-        "  one core takes {:.2}x the time of C; two cores are {:.2}x as fast as one\n",
-        one / c,
-        one / two
+        "  two cores are {:.2}x as fast as one; for C they are {:.2}x\n",
+        one / two,
+        2.0 * c / c_twice
     );
     Ok(())
 }
