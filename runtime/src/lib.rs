@@ -8,7 +8,7 @@
 //! let device = warpsmith::Device::best()?;
 //! let buffer = device.upload(&[1.0f32, 2.0, 3.0])?;
 //! assert_eq!(buffer.download()?, [1.0, 2.0, 3.0]);
-//! # warpsmith::Result::Ok(())
+//! # Ok::<(), warpsmith::Error>(())
 //! ```
 //!
 //! Reading order: [`prelude`] is what a kernel uses. On the host, a [`Device`] makes [`Buffer`]s, and

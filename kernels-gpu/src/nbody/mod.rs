@@ -10,7 +10,7 @@
 //!     binary.step(0.01)?;
 //! }
 //! assert!((binary.energy()? + 0.25).abs() < 1e-5);
-//! # warpsmith::Result::Ok(())
+//! # Ok::<(), warpsmith::Error>(())
 //! ```
 
 pub mod kernels;

@@ -16,7 +16,7 @@ use crate::{Device, Error, Result};
 /// let device = warpsmith::Simulator::new().architecture("sm_86").memory(1 << 20).check(true).open()?;
 /// assert_eq!(device.properties().compute_capability, (8, 6));
 /// assert!(device.zeros::<u8>(2 << 20).is_err());
-/// # warpsmith::Result::Ok(())
+/// # Ok::<(), warpsmith::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
 #[must_use = "there is no device until `open` is called"]

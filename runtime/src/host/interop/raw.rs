@@ -33,7 +33,7 @@ pub struct RawHandles {
 /// if let Some(handles) = device.raw_handles() {
 ///     println!("cuBLAS can write {:#x} on {:?}", loan.address(), handles.stream);
 /// }
-/// # warpsmith::Result::Ok(())
+/// # Ok::<(), warpsmith::Error>(())
 /// ```
 pub struct Loan<'a> {
     device: &'a Device,

@@ -37,7 +37,7 @@ use crate::{Device, Error, Function, Result};
 /// // SAFETY: the kernel touches the one element of `total`.
 /// unsafe { module.function("add")?.launch(&device, Grid::linear(256), &parameters)? };
 /// assert_eq!(total.download()?, [768]);
-/// # warpsmith::Result::Ok(())
+/// # Ok::<(), warpsmith::Error>(())
 /// ```
 pub struct Module {
     code: Box<dyn backend::Module>,

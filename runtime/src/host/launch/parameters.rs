@@ -17,7 +17,7 @@ use crate::{Device, Error, Result, Value};
 /// assert_eq!(parameters.unset_mask(), 0b100);
 /// assert!(parameters.add(Value::null())?.is_complete());
 /// assert!(parameters.add(1u8).is_err());
-/// # warpsmith::Result::Ok(())
+/// # Ok::<(), warpsmith::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Parameters {

@@ -20,7 +20,7 @@ use crate::{Device, Error, Plain, Result};
 /// let mut buffer = warpsmith::Device::best()?.zeros::<u32>(3)?;
 /// buffer.upload(&[7, 8, 9])?;
 /// assert_eq!(buffer.download()?, [7, 8, 9]);
-/// # warpsmith::Result::Ok(())
+/// # Ok::<(), warpsmith::Error>(())
 /// ```
 pub struct Buffer<T> {
     pub(in crate::host) allocation: Arc<Allocation>,

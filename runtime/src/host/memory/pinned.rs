@@ -32,7 +32,7 @@ unsafe impl<T: Sync> Sync for Pinned<T> {}
 /// let transfer = device.start_download(&buffer, device.pinned(3)?)?;
 /// buffer.fill(0)?;
 /// assert_eq!(*transfer.wait()?, [1, 2, 3]);
-/// # warpsmith::Result::Ok(())
+/// # Ok::<(), warpsmith::Error>(())
 /// ```
 #[must_use = "dropping a transfer waits for it, and frees its host memory"]
 pub struct Transfer<T> {

@@ -14,7 +14,7 @@ use crate::{Buffer, Device, Error, Plain, Result};
 /// let column = |start| Rows { start, width: 1, stride: 4, count: 2 };
 /// cells.copy_rows_within(column(3), column(0))?;
 /// assert_eq!(cells.download()?, [3, 1, 2, 3, 7, 5, 6, 7]);
-/// # warpsmith::Result::Ok(())
+/// # Ok::<(), warpsmith::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rows {

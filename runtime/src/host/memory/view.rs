@@ -10,7 +10,7 @@ use crate::{Buffer, Error, Result};
 /// ```
 /// let buffer = warpsmith::Device::best()?.upload(&[1, 2, 3, 4])?;
 /// assert_eq!(buffer.slice(1..3)?.download()?, [2, 3]);
-/// # warpsmith::Result::Ok(())
+/// # Ok::<(), warpsmith::Error>(())
 /// ```
 #[derive(Debug)]
 pub struct View<'a, T>(Buffer<T>, PhantomData<&'a Buffer<T>>);
@@ -22,7 +22,7 @@ pub struct View<'a, T>(Buffer<T>, PhantomData<&'a Buffer<T>>);
 /// let (front, mut back) = buffer.split_at_mut(2)?;
 /// back.copy_from(&front)?;
 /// assert_eq!(buffer.download()?, [1, 2, 1, 2]);
-/// # warpsmith::Result::Ok(())
+/// # Ok::<(), warpsmith::Error>(())
 /// ```
 // `mem::swap` can move the inner buffer out of its borrow. That is harmless: it keeps its allocation
 // alive, and every launch and copy looks for overlap among its arguments.

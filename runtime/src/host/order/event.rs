@@ -21,7 +21,7 @@ use crate::{Device, Error, Result};
 /// let _buffer = device.zeros::<u8>(1 << 20)?;
 /// device.record(&end)?;
 /// println!("clearing a MiB took {:?}", end.since(&start)?);
-/// # warpsmith::Result::Ok(())
+/// # Ok::<(), warpsmith::Error>(())
 /// ```
 pub struct Event {
     engine: Arc<Engine>,

@@ -26,7 +26,7 @@ use crate::{Device, Error, Result};
 /// graph.update(|| device.fill(&mut b, 9))?;
 /// graph.replay()?;
 /// assert_eq!(b.download()?, [9, 9]);
-/// # warpsmith::Result::Ok(())
+/// # Ok::<(), warpsmith::Error>(())
 /// ```
 pub struct Graph {
     executable: Box<dyn backend::Graph>,

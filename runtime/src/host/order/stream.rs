@@ -21,7 +21,7 @@ use crate::{Device, Error, Result};
 /// first.fill(&mut a, 7)?;
 /// second.copy(&a, &mut b)?;
 /// assert_eq!(b.download()?, [7, 7]);
-/// # warpsmith::Result::Ok(())
+/// # Ok::<(), warpsmith::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Stream(Device);
