@@ -1,4 +1,4 @@
-//! Writes a random function and its kernel for each seed in `WARPSMITH_SEEDS`, then builds them.
+//! Writes a random function for each seed in `WARPSMITH_SEEDS`, and kernels that call them.
 //!
 //! Reading order: `types` is what the functions compute with, and `program` is one seed's items and
 //! the variables in scope. `statement`, `expression` and `number` write the code.
@@ -19,6 +19,9 @@ use std::{env, fs};
 
 /// What `cargo test --workspace` runs.
 const DEFAULT_SEEDS: Range<u64> = 0..200;
+/// A kernel for each would slow the build. To repeat a failure, run its whole group.
+const SEEDS_PER_KERNEL: u64 = 10;
+const HOST: &str = "#[cfg(not(target_os = \"cuda\"))]";
 
 fn seeds() -> Range<u64> {
     println!("cargo::rerun-if-env-changed=WARPSMITH_SEEDS");
@@ -33,24 +36,29 @@ fn seeds() -> Range<u64> {
 
 fn main() {
     let (mut modules, mut table) = (String::new(), String::new());
-    for seed in seeds() {
-        let source = program::write(seed);
+    let seeds: Vec<_> = seeds().collect();
+    for group in seeds.chunk_by(|a, b| a / SEEDS_PER_KERNEL == b / SEEDS_PER_KERNEL) {
+        let (kernel, mut arms) = (format!("from_{}", group[0]), String::new());
+        for &seed in group {
+            let (source, function) = (program::write(seed), format!("seed_{seed}::function"));
+            let _ = writeln!(modules, "mod seed_{seed} {{\nuse crate::*;\n{source}}}");
+            let _ = writeln!(arms, "{seed} => {function}(&inputs[i], output),");
+            let _ = writeln!(
+                table,
+                "Case {{ seed: {seed}, source: {source:?}, host: {function}, device: {kernel}_launcher }},"
+            );
+        }
         let _ = writeln!(
             modules,
-            "pub mod seed_{seed} {{\nuse crate::*;\n{source}\n\
-             #[kernel(fma = false)]\n\
-             pub fn run_{seed}(inputs: &[Memory], outputs: Out<Memory>) {{\n\
-             for (i, output) in outputs.owned() {{ function(&inputs[i], output); }}\n}}\n}}"
-        );
-        let _ = writeln!(
-            table,
-            "crate::Case {{ seed: {seed}, source: {source:?}, host: seed_{seed}::function, \
-             device: |d, g, i, o| seed_{seed}::run_{seed}::launch(d, g, i, o) }},"
+            "#[kernel(fma = false)]\n\
+             pub fn {kernel}(seed: u64, inputs: &[Memory], outputs: Out<Memory>) {{\n\
+             for (i, output) in outputs.owned() {{ match seed {{\n{arms}_ => {{}} }} }}\n}}\n\
+             {HOST}\nconst {kernel}_launcher: Launcher = |d, g, s, i, o| {kernel}::launch(d, g, s, i, o);"
         );
     }
     let file = PathBuf::from(env::var_os("OUT_DIR").unwrap()).join("seeds.rs");
-    let host = "#[cfg(not(target_os = \"cuda\"))]";
-    let text = format!("{modules}{host}\npub static CASES: &[crate::Case] = &[\n{table}];\n");
+    let text =
+        format!("use crate::*;\n{modules}{HOST}\npub static CASES: &[Case] = &[\n{table}];\n");
     // Writing the same text again would make Cargo build it again.
     if fs::read_to_string(&file).ok().as_ref() != Some(&text) {
         fs::write(file, text).unwrap();

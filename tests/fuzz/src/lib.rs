@@ -37,7 +37,7 @@ pub struct Case {
     pub source: &'static str,
     /// Runs it here.
     pub host: fn(&Memory, &mut Memory),
-    /// Launches it over many inputs.
+    /// Launches it over many inputs, given its seed.
     pub device: Launcher,
 }
 
@@ -45,6 +45,7 @@ pub struct Case {
 type Launcher = fn(
     &warpsmith::Device,
     warpsmith::Grid,
+    u64,
     &warpsmith::Buffer<Memory>,
     &mut warpsmith::Buffer<Memory>,
 ) -> warpsmith::Result<()>;

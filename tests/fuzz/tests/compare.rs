@@ -79,6 +79,7 @@ fn compare(case: &Case, memories: &[Memory]) -> Result<(), Box<dyn std::error::E
     (case.device)(
         &device,
         Grid::linear(INPUTS),
+        case.seed,
         &device.upload(inputs)?,
         &mut outputs,
     )?;
