@@ -13,6 +13,7 @@
 //!    that differs between the code generators.
 
 #![no_std]
+#![cfg_attr(warpsmith_generator = "stock", feature(f16))]
 #![cfg_attr(
     target_os = "cuda",
     allow(internal_features),
@@ -33,6 +34,13 @@ mod collect;
 #[doc(hidden)]
 pub mod fault;
 mod float;
+#[cfg(any(
+    feature = "glam",
+    feature = "half",
+    feature = "nalgebra",
+    feature = "num-complex"
+))]
+mod foreign;
 #[doc(hidden)]
 pub mod generator;
 pub mod grid;
@@ -48,6 +56,7 @@ pub mod random;
 pub mod signature;
 mod tensor;
 pub mod thread;
+mod vector;
 pub mod warp;
 
 pub use cells::{
@@ -64,5 +73,6 @@ pub use out::{Lockstep, Out, Owned, Tile, split};
 pub use parameter::Parameter;
 pub use plain::Plain;
 pub use tensor::Tensor;
+pub use vector::Vector;
 #[doc(hidden)]
 pub use {cells::fixed_shared, collect::SUM_SCRATCH, print::print_line};

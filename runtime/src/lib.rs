@@ -34,7 +34,7 @@ pub use warpsmith_device::{
     block, cluster, constant, dynamic_shared, fence, grid, parameter, println, ptx, shared, split,
     thread, warp,
 };
-pub use warpsmith_device::{erf, fast, random};
+pub use warpsmith_device::{Vector, erf, fast, random};
 pub use warpsmith_macros::{Parameter, Plain, instances, kernel, unroll};
 
 /// All that a kernel needs: `use warpsmith::prelude::*;`.
@@ -45,7 +45,7 @@ pub mod prelude {
         Append, Cells, Float as _, Items, Out, Parameter, Plain, Scope, Shared, Sum, Tally, Tensor,
         block, cluster, constant, dynamic_shared, grid, kernel, shared, thread, unroll, warp,
     };
-    pub use crate::{erf, fast};
+    pub use crate::{Vector, erf, fast};
 }
 
 #[doc(hidden)]

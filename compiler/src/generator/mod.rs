@@ -14,6 +14,9 @@ use crate::error::{Error, Result};
 use crate::package::Package;
 use crate::{Arch, Builder, Toolchain};
 
+/// What the functions in `warpsmith_device::generator::substitutes` start with.
+const SUBSTITUTE_PREFIX: &str = "warpsmith_for_";
+
 /// The comment in the entry of a kernel that has `fma = false`.
 const UNFUSED_MARK: &str = "// warpsmith fma 0";
 

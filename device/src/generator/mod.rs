@@ -11,6 +11,8 @@ mod nvvm;
 mod panics;
 #[cfg(all(target_os = "cuda", warpsmith_generator = "stock"))]
 mod stock;
+#[cfg(target_os = "cuda")]
+mod substitutes;
 
 /// Declares a table in constant memory: `constant! { static WEIGHTS: [f32; 9] = ..; }`.
 ///

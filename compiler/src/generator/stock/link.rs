@@ -40,6 +40,7 @@ pub fn link(crates: &[Crate], libraries: &[&Path], arch: Arch) -> Result<String>
         }
     }
     panics::replace_common(&module);
+    super::substitutes::apply(&module);
     // Dropping what is unused first keeps the steps below short. It moves no code.
     internalize(&module, &repairs::SUPPORT_FUNCTIONS);
     module.run_passes("globaldce", &target)?;

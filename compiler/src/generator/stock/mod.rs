@@ -7,6 +7,7 @@ mod llvm;
 mod panics;
 mod repairs;
 mod spaces;
+mod substitutes;
 
 use std::path::PathBuf;
 

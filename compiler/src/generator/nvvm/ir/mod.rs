@@ -12,6 +12,7 @@ mod kernels;
 mod memory;
 mod panics;
 mod shared;
+mod substitutes;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -42,6 +43,7 @@ pub fn repair(linked: &str, crate_name: &str) -> Result<String> {
     let kernels = kernels::choose(&mut module, crate_name)?;
     shared::place(&mut module);
     panics::lighten(&mut module);
+    substitutes::apply(&mut module);
     fusion::forbid_where_needed(&mut module, &kernels);
     for function in &mut module.functions {
         arithmetic::repair(function);

@@ -1,0 +1,72 @@
+//! One function on the device and on the host. The tests run on `Device::best()`.
+
+/// What the device makes of the inputs, given the path of a function.
+macro_rules! run {
+    ($($function:ident)::+, $inputs:expr) => {{
+        let (device, inputs) = (crate::device(), &$inputs[..]);
+        let (grid, mut outputs) = (warpsmith::Grid::linear(inputs.len()), device.zeros(inputs.len()).unwrap());
+        $($function)::+::each::launch(&device, grid, &device.upload(inputs).unwrap(), &mut outputs).unwrap();
+        outputs.download().unwrap()
+    }};
+}
+
+/// Asserts that both sides give the same, or with a third argument that it holds for the two results.
+macro_rules! compare {
+    ($function:ident, $inputs:expr) => {
+        compare!($function, $inputs, |a, b| a == b)
+    };
+    ($function:ident, $inputs:expr, $agree:expr) => {{
+        let inputs = $inputs;
+        for (&input, got) in inputs.iter().zip(run!($function, inputs)) {
+            let expected = $function(input);
+            assert!(
+                crate::holds($agree, got, expected),
+                "{input:?}: {got:?}, not {expected:?}"
+            );
+        }
+    }};
+}
+
+mod algebra;
+mod halves;
+mod language;
+mod text;
+
+use fastrand::Rng;
+use warpsmith::Device;
+
+fn device() -> Device {
+    Device::best().unwrap()
+}
+
+/// Gives a closure the types of its parameters.
+fn holds<T>(relation: impl Fn(T, T) -> bool, a: T, b: T) -> bool {
+    relation(a, b)
+}
+
+fn seeded<T>(count: usize, mut make: impl FnMut(&mut Rng) -> T) -> Vec<T> {
+    let mut rng = Rng::with_seed(1);
+    (0..count).map(|_| make(&mut rng)).collect()
+}
+
+/// The PTX of the kernel whose path ends so.
+fn ptx(path: &str) -> &'static str {
+    const MODULE: &str = include_str!(concat!(env!("WARPSMITH_KERNELS"), "/module.ptx"));
+    let mut entries = MODULE
+        .split(".entry ")
+        .map(|rest| rest.split("\n}\n").next().unwrap());
+    entries
+        .find(|entry| entry.contains(&format!("::{path} ")))
+        .unwrap()
+}
+
+/// How many bytes each load or store of global memory moves.
+fn access_sizes(kernel: &str, start: &str) -> Vec<usize> {
+    let words = kernel
+        .split_whitespace()
+        .filter(|word| word.starts_with(start));
+    let number = |part: &str| part[1..].parse::<usize>().ok();
+    words
+        .map(|word| word.split('.').filter_map(number).product::<usize>() / 8)
+        .collect()
+}
