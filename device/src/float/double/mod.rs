@@ -13,7 +13,7 @@ use coefficients::{LN_2, LN_QUOTIENT, TWELFTH};
 use functions::basis::{nearest, polynomial, shifted};
 use functions::exponential::{exp_near_zero, exp_of_sum, scale};
 use functions::logarithm::quotient;
-use hardware::fma;
+use hardware::{fma, sqrt as moderate_sqrt};
 
 type Real = f64;
 /// The bits of a `Real`.

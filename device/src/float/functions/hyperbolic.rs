@@ -3,9 +3,9 @@
 use super::basis::{HUGE, at_most, divide, odd_polynomial};
 use super::coefficients::{LOG2_E, SINH, TANH};
 use super::exponential::exp_of_sum;
-use super::hardware::{fma, rounded_sum, sqrt};
+use super::hardware::{fma, rounded_sum};
 use super::logarithm::ln_1p_of_double;
-use super::{Real, moderate_exp2, reciprocal};
+use super::{Real, moderate_exp2, moderate_sqrt, reciprocal};
 
 /// `(e^a + sign e^-a) / 2`. It halves first, since `e^a` overflows before the result does.
 #[inline(always)]
@@ -45,14 +45,14 @@ pub fn tanh(x: Real) -> Real {
 #[inline]
 pub fn asinh(x: Real) -> Real {
     let a = x.abs();
-    let excess = fma(a, divide(a, 1.0 + sqrt(fma(a, a, 1.0))), a);
+    let excess = fma(a, divide(a, 1.0 + moderate_sqrt(fma(a, a, 1.0))), a);
     ln_1p_of_double(if a > HUGE { a } else { excess }, a > HUGE).copysign(x)
 }
 
 #[inline]
 pub fn acosh(x: Real) -> Real {
     let above_one = rounded_sum(x, -1.0);
-    let excess = above_one + sqrt(fma(above_one, x, above_one));
+    let excess = above_one + moderate_sqrt(fma(above_one, x, above_one));
     let result = ln_1p_of_double(if x > HUGE { x } else { excess }, x > HUGE);
     if x >= 1.0 { result } else { Real::NAN }
 }

@@ -1,9 +1,9 @@
 //! The arcsine, arccosine and arctangent.
 
-use super::Real;
 use super::basis::{HUGE, at_most, divide, odd_polynomial};
 use super::coefficients::{ASIN, ATAN, HALF_PI};
-use super::hardware::{fma, sqrt};
+use super::hardware::fma;
+use super::{Real, moderate_sqrt};
 
 /// Above this the arcsine comes from the half angle. At 0.5 that would lose a bit to cancellation.
 const STEEP: Real = 0.5625;
@@ -19,7 +19,7 @@ fn short_of(quadrants: Real, angle: Real) -> Real {
 fn smaller_angle(a: Real) -> Real {
     let haversine = fma(a, -0.5, 0.5);
     let (sine, square) = if a > STEEP {
-        (sqrt(haversine), haversine)
+        (moderate_sqrt(haversine), haversine)
     } else {
         (a, a * a)
     };

@@ -27,5 +27,5 @@ pub use rounding::{div_euclid, fract, rem_euclid, round};
 
 use super::{
     CBRT_STEPS, DoubleWord, ERF_IS_ONE, LARGE_ANGLE, Real, Word, coefficients, hardware,
-    ln_near_one, moderate_exp2, reciprocal,
+    ln_near_one, moderate_exp2, moderate_sqrt, reciprocal,
 };

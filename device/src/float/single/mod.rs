@@ -42,3 +42,12 @@ pub fn exp(x: Real) -> Real {
 fn ln_near_one(f: Real) -> [Real; 2] {
     [f, hardware::rounded_product(f * f, polynomial(f, LN))]
 }
+
+/// `sqrt`, all but correctly rounded, where `x` is neither subnormal nor infinite.
+#[inline(always)]
+fn moderate_sqrt(x: Real) -> Real {
+    let inverse = hardware::flushed_rsqrt(x);
+    let guess = x * inverse;
+    let root = fma(fma(-guess, guess, x), 0.5 * inverse, guess);
+    if x == 0.0 { x } else { root }
+}
