@@ -1,6 +1,8 @@
 //! Measures the simulator on nvcc's PTX: against scalar C, on two cores, under the checker and the
-//! counters, and its memory. Each ratio is of the best of several alternating runs.
+//! counters, and its memory. Each ratio is of the best of several alternating runs: in CPU time on
+//! one core, which a busy machine disturbs less, and in elapsed time for two.
 
+use cpu_time::ProcessTime;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::error::Error;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -14,7 +16,7 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
 const BODIES: u32 = 16_384;
 const ELEMENTS: u32 = 1 << 21;
-const RUNS: usize = 7;
+const RUNS: usize = 5;
 
 /// The system's allocator, with a note of the most that was in use.
 struct Gauge;
@@ -43,13 +45,25 @@ unsafe impl GlobalAlloc for Gauge {
 #[global_allocator]
 static ALLOCATOR: Gauge = Gauge;
 
-/// The least time that each task takes, in seconds.
-fn race<const N: usize>(mut task: impl FnMut(usize) -> Result) -> Result<[f64; N]> {
-    let mut best = [f64::INFINITY; N];
+/// In seconds.
+#[derive(Clone, Copy)]
+struct Time {
+    cpu: f64,
+    elapsed: f64,
+}
+
+/// The least time that each task takes.
+fn race<const N: usize>(mut task: impl FnMut(usize) -> Result) -> Result<[Time; N]> {
+    let mut best = [Time {
+        cpu: f64::INFINITY,
+        elapsed: f64::INFINITY,
+    }; N];
     for index in (0..N).cycle().take(RUNS * N) {
-        let start = Instant::now();
+        let (cpu, start) = (ProcessTime::now(), Instant::now());
         task(index)?;
-        best[index] = best[index].min(start.elapsed().as_secs_f64());
+        let best = &mut best[index];
+        best.elapsed = best.elapsed.min(start.elapsed().as_secs_f64());
+        best.cpu = best.cpu.min(cpu.elapsed().as_secs_f64());
     }
     Ok(best)
 }
@@ -118,13 +132,14 @@ fn against_c(gpu: &Gpu, module: &Module) -> Result {
         return Err("the simulator and C disagree".into());
     }
     println!(
-        "n-body, {BODIES} bodies: scalar C {c:.3} s; simulator {one:.3} s on one core, {two:.3} s on two"
+        "n-body, {BODIES} bodies: scalar C {:.3} s, simulator {:.3} s",
+        c.cpu, one.cpu
     );
-    println!("  one core takes {:.2}x the time of C", one / c);
+    println!("  one core takes {:.2}x the time of C", one.cpu / c.cpu);
     println!(
         "  two cores are {:.2}x as fast as one; for C they are {:.2}x\n",
-        one / two,
-        2.0 * c / c_twice
+        one.elapsed / two.elapsed,
+        2.0 * c.elapsed / c_twice.elapsed
     );
     Ok(())
 }
@@ -160,13 +175,13 @@ fn options(gpu: &Gpu, module: &Module) -> Result {
         let instructions = launch(3)?.counters.ok_or("no counters")?.total.instructions;
         case.verify()?;
         let [one, two, checked, counted] = race(|index| Ok(launch(index).map(drop)?))?;
-        let each = one * 1e9 / instructions as f64;
+        let each = one.cpu * 1e9 / instructions as f64;
         println!(
             "{name:14}{:>7.1} ms{each:>16.1}{:>10.2}x{:>8.1}x{:>9.1}x",
-            one * 1e3,
-            one / two,
-            checked / one,
-            counted / one
+            one.cpu * 1e3,
+            one.elapsed / two.elapsed,
+            checked.cpu / one.cpu,
+            counted.cpu / one.cpu
         );
     }
     Ok(())
