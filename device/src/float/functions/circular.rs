@@ -11,7 +11,7 @@ use super::{DoubleWord, LARGE_ANGLE, Real, Word};
 #[inline(always)]
 fn reduce(x: Real) -> (Real, i32) {
     let a = x.abs();
-    if (LARGE_ANGLE..Real::INFINITY).contains(&a) {
+    if a >= LARGE_ANGLE && a.is_finite() {
         return reduce_large(a);
     }
     let (whole, count) = nearest(a, core::f64::consts::FRAC_2_PI as Real);
@@ -20,6 +20,14 @@ fn reduce(x: Real) -> (Real, i32) {
         fma(whole, -third, fma(whole, -second, fma(whole, -first, a))),
         count,
     )
+}
+
+/// Word `i` of the three that follow bit `start` of the table. As a closure it would cost libNVVM local memory.
+#[inline(always)]
+fn two_over_pi(start: u32, i: usize) -> Word {
+    let at = ((start / Word::BITS) as usize).min(TWO_OVER_PI_BITS.len() - 4) + i;
+    let (high, low) = (TWO_OVER_PI_BITS[at], TWO_OVER_PI_BITS[at + 1]);
+    high << (start % Word::BITS) | low >> 1 >> (!start % Word::BITS)
 }
 
 /// Multiplies by `2/π` in integers. Only three words of it matter: those above give whole turns, and
@@ -32,14 +40,9 @@ fn reduce_large(a: Real) -> (Real, i32) {
     let exponent = exponent_above(a, 1.0) as u32;
     // The place of the bit that makes the mantissa's last bit worth two quadrants.
     let start = exponent + WIDTH - (FRACTION_BITS + 2);
-    let first = ((start / WIDTH) as usize).min(TWO_OVER_PI_BITS.len() - 4);
-    let word = |i: usize| {
-        let (high, low) = (TWO_OVER_PI_BITS[first + i], TWO_OVER_PI_BITS[first + i + 1]);
-        high << (start % WIDTH) | low >> 1 >> (!start % WIDTH)
-    };
-    let quadrants = (wide(mantissa.wrapping_mul(word(0))) << WIDTH)
-        .wrapping_add(wide(mantissa) * wide(word(1)))
-        .wrapping_add((wide(mantissa) * wide(word(2))) >> WIDTH);
+    let quadrants = (wide(mantissa.wrapping_mul(two_over_pi(start, 0))) << WIDTH)
+        .wrapping_add(wide(mantissa) * wide(two_over_pi(start, 1)))
+        .wrapping_add((wide(mantissa) * wide(two_over_pi(start, 2))) >> WIDTH);
 
     let fraction = quadrants << 2;
     let rounds_up = fraction >> (2 * WIDTH - 1) == 1;
@@ -63,7 +66,7 @@ fn negated_if(condition: bool, x: Real) -> Real {
 #[inline(always)]
 fn sine_in_quadrant(r: Real, n: i32) -> Real {
     let (square, is_cosine) = (r * r, n & 1 != 0);
-    let series = horner::<{ SIN.len() }>(square, |i| if is_cosine { COS[i] } else { SIN[i] });
+    let series = horner::<{ SIN.len() }>(square, move |i| if is_cosine { COS[i] } else { SIN[i] });
     let first = if is_cosine { 1.0 } else { r };
     negated_if(n & 2 != 0, fma(first * square, series, first))
 }
