@@ -11,7 +11,13 @@ macro_rules! widths {
         pub mod $module {
             use warpsmith::prelude::*;
 
-            pub fn methods([a, b]: [$ty; 2]) -> [$ty; 24] {
+            /// Shifts that are known only once this is instantiated.
+            #[inline(never)]
+            fn known_shifts<const N: u32>() -> $ty {
+                (5 << N) ^ (<$ty>::MAX / 3) >> N
+            }
+
+            pub fn methods([a, b]: [$ty; 2]) -> [$ty; 25] {
                 let (n, flag) = (b as u32, |overflow: bool| <$ty>::from(overflow));
                 let counts = [a.count_ones(), a.leading_zeros(), a.trailing_zeros()];
                 [
@@ -27,6 +33,7 @@ macro_rules! widths {
                     a.wrapping_shl(0) ^ b.wrapping_shr(0),
                     a.wrapping_shl(64) ^ b.wrapping_shr(65),
                     (1 as $ty).wrapping_shl(n),
+                    known_shifts::<0>(),
                     a.rotate_left(n),
                     a.rotate_right(n),
                     a.rotate_left(200) ^ b.rotate_right(0),
@@ -44,7 +51,7 @@ macro_rules! widths {
             }
 
             #[kernel]
-            pub fn each_methods(inputs: &[[$ty; 2]], outputs: Out<[$ty; 24]>) {
+            pub fn each_methods(inputs: &[[$ty; 2]], outputs: Out<[$ty; 25]>) {
                 for (i, output) in outputs.owned() {
                     *output = methods(inputs[i]);
                 }

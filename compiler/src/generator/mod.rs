@@ -6,10 +6,12 @@ mod shared;
 mod stock;
 mod sysroot;
 
+use std::path::Path;
 use std::str::FromStr;
 
 pub use stock::check_llvm;
 
+use crate::cargo::Artifact;
 use crate::error::{Error, Result};
 use crate::package::Package;
 use crate::{Arch, Builder, Toolchain};
@@ -19,6 +21,9 @@ const SUBSTITUTE_PREFIX: &str = "warpsmith_for_";
 
 /// The comment in the entry of a kernel that has `fma = false`.
 const UNFUSED_MARK: &str = "// warpsmith fma 0";
+
+/// What `unroll!` starts its loop with.
+const KEEP_ROLLED: &str = ".pragma \"nounroll\";";
 
 /// Functions that the driver supplies.
 const DRIVER_FUNCTIONS: [&str; 1] = ["vprintf"];
@@ -63,6 +68,16 @@ pub fn chosen(builder: &Builder, package: &Package) -> Result<Box<dyn Generator>
 /// Does now what the first build would: checks the toolchain's LLVM, and compiles `core` for the GPU.
 pub fn prepare(toolchain: &Toolchain) -> Result<()> {
     stock::prepare(toolchain)
+}
+
+/// The source folders whose lines are of no interest to the user.
+fn library_folders(artifacts: &[Artifact]) -> Vec<&Path> {
+    (artifacts
+        .iter()
+        .filter(|artifact| artifact.crate_name == "warpsmith_device"))
+    .filter_map(|device| device.manifest.parent())
+    .chain([sysroot::SOURCE_PREFIX.as_ref()])
+    .collect()
 }
 
 /// Takes the symbols that the finished code uses and does not define.

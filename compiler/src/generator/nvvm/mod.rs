@@ -136,13 +136,7 @@ impl Generator for Nvvm {
         fs::write(&file, &repaired).at(&file)?;
         let ptx = libnvvm::compile(&self.toolkit, &repaired, &file, arch.min(NEWEST_TARGET))?;
 
-        let device = artifacts
-            .iter()
-            .filter(|artifact| artifact.crate_name == "warpsmith_device");
-        let mut libraries: Vec<_> = device
-            .filter_map(|device| device.manifest.parent())
-            .collect();
-        libraries.push(sysroot::SOURCE_PREFIX.as_ref());
+        let libraries = super::library_folders(&artifacts);
         conform(&ptx, arch, &libraries)
     }
 }

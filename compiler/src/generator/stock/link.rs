@@ -8,6 +8,7 @@ use super::llvm::{Context, Module, Opcode, Target, Value};
 use super::{fusion, panics, repairs, spaces};
 use crate::Arch;
 use crate::error::{At, Result};
+use crate::generator::KEEP_ROLLED;
 use crate::generator::shared::DYNAMIC_SHARED;
 use crate::ptx::Description;
 
@@ -24,8 +25,6 @@ pub enum Origin {
     /// A library whose arithmetic relies on each rounding, and so must not be fused.
     Exact,
 }
-
-const KEEP_ROLLED: &str = ".pragma \"nounroll\";";
 
 /// `libraries` are the source folders whose lines are of no interest to the user.
 pub fn link(crates: &[Crate], libraries: &[&Path], arch: Arch) -> Result<String> {

@@ -83,13 +83,7 @@ impl Generator for Stock {
             link_flags: Vec::new(),
         };
         let artifacts = build.run()?;
-        let device = artifacts
-            .iter()
-            .filter(|artifact| artifact.crate_name == "warpsmith_device");
-        let mut libraries: Vec<_> = device
-            .filter_map(|device| device.manifest.parent())
-            .collect();
-        libraries.push(sysroot::SOURCE_PREFIX.as_ref());
+        let libraries = super::library_folders(&artifacts);
         let built = artifacts.iter().map(|artifact| Crate {
             origin: match artifact.crate_name.as_str() {
                 _ if artifact.manifest.parent() == Some(&package.folder) => Origin::Package,

@@ -8,6 +8,7 @@ const FLOATS: [&str; 2] = ["float", "double"];
 const WIDTHS: [i32; 5] = [8, 16, 32, 64, 128];
 
 pub fn repair(function: &mut Function) {
+    function.rewrite(|line, _| Some(line.with(&carry_between_constants(&line.code)?)));
     function.rewrite(|line, definitions| {
         let (operation, rest) = line.code.split_once(' ')?;
         let code = match operation {
@@ -91,6 +92,27 @@ fn carry_between_halves(operation: &str, rest: &str, definitions: &Definitions) 
     let (x, count) = operands(rest.strip_prefix("i64 ")?)?;
     let is_carry = count == "64" || definitions.get(count)?.starts_with("sub i64 64, ");
     is_carry.then(|| format!("call i64 @warpsmith.{operation}(i64 {x}, i64 {count})"))
+}
+
+/// The same where the value is known too, as in generic code, and the shift is a constant expression.
+fn carry_between_constants(code: &str) -> Option<String> {
+    let mut repaired = None::<String>;
+    let shifts = code.rmatch_indices(" (i64 ").filter_map(|(at, _)| {
+        let operation = ["shl", "lshr"]
+            .into_iter()
+            .find(|name| code[..at].ends_with(name))?;
+        let (_, count) = operands(&code[at + 2..])?;
+        count
+            .starts_with("i64 64)")
+            .then(|| (at - operation.len()..at, code.len() - count.len()))
+    });
+    // `x & 0`, in as many characters, so that the places of the others stay.
+    for (operation, count) in shifts {
+        let text = repaired.get_or_insert_with(|| code.to_owned());
+        text.replace_range(count..count + "i64 64".len(), "i64  0");
+        text.replace_range(operation.clone(), &format!("{:1$}", "and", operation.len()));
+    }
+    repaired
 }
 
 /// `count_ones` and its kin return a `u32`, but the backend stores one as wide as their argument.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::text::{self, Function, Module};
+use super::text::{self, Function, Module, unescape};
 use crate::error::Result;
 use crate::ptx::{Description, KERNEL_MARK};
 
@@ -82,18 +82,4 @@ fn describe(kernel: &Function) -> Result<Option<Description>> {
         .iter()
         .filter_map(|line| Some(line.assembly()?.1));
     Description::parse(&assembly.map(unescape).collect::<Vec<_>>().join("\n"))
-}
-
-/// The IR writes a byte that is not printable ASCII as a backslash and two hexadecimal digits.
-fn unescape(quoted: &str) -> String {
-    let mut pieces = quoted.split('\\');
-    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_owned();
-    for (digits, rest) in pieces.filter_map(|piece| piece.split_at_checked(2)) {
-        bytes.extend(
-            u8::from_str_radix(digits, 16)
-                .into_iter()
-                .chain(rest.bytes()),
-        );
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
 }

@@ -2,13 +2,14 @@
 //!
 //! `text` holds the module. `kernels` chooses the entries, `shared` makes their arrays, and `panics`
 //! shortens their way out. `convergence` keeps barriers and atomics in their place, `arithmetic` and
-//! `fusion` restore Rust's results, and `memory` deals with aliasing and the stack. What the rewrites
-//! call is in `support.ll`.
+//! `fusion` restore Rust's results, `loops` keeps some rolled, and `memory` deals with aliasing and
+//! the stack. What the rewrites call is in `support.ll`.
 
 mod arithmetic;
 mod convergence;
 mod fusion;
 mod kernels;
+mod loops;
 mod memory;
 mod panics;
 mod shared;
@@ -45,6 +46,7 @@ pub fn repair(linked: &str, crate_name: &str) -> Result<String> {
     panics::lighten(&mut module);
     substitutes::apply(&mut module);
     fusion::forbid_where_needed(&mut module, &kernels);
+    loops::keep_rolled(&mut module);
     for function in &mut module.functions {
         arithmetic::repair(function);
         convergence::mark(function);

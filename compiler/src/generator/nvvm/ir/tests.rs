@@ -160,10 +160,14 @@ fn only_a_shift_that_carries_between_halves_is_guarded() {
         "%4 = shl i64 %0, 64",
         "%5 = and i64 %2, 63",
         "%6 = lshr i64 %0, %5",
+        "ret i64 or (i64 shl (i64 ptrtoint (i8* @a to i64), i64 0), i64 lshr (i64 add (i64 1, i64 2), i64 64))",
     ]);
     assert_eq!(lines[1], "%3 = call i64 @warpsmith.lshr(i64 %0, i64 %2)");
     assert_eq!(lines[2], "%4 = call i64 @warpsmith.shl(i64 %0, i64 64)");
     assert_eq!(lines[4], "%6 = lshr i64 %0, %5");
+    assert!(lines[5].ends_with(
+        "shl (i64 ptrtoint (i8* @a to i64), i64 0), i64 and  (i64 add (i64 1, i64 2), i64  0))"
+    ));
 }
 
 #[test]
@@ -307,5 +311,23 @@ fn each_request_for_shared_memory_gets_an_array() {
         text.matches("@warpsmith_dynamic_shared = external addrspace(3)")
             .count(),
         1
+    );
+}
+
+#[test]
+fn the_pragma_of_unroll_becomes_a_property_of_its_loop() {
+    let lines = repaired(&[
+        "start:",
+        "br label %bb1",
+        "bb1:    ; preds = %bb10, %start",
+        "br i1 %0, label %bb10, label %bb2",
+        "bb10:    ; preds = %bb1",
+        r#"call void asm sideeffect ".pragma \22nounroll\22;", ""()"#,
+        "br label %bb1, !dbg !3",
+    ]);
+    assert_eq!(lines[3], "br i1 %0, label %bb10, label %bb2");
+    assert_eq!(
+        lines[5..],
+        ["br label %bb1, !dbg !3, !llvm.loop !536870912"]
     );
 }

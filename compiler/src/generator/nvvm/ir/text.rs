@@ -171,6 +171,16 @@ impl Line {
         Some((result_type, rest.split('"').nth(1)?))
     }
 
+    /// The name of the block that it starts, if it is a label.
+    pub fn label(&self) -> Option<&str> {
+        self.code.split(' ').next()?.strip_suffix(':')
+    }
+
+    /// Attaches the metadata `node`, as its `kind`.
+    pub fn annotate(&mut self, kind: &str, node: &str) {
+        self.notes += &format!(", !{kind} {node}");
+    }
+
     /// The whole line, with `code` in place of its own.
     pub fn with(&self, code: &str) -> String {
         match self.result.is_empty() {
@@ -204,4 +214,18 @@ pub fn operands(text: &str) -> Option<(&str, &str)> {
         c == ',' && depth == 0
     })?;
     Some((&text[..comma], text[comma + 1..].trim_start()))
+}
+
+/// The IR writes a byte that is not printable ASCII as a backslash and two hexadecimal digits.
+pub fn unescape(quoted: &str) -> String {
+    let mut pieces = quoted.split('\\');
+    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_owned();
+    for (digits, rest) in pieces.filter_map(|piece| piece.split_at_checked(2)) {
+        bytes.extend(
+            u8::from_str_radix(digits, 16)
+                .into_iter()
+                .chain(rest.bytes()),
+        );
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
 }
