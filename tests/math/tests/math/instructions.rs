@@ -43,7 +43,8 @@ fn nothing_needs_local_memory() {
         "single_samples",
         "double_samples",
     ] {
-        assert!(!with_callees(name).contains(".local"), "{name}");
+        // The declaration, since libNVVM's atomics on the panic path name that space without having any.
+        assert!(!with_callees(name).contains(".local .align"), "{name}");
     }
 }
 
