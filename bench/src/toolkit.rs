@@ -1,6 +1,7 @@
 //! Runs the CUDA toolkit, which `WARPSMITH_NVCC` or `PATH` leads to.
 
 use libloading::Library;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::{env, fs, io};
@@ -39,11 +40,9 @@ fn run(command: &mut Command) -> Result<Output, Error> {
 }
 
 fn compile(sources: &[&str], options: &[&str], folder: &Path) -> Result<(), Error> {
-    let sources = sources.iter().map(|source| {
-        Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("cuda")
-            .join(source)
-    });
+    // The GPU bundle has a copy of `cuda/`, and sets this variable as Cargo does.
+    let package = env::var_os("CARGO_MANIFEST_DIR").unwrap_or_else(|| env!("CARGO_MANIFEST_DIR").into());
+    let sources = sources.iter().map(|source| Path::new(&package).join("cuda").join(source));
     let output = run(Command::new(nvcc())
         .args(["-O3", "-lineinfo", "-w"])
         .args(options)
@@ -102,13 +101,37 @@ pub fn build(source: &str, options: &[&str]) -> Result<Build, Error> {
     Ok(Build { host, ptx })
 }
 
-/// What `ptxas` says of a module for `sm_90`: nothing if it has no objection.
-pub fn objections(ptx: &str) -> Result<String, Error> {
+fn ptxas(ptx: &str, options: &[&str]) -> Result<Output, Error> {
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join("in.ptx"), ptx)?;
     let mut ptxas = Command::new(nvcc().with_file_name("ptxas"));
-    let output = run(ptxas
-        .args(["-arch=sm_90", "-O0", "-w", "in.ptx"])
-        .current_dir(folder.path()))?;
-    Ok(String::from_utf8_lossy(&output.stderr).into())
+    run(ptxas.args(["-arch=sm_90", "in.ptx"]).args(options).current_dir(folder.path()))
+}
+
+/// What `ptxas` says of a module for `sm_90`: nothing if it has no objection.
+pub fn objections(ptx: &str) -> Result<String, Error> {
+    Ok(String::from_utf8_lossy(&ptxas(ptx, &["-O0", "-w"])?.stderr).into())
+}
+
+/// What a thread of a kernel takes on `sm_90`.
+#[derive(Clone, Copy, Debug)]
+pub struct Resources {
+    /// Its registers.
+    pub registers: u32,
+    /// Its stack frame, which holds any spills.
+    pub local_bytes: u32,
+}
+
+/// The resources of each kernel of a module, by name.
+pub fn resources(ptx: &str) -> Result<HashMap<String, Resources>, Error> {
+    let output = ptxas(ptx, &["-v"])?;
+    let report = String::from_utf8_lossy(&output.stderr);
+    let kernel = |part: &str| {
+        let before = |unit| part.split_once(unit)?.0.rsplit(' ').next()?.parse().ok();
+        let local_bytes = before(" bytes cumulative stack").or(before(" bytes stack frame"))?;
+        let resources = Resources { registers: before(" registers")?, local_bytes };
+        Some((part.split('\'').next()?.to_owned(), resources))
+    };
+    let kernels = report.split("Compiling entry function '").skip(1).map(kernel);
+    (kernels.collect::<Option<_>>().filter(|_| output.status.success())).ok_or_else(|| Error::Failed(report.to_string()))
 }

@@ -13,6 +13,22 @@ use warpsmith::prelude::*;
 #[repr(C, align(16))]
 pub struct Float4(pub [f32; 4]);
 
+impl From<[f32; 4]> for Float4 {
+    fn from(four: [f32; 4]) -> Self {
+        Self(four)
+    }
+}
+
+impl From<Float4> for [f32; 4] {
+    fn from(four: Float4) -> Self {
+        four.0
+    }
+}
+
+/// All ten as one module.
+#[cfg(not(target_os = "cuda"))]
+pub const PTX: &str = include_str!(concat!(env!("WARPSMITH_KERNELS"), "/module.ptx"));
+
 /// `y += a x`.
 #[kernel]
 pub fn saxpy(a: f32, x: &[f32], y: Out<f32>) {
