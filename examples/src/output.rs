@@ -1,56 +1,76 @@
 //! Files that are replaced whole or not at all.
 
 use std::fs::{self, OpenOptions};
-use std::io::Write;
+use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use same_file::Handle;
 use tempfile::NamedTempFile;
 
+/// As many links as Linux follows.
+const MOST_LINKS: usize = 40;
+
 /// A file to be written when the work is done.
-pub struct Output(PathBuf);
+pub struct Output {
+    path: PathBuf,
+    sort: Sort,
+}
+
+enum Sort {
+    /// It is where stdout goes, and holds whatever else was printed.
+    Stdout,
+    /// A pipe or a device, which cannot be replaced.
+    Stream,
+    File,
+}
 
 impl Output {
     /// Checks that `path` can be written, so that a mistake in it costs no work. Nothing is changed.
     pub fn new(path: &Path) -> Result<Self> {
-        // A link is written through, not replaced.
-        let output = Self(path.canonicalize().unwrap_or_else(|_| path.to_owned()));
         ensure!(!path.is_dir(), "{} is a folder", path.display());
-        if output.is_stream() {
-            return Ok(output);
+        let is_stdout = || Some(Handle::from_path(path).ok()? == Handle::stdout().ok()?);
+        let (sort, path) = match path.is_file() {
+            false if path.exists() => (Sort::Stream, path.to_owned()),
+            true if is_stdout() == Some(true) => (Sort::Stdout, path.to_owned()),
+            _ => (Sort::File, follow_links(path)),
+        };
+        let output = Self { path, sort };
+        if let Sort::File = output.sort {
+            output.draft().with_context(|| output.failure())?;
         }
-        output.draft().with_context(|| output.failure())?;
         Ok(output)
     }
 
-    /// Replaces the file's contents.
-    pub fn write(self, contents: &[u8]) -> Result<()> {
-        let write = || -> Result<()> {
-            if self.is_stream() {
-                return Ok(OpenOptions::new()
-                    .append(true)
-                    .open(&self.0)?
-                    .write_all(contents)?);
-            }
-            let mut draft = self.draft()?;
-            draft.write_all(contents)?;
-            draft.persist(&self.0)?;
-            Ok(())
-        };
-        write().with_context(|| self.failure())
+    /// Whether writing this would replace `path`.
+    pub fn is_at(&self, path: &Path) -> bool {
+        let place = |path: &Path| Some(folder(path).canonicalize().ok()?.join(path.file_name()?));
+        matches!(self.sort, Sort::File) && place(&self.path) == place(&follow_links(path))
     }
 
-    /// A pipe or a device, such as `/dev/stdout`, cannot be replaced.
-    fn is_stream(&self) -> bool {
-        self.0.exists() && !self.0.is_file()
+    /// Writes to a stream, or returns a draft that is yet to take the file's place.
+    fn prepare(&self, contents: &[u8]) -> Result<Option<NamedTempFile>> {
+        match self.sort {
+            Sort::Stdout => stdout().write_all(contents)?,
+            Sort::Stream => OpenOptions::new()
+                .append(true)
+                .open(&self.path)?
+                .write_all(contents)?,
+            Sort::File => {
+                let mut draft = self.draft()?;
+                draft.write_all(contents)?;
+                draft.as_file().sync_all()?;
+                return Ok(Some(draft));
+            }
+        }
+        Ok(None)
     }
 
     /// A new file beside this one, with its permissions or the usual ones.
     fn draft(&self) -> Result<NamedTempFile> {
-        let folder = self.0.parent().context("it is not a file's name")?;
         let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
-        let draft = tempfile::Builder::new().make_in(Path::new(".").join(folder), create)?;
-        if let Ok(old) = fs::metadata(&self.0) {
+        let draft = tempfile::Builder::new().make_in(folder(&self.path), create)?;
+        if let Ok(old) = fs::metadata(&self.path) {
             ensure!(!old.permissions().readonly(), "it is read-only");
             draft.as_file().set_permissions(old.permissions())?;
         }
@@ -58,6 +78,33 @@ impl Output {
     }
 
     fn failure(&self) -> String {
-        format!("cannot write {}", self.0.display())
+        format!("cannot write {}", self.path.display())
     }
+}
+
+/// Writes each output's contents. No file is replaced until all have been written in full.
+pub fn write_all(outputs: Vec<(Output, Vec<u8>)>) -> Result<()> {
+    let prepare = |(output, contents): &(Output, Vec<u8>)| {
+        output.prepare(contents).with_context(|| output.failure())
+    };
+    let drafts = outputs.iter().map(prepare).collect::<Result<Vec<_>>>()?;
+    for ((output, _), draft) in outputs.iter().zip(drafts) {
+        draft
+            .map(|draft| draft.persist(&output.path))
+            .transpose()
+            .with_context(|| output.failure())?;
+    }
+    Ok(())
+}
+
+fn folder(path: &Path) -> PathBuf {
+    Path::new(".").join(path.parent().unwrap_or(path))
+}
+
+/// A link is written through, not replaced, even where its target does not exist yet.
+fn follow_links(path: &Path) -> PathBuf {
+    let targets = std::iter::successors(Some(path.to_owned()), |link| {
+        Some(folder(link).join(link.read_link().ok()?))
+    });
+    targets.take(MOST_LINKS).last().unwrap_or_default()
 }

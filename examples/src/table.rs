@@ -9,6 +9,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use csv::{ReaderBuilder, StringRecord, WriterBuilder};
 
+/// A record that is put after the last.
+const END: &str = "end";
 const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
 
 /// A table in which `N` columns are numbers.
@@ -135,28 +137,34 @@ fn from_header(text: &str, names: &[&str]) -> Result<(u8, Records)> {
             .filter(|name| cells.iter().any(|cell| is_named(cell, name)))
             .count()
     };
-    let mut best: Option<(usize, u8, Records)> = None;
+    let mut best: Option<(usize, u8, Records, Option<usize>)> = None;
     for delimiter in DELIMITERS {
-        let mut records = records(text, delimiter)?;
+        let (mut records, unclosed) = records(text, delimiter)?;
         let scores = records.iter().map(|(_, cells)| score(cells)).enumerate();
         let header = scores.min_by_key(|&(_, score)| std::cmp::Reverse(score));
         if let Some((start, score)) = header
             && best.as_ref().is_none_or(|(best, ..)| score > *best)
         {
-            best = Some((score, delimiter, records.split_off(start)));
+            best = Some((score, delimiter, records.split_off(start), unclosed));
         }
     }
-    let (_, delimiter, records) = best.context("the file is empty")?;
+    let (_, delimiter, records, unclosed) = best.context("the file is empty")?;
+    if let Some(line) = unclosed {
+        bail!("line {line}: a quote is never closed");
+    }
     Ok((delimiter, records))
 }
 
-fn records(text: &str, delimiter: u8) -> Result<Records> {
+/// Also the line of a record in which a quote is never closed.
+fn records(text: &str, delimiter: u8) -> Result<(Records, Option<usize>)> {
     let mut reader = ReaderBuilder::new();
     reader
         .has_headers(false)
         .flexible(true)
         .delimiter(delimiter);
     let (mut records, mut line, mut counted) = (Records::new(), 1, 0);
+    // The reader takes a quote that is never closed to run to the end, and so to swallow this.
+    let text = &format!("{text}\n{END}");
     for record in reader.from_reader(text.as_bytes()).into_records() {
         let record = record?;
         // The reader's position is before any empty lines, and its own count misses them.
@@ -170,7 +178,11 @@ fn records(text: &str, delimiter: u8) -> Result<Records> {
             records.push((line, record));
         }
     }
-    Ok(records)
+    let unclosed = records
+        .pop_if(|(_, last)| last.iter().eq([END]))
+        .is_none()
+        .then_some(line);
+    Ok((records, unclosed))
 }
 
 /// The line that holds byte `at`. A line ends in LF, CR, or both.
@@ -267,6 +279,10 @@ mod tests {
             (
                 "x,mass,note\n1,2,\"a\nb\"\nten,1,\n",
                 "line 4, column `x`: `ten` is not a number",
+            ),
+            (
+                "x,mass,name\n1,2,\"Alpha\n3,4,Beta\n",
+                "line 2: a quote is never closed",
             ),
             ("x,mass\n,1\n", "line 2, column `x`: the cell is empty"),
             (

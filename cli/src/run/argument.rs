@@ -1,5 +1,6 @@
 //! A kernel's arguments, as the command line spells them.
 
+use std::cmp::Ordering;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -99,7 +100,10 @@ fn scalar(ty: &str, text: &str) -> Result<Value> {
         "i16" => integer::<i16>(text),
         "i32" => integer::<i32>(text),
         "i64" => integer::<i64>(text),
-        "f16" => float::<f16>(text).map(|number| Value::from_bytes(&number.to_le_bytes())),
+        "f16" => float::<f16>(text)
+            .and(float(text))
+            .map(nearest_half)
+            .map(|number| Value::from_bytes(&number.to_le_bytes())),
         "f32" => float::<f32>(text).map(Into::into),
         "f64" => float::<f64>(text).map(Into::into),
         _ => bail!(unknown_type(ty)),
@@ -160,5 +164,25 @@ impl Bound {
                 .map(|bytes| (path, Array { header, bytes }))
                 .map_err(Into::into),
         )
+    }
+}
+
+/// `half` rounds to `f32` first, which can land on a tie. An odd `f32` is never one.
+fn nearest_half(number: f64) -> f16 {
+    let near = number as f32;
+    f16::from_f32(match f64::from(near).partial_cmp(&number) {
+        Some(Ordering::Less) if near.to_bits() & 1 == 0 => near.next_up(),
+        Some(Ordering::Greater) if near.to_bits() & 1 == 0 => near.next_down(),
+        _ => near,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_half_is_rounded_once() {
+        let bits =
+            [1.00048829, 1.00048828125, -1.00146484].map(|x| super::nearest_half(x).to_bits());
+        assert_eq!(bits, [0x3c01, 0x3c00, 0xbc01]);
     }
 }

@@ -108,7 +108,7 @@ fn launch(options: &Options) -> Result<()> {
         device.time(|| unsafe { function.launch(&device, options.launch(), &parameters) })?;
 
     let results = bound.into_iter().filter_map(Bound::result);
-    let drafts = output::draft(results.collect::<Result<_>>()?)?;
+    let drafts = output::draft(results.collect::<Result<_>>()?).map_err(Usage)?;
     // What the kernel printed need not end in a newline.
     let gap = if ptx.contains("vprintf") { "\n" } else { "" };
     if let Some(report) = options.report(&device, &function, time)? {
@@ -119,7 +119,7 @@ fn launch(options: &Options) -> Result<()> {
             _ => {}
         }
     }
-    drafts.commit()
+    Ok(drafts.commit().map_err(Usage)?)
 }
 
 impl Options {
@@ -133,7 +133,13 @@ impl Options {
             .into_iter()
             .find_map(|(is_set, flag)| is_set.then_some(flag));
         let mut simulator = Simulator::new().count(self.counters);
-        match (self.device.as_deref(), needed_by) {
+        // With no flag that needs the simulator, `Device::best` reads the variable itself.
+        let variable = needed_by.and_then(|_| std::env::var("WARPSMITH_DEVICE").ok());
+        let name = self
+            .device
+            .clone()
+            .or(variable.filter(|name| !name.is_empty()));
+        match (name.as_deref(), needed_by) {
             (None, None) => return Ok(Device::best()?),
             (None | Some("sim"), _) => {}
             (Some(name), _) if let Some(architecture) = name.strip_prefix("sim:") => {
@@ -198,7 +204,7 @@ impl Options {
         report["device"] = json!(device.to_string());
         report["grid"] = json!(self.grid);
         report["block"] = json!(self.block);
-        report["checked"] = json!(self.check);
+        report["checked"] = json!(device.is_checked());
         report["seconds"] = json!(time.as_secs_f64());
         Ok(Some(report.to_string()))
     }

@@ -29,6 +29,7 @@ pub fn draft(results: Vec<(PathBuf, Array)>) -> Result<Drafts> {
     let write = |path: &Path, array: Array| -> Result<_> {
         let (mut draft, target) = beside(path)?;
         array.write(&mut draft)?;
+        draft.as_file().sync_all()?;
         Ok((draft, target))
     };
     let drafts = (results.into_iter())
@@ -49,7 +50,11 @@ impl Drafts {
 
 /// The file that `path` means, through any links, and an empty one that can be renamed to it.
 fn beside(path: &Path) -> Result<(NamedTempFile, PathBuf)> {
-    let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    const MOST_LINKS: usize = 40;
+    // `canonicalize` would not follow a link whose target is yet to be made.
+    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    let targets = std::iter::successors(Some(std::path::absolute(path)?), follow);
+    let target = targets.take(MOST_LINKS).last().unwrap_or_default();
     let ends_as_folder = path.to_string_lossy().ends_with(std::path::is_separator);
     let parts = target
         .parent()

@@ -10,14 +10,15 @@ use tempfile::tempdir;
 /// Two equal stars on a circle of radius 1, with a period of 4π.
 const BINARY: &str = "name,mass,x,y,z,vx,vy,vz\nA,1,1,0,0,0,0.5,0\nB,1,-1,0,0,0,-0.5,0\n";
 
-fn nbody(folder: &Path, arguments: &str) -> Output {
+fn command(folder: &Path, arguments: &str) -> Command {
     // Read at run time, because the GPU bundle moves the program.
     let mut command = Command::new(std::env::var_os("CARGO_BIN_EXE_nbody").unwrap());
+    command.current_dir(folder).args(arguments.split(' '));
     command
-        .current_dir(folder)
-        .args(arguments.split(' '))
-        .output()
-        .unwrap()
+}
+
+fn nbody(folder: &Path, arguments: &str) -> Output {
+    command(folder, arguments).output().unwrap()
 }
 
 fn report(output: Output) -> Value {
@@ -144,7 +145,7 @@ fn bad_input_is_explained_and_no_file_is_touched() {
 }
 
 #[test]
-fn bad_options_are_refused_before_any_work() {
+fn bad_options_are_refused_and_leave_no_file() {
     let folder = tempdir().unwrap();
     for (arguments, code, expected) in [
         ("--dt nan", 2, "finite"),
@@ -154,6 +155,16 @@ fn bad_options_are_refused_before_any_work() {
             "--steps 99999999999 --output nowhere/out.csv",
             1,
             "cannot write nowhere/out.csv",
+        ),
+        (
+            "--output a.csv --picture ./a.csv",
+            1,
+            "the picture would overwrite a.csv",
+        ),
+        (
+            "--bodies 9 --steps 0 --output /dev/full",
+            1,
+            "cannot write /dev/full",
         ),
         ("--input absent.csv", 1, "absent.csv"),
     ] {
@@ -165,4 +176,33 @@ fn bad_options_are_refused_before_any_work() {
         assert_eq!(output.status.code(), Some(code));
     }
     assert_eq!(files(folder.path()), [""; 0]);
+}
+
+#[test]
+fn output_goes_through_links_and_after_what_stdout_holds() {
+    let folder = tempdir().unwrap();
+    let path = |name| folder.path().join(name);
+    fs::write(path("in.csv"), BINARY).unwrap();
+    std::os::unix::fs::symlink("new.csv", path("link.csv")).unwrap();
+    report(nbody(
+        folder.path(),
+        "--input in.csv --output link.csv --steps 0 --json",
+    ));
+    assert!(path("link.csv").is_symlink() && path("new.csv").is_file());
+
+    fs::write(path("log"), "earlier\n").unwrap();
+    let log = fs::OpenOptions::new()
+        .append(true)
+        .open(path("log"))
+        .unwrap();
+    let mut command = command(
+        folder.path(),
+        "--input in.csv --output /dev/stdout --steps 0",
+    );
+    assert!(command.stdout(log).status().unwrap().success());
+    let log = fs::read_to_string(path("log")).unwrap();
+    assert!(
+        log.starts_with("earlier\nname,mass,") && log.contains("energy drift"),
+        "{log}"
+    );
 }

@@ -15,7 +15,7 @@ use anyhow::{Result, ensure};
 use clap::Parser;
 use indicatif::ProgressBar;
 use warpsmith::Device;
-use warpsmith_examples::output::Output;
+use warpsmith_examples::output::{self, Output};
 use warpsmith_kernels::nbody::Simulation;
 
 /// The softening of the generated cluster: about the distance between its stars at the centre.
@@ -87,6 +87,15 @@ fn run(options: &Options) -> Result<()> {
     let output = options.output.as_deref().map(Output::new).transpose()?;
     let picture = picture_path.map(Output::new).transpose()?;
 
+    for other in [&options.input, &options.output].into_iter().flatten() {
+        let clashes = picture.as_ref().is_some_and(|picture| picture.is_at(other));
+        ensure!(
+            !clashes,
+            "the picture would overwrite {}; choose another with --picture",
+            other.display()
+        );
+    }
+
     let device = Device::best()?;
     let mut simulation = Simulation::new(&device, &bodies::of(&table), softening)?;
     let initial_energy = simulation.energy()?;
@@ -98,12 +107,14 @@ fn run(options: &Options) -> Result<()> {
         "the energy is not finite; try other units, or some --softening"
     );
 
+    let mut files = Vec::new();
     if let Some(picture) = picture {
-        picture.write(&picture::draw(&end)?)?;
+        files.push((picture, picture::draw(&end)?));
     }
     if let Some(output) = output {
-        output.write(&table.to_csv()?)?;
+        files.push((output, table.to_csv()?));
     }
+    output::write_all(files)?;
 
     let drift = (initial_energy != 0.0).then(|| (energy - initial_energy) / initial_energy.abs());
     let rate = (end.len() as f64).powi(2) * options.steps as f64 / elapsed.as_secs_f64();
