@@ -29,10 +29,10 @@ mod host;
 #[cfg(not(target_os = "cuda"))]
 pub use host::public::*;
 pub use warpsmith_device::{
-    Append, Atomic, AtomicInteger, AtomicNumber, Cells, Float, InBuffer, InShared, Items, Layout,
-    Lockstep, Out, Owned, Parameter, Plain, Scope, Shared, Sum, Summand, Tally, Tensor, Tile,
-    block, cluster, constant, dynamic_shared, fence, grid, parameter, println, ptx, shared, split,
-    thread, warp,
+    Append, Atomic, AtomicInteger, AtomicNumber, Cells, Float, InBuffer, InCluster, InShared,
+    Items, Layout, Lockstep, Out, Owned, Parameter, Place, Plain, Scope, Shared, Sum, Summand,
+    Tally, Tensor, Tile, block, cluster, constant, dynamic_shared, fence, grid, parameter, println,
+    ptx, shared, split, thread, warp,
 };
 pub use warpsmith_device::{Vector, erf, fast, random};
 pub use warpsmith_macros::{Parameter, Plain, instances, kernel, unroll};

@@ -8,6 +8,7 @@ use super::arguments::{Kind, Slots};
 use super::device::Device;
 use super::error::{Error, Result};
 use super::memory::buffer::Buffer;
+use super::order::history::Mode;
 use crate::parameter::kind;
 use crate::{Plain, Summand};
 
@@ -95,7 +96,14 @@ impl<T: Plain> Bag<T> {
 
     /// Empties it. After a kernel has panicked, a launch refuses it until this is done.
     pub fn clear(&mut self) -> Result<()> {
-        self.pushed.clear()
+        self.pushed.clear()?;
+        // No old item can be read now, so none can be a spoiled one.
+        let (items, engine) = (
+            self.items.access(Mode::Reset),
+            &self.items.device().0.engine,
+        );
+        engine.lock().work.schedule.histories[items.allocation].mend(items.span);
+        Ok(())
     }
 }
 

@@ -116,6 +116,19 @@ impl Device {
         self.backend().available_memory()
     }
 
+    /// Gives every thread at least `bytes` of stack for recursion, in the place of CUDA's 1024. A GPU sets
+    /// that much aside for each thread that it can hold.
+    pub fn reserve_stack(&self, bytes: usize) -> Result<()> {
+        const LIMIT: usize = 512 * 1024;
+        if bytes > LIMIT {
+            return Err(Error::Stack {
+                bytes,
+                limit: LIMIT,
+            });
+        }
+        self.backend().reserve_stack(bytes)
+    }
+
     /// Waits for all work on this stream, and returns the first panic in it.
     pub fn synchronize(&self) -> Result<()> {
         self.0.wait()

@@ -94,6 +94,9 @@ pub enum Error {
     /// The device has no room for a buffer.
     #[error("the device has no room for {count} elements of {size} bytes")]
     OutOfMemory { count: usize, size: usize },
+    /// A thread cannot have so large a stack.
+    #[error("a thread's stack cannot have {bytes} bytes; the limit is {limit}")]
+    Stack { bytes: usize, limit: usize },
     /// The host has no room for pinned memory or a download.
     #[error("the host has no room for {count} elements of {size} bytes")]
     OutOfHostMemory { count: usize, size: usize },
@@ -118,6 +121,11 @@ pub enum Error {
     /// The two sides of a strided copy differ in shape.
     #[error("cannot copy {} runs of {} elements to {} runs of {}", from.count, from.width, to.count, to.width)]
     RowShapes { from: Rows, to: Rows },
+    /// Memory is on loan, or another thread is copying it, and one of the two uses writes.
+    #[error(
+        "the buffer is on loan to another library, or is being copied to or from the host; wait until that ends"
+    )]
+    Held,
     /// A copy would write what it reads.
     #[error("the source and the destination of a copy overlap")]
     Overlap,

@@ -202,6 +202,9 @@ impl Kernel {
         needs.cluster = fixed(self.cluster);
         needs.cooperative = self.cooperative;
         needs.never_waits = !self.waits_on_predecessor;
+        if let Some(bytes) = stack_for_indirect_calls(ptx) {
+            device.reserve_stack(bytes)?;
+        }
         let module = match modules.entry(ptx) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
@@ -220,4 +223,21 @@ impl Kernel {
             schedule,
         ))
     }
+}
+
+/// The driver cannot see the frames behind a call through a pointer, and those of `core::fmt` overflow its
+/// default stack. Short of recursion no frame is there twice, so their sum is enough.
+fn stack_for_indirect_calls(ptx: &str) -> Option<usize> {
+    /// For return addresses and spilled registers, which PTX does not show.
+    const ALLOWANCE: usize = 2048;
+    let frame = |line: &str| {
+        line.trim_start()
+            .strip_prefix(".local")?
+            .split(['[', ']'])
+            .nth(1)?
+            .parse::<usize>()
+            .ok()
+    };
+    (ptx.contains(".callprototype"))
+        .then(|| ALLOWANCE + ptx.lines().filter_map(frame).sum::<usize>())
 }

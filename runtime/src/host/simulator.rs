@@ -125,6 +125,11 @@ impl Device {
             .collect())
     }
 
+    /// Whether this is a simulator that runs the checker.
+    pub fn is_checked(&self) -> bool {
+        self.simulated().is_some_and(Simulated::checks)
+    }
+
     /// Forgets those sums.
     pub fn reset_counters(&self) -> Result<()> {
         let counters = self.simulated().and_then(Simulated::counters);

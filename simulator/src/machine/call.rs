@@ -34,6 +34,8 @@ pub struct Activation {
     callee: usize,
     caller_top: usize,
     recursive: bool,
+    /// Whether the assembler cannot see that this frame is needed: it is recursive, or reached through a pointer.
+    unforeseen: bool,
 }
 
 /// One thread's local memory and active calls.
@@ -44,7 +46,7 @@ pub struct Stack {
     pub top: usize,
     pub calls: Vec<Activation>,
     saved: Vec<u64>,
-    recursion_bytes: usize,
+    unforeseen_bytes: usize,
     /// Values on their way between caller and callee.
     parcel: Vec<u8>,
 }
@@ -54,7 +56,7 @@ impl Stack {
         self.bytes.clear();
         self.calls.clear();
         self.saved.clear();
-        self.recursion_bytes = 0;
+        self.unforeseen_bytes = 0;
         self.grow(top);
     }
 
@@ -146,13 +148,16 @@ impl Context<'_> {
             let stack = &mut self.warp.threads[lane].stack;
             let recursive = stack.calls.iter().any(|call| call.callee == callee);
             let base = stack.top.next_multiple_of(function.stack_align);
-            stack.recursion_bytes += if recursive {
+            let unforeseen = recursive
+                || matches!(call.callee, Callee::Indirect(_))
+                || stack.calls.last().is_some_and(|caller| caller.unforeseen);
+            stack.unforeseen_bytes += if unforeseen {
                 function.local_bytes + CALL_BYTES
             } else {
                 0
             };
             let limits = [
-                (stack.recursion_bytes, run.launch.stack_bytes),
+                (stack.unforeseen_bytes, run.launch.stack_bytes),
                 (base + function.stack_bytes, run.device.local_per_thread),
             ];
             if let Some((_, limit)) = limits.into_iter().find(|(needed, limit)| needed > limit) {
@@ -170,6 +175,7 @@ impl Context<'_> {
                 callee,
                 caller_top: stack.top,
                 recursive,
+                unforeseen,
             });
             stack.grow(base + function.stack_bytes);
             frame.set(Function::FRAME_POINTER, lane, base as u64);
@@ -193,12 +199,15 @@ impl Context<'_> {
                 callee,
                 caller_top,
                 recursive,
+                unforeseen,
             } = stack.calls.pop().expect("a kernel exits instead");
             let function = &run.program.functions[callee];
             stack.pack(&function.results, frame, lane);
             stack.top = caller_top;
+            if unforeseen {
+                stack.unforeseen_bytes -= function.local_bytes + CALL_BYTES;
+            }
             if recursive {
-                stack.recursion_bytes -= function.local_bytes + CALL_BYTES;
                 let saved = stack
                     .saved
                     .drain(stack.saved.len() - function.slots.len()..);

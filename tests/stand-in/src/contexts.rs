@@ -5,8 +5,10 @@ use std::sync::Arc;
 use warpsmith_sim::Gpu;
 
 use crate::state::{CURRENT, Context, Handle};
-use crate::status::{INVALID_CONTEXT, require, violation};
+use crate::status::{INVALID_CONTEXT, INVALID_VALUE, require, violation};
 use crate::streams::PRIORITIES;
+
+const STACK_SIZE: i32 = 0;
 
 calls! {
     fn cuDevicePrimaryCtxRetain(driver, context: *mut Handle, device: i32) {
@@ -41,6 +43,19 @@ calls! {
             violation(&format!("leaked: {left:?}"));
         }
         driver.contexts.remove(&device);
+        Ok(())
+    }
+
+    fn cuCtxGetLimit(driver, value: *mut usize, limit: i32) {
+        require(limit == STACK_SIZE, INVALID_VALUE)?;
+        *value = driver.context()?.stack_bytes.unwrap_or(1024);
+        Ok(())
+    }
+
+    fn cuCtxSetLimit(driver, limit: i32, value: usize) {
+        let context = driver.context()?;
+        require(limit == STACK_SIZE && value <= context.gpu.properties().local_per_thread, INVALID_VALUE)?;
+        context.stack_bytes = Some(value);
         Ok(())
     }
 

@@ -130,6 +130,7 @@ unsafe fn launch(
     let completion = apply(driver, attributes, &mut launch)?;
 
     let context = driver.context()?;
+    launch.stack_bytes = context.stack_bytes.unwrap_or(launch.stack_bytes);
     let (function, gpu) = (context.function(function)?, context.gpu.properties());
     let volume = |extents: [u32; 3]| extents.map(u128::from).iter().product::<u128>();
     require(

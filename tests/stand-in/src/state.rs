@@ -33,6 +33,8 @@ pub struct Context {
     pub device: i32,
     pub references: usize,
     pub gpu: Arc<Gpu>,
+    /// The stack of a thread, once it has been set.
+    pub stack_bytes: Option<usize>,
     /// The fault that ruined the context.
     pub sticky: Option<u32>,
     /// The size of each allocation, by its address.

@@ -37,6 +37,8 @@ pub trait Backend: Any + Send + Sync {
     /// The driver's context, unless this is the simulator.
     fn context(&self) -> Option<Handle>;
     fn available_memory(&self) -> Result<u64>;
+    /// Raises the stack of every thread to at least `bytes`.
+    fn reserve_stack(&self, bytes: usize) -> Result<()>;
     /// The address of new memory, or `None` if there is no room.
     fn allocate(&self, bytes: usize) -> Result<Option<u64>>;
     /// Likewise, on the host.

@@ -67,6 +67,7 @@ impl Device {
         let access = buffer.access(mode);
         let schedule = &mut self.0.engine.lock_to("lend a buffer")?.work.schedule;
         schedule.submit(self.0.lane, &[access], |_| Ok(None))?;
+        schedule.histories[access.allocation].held.push(access);
         Ok(Loan {
             device: self,
             access,
@@ -193,7 +194,8 @@ impl Drop for Loan<'_> {
     fn drop(&mut self) {
         let (queue, access) = (&self.device.0, self.access);
         let schedule = &mut queue.engine.lock().work.schedule;
-        // A graph may have used the buffer meanwhile, and this use is about to stand for that one.
+        schedule.histories[access.allocation].release(&access);
+        // A graph may have read the buffer meanwhile, and this use is about to stand for that one.
         if schedule.order(queue.lane, &access).is_err() {
             for point in schedule.conflicts(&access) {
                 let _ = schedule.lanes[point.lane].stream.synchronize();

@@ -116,6 +116,7 @@ impl Loaded {
                     kernel: self.name.clone(),
                 });
             }
+            marker.records += 1;
             if config.is_none() {
                 marker.event.record(&*queue.stream)?;
             }

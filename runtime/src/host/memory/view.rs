@@ -25,7 +25,7 @@ pub struct View<'a, T>(Buffer<T>, PhantomData<&'a Buffer<T>>);
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
 // `mem::swap` can move the inner buffer out of its borrow. That is harmless: it keeps its allocation
-// alive, and every launch and copy looks for overlap among its arguments.
+// alive, and every launch and copy looks for overlap among its arguments and with loans and host copies.
 #[derive(Debug)]
 pub struct ViewMut<'a, T>(Buffer<T>, PhantomData<&'a mut Buffer<T>>);
 

@@ -39,6 +39,8 @@ pub struct Marker {
     pub timing: bool,
     /// The work that has ended once it fires. A programmatic event promises none.
     pub point: Option<Point>,
+    /// How often it has been recorded.
+    pub records: u64,
 }
 
 impl Work {
@@ -68,6 +70,7 @@ impl Event {
             event: engine.backend.event(timing)?,
             timing,
             point: None,
+            records: 0,
         };
         engine.lock().work.events.insert(id, marker);
         Ok(Self { engine, id })
@@ -75,10 +78,17 @@ impl Event {
 
     /// Waits until it fires, and returns the first panic in the work before it.
     pub fn wait(&self) -> Result<()> {
-        let Marker { event, point, .. } = self.marker("wait for an event")?;
-        match point {
-            Some(point) => self.engine.collect(event.synchronize(), point),
-            None => event.synchronize(),
+        loop {
+            let marker = self.marker("wait for an event")?;
+            let waited = marker.event.synchronize();
+            // The driver waits for the latest record. If another thread has made one since the marker
+            // was read, the wait says nothing of the marker's point.
+            if self.marker("wait for an event")?.records == marker.records {
+                return match marker.point {
+                    Some(point) => self.engine.collect(waited, point),
+                    None => waited,
+                };
+            }
         }
     }
 
@@ -115,6 +125,7 @@ impl Device {
         let work = &mut self.0.engine.lock_to("record an event")?.work;
         let end = work.schedule.end(self.0.lane);
         let marker = work.marker(event.id)?;
+        marker.records += 1;
         let recorded = marker
             .event
             .record(&*self.0.stream)

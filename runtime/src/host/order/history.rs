@@ -4,8 +4,8 @@ use std::prelude::rust_2024::*;
 use std::sync::{Arc, Weak};
 
 use super::faults::Incident;
-use crate::Result;
 use crate::host::memory::allocation::Allocation;
+use crate::{Error, Result};
 
 /// Beyond this many uses, those of a stream are merged, which can only make others wait for more.
 const MAX_USES: usize = 32;
@@ -56,6 +56,8 @@ pub struct History {
     pub uses: Vec<Use>,
     /// How many host threads are copying to or from it.
     pub lent: usize,
+    /// What those copies, and other libraries that have it on loan, are doing outside our streams' order.
+    pub held: Vec<Access>,
     spoiled: Vec<(Span, Arc<Incident>)>,
 }
 
@@ -92,7 +94,29 @@ impl History {
             // With room to spare, so that a launch does not allocate.
             uses: Vec::with_capacity(4),
             lent: 0,
+            held: Vec::new(),
             spoiled: Vec::new(),
+        }
+    }
+
+    /// Refuses an access that conflicts with a held one. Borrows rule that out, but for a graph, which has
+    /// its buffers without one, and a part that was swapped out of its borrow.
+    #[inline]
+    pub fn check_not_held(&self, access: &Access) -> Result<()> {
+        match self
+            .held
+            .iter()
+            .any(|held| held.conflicts_with(access.span, access.mode))
+        {
+            true => Err(Error::Held),
+            false => Ok(()),
+        }
+    }
+
+    pub fn release(&mut self, access: &Access) {
+        let is_same = |held: &Access| held.span == access.span && held.mode == access.mode;
+        if let Some(index) = self.held.iter().position(is_same) {
+            self.held.swap_remove(index);
         }
     }
 
@@ -149,7 +173,8 @@ impl History {
             .extend(spans.map(|old| (old.span, incident.clone())));
     }
 
-    fn mend(&mut self, good: Span) {
+    /// Notes that nothing in `good` is spoiled.
+    pub fn mend(&mut self, good: Span) {
         while let Some(index) = self
             .spoiled
             .iter()

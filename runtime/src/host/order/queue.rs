@@ -63,7 +63,7 @@ pub struct Queue {
 /// While this lives, a host thread copies to or from an allocation, and no graph that uses it replays.
 pub struct Lent<'a> {
     engine: &'a Engine,
-    allocation: usize,
+    access: Access,
     /// The last operation before it.
     number: u64,
 }
@@ -227,10 +227,13 @@ impl Queue {
     pub fn lend_to_host(&self, access: &Access) -> Result<Lent<'_>> {
         let (engine, allocation) = (&*self.engine, access.allocation);
         let mut state = engine.lock_to("copy to or from the host, or another device,")?;
-        state.work.schedule.histories[allocation].lent += 1;
+        let history = &mut state.work.schedule.histories[allocation];
+        history.check_not_held(access)?;
+        history.held.push(*access);
+        history.lent += 1;
         let lent = Lent {
             engine,
-            allocation,
+            access: *access,
             number: state.work.schedule.count,
         };
         drop(state);
@@ -273,13 +276,15 @@ impl Lent<'_> {
     /// Notes that the host has written all of `span`.
     pub fn written(self, span: Span) {
         let histories = &mut self.engine.lock().work.schedule.histories;
-        histories[self.allocation].reset(span, self.number);
+        histories[self.access.allocation].reset(span, self.number);
     }
 }
 
 impl Drop for Lent<'_> {
     fn drop(&mut self) {
-        self.engine.lock().work.schedule.histories[self.allocation].lent -= 1;
+        let history = &mut self.engine.lock().work.schedule.histories[self.access.allocation];
+        history.release(&self.access);
+        history.lent -= 1;
         self.engine.returned.notify_all();
     }
 }

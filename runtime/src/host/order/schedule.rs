@@ -122,6 +122,7 @@ impl Schedule {
         send: impl FnOnce(&dyn Stream) -> Queued,
     ) -> Result<()> {
         for access in accesses {
+            self.histories[access.allocation].check_not_held(access)?;
             self.histories[access.allocation].check(access)?;
             self.order(lane, access)?;
         }

@@ -1,9 +1,7 @@
 //! The raw driver calls.
 //!
-//! They are declared here, and not taken from cudarc, for three reasons. Its version features exclude
-//! each other, so a library that picks one cannot be built beside a user who picks another. Its calls
-//! panic on a missing symbol. And they return a closed enum, for which a newer driver's error code
-//! would be undefined behaviour.
+//! cudarc finds and opens the library. The calls are declared here because its own panic on a missing
+//! symbol, and return a closed enum, for which a newer driver's error code would be undefined behaviour.
 #![allow(non_snake_case, reason = "these are the driver's names")]
 
 use core::ffi::{CStr, c_char, c_int, c_uint, c_void};
@@ -17,12 +15,6 @@ use super::abi::{Copy2d, DeviceAttribute, FunctionAttribute, LaunchConfig, Updat
 use crate::host::backend::Handle;
 use crate::{Error, Result};
 
-/// In the order in which cudarc tries them, so that both talk to one driver.
-const LIBRARIES: &[&str] = if cfg!(windows) {
-    &["nvcuda.dll"]
-} else {
-    &["libcuda.so", "libcuda.so.1"]
-};
 /// CUDA 12.0, the first to read the PTX that is built by default.
 const OLDEST_VERSION: c_int = 12_000;
 
@@ -78,6 +70,8 @@ calls! {
     fn cuCtxSetCurrent(context: Handle);
     fn cuCtxGetDevice(device: *mut c_int);
     fn cuCtxGetStreamPriorityRange(least: *mut c_int, greatest: *mut c_int);
+    fn cuCtxGetLimit(value: *mut usize, limit: c_int);
+    fn cuCtxSetLimit(limit: c_int, value: usize);
     fn cuCtxSynchronize();
 
     fn cuStreamCreateWithPriority(stream: *mut Handle, flags: c_uint, priority: c_int);
@@ -175,14 +169,8 @@ impl Driver {
     }
 
     fn open() -> Result<Self> {
-        static LIBRARY: OnceLock<Library> = OnceLock::new();
-        // SAFETY: opening the driver's library runs only its own initialisers.
-        let library = LIBRARIES
-            .iter()
-            .find_map(|name| unsafe { Library::new(*name) }.ok());
-        let library =
-            library.ok_or_else(|| Error::NoGpu("no NVIDIA driver was found".to_owned()))?;
-        let driver = Self::resolve(LIBRARY.get_or_init(|| library))?;
+        let missing = || Error::NoGpu("no NVIDIA driver was found".to_owned());
+        let driver = Self::resolve(library().ok_or_else(missing)?)?;
         // SAFETY: the flags must be zero.
         unsafe { driver.cuInit(0) }.map_err(|error| match code(&error) {
             Some(status::NO_DEVICE) => no_device(),
@@ -226,6 +214,27 @@ impl Driver {
             false => Error::Driver { call, code, name },
         }
     }
+}
+
+#[cfg(feature = "cudarc")]
+fn library() -> Option<&'static Library> {
+    use cudarc::driver::sys::{culib, is_culib_present};
+    // SAFETY: opening the driver's library runs only its own initialisers.
+    unsafe { is_culib_present().then(|| culib()) }
+}
+
+/// For a program whose own cudarc is linked to the driver, and so has no loader.
+#[cfg(not(feature = "cudarc"))]
+fn library() -> Option<&'static Library> {
+    static LIBRARY: OnceLock<Option<Library>> = OnceLock::new();
+    let names = ["libcuda.so", "libcuda.so.1", "nvcuda.dll"];
+    // SAFETY: opening the driver's library runs only its own initialisers.
+    let open = || {
+        names
+            .iter()
+            .find_map(|name| unsafe { Library::new(*name) }.ok())
+    };
+    LIBRARY.get_or_init(open).as_ref()
 }
 
 /// What a call stores through its pointer, which is to a local.

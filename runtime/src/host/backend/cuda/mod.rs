@@ -190,6 +190,20 @@ impl Backend for Cuda {
         Some(self.context.handle)
     }
 
+    fn reserve_stack(&self, bytes: usize) -> Result<()> {
+        const STACK_SIZE: i32 = 0;
+        // Devices share a context, and none may lower what another has just raised.
+        static RAISING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+        let (_turn, driver) = (crate::host::lock(&RAISING), self.context.bind()?);
+        // SAFETY: the pointer is to a local, and the driver waits for running kernels before it changes a limit.
+        unsafe {
+            if driver::get(|limit| driver.cuCtxGetLimit(limit, STACK_SIZE))? < bytes {
+                driver.cuCtxSetLimit(STACK_SIZE, bytes)?;
+            }
+        }
+        Ok(())
+    }
+
     fn available_memory(&self) -> Result<u64> {
         let (mut free, mut total) = (0, 0);
         // SAFETY: the pointers are to locals.

@@ -6,6 +6,7 @@ mod stream;
 
 use core::alloc::Layout;
 use core::ptr::NonNull;
+use core::sync::atomic::{AtomicUsize, Ordering};
 use std::alloc;
 use std::collections::BTreeMap;
 use std::prelude::rust_2024::*;
@@ -26,6 +27,7 @@ struct Machine {
     gpu: Gpu,
     /// The options of every launch.
     options: Launch,
+    stack_bytes: AtomicUsize,
     /// The fault that ruined the device, as it would a GPU. Whoever holds the lock has the device.
     lost: Mutex<Option<String>>,
     /// By the name that the user knows a kernel by.
@@ -60,11 +62,16 @@ impl Simulated {
             },
             machine: Arc::new(Machine {
                 gpu: Gpu::with_properties(limits),
+                stack_bytes: options.stack_bytes.into(),
                 options,
                 lost: Mutex::default(),
                 counters: Mutex::default(),
             }),
         }
+    }
+
+    pub fn checks(&self) -> bool {
+        self.machine.options.check
     }
 
     /// The sums for each kernel, if the device counts.
@@ -94,6 +101,11 @@ impl Backend for Simulated {
 
     fn context(&self) -> Option<Handle> {
         None
+    }
+
+    fn reserve_stack(&self, bytes: usize) -> Result<()> {
+        self.machine.stack_bytes.fetch_max(bytes, Ordering::Relaxed);
+        Ok(())
     }
 
     fn available_memory(&self) -> Result<u64> {

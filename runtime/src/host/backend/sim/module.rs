@@ -1,5 +1,6 @@
 //! PTX that the simulator has decoded, and launches of it.
 
+use core::sync::atomic::Ordering;
 use std::prelude::rust_2024::*;
 use std::sync::Arc;
 
@@ -86,6 +87,7 @@ impl Function for SimFunction {
             shared_opt_in: true,
             cluster: config.cluster,
             cooperative: config.cooperative,
+            stack_bytes: self.machine.stack_bytes.load(Ordering::Relaxed),
             ..self.machine.options.clone()
         };
         let mut lost = self.machine.turn()?;
