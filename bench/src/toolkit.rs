@@ -41,8 +41,11 @@ fn run(command: &mut Command) -> Result<Output, Error> {
 
 fn compile(sources: &[&str], options: &[&str], folder: &Path) -> Result<(), Error> {
     // The GPU bundle has a copy of `cuda/`, and sets this variable as Cargo does.
-    let package = env::var_os("CARGO_MANIFEST_DIR").unwrap_or_else(|| env!("CARGO_MANIFEST_DIR").into());
-    let sources = sources.iter().map(|source| Path::new(&package).join("cuda").join(source));
+    let package =
+        env::var_os("CARGO_MANIFEST_DIR").unwrap_or_else(|| env!("CARGO_MANIFEST_DIR").into());
+    let sources = sources
+        .iter()
+        .map(|source| Path::new(&package).join("cuda").join(source));
     let output = run(Command::new(nvcc())
         .args(["-O3", "-lineinfo", "-w"])
         .args(options)
@@ -105,7 +108,10 @@ fn ptxas(ptx: &str, options: &[&str]) -> Result<Output, Error> {
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join("in.ptx"), ptx)?;
     let mut ptxas = Command::new(nvcc().with_file_name("ptxas"));
-    run(ptxas.args(["-arch=sm_90", "in.ptx"]).args(options).current_dir(folder.path()))
+    run(ptxas
+        .args(["-arch=sm_90", "in.ptx"])
+        .args(options)
+        .current_dir(folder.path()))
 }
 
 /// What `ptxas` says of a module for `sm_90`: nothing if it has no objection.
@@ -129,9 +135,18 @@ pub fn resources(ptx: &str) -> Result<HashMap<String, Resources>, Error> {
     let kernel = |part: &str| {
         let before = |unit| part.split_once(unit)?.0.rsplit(' ').next()?.parse().ok();
         let local_bytes = before(" bytes cumulative stack").or(before(" bytes stack frame"))?;
-        let resources = Resources { registers: before(" registers")?, local_bytes };
+        let resources = Resources {
+            registers: before(" registers")?,
+            local_bytes,
+        };
         Some((part.split('\'').next()?.to_owned(), resources))
     };
-    let kernels = report.split("Compiling entry function '").skip(1).map(kernel);
-    (kernels.collect::<Option<_>>().filter(|_| output.status.success())).ok_or_else(|| Error::Failed(report.to_string()))
+    let kernels = report
+        .split("Compiling entry function '")
+        .skip(1)
+        .map(kernel);
+    (kernels
+        .collect::<Option<_>>()
+        .filter(|_| output.status.success()))
+    .ok_or_else(|| Error::Failed(report.to_string()))
 }

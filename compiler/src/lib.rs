@@ -102,7 +102,10 @@ impl Builder {
             println!("cargo::rerun-if-changed=Cargo.toml");
             return Ok(());
         }
-        if variable("DOCS_RS").is_some() {
+        if variable("DOCS_RS")
+            .or(variable("WARPSMITH_NO_PTX"))
+            .is_some()
+        {
             println!("cargo::rustc-env=WARPSMITH_NO_PTX=1");
             return Ok(());
         }

@@ -60,8 +60,8 @@ mod vector;
 pub mod warp;
 
 pub use cells::{
-    Atomic, AtomicInteger, AtomicNumber, Cells, InBuffer, InShared, Scope, Shared, dynamic_shared,
-    fence,
+    Atomic, AtomicInteger, AtomicNumber, Cells, InBuffer, InCluster, InShared, Place, Scope,
+    Shared, dynamic_shared, fence,
 };
 pub use collect::{Append, Items, Sum, Summand, Tally};
 pub use float::{Float, erf, fast};

@@ -1,7 +1,9 @@
 //! What `#[kernel]` says of a kernel, and how its entry runs it.
 
+use core::hint::assert_unchecked;
+
 use crate::parameter::List;
-use crate::{Layout, Parameter, cluster, hardware, ptx};
+use crate::{Layout, Parameter, block, cluster, hardware, ptx, thread};
 
 /// The options on `#[kernel(..)]`. A zero means that one is not given.
 #[derive(Clone, Copy)]
@@ -61,6 +63,16 @@ pub unsafe trait Signature {
 /// As for [`Signature::run`].
 #[inline(always)]
 pub unsafe fn enter<K: Signature>(mut slots: K::Slots) {
+    if K::OPTIONS.block[0] != 0 {
+        let (shape, position) = (block::shape(), thread::position());
+        for k in 0..3 {
+            // SAFETY: the launcher refuses any other block. Knowing it folds index arithmetic and checks.
+            unsafe {
+                assert_unchecked(shape[k] == K::OPTIONS.block[k] as u32);
+                assert_unchecked(position[k] < K::OPTIONS.block[k] as u32);
+            }
+        }
+    }
     if K::OPTIONS.dependent {
         hardware::wait_for_predecessor();
         // The promise that nothing else writes a buffer holds only from here on.

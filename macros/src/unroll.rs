@@ -1,7 +1,7 @@
 //! `unroll!`. It copies the body in the source, so both code generators do as they are told.
 
-use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::visit_mut::{VisitMut, visit_expr_mut};
 use syn::{Error, Expr, ExprForLoop, Item, Lifetime, LitInt, Token, parse_quote};
@@ -25,11 +25,32 @@ impl Parse for Unroll {
             ));
         }
         input.parse::<Token![,]>()?;
-        Ok(Self {
-            copies,
-            original: input.parse()?,
-        })
+        let original: ExprForLoop = input.parse()?;
+        refuse_storage(original.body.to_token_stream())?;
+        Ok(Self { copies, original })
     }
+}
+
+/// Each copy of the body would get storage of its own.
+fn refuse_storage(tokens: TokenStream) -> syn::Result<()> {
+    let tokens: Vec<_> = tokens.into_iter().collect();
+    let is = |i: usize, mark| matches!(tokens.get(i), Some(TokenTree::Punct(punct)) if punct.as_char() == mark);
+    tokens
+        .iter()
+        .enumerate()
+        .try_for_each(|(i, token)| match token {
+            TokenTree::Group(group) => refuse_storage(group.stream()),
+            TokenTree::Ident(word)
+                if word == "shared" && is(i + 1, '!') && !is(i + 2, '=')
+                    || word == "static" && !is(i.wrapping_sub(1), '\'') =>
+            {
+                Err(Error::new(
+                    word.span(),
+                    "each unrolled pass would get one of its own; declare this above the loop",
+                ))
+            }
+            _ => Ok(()),
+        })
 }
 
 impl Unroll {
@@ -50,12 +71,13 @@ impl Unroll {
         };
         jumps.visit_block_mut(&mut body);
         let Jumps { whole, pass, .. } = jumps;
-        let items = syn::Ident::new("items", Span::mixed_site());
+        let [items, item] = ["items", "item"].map(|name| syn::Ident::new(name, Span::mixed_site()));
         let copy = quote! {
             #pass: {
-                let ::core::option::Option::Some(#pat) = ::core::iter::Iterator::next(&mut #items) else {
+                let ::core::option::Option::Some(#item) = ::core::iter::Iterator::next(&mut #items) else {
                     break #whole;
                 };
+                let #pat = #item;
                 let (): () = #body;
             }
         };

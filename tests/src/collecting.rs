@@ -26,6 +26,7 @@ pub fn divide(by: &f32, values: Out<f32>, squares: Sum<f32>, count: Sum<u32>) {
 #[kernel]
 pub fn multiples(of: u32, below: usize, found: Append<u32>) {
     for i in grid::stride(below) {
+        assert!(of > 0);
         if (i as u32).is_multiple_of(of) {
             found.push(i as u32);
         }
@@ -80,7 +81,7 @@ pub fn bitwise<T: AtomicInteger>(values: &[T], cells: Cells<T>) {
 /// Each thread adds one to a plain cell under a lock: first its block's, then the device's.
 #[kernel]
 pub fn locked(lock_and_count: Cells<u32>) {
-    fn add<Place: Copy>(cells: warpsmith::Cells<u32, Place>, amount: u32, scope: Scope) {
+    fn add(cells: Cells<u32, impl warpsmith::Place>, amount: u32, scope: Scope) {
         let lock = cells.atomic(0).scope(scope);
         while lock
             .ordering(Ordering::Acquire)

@@ -127,3 +127,31 @@ pub fn three_regions(total: Out<f64>) {
                 .sum::<f64>();
     }
 }
+
+#[inline(never)]
+fn exercise(cell: &AtomicU32) -> u32 {
+    cell.store(cell.load(Ordering::Acquire) + 1, Ordering::Release);
+    let _ = cell.compare_exchange(7, 20, Ordering::SeqCst, Ordering::Relaxed);
+    let _ = cell.compare_exchange(7, 99, Ordering::SeqCst, Ordering::Relaxed);
+    cell.fetch_max(30, Ordering::Relaxed)
+        + cell.swap(3, Ordering::AcqRel)
+        + cell.fetch_xor(1, Ordering::Relaxed)
+}
+
+/// The same operations on an atomic in a local variable, and on one in a buffer.
+#[kernel]
+pub fn local_atomics(which: usize, global: &[AtomicU32], out: Out<[u32; 4]>) {
+    for (_, out) in out.owned() {
+        let local = [const { AtomicU32::new(0) }; 8];
+        let _ = local[which % 8].compare_exchange(0, 6, Ordering::Relaxed, Ordering::Relaxed);
+        let flags = [const { core::sync::atomic::AtomicU8::new(1) }; 4];
+        flags[which % 4].fetch_add(4, Ordering::Relaxed);
+        let flag = flags[1].load(Ordering::Relaxed).into();
+        *out = [
+            exercise(&local[which % 8]),
+            exercise(&global[0]),
+            local[5].load(Ordering::Relaxed),
+            flag,
+        ];
+    }
+}

@@ -220,3 +220,14 @@ fn votes_are_not_copied() {
         [3, 2, 3]
     );
 }
+
+#[test]
+fn atomics_name_their_space() {
+    let locked = kernel("locked");
+    assert!(
+        locked.contains(".shared.cas")
+            && locked.contains(".global.cas")
+            && !locked.contains("isspacep"),
+        "{locked}"
+    );
+}

@@ -5,25 +5,11 @@
 
 use core::array::from_fn;
 
-use warpsmith::Float;
 use warpsmith::prelude::*;
+use warpsmith::{Float, Vector};
 
 /// Four floats that move as one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Plain)]
-#[repr(C, align(16))]
-pub struct Float4(pub [f32; 4]);
-
-impl From<[f32; 4]> for Float4 {
-    fn from(four: [f32; 4]) -> Self {
-        Self(four)
-    }
-}
-
-impl From<Float4> for [f32; 4] {
-    fn from(four: Float4) -> Self {
-        four.0
-    }
-}
+pub type Float4 = Vector<f32, 4>;
 
 /// All ten as one module.
 #[cfg(not(target_os = "cuda"))]
@@ -41,13 +27,14 @@ pub fn saxpy(a: f32, x: &[f32], y: Out<f32>) {
 #[kernel]
 pub fn triad4(s: f32, b: &[Float4], c: &[Float4], a: Out<Float4>) {
     for (i, a) in a.owned() {
-        let (Float4(b), Float4(c)) = (b[i], c[i]);
-        *a = Float4(from_fn(|k| b[k] + s * c[k]));
+        *a = b[i] + c[i] * s;
     }
 }
 
 fn warp_sum(value: f32) -> f32 {
-    [16, 8, 4, 2, 1].into_iter().fold(value, |sum, distance| sum + warp::shuffle_down(sum, distance))
+    [16, 8, 4, 2, 1].into_iter().fold(value, |sum, distance| {
+        sum + warp::shuffle_down(sum, distance)
+    })
 }
 
 /// Adds the sum of `x` to `total[0]`.
@@ -97,7 +84,8 @@ pub fn transpose(input: Tensor<f32, 2>, out: Out<f32, Tiles<32, 32>>) {
 #[kernel]
 pub fn jacobi(input: Tensor<f32, 2>, out: Out<f32, Interior<2>>) {
     for ([x, y], out) in out.owned() {
-        *out = 0.25 * (input[[x - 1, y]] + input[[x + 1, y]] + input[[x, y - 1]] + input[[x, y + 1]]);
+        *out =
+            0.25 * (input[[x - 1, y]] + input[[x + 1, y]] + input[[x, y - 1]] + input[[x, y + 1]]);
     }
 }
 
@@ -120,21 +108,24 @@ pub fn nbody(bodies: &[Float4], softening2: f32, accelerations: Out<Float4>) {
     let (tile, t) = (shared![Float4; 256], thread::index_in_block());
     let body = |i| bodies.get(i).copied().unwrap_or_default();
     for (i, acceleration) in accelerations.lockstep() {
-        let (Float4(me), mut sum) = (body(i), [0.0; 3]);
+        let (Vector(me), mut sum) = (body(i), [0.0; 3]);
         for base in (0..bodies.len()).step_by(256) {
             tile.set(t, body(base + t));
             block::sync();
-            unroll!(16, for j in 0..256 {
-                let Float4(other) = tile.get(j);
-                let d: [f32; 3] = from_fn(|k| other[k] - me[k]);
-                let inverse = (softening2 + d[0] * d[0] + d[1] * d[1] + d[2] * d[2]).rsqrt();
-                let pull = other[3] * inverse * inverse * inverse;
-                sum = from_fn(|k| sum[k] + d[k] * pull);
-            });
+            unroll!(
+                16,
+                for j in 0..256 {
+                    let Vector(other) = tile.get(j);
+                    let d: [f32; 3] = from_fn(|k| other[k] - me[k]);
+                    let inverse = (softening2 + d[0] * d[0] + d[1] * d[1] + d[2] * d[2]).rsqrt();
+                    let pull = other[3] * inverse * inverse * inverse;
+                    sum = from_fn(|k| sum[k] + d[k] * pull);
+                }
+            );
             block::sync();
         }
         if let Some(acceleration) = acceleration {
-            *acceleration = Float4([sum[0], sum[1], sum[2], 0.0]);
+            *acceleration = Vector([sum[0], sum[1], sum[2], 0.0]);
         }
     }
 }
@@ -149,27 +140,38 @@ pub fn sgemm(a: Tensor<Float4, 2>, b: Tensor<Float4, 2>, c: Out<Float4, Tiles<16
     for ([left, top], tile) in c.owned() {
         let mut sums = [[0.0; 4]; 4];
         for step in 0..a.shape()[0] / 4 {
-            let Float4(of_a) = a[[4 * step + t % 4, top + t / 4]];
+            let Vector(of_a) = a[[4 * step + t % 4, top + t / 4]];
             for (k, value) in of_a.into_iter().enumerate() {
                 a_tile.row(t % 4 * 4 + k).cast().set(t / 4, value);
             }
             b_tile.row(y).set(x, b[[left + x, 16 * step + y]]);
             block::sync();
-            unroll!(16, for k in 0..16 {
-                let (Float4(column), Float4(row)) = (a_tile.row(k).get(y), b_tile.row(k).get(x));
-                sums = from_fn(|i| from_fn(|j| sums[i][j] + column[i] * row[j]));
-            });
+            unroll!(
+                16,
+                for k in 0..16 {
+                    let (Vector(column), Vector(row)) =
+                        (a_tile.row(k).get(y), b_tile.row(k).get(x));
+                    sums = from_fn(|i| from_fn(|j| sums[i][j] + column[i] * row[j]));
+                }
+            );
             block::sync();
         }
         for (i, sums) in sums.into_iter().enumerate() {
-            tile.set([x, 4 * y + i], Float4(sums));
+            tile.set([x, 4 * y + i], Vector(sums));
         }
     }
 }
 
 /// The price of each European call.
 #[kernel]
-pub fn black_scholes(spot: &[f32], strike: &[f32], years: &[f32], rate: f32, vol: f32, call: Out<f32>) {
+pub fn black_scholes(
+    spot: &[f32],
+    strike: &[f32],
+    years: &[f32],
+    rate: f32,
+    vol: f32,
+    call: Out<f32>,
+) {
     let normal = |d: f32| 0.5 + 0.5 * Float::erf(d * core::f32::consts::FRAC_1_SQRT_2);
     for (i, call) in call.owned() {
         let (s, x, t) = (spot[i], strike[i], years[i]);
@@ -185,6 +187,8 @@ pub fn spmv(row_start: &[u32], columns: &[u32], values: &[f64], x: &[f64], y: Ou
     for (row, y) in y.owned() {
         let entries = row_start[row] as usize..row_start[row + 1] as usize;
         let entries = values[entries.clone()].iter().zip(&columns[entries]);
-        *y = entries.fold(0.0, |sum, (value, &column)| sum + value * x[column as usize]);
+        *y = entries.fold(0.0, |sum, (value, &column)| {
+            sum + value * x[column as usize]
+        });
     }
 }

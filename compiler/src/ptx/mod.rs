@@ -5,19 +5,21 @@ mod description;
 mod fault;
 mod items;
 mod limits;
+mod local_atomics;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
 
 pub use description::{Description, KERNEL_MARK};
+pub use items::rename;
 
 use crate::Arch;
 use crate::error::{Error, Result};
 use items::{Item, Kind};
 
-/// How the names of constants start. Unlike statics they have no identity, so modules may copy them.
-const CONSTANTS: [&str; 3] = ["anon_$_", "switch_$_", "vtable_$_"];
+/// How a generator starts the name of all that is never written, and which modules may therefore copy.
+pub const CONSTANT: &str = "anon_$_";
 
 pub struct Finished {
     /// All kernels in one module.
@@ -44,6 +46,12 @@ pub fn finish(ptx: &str) -> Result<Finished> {
         finish_entry(&mut items[*i], description, entry);
     }
     fault::connect(&mut items);
+    for item in items
+        .iter_mut()
+        .filter(|item| matches!(item.kind, Kind::Entry | Kind::Function))
+    {
+        item.text = item.text.lines().map(local_atomics::guard).collect();
+    }
 
     let needs = items::needs(&items);
     for (i, description) in &described {
@@ -56,6 +64,17 @@ pub fn finish(ptx: &str) -> Result<Finished> {
         (target, print(&items, chosen, Arch::numbered(target)))
     };
     let groups = groups(&items, needs.into_values());
+    for group in &groups {
+        let kernels: Vec<_> = described
+            .iter()
+            .filter(|(i, _)| group.contains(i))
+            .map(|(_, kernel)| kernel)
+            .collect();
+        limits::check_module(
+            &kernels,
+            &group.iter().map(|&i| &items[i]).collect::<Vec<_>>(),
+        )?;
+    }
     let headers = (0..items.len()).filter(|&i| items[i].kind == Kind::Header);
     let (_, whole) = module(&groups.iter().flatten().copied().chain(headers).collect());
     let modules = groups.iter().map(module).collect();
@@ -160,12 +179,12 @@ fn finish_entry(item: &mut Item, description: &Description, name: &str) {
     item.name = name.to_owned();
 }
 
-/// The items of each module. Kernels stand alone unless they use the same Rust `static`, of which
-/// there must be only one.
+/// The items of each module. Kernels stand alone unless they use the same writable `static`, of
+/// which there must be only one.
 fn groups(items: &[Item], kernels: impl Iterator<Item = BTreeSet<usize>>) -> Vec<BTreeSet<usize>> {
     let is_static = |i: &usize| {
         let Item { kind, name, text } = &items[*i];
-        let is_constant = CONSTANTS.iter().any(|start| name.starts_with(start));
+        let is_constant = name.starts_with(CONSTANT);
         let is_shared = text.split_whitespace().any(|word| word == ".shared");
         *kind == Kind::Variable && !is_shared && !is_constant
     };

@@ -82,13 +82,13 @@ fn a_description_gives_the_block_and_the_layouts() {
 fn a_module_holds_only_what_its_kernel_needs() {
     let finished = finished(&[
         ".func (.param .b32 result) inner\n(\n.param .b32 x\n)\n;\n",
-        ".global .align 8 .u64 vtable_$_0[1] = {inner};\n",
+        ".global .align 8 .u64 anon_$_0[1] = {inner};\n",
         ".func (.param .b32 result) inner(\n.param .b32 x\n)\n{\n.loc 2 1 1\nret;\n}\n",
         &entry(
             "e0",
             "c::calls",
             "0 0 0",
-            "{ // {\nmov.u64 %rd1, vtable_$_0;\n}",
+            "{ // {\nmov.u64 %rd1, anon_$_0;\n}",
         ),
         &entry("e1", "c::alone", "0 0 0", ".loc 1 5 9\n// inner"),
         ".file 1 \"a//{.rs\"\n.file 2 \"b.rs\"\n",
@@ -140,4 +140,30 @@ fn only_a_panic_out_of_line_costs_shared_memory() {
     );
     assert!(calls.contains("ld.relaxed.cta.shared.u64 %rd1, [warpsmith_hidden_parameters+0];"));
     assert!(calls.contains("st.relaxed.cta.shared.u64 [warpsmith_hidden_parameters+8], %hidden;"));
+}
+
+#[test]
+fn kernels_of_different_targets_cannot_share_a_writable_static() {
+    let uses = |i: u32, target: u32, name: &str| {
+        let body =
+            format!("// warpsmith registers, target, cooperative: 0 {target} 0\nmov {name};");
+        entry(&format!("e{i}"), &format!("c::k{i}"), "0 0 0", &body)
+    };
+    let globals = ".global .u32 COUNT;\n.global .u32 anon_$_TABLE = 5;\n";
+    let apart = finished(&[
+        globals,
+        &uses(0, 0, "anon_$_TABLE"),
+        &uses(1, 100, "anon_$_TABLE"),
+    ]);
+    assert!(module_of(&apart, "k0").contains(".version 8.0\n.target sm_75\n"));
+    assert!(module_of(&apart, "k1").contains(".version 8.6\n.target sm_100\n"));
+    let error = finish(&[globals, &uses(0, 0, "COUNT"), &uses(1, 90, "COUNT")].concat())
+        .err()
+        .unwrap();
+    assert!(
+        error
+            .to_string()
+            .contains("`c::k0` and `c::k1` use the same writable static"),
+        "{error}"
+    );
 }

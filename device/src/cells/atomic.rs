@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use core::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 
 use crate::Plain;
-use crate::hardware::{self, atomic::Operation, atomic::Word};
+use crate::hardware::{self, atomic::Operation, atomic::Space, atomic::Word};
 
 /// The threads with which an operation is atomic and ordered. A smaller scope makes fences cheaper.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +47,7 @@ implement!(AtomicInteger for u32, i32, u64, i64);
 #[derive(Clone, Copy)]
 pub struct Atomic<'a, T> {
     cell: *mut T,
+    space: Space,
     ordering: Ordering,
     scope: Scope,
     borrow: PhantomData<&'a ()>,
@@ -65,11 +66,12 @@ macro_rules! operations {
 impl<T: AtomicNumber> Atomic<'_, T> {
     /// # Safety
     ///
-    /// `cell` must be aligned and valid, and no reference to it may exist.
+    /// `cell` must be aligned, valid and in `space`, and no reference to it may exist.
     #[inline(always)]
-    pub(crate) unsafe fn from_ptr(cell: *mut T) -> Self {
+    pub(crate) unsafe fn from_ptr(cell: *mut T, space: Space) -> Self {
         Self {
             cell,
+            space,
             ordering: Relaxed,
             scope: Scope::Device,
             borrow: PhantomData,
@@ -161,7 +163,7 @@ impl<T: AtomicNumber> Atomic<'_, T> {
             _ => {}
         }
         // SAFETY: the cell is valid, and only integers get the operations that floats lack.
-        let old = unsafe { T::operate(operation, self.scope, self.cell, a, b) };
+        let old = unsafe { T::operate(operation, (self.scope, self.space), self.cell, a, b) };
         if reads && matches!(self.ordering, Acquire | AcqRel | SeqCst) {
             fence(Acquire, self.scope);
         }

@@ -10,14 +10,41 @@ use core::ops::Range;
 pub use atomic::{Atomic, AtomicInteger, AtomicNumber, Scope, fence};
 #[doc(hidden)]
 pub use shared::fixed_shared;
-pub use shared::{InShared, Shared, dynamic_shared};
+pub use shared::{Shared, dynamic_shared};
 
+use crate::hardware::atomic::Space;
 use crate::parameter::{Parameter, by_address, kind};
 use crate::{Layout, Plain};
 
-/// Marks [`Cells`] that are in a buffer.
-#[derive(Clone, Copy)]
-pub struct InBuffer;
+/// Where [`Cells`] are.
+pub trait Place: Copy + sealed::Sealed {}
+
+mod sealed {
+    pub trait Sealed {
+        const SPACE: super::Space;
+    }
+}
+
+macro_rules! places {
+    ($($(#[$doc:meta])* $name:ident = $space:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy)]
+        pub struct $name;
+        impl Place for $name {}
+        impl sealed::Sealed for $name {
+            const SPACE: Space = Space::$space;
+        }
+    )*};
+}
+
+places! {
+    /// In a buffer.
+    InBuffer = Global;
+    /// In the block's own shared memory.
+    InShared = Shared;
+    /// In the shared memory of some block of the cluster.
+    InCluster = Generic;
+}
 
 /// Elements that any thread may read and write: a buffer to scatter into, or [shared memory](Shared).
 ///
@@ -27,13 +54,13 @@ pub struct InBuffer;
 ///
 /// As a parameter, the launcher takes a `&mut Buffer<T>` for it.
 #[derive(Clone, Copy)]
-pub struct Cells<'a, T, Place = InBuffer> {
+pub struct Cells<'a, T, P = InBuffer> {
     start: *mut T,
     len: usize,
-    place: PhantomData<(&'a (), Place)>,
+    place: PhantomData<(&'a (), P)>,
 }
 
-impl<'a, T: Plain, Place: Copy> Cells<'a, T, Place> {
+impl<'a, T: Plain, P: Place> Cells<'a, T, P> {
     /// # Safety
     ///
     /// For `'a`, `start` must be aligned and valid for `len` elements, to which no reference exists.
@@ -85,7 +112,7 @@ impl<'a, T: Plain, Place: Copy> Cells<'a, T, Place> {
     {
         check_index(index, self.len);
         // SAFETY: the index is in bounds, and a number is aligned to its size.
-        unsafe { Atomic::from_ptr(self.start.add(index)) }
+        unsafe { Atomic::from_ptr(self.start.add(index), P::SPACE) }
     }
 
     /// Some of the elements. Panics if the range is out of bounds.
@@ -101,7 +128,7 @@ impl<'a, T: Plain, Place: Copy> Cells<'a, T, Place> {
     /// them; shared memory and whole buffers are aligned to at least 16 bytes.
     #[inline(always)]
     #[track_caller]
-    pub fn cast<U: Plain>(self) -> Cells<'a, U, Place> {
+    pub fn cast<U: Plain>(self) -> Cells<'a, U, P> {
         const { assert!(size_of::<U>() > 0, "cannot count elements of no size") };
         let start = self.start.cast::<U>();
         assert!(
@@ -141,11 +168,11 @@ impl<'a, T: Plain, Place: Copy> Cells<'a, T, Place> {
     }
 }
 
-impl<'a, T: Plain, const N: usize, Place: Copy> Cells<'a, [T; N], Place> {
+impl<'a, T: Plain, const N: usize, P: Place> Cells<'a, [T; N], P> {
     /// The elements of one array: `tile.row(y).get(x)`. Panics if `index` is out of bounds.
     #[inline(always)]
     #[track_caller]
-    pub fn row(self, index: usize) -> Cells<'a, T, Place> {
+    pub fn row(self, index: usize) -> Cells<'a, T, P> {
         check_index(index, self.len);
         // SAFETY: the array is in bounds.
         unsafe { Cells::from_raw_parts(self.start.add(index).cast(), N) }

@@ -1,14 +1,10 @@
 //! Memory that the threads of a block share.
 
-use super::Cells;
+use super::{Cells, InCluster, InShared};
 use crate::{Plain, cluster, hardware};
 
 /// What every shared array is aligned to at least, so that it can be read 16 bytes at a time.
 const ALIGNMENT: usize = 16;
-
-/// Marks [`Cells`] that are in shared memory.
-#[derive(Clone, Copy)]
-pub struct InShared;
 
 /// Cells in the block's shared memory, from [`shared!`](crate::shared!) or [`dynamic_shared`]. What they
 /// hold before the first `set` is unspecified.
@@ -64,7 +60,7 @@ impl<T: Plain> Shared<T> {
     /// The kernel must have the option `cluster`.
     #[inline(always)]
     #[track_caller]
-    pub fn in_block(self, rank: usize) -> Self {
+    pub fn in_block(self, rank: usize) -> Cells<'static, T, InCluster> {
         super::check_index(rank, cluster::blocks());
         // SAFETY: every block has the same arrays, and the kernel's entry keeps the cluster's blocks
         // alive until all have ended.

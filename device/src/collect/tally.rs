@@ -1,7 +1,7 @@
 //! A sum that does not depend on the order of its terms.
 
 use crate::parameter::{Packed, Parameter};
-use crate::{Cells, Layout, Plain};
+use crate::{Cells, Layout, Place, Plain};
 
 /// 2^64, the number of steps in a unit.
 const STEPS: f64 = (1u128 << 64) as f64;
@@ -22,7 +22,7 @@ impl Tally {
     }
 }
 
-impl<Place: Copy> Cells<'_, Tally, Place> {
+impl<P: Place> Cells<'_, Tally, P> {
     /// Adds `term` to the tally at `index`, atomically.
     ///
     /// # Panics

@@ -7,6 +7,7 @@
 #[cfg(target_os = "cuda")]
 pub(crate) mod report;
 
+use crate::hardware::atomic::Space;
 use crate::{Atomic, ptx};
 
 /// The most bytes of a path that a record keeps; they are the last ones.
@@ -60,8 +61,8 @@ pub(crate) fn flags() -> (Atomic<'static, u32>, Atomic<'static, u32>) {
     // SAFETY: the launcher passes a live record, whose flags are only ever accessed atomically.
     unsafe {
         (
-            Atomic::from_ptr(&raw mut (*record).claimed),
-            Atomic::from_ptr(&raw mut (*record).arrivals),
+            Atomic::from_ptr(&raw mut (*record).claimed, Space::Global),
+            Atomic::from_ptr(&raw mut (*record).arrivals, Space::Global),
         )
     }
 }

@@ -16,6 +16,34 @@ pub enum Operation {
     Xor,
 }
 
+/// Where a cell is. Naming the space gives a faster instruction than a generic address does.
+#[derive(Clone, Copy)]
+pub enum Space {
+    Global,
+    Shared,
+    /// In the shared memory of any block of the cluster.
+    Generic,
+}
+
+/// The address within `space`.
+#[inline(always)]
+fn within<T>(space: Space, cell: *mut T) -> *mut T {
+    let mut address = cell;
+    // SAFETY: this only computes an address. As an operand, the cell's escapes the optimiser.
+    unsafe {
+        match space {
+            Space::Global => {
+                crate::ptx!("cvta.to.global.u64 {}, {};", out(reg64) address, in(reg64) cell, options(pure, readonly, nostack))
+            }
+            Space::Shared => {
+                crate::ptx!("cvta.to.shared.u64 {}, {};", out(reg64) address, in(reg64) cell, options(pure, readonly, nostack))
+            }
+            Space::Generic => {}
+        }
+    }
+    address
+}
+
 pub trait Word: Copy {
     /// The smaller and the larger of two, for a float; the hardware has those for integers only.
     const FLOAT_EXTREMES: Option<[fn(Self, Self) -> Self; 2]>;
@@ -29,7 +57,7 @@ pub trait Word: Copy {
     /// `cell` must be aligned and valid, and the type must have the operation.
     unsafe fn operate(
         operation: Operation,
-        scope: Scope,
+        place: (Scope, Space),
         cell: *mut Self,
         a: Self,
         b: Self,
@@ -58,6 +86,17 @@ pub fn fence(sequential: bool, scope: Scope) {
     }
 }
 
+/// An instruction on a cell, whose name has its scope and space in the middle.
+macro_rules! access {
+    ($place:expr, $before:literal, $after:expr, $($operands:tt)*) => {
+        match $place {
+            (scope, Space::Global) => scoped!(scope, $before, concat!(".global", $after), $($operands)*),
+            (scope, Space::Shared) => scoped!(scope, $before, concat!(".shared", $after), $($operands)*),
+            (scope, Space::Generic) => scoped!(scope, $before, $after, $($operands)*),
+        }
+    };
+}
+
 macro_rules! words {
     ($($number:ty: $bits:ty, $class:ident, $raw:literal, $extremes:expr, { $($operation:ident $name:literal)* })*) => {$(
         impl Word for $number {
@@ -69,20 +108,19 @@ macro_rules! words {
             }
 
             #[inline(always)]
-            unsafe fn operate(operation: Operation, scope: Scope, cell: *mut Self, a: Self, b: Self) -> Self {
+            unsafe fn operate(operation: Operation, place: (Scope, Space), cell: *mut Self, a: Self, b: Self) -> Self {
                 let (a, b) = (a.bits() as $bits, b.bits() as $bits);
-                let mut old = a;
+                let (cell, mut old) = (within(place.1, cell), a);
                 // SAFETY: the caller's promise.
                 unsafe {
                     match operation {
-                        Operation::Load => scoped!(scope, "ld.relaxed", concat!($raw, " {}, [{}];"), out($class) old, in(reg64) cell),
-                        Operation::Store => scoped!(scope, "st.relaxed", concat!($raw, " [{}], {};"), in(reg64) cell, in($class) a),
-                        Operation::Swap => scoped!(scope, "atom.relaxed", concat!(".exch", $raw, " {}, [{}], {};"), out($class) old, in(reg64) cell, in($class) a),
-                        Operation::CompareExchange => scoped!(
-                            scope, "atom.relaxed", concat!(".cas", $raw, " {}, [{}], {}, {};"),
+                        Operation::Load => access!(place, "ld.relaxed", concat!($raw, " {}, [{}];"), out($class) old, in(reg64) cell),
+                        Operation::Store => access!(place, "st.relaxed", concat!($raw, " [{}], {};"), in(reg64) cell, in($class) a),
+                        Operation::Swap => access!(place, "atom.relaxed", concat!(".exch", $raw, " {}, [{}], {};"), out($class) old, in(reg64) cell, in($class) a),
+                        Operation::CompareExchange => access!(place, "atom.relaxed", concat!(".cas", $raw, " {}, [{}], {}, {};"),
                             out($class) old, in(reg64) cell, in($class) a, in($class) b
                         ),
-                        $(Operation::$operation => scoped!(scope, "atom.relaxed", concat!($name, " {}, [{}], {};"), out($class) old, in(reg64) cell, in($class) a),)*
+                        $(Operation::$operation => access!(place, "atom.relaxed", concat!($name, " {}, [{}], {};"), out($class) old, in(reg64) cell, in($class) a),)*
                         #[allow(unreachable_patterns, reason = "integers have every operation")]
                         _ => core::hint::unreachable_unchecked(),
                     }

@@ -48,11 +48,12 @@ impl Iterator for LinearWalk {
     #[inline(always)]
     fn next(&mut self) -> Option<usize> {
         let index = self.next;
-        (index < self.end).then(|| {
-            // Cannot wrap: lengths and thread counts are below 2^63.
-            self.next += grid::threads();
-            index
-        })
+        if index >= self.end {
+            return None;
+        }
+        // Cannot wrap: lengths and thread counts are below 2^63.
+        self.next += grid::threads();
+        Some(index)
     }
 }
 
@@ -66,7 +67,8 @@ pub struct Box<const D: usize> {
 }
 
 pub struct BoxWalk<const D: usize> {
-    next: Option<[usize; D]>,
+    /// Past the end of the last axis once the walk is over.
+    next: [usize; D],
     first: [usize; D],
     stride: [usize; D],
     end: [usize; D],
@@ -93,8 +95,12 @@ impl<const D: usize> BoxWalk<D> {
                 first[k] += if first[k] < start { stride[k] } else { 0 };
             }
         }
+        let mut next = first;
+        if (0..D - 1).any(|k| first[k] >= end[k]) {
+            next[D - 1] = end[D - 1];
+        }
         Self {
-            next: (0..D).all(|k| first[k] < end[k]).then_some(first),
+            next,
             first,
             stride,
             end,
@@ -122,15 +128,16 @@ impl<const D: usize> Iterator for BoxWalk<D> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<[usize; D]> {
-        let current = self.next.take()?;
-        let mut next = current;
+        let current = self.next;
+        if current[D - 1] >= self.end[D - 1] {
+            return None;
+        }
+        // With no branch, so that a loop over this stays a simple one.
+        let mut carry = true;
         for k in 0..D {
-            next[k] += self.stride[k];
-            if next[k] < self.end[k] {
-                self.next = Some(next);
-                break;
-            }
-            next[k] = self.first[k];
+            let stepped = current[k] + if carry { self.stride[k] } else { 0 };
+            carry = k < D - 1 && stepped >= self.end[k];
+            self.next[k] = if carry { self.first[k] } else { stepped };
         }
         Some(current)
     }

@@ -18,6 +18,7 @@ use core::slice;
 
 use super::domain::{Box, Corners, Index, Linear};
 use super::{Aliased, Exclusive, Tile};
+use crate::parameter::List;
 use crate::parameter::kind::{self, Geometry, Misfit};
 use crate::tensor::{check_dense, check_strided, dense_offset, strided_offset};
 use crate::{Cells, Layout, Parameter, Plain};
@@ -81,7 +82,28 @@ pub unsafe trait Split: 'static {
 
 type Extra<'a, S> = <<S as Split>::Extra as Parameter>::Received<'a>;
 /// For a split that needs no more than the buffer.
-type Nothing = [u8; 0];
+#[derive(Clone, Copy)]
+#[doc(hidden)]
+pub struct Nothing;
+
+// SAFETY: it has no slot and allows nothing.
+unsafe impl Parameter for Nothing {
+    type Kind = ();
+    type Slots<Rest: List> = Rest;
+    type State = ();
+    type Received<'a> = Self;
+    const LAYOUT: Layout = Layout::of::<()>("nothing");
+
+    #[inline(always)]
+    fn open<Rest: List>(rest: Rest) -> ((), Rest) {
+        ((), rest)
+    }
+
+    #[inline(always)]
+    unsafe fn lend((): &mut ()) -> Self {
+        Self
+    }
+}
 
 /// One row of the table above. `$numbers` are its constants, which the two builds must agree on.
 macro_rules! split {

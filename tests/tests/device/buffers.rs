@@ -209,6 +209,10 @@ fn a_part_that_is_swapped_out_of_its_borrow_cannot_alias() -> Result<()> {
         "the buffer for `to` overlaps an earlier one",
     );
     refused(part.copy_from(&*whole.slice(..2)?), "overlap");
+    let loan = device.lend(&whole)?;
+    refused(part.clear(), "on loan");
+    refused(part.upload(&[0, 0]), "on loan");
+    drop(loan);
     drop(whole);
     assert_eq!(part.download()?, [2, 3]);
     Ok(())

@@ -189,6 +189,11 @@ fn a_bag_keeps_its_length_on_the_device_and_reports_overflow() -> Result<()> {
     );
     bag.clear()?;
     assert!(bag.download()?.is_empty());
+
+    multiples::launch(&device, grid, 0, 1, &mut bag)?;
+    assert!(matches!(bag.download(), Err(Error::Panic(_))));
+    bag.clear()?;
+    assert!(bag.download()?.is_empty());
     Ok(())
 }
 

@@ -71,3 +71,15 @@ fn shared_arrays_are_aligned_and_apart() -> Result<()> {
     assert_eq!(total.download()?, [1998.0]);
     Ok(())
 }
+
+#[test]
+fn atomics_work_in_local_variables() -> Result<()> {
+    let device = device();
+    let (mut global, mut out) = (device.upload(&[6])?, device.zeros(1)?);
+    local_atomics::launch(&device, Grid::linear(1), 5, &mut global, &mut out)?;
+    assert_eq!(
+        (out.download()?, global.download()?),
+        (vec![[53, 53, 2, 5]], vec![2])
+    );
+    Ok(())
+}

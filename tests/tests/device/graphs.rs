@@ -171,3 +171,18 @@ fn a_download_never_sees_half_a_replay() -> Result<()> {
     assert_eq!(values.download()?, [500, 500]);
     Ok(())
 }
+
+#[test]
+fn a_replay_is_refused_while_its_buffer_is_on_loan() -> Result<()> {
+    let device = device();
+    let mut values = device.upload(&[1])?;
+    let add_two =
+        || warpsmith_tests::elementwise::add::launch(&device, Grid::linear(1), 2, &mut values);
+    let mut graph = device.graph(add_two)?;
+    let loan = device.lend(&values)?;
+    assert!(matches!(graph.replay(), Err(warpsmith::Error::Held)));
+    drop(loan);
+    graph.replay()?;
+    assert_eq!(values.download()?, [3]);
+    Ok(())
+}

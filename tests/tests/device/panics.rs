@@ -183,3 +183,18 @@ fn a_host_thread_learns_of_its_panic_though_another_collected_it() -> Result<()>
     ));
     Ok(())
 }
+
+#[test]
+fn deep_recursion_runs_in_a_reserved_stack() -> Result<()> {
+    let device = device();
+    assert!(matches!(
+        device.reserve_stack(1 << 20),
+        Err(Error::Stack { .. })
+    ));
+    device.reserve_stack(16 * 1024)?;
+    let chain: Vec<u32> = [0].into_iter().chain(2..100).chain([0]).collect();
+    let mut out = device.upload(&[9])?;
+    recursive::launch(&device, ONE, &device.upload(&chain)?, &mut out)?;
+    assert_eq!(out.download()?, [0]);
+    Ok(())
+}

@@ -31,7 +31,12 @@ fn floats(seed: u64, count: usize) -> Vec<f32> {
 }
 
 fn groups(seed: u64, count: usize) -> Vec<Float4> {
-    floats(seed, 4 * count).as_chunks().0.iter().map(|&four| four.into()).collect()
+    floats(seed, 4 * count)
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&four| four.into())
+        .collect()
 }
 
 fn linear(threads: usize) -> Grid {
@@ -114,7 +119,10 @@ fn nbody_case(duel: &Duel, n: usize) -> Outcome {
 fn sgemm_case(duel: &Duel, n: usize) -> Outcome {
     let (device, side) = (duel.device, n.isqrt() / 2);
     let (shape, count) = ([side / 4, side], side * side / 4);
-    let (a, b) = (device.upload(&groups(1, count))?, device.upload(&groups(2, count))?);
+    let (a, b) = (
+        device.upload(&groups(1, count))?,
+        device.upload(&groups(2, count))?,
+    );
     duel.run(
         Grid::blocks([side / 64, side / 64, 1]).block([256, 1, 1]),
         &groups(3, count),
@@ -125,7 +133,14 @@ fn sgemm_case(duel: &Duel, n: usize) -> Outcome {
 
 fn black_scholes_case(duel: &Duel, n: usize) -> Outcome {
     let device = duel.device;
-    let column = |seed, low: f32| device.upload(&floats(seed, n).iter().map(|x| low * (1.0 + 2.0 * x)).collect::<Vec<_>>());
+    let column = |seed, low: f32| {
+        device.upload(
+            &floats(seed, n)
+                .iter()
+                .map(|x| low * (1.0 + 2.0 * x))
+                .collect::<Vec<_>>(),
+        )
+    };
     let (spot, strike, years) = (column(1, 50.0)?, column(2, 50.0)?, column(3, 0.5)?);
     duel.run(
         linear(n),
@@ -140,11 +155,23 @@ fn spmv_case(duel: &Duel, n: usize) -> Outcome {
     let (device, rows, mut random) = (duel.device, n / 8, fastrand::Rng::with_seed(1));
     let (mut starts, mut columns) = (vec![0], Vec::new());
     for row in 0..rows as u32 {
-        columns.extend((0..random.u32(0..=16)).map(|_| (row + random.u32(0..1000)) % rows as u32).collect::<Vec<_>>());
+        columns.extend(
+            (0..random.u32(0..=16))
+                .map(|_| (row + random.u32(0..1000)) % rows as u32)
+                .collect::<Vec<_>>(),
+        );
         starts.push(columns.len() as u32);
     }
-    let doubles = |seed, count| floats(seed, count).into_iter().map(f64::from).collect::<Vec<_>>();
-    let (entries, x) = (device.upload(&doubles(2, columns.len()))?, device.upload(&doubles(3, rows))?);
+    let doubles = |seed, count| {
+        floats(seed, count)
+            .into_iter()
+            .map(f64::from)
+            .collect::<Vec<_>>()
+    };
+    let (entries, x) = (
+        device.upload(&doubles(2, columns.len()))?,
+        device.upload(&doubles(3, rows))?,
+    );
     let [starts, columns]: [Buffer<u32>; 2] = [device.upload(&starts)?, device.upload(&columns)?];
     duel.run(
         linear(rows),

@@ -44,7 +44,7 @@ scalars!(u32, f32, f64);
 
 impl Numbers for Float4 {
     fn numbers(self) -> impl Iterator<Item = f64> {
-        <[f32; 4]>::from(self).into_iter().map(f64::from)
+        self.0.into_iter().map(f64::from)
     }
 }
 
@@ -68,7 +68,11 @@ impl Duel<'_> {
 
         if device.properties().is_simulator {
             let counters = device.counters()?;
-            let of = |is_theirs| counters.iter().find(|kernel| (kernel.kernel == self.theirs.name()) == is_theirs);
+            let of = |is_theirs| {
+                counters
+                    .iter()
+                    .find(|kernel| (kernel.kernel == self.theirs.name()) == is_theirs)
+            };
             let (Some(ours), Some(theirs)) = (of(false), of(true)) else {
                 return Err("the two versions were counted as one".into());
             };
@@ -81,16 +85,26 @@ impl Duel<'_> {
             times[0].push(device.time(|| ours(grid, &mut our_result))?);
             times[1].push(device.time(theirs)?);
         }
-        Ok(Measured::Medians(times.map(|mut times| *times[WARM_UPS..].select_nth_unstable(RUNS / 2).1)))
+        Ok(Measured::Medians(times.map(|mut times| {
+            *times[WARM_UPS..].select_nth_unstable(RUNS / 2).1
+        })))
     }
 }
 
 fn agree<T: Numbers>(ours: Vec<T>, theirs: Vec<T>) -> Result<(), String> {
     let theirs: Vec<_> = theirs.into_iter().flat_map(T::numbers).collect();
     let allowed = TOLERANCE * theirs.iter().fold(0.0, |largest, x| x.abs().max(largest));
-    let pairs = ours.into_iter().flat_map(T::numbers).zip(theirs).enumerate();
-    pairs.into_iter().try_for_each(|(i, (ours, theirs))| match (ours - theirs).abs() <= allowed {
-        true => Ok(()),
-        false => Err(format!("number {i} of the result is {ours}, but nvcc's is {theirs}")),
-    })
+    let pairs = ours
+        .into_iter()
+        .flat_map(T::numbers)
+        .zip(theirs)
+        .enumerate();
+    pairs.into_iter().try_for_each(
+        |(i, (ours, theirs))| match (ours - theirs).abs() <= allowed {
+            true => Ok(()),
+            false => Err(format!(
+                "number {i} of the result is {ours}, but nvcc's is {theirs}"
+            )),
+        },
+    )
 }

@@ -31,7 +31,9 @@ fn run() -> Result<(), Box<dyn Error>> {
     }
     // On a GPU, far more than its caches hold.
     let default_power = if is_simulator { 8 } else { 13 };
-    let power = std::env::args().nth(1).map_or(Ok(default_power), |power| power.parse())?;
+    let power = std::env::args()
+        .nth(1)
+        .map_or(Ok(default_power), |power| power.parse())?;
     if !(7..=14).contains(&power) {
         return Err(format!("the size is 4^{power}, but must be from 4^7 to 4^14").into());
     }
@@ -41,11 +43,16 @@ fn run() -> Result<(), Box<dyn Error>> {
 
     println!("{device}, 4^{power} elements; each pair is ours / nvcc's\n");
     match is_simulator {
-        true => println!("| kernel | instructions | ratio | sectors | bank conflicts | registers | local bytes |\n|---|---|---|---|---|---|---|"),
+        true => println!(
+            "| kernel | instructions | ratio | sectors | bank conflicts | registers | local bytes |\n|---|---|---|---|---|---|---|"
+        ),
         false => println!("| kernel | median time | ratio |\n|---|---|---|"),
     }
     let resources = match is_simulator {
-        true => vec![toolkit::resources(warpsmith_twins::PTX)?, toolkit::resources(&their_ptx)?],
+        true => vec![
+            toolkit::resources(warpsmith_twins::PTX)?,
+            toolkit::resources(&their_ptx)?,
+        ],
         false => Vec::new(),
     };
     let mut product = 1.0;
@@ -54,24 +61,36 @@ fn run() -> Result<(), Box<dyn Error>> {
             device: &device,
             theirs: module.function(name)?,
         };
-        product *= match case(&duel, 1 << (2 * power)).map_err(|error| format!("{name}: {error}"))? {
-            Measured::Medians([ours, theirs]) => {
-                let ratio = ours.div_duration_f64(theirs);
-                println!("| {name} | {ours:.1?} / {theirs:.1?} | {ratio:.3} |");
-                ratio
-            }
-            Measured::Counts(counts) => {
-                let ([a, b], [c, d]) = (*counts, [0, 1].map(|side| resources[side][name]));
-                let ratio = a.instructions as f64 / b.instructions as f64;
-                println!(
-                    "| {name} | {} / {} | {ratio:.2} | {} / {} | {} / {} | {} / {} | {} / {} |",
-                    a.instructions, b.instructions, a.sectors, b.sectors, a.bank_conflicts, b.bank_conflicts,
-                    c.registers, d.registers, c.local_bytes, d.local_bytes,
-                );
-                ratio
-            }
-        };
+        product *=
+            match case(&duel, 1 << (2 * power)).map_err(|error| format!("{name}: {error}"))? {
+                Measured::Medians([ours, theirs]) => {
+                    let ratio = ours.div_duration_f64(theirs);
+                    println!("| {name} | {ours:.1?} / {theirs:.1?} | {ratio:.3} |");
+                    ratio
+                }
+                Measured::Counts(counts) => {
+                    let ([a, b], [c, d]) = (*counts, [0, 1].map(|side| resources[side][name]));
+                    let ratio = a.instructions as f64 / b.instructions as f64;
+                    println!(
+                        "| {name} | {} / {} | {ratio:.2} | {} / {} | {} / {} | {} / {} | {} / {} |",
+                        a.instructions,
+                        b.instructions,
+                        a.sectors,
+                        b.sectors,
+                        a.bank_conflicts,
+                        b.bank_conflicts,
+                        c.registers,
+                        d.registers,
+                        c.local_bytes,
+                        d.local_bytes,
+                    );
+                    ratio
+                }
+            };
     }
-    println!("\nThe geometric mean of the ratios is {:.3}.", product.powf(1.0 / cases::CASES.len() as f64));
+    println!(
+        "\nThe geometric mean of the ratios is {:.3}.",
+        product.powf(1.0 / cases::CASES.len() as f64)
+    );
     Ok(())
 }

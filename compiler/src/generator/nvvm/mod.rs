@@ -147,6 +147,6 @@ fn conform(ptx: &str, arch: Arch, libraries: &[&Path]) -> Result<String> {
     let raise = |line| crate::ptx::raise(line, arch).unwrap_or_else(|| format!("{line}\n"));
     let ptx: String = ptx.lines().map(raise).collect();
     // libdevice's tables are constants too.
-    let ptx = ptx.replace("__cudart_", &format!("{}cudart_", ir::CONSTANT));
+    let ptx = ptx.replace("__cudart_", &format!("{}cudart_", crate::ptx::CONSTANT));
     Ok(lines::attribute_to_users(&ptx, libraries))
 }

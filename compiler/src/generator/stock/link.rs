@@ -10,7 +10,7 @@ use crate::Arch;
 use crate::error::{At, Result};
 use crate::generator::KEEP_ROLLED;
 use crate::generator::shared::DYNAMIC_SHARED;
-use crate::ptx::Description;
+use crate::ptx::{CONSTANT, Description};
 
 pub struct Crate {
     pub rlib: PathBuf,
@@ -25,6 +25,10 @@ pub enum Origin {
     /// A library whose arithmetic relies on each rounding, and so must not be fused.
     Exact,
 }
+
+/// Every `for` loop and `Option` leaves a test of what was just decided, which only jump threading takes
+/// away. LLVM skips that pass for GPUs, so it runs first, with no target. It copies no convergent call.
+const THREAD_JUMPS: &str = "always-inline,cgscc(inline,function(sroa,early-cse,jump-threading,sroa,instsimplify,jump-threading))";
 
 /// `libraries` are the source folders whose lines are of no interest to the user.
 pub fn link(crates: &[Crate], libraries: &[&Path], arch: Arch) -> Result<String> {
@@ -42,7 +46,7 @@ pub fn link(crates: &[Crate], libraries: &[&Path], arch: Arch) -> Result<String>
     super::substitutes::apply(&module);
     // Dropping what is unused first keeps the steps below short. It moves no code.
     internalize(&module, &repairs::SUPPORT_FUNCTIONS);
-    module.run_passes("globaldce", &target)?;
+    module.run_passes("globaldce", Some(&target))?;
 
     panics::inline_path(&module);
     repairs::before_optimising(&module)?;
@@ -53,11 +57,13 @@ pub fn link(crates: &[Crate], libraries: &[&Path], arch: Arch) -> Result<String>
     mark_convergent(&module);
     prepare_kernels(&module)?;
     module.verify()?;
-    module.run_passes("default<O3>", &target)?;
+    module.run_passes(THREAD_JUMPS, None)?;
+    module.run_passes("default<O3>", Some(&target))?;
 
     repairs::after_optimising(&module)?;
     fusion::forbid_where_asked(&module);
     widen_copies(&module);
+    name_constants(&module);
     refuse_undefined(&module)?;
     attribute_lines_to_users(&module, libraries);
     module.verify()?;
@@ -178,6 +184,16 @@ fn widen_copies(module: &Module) {
         {
             module.replace_with_vector_copies(call, bytes / 16);
         }
+    }
+}
+
+fn name_constants(module: &Module) {
+    for global in module
+        .globals()
+        .into_iter()
+        .filter(|global| global.is_unwritten() && !global.is_declaration())
+    {
+        global.rename(&format!("{CONSTANT}{}", global.name()));
     }
 }
 

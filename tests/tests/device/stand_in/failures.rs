@@ -16,6 +16,7 @@ const UNKNOWN: u32 = 999;
 fn memory() -> Result<()> {
     let (device, peer) = (Device::cuda(0)?, Device::cuda(1)?);
     device.available_memory()?;
+    device.reserve_stack(2048)?;
     let (mut a, mut b) = (device.filled(256, 0x0102_0304u32)?, peer.upload(&[5; 256])?);
     let column = |start| Rows {
         start,

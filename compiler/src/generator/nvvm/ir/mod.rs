@@ -21,10 +21,9 @@ mod text;
 use std::collections::HashSet;
 
 use crate::error::Result;
+use crate::ptx::{self, CONSTANT};
 use text::Module;
 
-/// How the shared steps tell a constant, which modules may copy, from a static.
-pub const CONSTANT: &str = "anon_$_";
 /// How the backend's names for constants start.
 const BACKEND_CONSTANTS: [&str; 3] = ["private$", "str$", "vtable$"];
 
@@ -35,6 +34,16 @@ pub fn repair(linked: &str, crate_name: &str) -> Result<String> {
         .fold(linked.to_owned(), |text, start| {
             text.replace(&format!("@\"{start}"), &format!("@\"{CONSTANT}{start}"))
         });
+    let unwritten = (linked.lines().filter(|line| line.starts_with("@_")))
+        .filter(|line| {
+            line.split(['{', '<', '['])
+                .next()
+                .is_some_and(|head| head.contains(" constant "))
+        })
+        .filter_map(|line| text::symbol(line)?.strip_prefix('@'));
+    let text = unwritten.fold(text, |text, name| {
+        ptx::rename(&text, name, &format!("{CONSTANT}{name}"))
+    });
     // Anything more makes the PTX one for a debugger, which `ptxas` does not optimise.
     let text = text.replace(
         "emissionKind: FullDebug",

@@ -118,6 +118,7 @@ functions! {
     fn LLVMInt8TypeInContext(Ref) -> Ref;
     fn LLVMArrayType2(Ref, u64) -> Ref;
     fn LLVMGetInitializer(Ref) -> Ref;
+    fn LLVMIsGlobalConstant(Ref) -> Bool;
     fn LLVMSetGlobalConstant(Ref, Bool);
     fn LLVMSetInitializer(Ref, Ref);
     fn LLVMDeleteGlobal(Ref);

@@ -122,15 +122,11 @@ impl Module<'_> {
         }
     }
 
-    pub fn run_passes(&self, passes: &str, target: &Target) -> Result<()> {
+    pub fn run_passes(&self, passes: &str, target: Option<&Target>) -> Result<()> {
+        let target = target.map_or(null_mut(), |target| target.0);
         let passes = CString::new(passes).expect("names of passes hold no NUL");
         let options = llvm!(LLVMCreatePassBuilderOptions());
-        let error = llvm!(LLVMRunPasses(
-            self.handle,
-            passes.as_ptr(),
-            target.0,
-            options
-        ));
+        let error = llvm!(LLVMRunPasses(self.handle, passes.as_ptr(), target, options));
         llvm!(LLVMDisposePassBuilderOptions(options));
         if !error.is_null() {
             let message = llvm!(LLVMGetErrorMessage(error));

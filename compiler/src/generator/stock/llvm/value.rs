@@ -160,6 +160,10 @@ impl Value {
         )))
     }
 
+    pub fn is_unwritten(self) -> bool {
+        llvm!(LLVMIsGlobalConstant(self.0)) != 0
+    }
+
     pub fn delete_global(self) {
         llvm!(LLVMDeleteGlobal(self.0));
     }
