@@ -92,6 +92,22 @@ pub fn sync() {
     );
 }
 
+/// Calls `poll` until it gives a value, as when another block is yet to post one in a [`Mail`](crate::Mail).
+/// Once any thread has panicked, this one ends instead.
+///
+/// The other block must be running: a GPU need not start it while this one waits.
+#[inline(always)]
+#[track_caller]
+pub fn wait_for<T>(mut poll: impl FnMut() -> Option<T>) -> T {
+    loop {
+        if let Some(value) = poll() {
+            return value;
+        }
+        // The other panic came first, so this one only ends the thread.
+        assert!(fault::flags().0.load() == 0, "another thread has panicked");
+    }
+}
+
 /// Lets the next kernel of the stream start early, if it is `dependent` and was launched so. That one
 /// still waits for this one to end before it touches memory. The kernel must have `target = 90` or more.
 #[inline(always)]

@@ -47,6 +47,8 @@ pub mod grid;
 mod hardware;
 mod inline_ptx;
 mod layout;
+#[cfg(feature = "half")]
+pub mod mma;
 mod out;
 pub mod parameter;
 mod plain;
@@ -56,6 +58,7 @@ pub mod random;
 pub mod signature;
 mod tensor;
 pub mod thread;
+mod unrolled;
 mod vector;
 pub mod warp;
 
@@ -63,6 +66,7 @@ pub use cells::{
     Atomic, AtomicInteger, AtomicNumber, Cells, InBuffer, InCluster, InShared, Place, Scope,
     Shared, dynamic_shared, fence,
 };
+pub use cells::{CellRuns, Mail, Runs, pipeline};
 pub use collect::{Append, Items, Sum, Summand, Tally};
 pub use float::{Float, erf, fast};
 #[cfg(not(target_os = "cuda"))]
@@ -75,4 +79,4 @@ pub use plain::Plain;
 pub use tensor::Tensor;
 pub use vector::Vector;
 #[doc(hidden)]
-pub use {cells::fixed_shared, collect::SUM_SCRATCH, print::print_line};
+pub use {cells::fixed_shared, collect::SUM_SCRATCH, print::print_line, unrolled::each_index};

@@ -5,7 +5,7 @@
 
 use core::mem::MaybeUninit;
 
-use crate::{Plain, block, hardware, thread};
+use crate::{Plain, block, hardware, thread, unrolled};
 
 /// The number of lanes in a warp.
 pub const LANES: usize = 32;
@@ -14,6 +14,12 @@ pub const LANES: usize = 32;
 #[inline]
 pub fn lane() -> usize {
     thread::index_in_block() % LANES
+}
+
+/// Bit `i` is set if lane `i` comes before this one. With a [`ballot`], it ranks the lanes that voted.
+#[inline]
+pub fn lanes_below() -> u32 {
+    (1 << lane()) - 1
 }
 
 /// This warp's number within its block.
@@ -70,25 +76,27 @@ pub fn matching<T: Plain>(value: T) -> u32 {
 /// must be associative, and no lane may have returned.
 #[inline(always)]
 pub fn reduce<T: Plain>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
-    for distance in DISTANCES {
+    unrolled!(for step in 0..STEPS => {
+        let distance = 1 << step;
         let above = shuffle_down(value, distance);
         // Lanes that lane 0 never hears from are left out, so `combine` sees only runs of real values.
         if lane().is_multiple_of(2 * distance) && lane() + distance < threads() {
             value = combine(value, above);
         }
-    }
+    });
     shuffle(value, 0)
 }
 
 /// The values of the lanes up to this one, combined in order. Otherwise as [`reduce`].
 #[inline(always)]
 pub fn inclusive_scan<T: Plain>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
-    for distance in DISTANCES {
+    unrolled!(for step in 0..STEPS => {
+        let distance = 1 << step;
         let below = shuffle_up(value, distance);
         if lane() >= distance {
             value = combine(below, value);
         }
-    }
+    });
     value
 }
 
@@ -109,7 +117,8 @@ pub(crate) fn shift<T: Plain>(first: T, inclusive: T, combine: &impl Fn(T, T) ->
     }
 }
 
-const DISTANCES: [usize; 5] = [1, 2, 4, 8, 16];
+/// The doublings of a distance that cross a warp.
+const STEPS: usize = LANES.ilog2() as usize;
 
 /// The `value` of lane `from % 32`.
 #[inline(always)]
@@ -152,7 +161,7 @@ fn by_words<T: Plain, const MODE: u8>(value: T, operand: u32) -> T {
 
 /// Changes each 32 bits of `value`, whose padding counts as zeros.
 #[inline(always)]
-fn map_words<T: Plain>(value: T, mut change: impl FnMut(u32) -> u32) -> T {
+pub(crate) fn map_words<T: Plain>(value: T, mut change: impl FnMut(u32) -> u32) -> T {
     let mut storage = MaybeUninit::<Words<T>>::zeroed();
     let words = storage.as_mut_ptr().cast::<u32>();
     // SAFETY: `storage` starts with room for a `T`, all its bytes stay initialised, and any bits are

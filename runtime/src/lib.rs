@@ -28,12 +28,15 @@ mod host;
 
 #[cfg(not(target_os = "cuda"))]
 pub use host::public::*;
+#[cfg(feature = "half")]
+pub use warpsmith_device::mma;
 pub use warpsmith_device::{
     Append, Atomic, AtomicInteger, AtomicNumber, Cells, Float, InBuffer, InCluster, InShared,
     Items, Layout, Lockstep, Out, Owned, Parameter, Place, Plain, Scope, Shared, Sum, Summand,
     Tally, Tensor, Tile, block, cluster, constant, dynamic_shared, fence, grid, parameter, println,
     ptx, shared, split, thread, warp,
 };
+pub use warpsmith_device::{CellRuns, Mail, Runs, pipeline, unrolled};
 pub use warpsmith_device::{Vector, erf, fast, random};
 pub use warpsmith_macros::{Parameter, Plain, instances, kernel, unroll};
 
@@ -45,6 +48,7 @@ pub mod prelude {
         Append, Cells, Float as _, Items, Out, Parameter, Plain, Scope, Shared, Sum, Tally, Tensor,
         block, cluster, constant, dynamic_shared, grid, kernel, shared, thread, unroll, warp,
     };
+    pub use crate::{Runs, unrolled};
     pub use crate::{Vector, erf, fast};
 }
 

@@ -22,7 +22,7 @@ pub unsafe fn load<T: Plain>(from: *const T) -> T {
 ///
 /// `to` must be aligned and valid, and no reference to it may exist.
 #[inline(always)]
-pub unsafe fn store<T: Plain>(to: *mut T, value: T) {
+pub unsafe fn store<T: Copy>(to: *mut T, value: T) {
     // SAFETY: the caller's promise.
     unsafe { copy::<T, STORE>(&value, to) }
 }

@@ -2,12 +2,17 @@
 
 mod atomic;
 mod copy;
+mod mail;
+pub mod pipeline;
+mod runs;
 mod shared;
 
 use core::marker::PhantomData;
 use core::ops::Range;
 
 pub use atomic::{Atomic, AtomicInteger, AtomicNumber, Scope, fence};
+pub use mail::Mail;
+pub use runs::{CellRuns, Runs};
 #[doc(hidden)]
 pub use shared::fixed_shared;
 pub use shared::{Shared, dynamic_shared};

@@ -55,6 +55,19 @@ impl<T: Plain> Shared<T> {
         })
     }
 
+    /// The 32-bit address of a cell, as instructions that work only on shared memory take it.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn window_address(self, index: usize) -> u32 {
+        super::check_index(index, self.len);
+        let start: u64;
+        // SAFETY: this only computes an address. As an operand, the array's escapes the optimiser.
+        unsafe {
+            crate::ptx!("cvta.to.shared.u64 {}, {};", out(reg64) start, in(reg64) self.start, options(pure, nomem, nostack));
+        }
+        start as u32 + (index * size_of::<T>()) as u32
+    }
+
     /// The same array in the block of this cluster that has `rank`. Panics if there is none.
     ///
     /// The kernel must have the option `cluster`.

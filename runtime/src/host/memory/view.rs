@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 use core::ops::{Bound, Deref, DerefMut, RangeBounds};
 
-use crate::{Buffer, Error, Result};
+use crate::{Buffer, Error, Plain, Result};
 
 /// Part of a [`Buffer`], to read. It dereferences to a buffer, and copies nothing.
 ///
@@ -72,6 +72,25 @@ impl<T> Buffer<T> {
             address,
             end - start,
         ))
+    }
+}
+
+impl<T: Plain> Buffer<T> {
+    /// The same memory as elements of another type, as many as fit, to write. It must be aligned for them.
+    ///
+    /// ```
+    /// let mut buffer = warpsmith::Device::best()?.upload(&[1.0f32])?;
+    /// assert_eq!(buffer.cast_mut::<u32>()?.download()?, [1.0f32.to_bits()]);
+    /// # Ok::<(), warpsmith::Error>(())
+    /// ```
+    pub fn cast_mut<U: Plain>(&mut self) -> Result<ViewMut<'_, U>> {
+        let (address, align) = (self.address, align_of::<U>());
+        if !address.is_multiple_of(align as u64) {
+            return Err(Error::Address { address, align });
+        }
+        let len = self.bytes().checked_div(size_of::<U>()).unwrap_or(0);
+        let cast = Buffer::from_parts(self.allocation.clone(), address, len);
+        Ok(ViewMut(cast, PhantomData))
     }
 }
 
