@@ -2,6 +2,8 @@
 //!
 //! Each family is a folder, with its kernels in `kernels.rs` and a typed host API beside them:
 //!
+//! - [`grid_reduce`]: reductions, scans, compaction, histograms and sorting.
+//! - [`matmul`]: the product of two matrices.
 //! - [`nbody`]: gravity between all pairs of bodies.
 
 #![no_std]
@@ -10,4 +12,6 @@
 #[cfg(not(target_os = "cuda"))]
 extern crate std;
 
+pub mod grid_reduce;
+pub mod matmul;
 pub mod nbody;

@@ -1,3 +1,5 @@
 //! Each family against an independent host version, on `Device::best()`.
 
+mod grid_reduce;
+mod matmul;
 mod nbody;

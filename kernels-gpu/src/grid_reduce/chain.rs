@@ -1,0 +1,102 @@
+//! Decoupled look-back (Merrill and Garland, 2016): how a block learns the total of all tiles before its
+//! own, within the one pass.
+//!
+//! A block posts its tile's total at once. It then adds up what the tiles before it have posted, from the
+//! nearest back to one that has posted its whole prefix, and posts its own prefix in turn.
+
+use warpsmith::Mail;
+use warpsmith::prelude::*;
+use warpsmith::warp::LANES;
+
+use super::Fold;
+
+/// The tags of a tile's slot, which starts with neither.
+pub const TOTAL: u32 = 1;
+pub const PREFIX: u32 = 2;
+
+/// The words before the slots. The first counts tickets, and the rest keep the slots off its cache line.
+pub const HEADER: usize = 32;
+
+/// The number of the next tile, for the whole block.
+///
+/// A GPU may start blocks in any order. With tiles taken in turn, a block waits only for those that
+/// are running.
+#[inline(always)]
+pub fn take_tile(tickets: Cells<u64>, counter: usize) -> usize {
+    let ticket = shared![u32; 1];
+    if thread::index_in_block() == 0 {
+        ticket.set(0, tickets.atomic(counter).add(1) as u32);
+    }
+    block::sync();
+    ticket.get(0) as usize
+}
+
+/// The total of all that comes before this warp, given the total of its own chunk. The whole block calls it.
+#[inline(always)]
+pub fn before_warp<F: Fold, const WARPS: usize>(
+    status: Cells<u64>,
+    tile: usize,
+    of_warp: F::Value,
+) -> F::Value {
+    let (totals, lane) = (shared![F::Value; WARPS], warp::lane());
+    if lane == 0 {
+        totals.set(warp::index(), of_warp);
+    }
+    block::sync();
+    if warp::index() == 0 {
+        let own = if lane < WARPS {
+            totals.get(lane)
+        } else {
+            F::IDENTITY
+        };
+        let (in_tile, of_tile) = scan_lanes::<F>(F::IDENTITY, own);
+        let mail = Mail::new(status.slice(HEADER..status.len()));
+        let before = look_back::<F>(mail, tile, of_tile);
+        if lane < WARPS {
+            totals.set(lane, F::combine(before, in_tile));
+        }
+    }
+    block::sync();
+    totals.get(warp::index())
+}
+
+/// `first` combined with the values of the lanes before this one, and with those of all lanes.
+#[inline(always)]
+pub fn scan_lanes<F: Fold>(first: F::Value, value: F::Value) -> (F::Value, F::Value) {
+    let inclusive = F::combine(first, warp::inclusive_scan(value, F::combine));
+    let below = warp::shuffle_up(inclusive, 1);
+    let exclusive = if warp::lane() == 0 { first } else { below };
+    (exclusive, warp::shuffle(inclusive, LANES - 1))
+}
+
+/// One warp looks at 32 tiles at a time, with its last lane on the nearest.
+#[inline(always)]
+fn look_back<F: Fold>(mail: Mail<F::Value>, tile: usize, total: F::Value) -> F::Value {
+    let lane = warp::lane();
+    if lane == 0 {
+        mail.post(tile, TOTAL, total);
+    }
+    let (mut before, mut end) = (F::IDENTITY, tile);
+    loop {
+        let (tag, value) = match (end + lane).checked_sub(LANES) {
+            Some(other) => grid::wait_for(|| mail.read(other).filter(|&(tag, _)| tag != 0)),
+            None => (PREFIX, F::IDENTITY),
+        };
+        let prefixes = warp::ballot(tag == PREFIX);
+        let is_in_nearer_prefix = prefixes >> lane > 1;
+        let value = if is_in_nearer_prefix {
+            F::IDENTITY
+        } else {
+            value
+        };
+        before = F::combine(warp::reduce(value, F::combine), before);
+        if prefixes != 0 || end <= LANES {
+            break;
+        }
+        end -= LANES;
+    }
+    if lane == 0 {
+        mail.post(tile, PREFIX, F::combine(before, total));
+    }
+    before
+}

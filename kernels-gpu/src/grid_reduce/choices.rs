@@ -1,0 +1,115 @@
+//! What a compaction keeps, and where a histogram counts.
+
+use warpsmith::Plain;
+
+use super::folds::markers;
+use super::{Number, Row};
+
+/// What a compaction keeps of the inputs at one index. It is passed and compiled as a [`Fold`](super::Fold) is.
+pub trait Filter: Plain {
+    /// A tuple with the element type of each input.
+    type Input: Row;
+    /// What is kept.
+    type Output: Plain;
+
+    /// The output for the inputs at `index`, if they have one.
+    fn keep(self, index: usize, input: Self::Input) -> Option<Self::Output>;
+}
+
+markers! {
+    /// Keeps the elements that are not zero.
+    NonZero;
+    /// Keeps the elements of one input where the bytes of a second are not zero.
+    Flagged;
+    /// Keeps the indices of the elements that are not zero.
+    Positions;
+    /// Counts each integer in the bin of that number, if there is one.
+    Direct;
+}
+
+impl<T: Number> Filter for NonZero<T> {
+    type Input = (T,);
+    type Output = T;
+
+    #[inline(always)]
+    fn keep(self, _: usize, (x,): (T,)) -> Option<T> {
+        (x != T::ZERO).then_some(x)
+    }
+}
+
+impl<T: Plain> Filter for Flagged<T> {
+    type Input = (T, u8);
+    type Output = T;
+
+    #[inline(always)]
+    fn keep(self, _: usize, (x, flag): (T, u8)) -> Option<T> {
+        (flag != 0).then_some(x)
+    }
+}
+
+impl<T: Number> Filter for Positions<T> {
+    type Input = (T,);
+    type Output = u32;
+
+    #[inline(always)]
+    fn keep(self, index: usize, (x,): (T,)) -> Option<u32> {
+        (x != T::ZERO).then_some(index as u32)
+    }
+}
+
+/// The bin of the inputs at one index. It is passed and compiled as a [`Fold`](super::Fold) is.
+pub trait Binning: Plain {
+    /// A tuple with the element type of each input.
+    type Input: Row;
+
+    /// A number below `bins`, or `None` to leave the input out. There is at least one bin.
+    fn bin(self, bins: u32, input: Self::Input) -> Option<u32>;
+}
+
+impl<T: Plain + Into<u32>> Binning for Direct<T> {
+    type Input = (T,);
+
+    #[inline(always)]
+    fn bin(self, bins: u32, (x,): (T,)) -> Option<u32> {
+        Some(x.into()).filter(|&bin| bin < bins)
+    }
+}
+
+/// Bins of equal width from `low` up to, but without, `high`. Other values, and NaNs, are left out.
+///
+/// The bin is computed in `T`, so a value within rounding of an edge may count on either side of it.
+#[derive(Clone, Copy, Debug, Plain)]
+#[repr(C)]
+pub struct Even<T> {
+    low: T,
+    high: T,
+}
+
+macro_rules! even {
+    ($($float:ty),*) => {$(
+        #[cfg(not(target_os = "cuda"))]
+        impl TryFrom<core::ops::Range<$float>> for Even<$float> {
+            type Error = super::Error;
+
+            fn try_from(range: core::ops::Range<$float>) -> Result<Self, super::Error> {
+                let (low, high) = (range.start, range.end);
+                let most_bins_per_unit = u32::MAX as $float / (high - low);
+                match most_bins_per_unit > 0.0 && most_bins_per_unit.is_finite() {
+                    true => Ok(Self { low, high }),
+                    false => Err(super::Error::Range { low: low.into(), high: high.into() }),
+                }
+            }
+        }
+
+        impl Binning for Even<$float> {
+            type Input = ($float,);
+
+            #[inline(always)]
+            fn bin(self, bins: u32, (x,): ($float,)) -> Option<u32> {
+                let bin = ((x - self.low) * (bins as $float / (self.high - self.low))) as u32;
+                (self.low <= x && x < self.high).then_some(bin.min(bins - 1))
+            }
+        }
+    )*};
+}
+even!(f32, f64);

@@ -1,0 +1,47 @@
+//! Why a primitive is refused.
+
+/// Why a primitive was not queued.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what the fields are")]
+pub enum Error {
+    /// The device refused or failed.
+    #[error(transparent)]
+    Device(#[from] warpsmith::Error),
+    /// A buffer does not suit the others.
+    #[error("{buffer} has {len} elements, but must have {needed}")]
+    Length {
+        buffer: &'static str,
+        len: usize,
+        needed: usize,
+    },
+    /// A count or an index could overflow its 32 bits.
+    #[error(
+        "there are {len} {what}, but the limit is {}; work on parts of the buffer",
+        u32::MAX
+    )]
+    TooLong { what: &'static str, len: usize },
+    /// A range cannot be cut into even bins.
+    #[error(
+        "bins cannot go from {low:?} to {high:?}; the width must be positive, and neither tiny nor infinite"
+    )]
+    Range { low: f64, high: f64 },
+}
+
+pub fn exactly(buffer: &'static str, len: usize, needed: usize) -> Result<(), Error> {
+    match len == needed {
+        true => Ok(()),
+        false => Err(Error::Length {
+            buffer,
+            len,
+            needed,
+        }),
+    }
+}
+
+pub fn countable(what: &'static str, len: usize) -> Result<(), Error> {
+    match u32::try_from(len) {
+        Ok(_) => Ok(()),
+        Err(_) => Err(Error::TooLong { what, len }),
+    }
+}

@@ -1,0 +1,269 @@
+//! The host's side: checks the lengths, keeps the scratch memory, and launches.
+
+mod error;
+mod inputs;
+mod mask;
+mod sort;
+
+pub use error::Error;
+pub use inputs::Inputs;
+pub use mask::prefix_sum_mask;
+pub use sort::Key;
+
+use warpsmith::warp::LANES;
+use warpsmith::{Buffer, Device, Grid, Mail, ViewMut};
+
+use super::chain::HEADER;
+use super::columns::Nothing;
+use super::kernels::{
+    compact, compaction, counting, histogram, reduce, reduce_segments, reduction, scan, scanning,
+};
+use super::{Binning, Filter, Fold};
+use error::{countable, exactly};
+
+/// The most bins that a block counts in shared memory: 32 KiB, so that two blocks fit on any multiprocessor.
+const MOST_PRIVATE_BINS: usize = 8192;
+/// Enough for any GPU. Past this, a block takes several segments.
+const MOST_SEGMENT_BLOCKS: usize = 1 << 20;
+
+/// The primitives on one stream, and their scratch memory.
+///
+/// Each call queues its work and leaves the results on the device. The scratch memory grows to the largest
+/// call so far, and a call that needs no more neither waits nor allocates.
+#[derive(Debug)]
+pub struct Workspace {
+    device: Device,
+    /// What blocks tell each other.
+    status: Buffer<u64>,
+    /// Where a sort keeps its keys and values between two passes.
+    spare: Buffer<u64>,
+    nothing: Buffer<Nothing>,
+}
+
+impl Workspace {
+    /// A workspace for the stream of `device`, with no memory yet.
+    pub fn new(device: &Device) -> Result<Self, Error> {
+        Ok(Self {
+            device: device.clone(),
+            status: device.empty(0)?,
+            spare: device.empty(0)?,
+            nothing: device.empty(0)?,
+        })
+    }
+
+    /// The bytes of scratch memory that it holds.
+    pub fn bytes(&self) -> usize {
+        (self.status.len() + self.spare.len()) * size_of::<u64>()
+    }
+
+    /// Combines all the inputs into the one element of `result`.
+    ///
+    /// The tree depends only on the length, so floats give the same bits on every run.
+    pub fn reduce<F: Fold>(
+        &mut self,
+        fold: F,
+        inputs: impl Inputs<F::Input>,
+        result: &mut Buffer<F::Value>,
+    ) -> Result<(), Error>
+    where
+        (): reduce::Instance<F>,
+    {
+        let (len, inputs) = inputs.columns(&self.nothing)?;
+        exactly("the result", result.len(), 1)?;
+        let blocks = len.div_ceil(reduction::span(len)).max(1);
+        let words = HEADER + (blocks * size_of::<F::Value>()).div_ceil(size_of::<u64>());
+        let status = &mut zeroed(&self.device, &mut self.status, words)?;
+        Ok(reduce::launch(
+            &self.device,
+            line(blocks, reduction::THREADS),
+            fold,
+            inputs,
+            status,
+            result,
+        )?)
+    }
+
+    /// Combines the inputs from `starts[i]` up to `starts[i + 1]` into `results[i]`.
+    ///
+    /// Starts that fall, or pass the end of the inputs, make the kernel panic. Floats give the same bits on
+    /// every run. One block takes a whole segment, so use [`reduce`](Self::reduce) for a few long ones.
+    pub fn reduce_segments<F: Fold>(
+        &mut self,
+        fold: F,
+        inputs: impl Inputs<F::Input>,
+        starts: &Buffer<u32>,
+        results: &mut Buffer<F::Value>,
+    ) -> Result<(), Error>
+    where
+        (): reduce_segments::Instance<F>,
+    {
+        let (len, inputs) = inputs.columns(&self.nothing)?;
+        countable("elements", len)?;
+        exactly("the buffer of starts", starts.len(), results.len() + 1)?;
+        let warps = len / results.len().max(1) / (LANES * reduction::ROUNDS);
+        let threads = (warps * LANES).clamp(LANES, reduction::THREADS);
+        let grid = line(results.len().min(MOST_SEGMENT_BLOCKS), threads);
+        Ok(reduce_segments::launch(
+            &self.device,
+            grid,
+            fold,
+            inputs,
+            starts,
+            results,
+        )?)
+    }
+
+    /// Sets `output[i]` to the inputs up to and with `i`, combined.
+    ///
+    /// The grouping depends on the timing of the blocks, so floats may round differently on each run.
+    pub fn inclusive_scan<F: Fold>(
+        &mut self,
+        fold: F,
+        inputs: impl Inputs<F::Input>,
+        output: &mut Buffer<F::Value>,
+    ) -> Result<(), Error>
+    where
+        (): scan::Instance<F>,
+    {
+        self.scan(fold, inputs, false, output)
+    }
+
+    /// Sets `output[i]` to the inputs before `i`, combined. If `output` has one element more than the
+    /// inputs, that gets their total. Floats round as in [`inclusive_scan`](Self::inclusive_scan).
+    pub fn exclusive_scan<F: Fold>(
+        &mut self,
+        fold: F,
+        inputs: impl Inputs<F::Input>,
+        output: &mut Buffer<F::Value>,
+    ) -> Result<(), Error>
+    where
+        (): scan::Instance<F>,
+    {
+        self.scan(fold, inputs, true, output)
+    }
+
+    fn scan<F: Fold>(
+        &mut self,
+        fold: F,
+        inputs: impl Inputs<F::Input>,
+        is_exclusive: bool,
+        output: &mut Buffer<F::Value>,
+    ) -> Result<(), Error>
+    where
+        (): scan::Instance<F>,
+    {
+        let (len, inputs) = inputs.columns(&self.nothing)?;
+        let has_total = is_exclusive && output.len() > len;
+        exactly("the output", output.len(), len + usize::from(has_total))?;
+        let tiles = output.len().div_ceil(scanning::tile::<F::Value>());
+        let words = HEADER + tiles * Mail::<F::Value>::WORDS;
+        let status = &mut zeroed(&self.device, &mut self.status, words)?;
+        Ok(scan::launch(
+            &self.device,
+            line(tiles, scanning::THREADS),
+            fold,
+            inputs,
+            is_exclusive,
+            status,
+            output,
+        )?)
+    }
+
+    /// Writes what `filter` keeps to the front of `output`, in order, and its number to the one element of
+    /// `count`. The output is as long as the inputs, and the rest of it stays as it was.
+    pub fn compact<F: Filter>(
+        &mut self,
+        filter: F,
+        inputs: impl Inputs<F::Input>,
+        output: &mut Buffer<F::Output>,
+        count: &mut Buffer<u32>,
+    ) -> Result<(), Error>
+    where
+        (): compact::Instance<F>,
+    {
+        let (len, inputs) = inputs.columns(&self.nothing)?;
+        countable("elements", len)?;
+        exactly("the output", output.len(), len)?;
+        exactly("the count", count.len(), 1)?;
+        let tiles = len.div_ceil(compaction::tile::<F::Output>()).max(1);
+        let words = HEADER + tiles * Mail::<u32>::WORDS;
+        let status = &mut zeroed(&self.device, &mut self.status, words)?;
+        Ok(compact::launch(
+            &self.device,
+            line(tiles, compaction::THREADS),
+            filter,
+            inputs,
+            status,
+            output,
+            count,
+        )?)
+    }
+
+    /// Sets each of `counts` to the number of inputs in that bin.
+    pub fn histogram<B: Binning>(
+        &mut self,
+        binning: B,
+        inputs: impl Inputs<B::Input>,
+        counts: &mut Buffer<u32>,
+    ) -> Result<(), Error>
+    where
+        (): histogram::Instance<B>,
+    {
+        let ((len, inputs), bins) = (inputs.columns(&self.nothing)?, counts.len());
+        countable("elements", len)?;
+        countable("bins", bins)?;
+        if bins == 0 {
+            return Ok(());
+        }
+        self.device.fill(counts, 0)?;
+        let private = if bins <= MOST_PRIVATE_BINS { bins } else { 0 };
+        let grid = counting_grid(&self.device, len).shared::<u32>(private);
+        Ok(histogram::launch(
+            &self.device,
+            grid,
+            binning,
+            inputs,
+            counts,
+        )?)
+    }
+}
+
+/// Unlike `Grid::blocks`, this allows none.
+fn line(blocks: usize, threads: usize) -> Grid {
+    Grid::linear(blocks * threads).block([threads, 1, 1])
+}
+
+/// No more blocks than fill the device, since each has its own counts to add.
+fn counting_grid(device: &Device, len: usize) -> Grid {
+    let limits = device.properties();
+    let threads = (limits.multiprocessors * limits.threads_per_multiprocessor) as usize;
+    let blocks = len
+        .div_ceil(counting::TILE)
+        .min(threads / counting::THREADS);
+    line(blocks, counting::THREADS)
+}
+
+/// The first `words` of `scratch`, which grows if it must.
+fn reserved<'a>(
+    device: &Device,
+    scratch: &'a mut Buffer<u64>,
+    words: usize,
+) -> warpsmith::Result<ViewMut<'a, u64>> {
+    if scratch.len() < words {
+        // The old memory goes first, so that the device never holds both.
+        *scratch = device.empty(0)?;
+        *scratch = device.empty(words)?;
+    }
+    scratch.slice_mut(..words)
+}
+
+/// Zeroing before each call, and not after, keeps a panic or a graph's replay from leaving stale words.
+fn zeroed<'a>(
+    device: &Device,
+    scratch: &'a mut Buffer<u64>,
+    words: usize,
+) -> warpsmith::Result<ViewMut<'a, u64>> {
+    let mut words = reserved(device, scratch, words)?;
+    device.fill(&mut words, 0)?;
+    Ok(words)
+}

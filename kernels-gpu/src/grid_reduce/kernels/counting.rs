@@ -1,0 +1,86 @@
+//! Histograms.
+
+use warpsmith::prelude::*;
+use warpsmith::warp::LANES;
+
+use crate::grid_reduce::columns::Columns;
+use crate::grid_reduce::{Binning, Direct, Even, Row};
+
+/// Large blocks have fewer private histograms to add up.
+pub const THREADS: usize = 512;
+/// As for a reduction: four of the widest loads are in flight.
+const RUN: usize = 4;
+const ROUNDS: usize = 4;
+/// The inputs that a warp reads at a time, and a block.
+const CHUNK: usize = LANES * RUN * ROUNDS;
+pub const TILE: usize = THREADS * RUN * ROUNDS;
+
+/// Adds to `counts`. If the launch gives shared memory for them, each block counts there first.
+#[kernel(block = THREADS, instances(Direct<u8>, Direct<u32>, Even<f32>, Even<f64>))]
+pub fn histogram<B: Binning>(binning: B, inputs: Columns<B::Input>, counts: Cells<u32>) {
+    let (bins, private) = (counts.len() as u32, dynamic_shared::<u32>());
+    if private.len() < counts.len() {
+        // The atomics set the pace here, so wide loads would gain nothing.
+        for i in grid::stride(inputs.len()) {
+            if let Some(bin) = Row::get(inputs, i, 1, 0).and_then(|row| binning.bin(bins, row)) {
+                counts.atomic(bin as usize).add(1);
+            }
+        }
+        return;
+    }
+    count_privately(private.slice(0..counts.len()), counts, |private| {
+        for_each_row(
+            inputs,
+            #[inline(always)]
+            |row| {
+                if let Some(bin) = binning.bin(bins, row) {
+                    private.atomic(bin as usize).scope(Scope::Block).add(1);
+                }
+            },
+        );
+    });
+}
+
+/// Zeroes `private`, has the block `count` in it, and adds it to `counts`.
+#[inline(always)]
+pub fn count_privately(private: Shared<u32>, counts: Cells<u32>, count: impl FnOnce(Shared<u32>)) {
+    let bins = || (thread::index_in_block()..private.len()).step_by(THREADS);
+    bins().for_each(|bin| private.set(bin, 0));
+    block::sync();
+    count(private);
+    block::sync();
+    for bin in bins() {
+        let own = private.get(bin);
+        if own != 0 {
+            counts.atomic(bin).add(own);
+        }
+    }
+}
+
+/// Visits this thread's share of the inputs, for any number of blocks.
+#[inline(always)]
+pub fn for_each_row<R: Row>(inputs: Columns<R>, visit: impl Fn(R)) {
+    let mut start = block::index() * TILE + warp::index() * CHUNK;
+    while start < inputs.len() {
+        // All the loads come before the first visit, so that they are in flight together.
+        let (len, mut rows) = (CHUNK.min(inputs.len() - start), [[None; RUN]; ROUNDS]);
+        if len == CHUNK
+            && R::visit_runs::<RUN, ROUNDS>(inputs, start, |round, k, row| {
+                rows[round][k] = Some(row)
+            })
+        {
+            unrolled!(for round in 0..ROUNDS => unrolled!(for k in 0..RUN => {
+                if let Some(row) = rows[round][k] {
+                    visit(row);
+                }
+            }));
+        } else {
+            let mut offset = warp::lane();
+            while let Some(row) = R::get(inputs, start, len, offset) {
+                visit(row);
+                offset += LANES;
+            }
+        }
+        start += grid::blocks() * TILE;
+    }
+}

@@ -1,0 +1,34 @@
+//! Reductions, scans, compaction, histograms and sorting, of any length, on buffers that stay on the device.
+//!
+//! ```
+//! use warpsmith_kernels::grid_reduce::{Add, Dot, Workspace};
+//!
+//! let device = warpsmith::Device::best()?;
+//! let mut workspace = Workspace::new(&device)?;
+//! let mut x = device.upload(&[3.0f32, 1.0, 2.0])?;
+//! let (mut sums, mut square) = (device.zeros(3)?, device.zeros(1)?);
+//! workspace.sort(&mut x)?;
+//! workspace.inclusive_scan(Add::new(), &x, &mut sums)?;
+//! workspace.reduce(Dot::new(), (&x, &x), &mut square)?;
+//! assert_eq!(sums.download()?, [1.0, 3.0, 6.0]);
+//! assert_eq!(square.download()?, [14.0]);
+//! # Ok::<(), warpsmith_kernels::grid_reduce::Error>(())
+//! ```
+//!
+//! Reading order: `folds` and `choices` are the traits that a user implements, `columns` reads their
+//! inputs, and `chain` passes sums from block to block. [`kernels`] are built from those, and
+//! [`Workspace`] launches them.
+
+mod chain;
+mod choices;
+mod columns;
+mod folds;
+#[cfg(not(target_os = "cuda"))]
+mod host;
+pub mod kernels;
+
+pub use choices::{Binning, Direct, Even, Filter, Flagged, NonZero, Positions};
+pub use columns::Row;
+pub use folds::{Add, ArgMax, ArgMin, CountNonZero, Dot, Fold, Found, Max, Min, Number};
+#[cfg(not(target_os = "cuda"))]
+pub use host::{Error, Inputs, Key, Workspace, prefix_sum_mask};

@@ -1,0 +1,97 @@
+//! Checks a product's buffers, and picks its kernel.
+
+use warpsmith::{Buffer, Device, Grid, Plain};
+
+use super::staging::{FactorsArguments, THREADS};
+use super::{Shape, TileShape, scalar};
+
+/// Why a product was not queued.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what the fields are")]
+pub enum Error {
+    /// The device refused or failed.
+    #[error(transparent)]
+    Device(#[from] warpsmith::Error),
+    /// A buffer does not suit the shape.
+    #[error("{matrix} has {len} elements, but the shape gives it {rows} rows of {columns}")]
+    Length {
+        matrix: char,
+        len: usize,
+        rows: usize,
+        columns: usize,
+    },
+}
+
+/// What the factors can hold: `f32`, and with the feature `sm80` also `half::f16` and `half::bf16`.
+pub trait Element: Plain {
+    #[doc(hidden)]
+    fn launch<'a>(
+        device: &'a Device,
+        factors: FactorsArguments<'a, Self>,
+        c: &'a mut Buffer<f32>,
+    ) -> warpsmith::Result<()>;
+}
+
+/// Queues `c` = `a` `b`. The sums are in `f32`, and have the same bits on every run.
+///
+/// It is fastest where the rows of `a` and `b` are multiples of 16 bytes, and aligned to that.
+pub fn multiply<T: Element>(
+    device: &Device,
+    shape: Shape,
+    a: &Buffer<T>,
+    b: &Buffer<T>,
+    c: &mut Buffer<f32>,
+) -> Result<(), Error> {
+    let Shape { m, n, k } = shape;
+    for (matrix, len, rows, columns) in [
+        ('A', a.len(), m, k),
+        ('B', b.len(), k, n),
+        ('C', c.len(), m, n),
+    ] {
+        if rows.checked_mul(columns) != Some(len) {
+            return Err(Error::Length {
+                matrix,
+                len,
+                rows,
+                columns,
+            });
+        }
+    }
+    Ok(T::launch(device, FactorsArguments { shape, a, b }, c)?)
+}
+
+fn grid<T>(tile: TileShape, shape: Shape) -> Grid {
+    let [down, across] = tile.count(shape);
+    Grid::linear(down * across * THREADS).shared_bytes(tile.shared_bytes::<T>())
+}
+
+impl Element for f32 {
+    fn launch<'a>(
+        device: &'a Device,
+        factors: FactorsArguments<'a, f32>,
+        c: &'a mut Buffer<f32>,
+    ) -> warpsmith::Result<()> {
+        #[cfg(feature = "sm80")]
+        if device.properties().compute_capability >= (8, 0) {
+            let grid = grid::<f32>(scalar::ASYNC_TILE, factors.shape);
+            return scalar::multiply_async::launch(device, grid, factors, c);
+        }
+        let grid = grid::<f32>(scalar::PORTABLE_TILE, factors.shape);
+        scalar::multiply_portable::launch(device, grid, factors, c)
+    }
+}
+
+#[cfg(feature = "sm80")]
+macro_rules! halves {
+    ($($half:ty),*) => {$(
+        impl Element for $half {
+            fn launch<'a>(device: &'a Device, factors: FactorsArguments<'a, Self>, c: &'a mut Buffer<f32>) -> warpsmith::Result<()> {
+                let grid = grid::<Self>(super::tensor::TENSOR_TILE, factors.shape);
+                super::tensor::multiply_halves::launch::<Self>(device, grid, factors, c)
+            }
+        }
+    )*};
+}
+#[cfg(feature = "sm80")]
+halves!(half::f16, half::bf16);
