@@ -71,6 +71,15 @@ pub fn ptx(source: &str, options: &[&str]) -> Result<String, Error> {
     Ok(fs::read_to_string(folder.path().join("out.ptx"))?)
 }
 
+/// Builds a file in `cuda/` as a shared library with CUDA's own runtime, for a GPU, and loads it.
+pub fn library(source: &str, options: &[&str]) -> Result<Library, Error> {
+    let folder = tempfile::tempdir()?;
+    let shared = ["-shared", "-Xcompiler=-fPIC", "-o", "out.so"];
+    compile(&[source], &[options, &shared].concat(), folder.path())?;
+    // SAFETY: the library is built from our own source, whose initialisers only register kernels.
+    Ok(unsafe { Library::new(folder.path().join("out.so"))? })
+}
+
 /// Both sides of a file in `cuda/`.
 pub struct Build {
     /// The host code. `cuda/runtime.cpp` stands in for CUDA's runtime.
