@@ -28,7 +28,8 @@ pub enum Origin {
 
 /// Every `for` loop and `Option` leaves a test of what was just decided, which only jump threading takes
 /// away. LLVM skips that pass for GPUs, so it runs first, with no target. It copies no convergent call.
-const THREAD_JUMPS: &str = "always-inline,cgscc(inline,function(sroa,early-cse,jump-threading,sroa,instsimplify,jump-threading))";
+/// A callee is simplified before it is inlined: `always-inline` would copy each as rustc left it.
+const THREAD_JUMPS: &str = "function(sroa,early-cse),cgscc(inline,function(sroa,early-cse,jump-threading,sroa,instsimplify,jump-threading))";
 
 /// `libraries` are the source folders whose lines are of no interest to the user.
 pub fn link(crates: &[Crate], libraries: &[&Path], arch: Arch) -> Result<String> {
