@@ -9,6 +9,8 @@ use crate::grid_reduce::{Add, Filter, Flagged, NonZero, Positions};
 
 const WARPS: usize = 16;
 pub const THREADS: usize = WARPS * LANES;
+/// All that a block of this size can have. With no limit, `ptxas` spills to fit one more block.
+const REGISTERS: usize = 128;
 /// Four 32-bit elements are the widest load.
 const RUN: usize = 4;
 /// A tile of 32-bit outputs takes 32 KiB of shared memory, so larger outputs get one round, or one element.
@@ -25,7 +27,7 @@ pub const fn tile<Output>() -> usize {
 }
 
 /// Each block compacts one tile, and the last writes the number of outputs to `count`.
-#[kernel(block = THREADS, instances(NonZero<u32>, Flagged<u32>, Positions<u8>))]
+#[kernel(block = THREADS, registers = REGISTERS, instances(NonZero<u32>, Flagged<u32>, Positions<u8>))]
 pub fn compact<F: Filter>(
     filter: F,
     inputs: Columns<F::Input>,
