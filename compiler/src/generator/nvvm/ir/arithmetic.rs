@@ -23,6 +23,26 @@ pub fn repair(function: &mut Function) {
     });
 }
 
+/// libNVVM makes `min` of `if a < b { a } else { b }`. But that puts -0 below +0, and the comparison
+/// does not; so compare a copy that it cannot see through, and that `ptxas` removes.
+pub fn keep_sign_of_zero(function: &mut Function) {
+    function.rewrite(|line, _| {
+        let (test, rest) = line.code.strip_prefix("fcmp ")?.split_once(' ')?;
+        let (float, rest) = rest.split_once(' ')?;
+        let (bits, class) = [(32, 'f'), (64, 'd')][FLOATS.iter().position(|f| *f == float)?];
+        let (x, y) = operands(rest)?;
+        let may_be_zero = |value: &str| value.starts_with('%') || value.parse() == Ok(0.0);
+        if !test.ends_with(['t', 'e']) || test.ends_with("ne") || !may_be_zero(x) || !may_be_zero(y) {
+            return None;
+        }
+        let copy = format!("%compared.{}", line.result.strip_prefix('%')?);
+        Some(format!(
+            "{copy} = call {float} asm \"mov.b{bits} $0, $1;\", \"={class},{class}\"({float} {x}) readnone nounwind\n{}",
+            line.with(&format!("fcmp {test} {float} {copy}, {y}"))
+        ))
+    });
+}
+
 /// The backend gives `as` the meaning of `to_int_unchecked`, or clamps to a limit that has been rounded
 /// out of range.
 fn saturating_cast(operation: &str, rest: &str) -> Option<String> {

@@ -60,6 +60,8 @@ pub fn repair(linked: &str, crate_name: &str) -> Result<String> {
         arithmetic::repair(function);
         convergence::mark(function);
         convergence::keep_orderings(function);
+        // After the marks, since its copies may move freely.
+        arithmetic::keep_sign_of_zero(function);
         memory::widen_locals(function);
         memory::widen_copies(function);
         if !kernels.contains(function.symbol()) {

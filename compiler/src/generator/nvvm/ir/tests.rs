@@ -331,3 +331,17 @@ fn the_pragma_of_unroll_becomes_a_property_of_its_loop() {
         ["br label %bb1, !dbg !3, !llvm.loop !536870912"]
     );
 }
+
+#[test]
+fn a_comparison_that_may_be_of_two_zeros_is_of_a_copy() {
+    let lines = repaired(&[
+        "%2 = fcmp olt float %0, 0.000000e+00",
+        "%3 = fcmp ogt double %1, 1.000000e+00",
+    ]);
+    let expected = [
+        r#"%compared.2 = call float asm "mov.b32 $0, $1;", "=f,f"(float %0) readnone nounwind"#,
+        "%2 = fcmp olt float %compared.2, 0.000000e+00",
+        "%3 = fcmp ogt double %1, 1.000000e+00",
+    ];
+    assert_eq!(lines, expected);
+}
