@@ -138,6 +138,7 @@ impl Module<'_> {
                 message = #message,
                 note = "list them in `#[kernel(instances(..))]`, or add them with `warpsmith::instances!`"
             )]
+            #[allow(clippy::missing_safety_doc, reason = "clippy misses the section above in generated docs")]
             pub unsafe trait Instance<#unbounded> {
                 #[doc(hidden)]
                 fn record() -> &'static ::warpsmith::__private::Kernel;
