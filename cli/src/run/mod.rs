@@ -57,6 +57,9 @@ pub struct Options {
     /// Keeps the checker quiet about reads of shared memory that nothing wrote
     #[arg(long, requires = "check")]
     allow_unwritten_reads: bool,
+    /// Has the checker take volatile accesses for atomic ones
+    #[arg(long, requires = "check")]
+    allow_volatile_races: bool,
     /// Shuffles the order of blocks and warps, on the simulator
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -161,6 +164,9 @@ impl Options {
         }
         if self.check {
             simulator = simulator.check(true);
+        }
+        if self.allow_volatile_races {
+            simulator = simulator.allow_volatile_races();
         }
         if self.allow_unwritten_reads {
             simulator = simulator.allow_unwritten_reads();

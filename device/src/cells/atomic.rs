@@ -63,6 +63,10 @@ macro_rules! operations {
     )*};
 }
 
+#[allow(
+    clippy::should_implement_trait,
+    reason = "`add` changes the cell, which `+` would not suggest"
+)]
 impl<T: AtomicNumber> Atomic<'_, T> {
     /// # Safety
     ///

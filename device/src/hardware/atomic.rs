@@ -44,9 +44,11 @@ fn within<T>(space: Space, cell: *mut T) -> *mut T {
     address
 }
 
+pub type Choice<T> = fn(T, T) -> T;
+
 pub trait Word: Copy {
     /// The smaller and the larger of two, for a float; the hardware has those for integers only.
-    const FLOAT_EXTREMES: Option<[fn(Self, Self) -> Self; 2]>;
+    const FLOAT_EXTREMES: Option<[Choice<Self>; 2]>;
 
     fn bits(self) -> u64;
 
@@ -100,7 +102,7 @@ macro_rules! access {
 macro_rules! words {
     ($($number:ty: $bits:ty, $class:ident, $raw:literal, $extremes:expr, { $($operation:ident $name:literal)* })*) => {$(
         impl Word for $number {
-            const FLOAT_EXTREMES: Option<[fn(Self, Self) -> Self; 2]> = $extremes;
+            const FLOAT_EXTREMES: Option<[Choice<Self>; 2]> = $extremes;
 
             #[inline(always)]
             fn bits(self) -> u64 {

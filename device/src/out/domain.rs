@@ -134,8 +134,8 @@ impl<const D: usize> Iterator for BoxWalk<D> {
         }
         // With no branch, so that a loop over this stays a simple one.
         let mut carry = true;
-        for k in 0..D {
-            let stepped = current[k] + if carry { self.stride[k] } else { 0 };
+        for (k, position) in current.iter().enumerate() {
+            let stepped = position + if carry { self.stride[k] } else { 0 };
             carry = k < D - 1 && stepped >= self.end[k];
             self.next[k] = if carry { self.first[k] } else { stepped };
         }

@@ -28,7 +28,7 @@ struct Module<'a> {
     arguments: TokenStream,
     predicates: TokenStream,
     /// `unsafe` and what the docs say of it, if the kernel is.
-    safety: TokenStream,
+    safety: Option<TokenStream>,
     safety_doc: &'static str,
 }
 
@@ -60,7 +60,7 @@ pub fn expand(kernel: &Kernel) -> TokenStream {
         bounded: from_child_module(quote!(#(#bounded,)*)),
         predicates: from_child_module(quote!(#(#predicates,)*)),
         arguments: arguments.clone(),
-        safety: kernel.is_unsafe.then(|| quote!(unsafe)).unwrap_or_default(),
+        safety: kernel.is_unsafe.then(|| quote!(unsafe)),
         safety_doc: match kernel.is_unsafe {
             true => "\n# Safety\n\nThe kernel is `unsafe`: its conditions must hold.",
             false => "",
@@ -134,6 +134,7 @@ impl Module<'_> {
             ///
             /// Only `#[kernel]` and `instances!` may implement it.
             #hidden
+            #[allow(clippy::missing_safety_doc)]
             #[diagnostic::on_unimplemented(
                 message = #message,
                 note = "list them in `#[kernel(instances(..))]`, or add them with `warpsmith::instances!`"

@@ -25,6 +25,7 @@ pub struct Simulator {
     memory: Option<u64>,
     check: Option<bool>,
     allow_unwritten_reads: bool,
+    allow_volatile_races: bool,
     seed: Option<u64>,
     count: bool,
 }
@@ -50,6 +51,13 @@ impl Simulator {
     /// Turns the checker on or off. See [`Device::checked`].
     pub fn check(mut self, on: bool) -> Self {
         self.check = Some(on);
+        self
+    }
+
+    /// Has the checker take volatile accesses for atomic ones, as some CUDA C++ libraries do. It then
+    /// finds no race on `Cells` or shared memory in a Rust kernel.
+    pub fn allow_volatile_races(mut self) -> Self {
+        self.allow_volatile_races = true;
         self
     }
 
@@ -86,6 +94,7 @@ impl Simulator {
         let options = Launch {
             check: self.check.map_or_else(check_from_environment, Ok)?,
             allow_unwritten_reads: self.allow_unwritten_reads,
+            allow_volatile_races: self.allow_volatile_races,
             seed: self
                 .seed
                 .map_or_else(seed_from_environment, |seed| Ok(Some(seed)))?,

@@ -99,7 +99,8 @@ on_both_sides! {
     pub fn iterators(values: [u32; 9]) -> [u32; 6] {
         let drops = core::cell::Cell::new(0);
         let odd = |x: &&u32| **x % 2 == 1;
-        let guards = values.iter().filter(odd).map(|_| Guard(&drops)).count();
+        let guards = values.iter().filter(odd).map(|_| Guard(&drops));
+        let guards = guards.fold(0, |count, _guard| count + 1);
         let mut sorted = values;
         sorted.rotate_left(guards % 9);
         let rotated = sorted[0];
