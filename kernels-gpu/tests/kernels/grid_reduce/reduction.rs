@@ -72,7 +72,7 @@ fn a_dot_product_reads_two_inputs() -> Outcome {
         Dot::new(),
         (&device.upload(&x)?, &device.upload(&y)?),
     )?;
-    assert_eq!(dot, x.iter().zip(&y).map(|(x, y)| x * y).sum());
+    assert_eq!(dot, x.iter().zip(&y).map(|(x, y)| x * y).sum::<f64>());
     Ok(())
 }
 
