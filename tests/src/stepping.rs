@@ -2,7 +2,7 @@
 
 use warpsmith::prelude::*;
 
-/// What [`step`] makes of one value. Steps with different amounts do not commute.
+/// What [`step()`] makes of one value. Steps with different amounts do not commute.
 pub fn advance(value: u32, amount: u32) -> u32 {
     value.wrapping_mul(3).wrapping_add(amount)
 }

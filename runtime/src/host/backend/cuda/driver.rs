@@ -229,12 +229,10 @@ fn library() -> Option<&'static Library> {
     static LIBRARY: OnceLock<Option<Library>> = OnceLock::new();
     let names = ["libcuda.so", "libcuda.so.1", "nvcuda.dll"];
     // SAFETY: opening the driver's library runs only its own initialisers.
-    let open = || {
-        names
-            .iter()
-            .find_map(|name| unsafe { Library::new(*name) }.ok())
-    };
-    LIBRARY.get_or_init(open).as_ref()
+    let open = |name| unsafe { Library::new(name) }.ok();
+    LIBRARY
+        .get_or_init(|| names.into_iter().find_map(open))
+        .as_ref()
 }
 
 /// What a call stores through its pointer, which is to a local.
