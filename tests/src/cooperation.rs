@@ -138,13 +138,19 @@ fn exercise(cell: &AtomicU32) -> u32 {
         + cell.fetch_xor(1, Ordering::Relaxed)
 }
 
+#[cfg(not(warpsmith_generator = "nvvm"))]
+type Flag = core::sync::atomic::AtomicU8;
+/// nvvm refuses a read-modify-write on a byte.
+#[cfg(warpsmith_generator = "nvvm")]
+type Flag = AtomicU32;
+
 /// The same operations on an atomic in a local variable, and on one in a buffer.
 #[kernel]
 pub fn local_atomics(which: usize, global: &[AtomicU32], out: Out<[u32; 4]>) {
     for (_, out) in out.owned() {
         let local = [const { AtomicU32::new(0) }; 8];
         let _ = local[which % 8].compare_exchange(0, 6, Ordering::Relaxed, Ordering::Relaxed);
-        let flags = [const { core::sync::atomic::AtomicU8::new(1) }; 4];
+        let flags = [const { Flag::new(1) }; 4];
         flags[which % 4].fetch_add(4, Ordering::Relaxed);
         let flag = flags[1].load(Ordering::Relaxed).into();
         *out = [
