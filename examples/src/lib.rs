@@ -1,8 +1,12 @@
-//! What the example programs share. Each program is a folder in `src/bin/`.
+//! The examples' own kernels, and what their programs share. Each program is a folder in `src/bin/`.
 //!
-//! Reading order: [`table`] reads and writes CSV, and [`output`] replaces files safely.
+//! Reading order: [`program`] is the frame of each program. [`text`] and [`table`] read its input,
+//! [`picture`] and [`vtk`] make its files, and [`output`] writes them safely.
 
+#![cfg_attr(target_os = "cuda", no_std)]
 #![forbid(unsafe_code)]
 
-pub mod output;
-pub mod table;
+#[cfg(not(target_os = "cuda"))]
+mod host;
+#[cfg(not(target_os = "cuda"))]
+pub use host::*;

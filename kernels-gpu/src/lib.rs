@@ -12,6 +12,9 @@
 #[cfg(not(target_os = "cuda"))]
 extern crate std;
 
+mod family;
 pub mod grid_reduce;
 pub mod matmul;
 pub mod nbody;
+
+pub use family::KernelFamily;

@@ -1,3 +1,4 @@
 //! Each example program, run on `Device::best()`.
 
 mod nbody;
+mod program;

@@ -4,39 +4,19 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
 
-use serde_json::Value;
 use tempfile::tempdir;
+
+use crate::program::{self, files, report};
 
 /// Two equal stars on a circle of radius 1, with a period of 4π.
 const BINARY: &str = "name,mass,x,y,z,vx,vy,vz\nA,1,1,0,0,0,0.5,0\nB,1,-1,0,0,0,-0.5,0\n";
 
 fn command(folder: &Path, arguments: &str) -> Command {
-    // Read at run time, because the GPU bundle moves the program.
-    let mut command = Command::new(std::env::var_os("CARGO_BIN_EXE_nbody").unwrap());
-    command.current_dir(folder).args(arguments.split(' '));
-    command
+    program::command(folder, &format!("nbody {arguments}"))
 }
 
 fn nbody(folder: &Path, arguments: &str) -> Output {
-    command(folder, arguments).output().unwrap()
-}
-
-fn report(output: Output) -> Value {
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    serde_json::from_slice(&output.stdout).unwrap()
-}
-
-fn files(folder: &Path) -> Vec<String> {
-    let entries = fs::read_dir(folder).unwrap();
-    let mut names: Vec<_> = entries
-        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
-        .collect();
-    names.sort();
-    names
+    program::run(folder, &format!("nbody {arguments}"))
 }
 
 #[test]

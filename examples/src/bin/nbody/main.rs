@@ -6,22 +6,18 @@ mod bodies;
 mod picture;
 mod plummer;
 
-use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use clap::Parser;
-use indicatif::ProgressBar;
 use warpsmith::Device;
 use warpsmith_examples::output::{self, Output};
+use warpsmith_examples::program::{self, finite, non_negative};
 use warpsmith_kernels::nbody::Simulation;
 
 /// The softening of the generated cluster: about the distance between its stars at the centre.
 const CLUSTER_SOFTENING: f64 = 0.05;
-/// How often to wait for the device, so that the progress shown is work done and not work queued.
-const PROGRESS_INTERVAL: u64 = 16;
 
 /// Simulates gravity between all pairs of bodies, with G = 1 and kick-drift-kick steps.
 #[derive(Parser)]
@@ -40,7 +36,7 @@ struct Options {
     #[arg(long, default_value_t = 0.01, value_parser = finite)]
     dt: f64,
     /// The Plummer softening, as a length [default: 0, or 0.05 with no input]
-    #[arg(long, value_parser = length)]
+    #[arg(long, value_parser = non_negative)]
     softening: Option<f64>,
     /// The number of stars in the Plummer sphere
     #[arg(long, default_value_t = 2048, conflicts_with = "input", value_parser = clap::value_parser!(u32).range(1..=1 << 24))]
@@ -53,26 +49,8 @@ struct Options {
     json: bool,
 }
 
-fn finite(text: &str) -> Result<f64> {
-    let number: f64 = text.parse()?;
-    ensure!(number.is_finite(), "it must be a finite number");
-    Ok(number)
-}
-
-fn length(text: &str) -> Result<f64> {
-    let number = finite(text)?;
-    ensure!(number >= 0.0, "a length cannot be negative");
-    Ok(number)
-}
-
 fn main() -> ExitCode {
-    match run(&Options::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
+    program::exit(run(&Options::parse()))
 }
 
 fn run(options: &Options) -> Result<()> {
@@ -85,21 +63,13 @@ fn run(options: &Options) -> Result<()> {
     let picture_path =
         (options.picture.as_deref()).or(is_cluster.then_some(Path::new("nbody.png")));
     let output = options.output.as_deref().map(Output::new).transpose()?;
-    let picture = picture_path.map(Output::new).transpose()?;
-
-    for other in [&options.input, &options.output].into_iter().flatten() {
-        let clashes = picture.as_ref().is_some_and(|picture| picture.is_at(other));
-        ensure!(
-            !clashes,
-            "the picture would overwrite {}; choose another with --picture",
-            other.display()
-        );
-    }
+    let others = [options.input.as_deref(), options.output.as_deref()];
+    let picture = Output::of_flag("picture", picture_path, &others)?;
 
     let device = Device::best()?;
     let mut simulation = Simulation::new(&device, &bodies::of(&table), softening)?;
     let initial_energy = simulation.energy()?;
-    let elapsed = advance(&device, &mut simulation, options)?;
+    let elapsed = program::advance(&device, options.steps, |_| Ok(simulation.step(options.dt)?))?;
     let (end, energy) = (simulation.bodies()?, simulation.energy()?);
     bodies::update(&mut table, &end)?;
     ensure!(
@@ -119,53 +89,33 @@ fn run(options: &Options) -> Result<()> {
     let drift = (initial_energy != 0.0).then(|| (energy - initial_energy) / initial_energy.abs());
     let rate = (end.len() as f64).powi(2) * options.steps as f64 / elapsed.as_secs_f64();
     let time = options.steps as f64 * options.dt;
-    let mut out = stdout();
-    if options.json {
-        let report = serde_json::json!({
-            "device": device.to_string(),
-            "bodies": end.len(),
-            "steps": options.steps,
-            "time": time,
-            "initial_energy": initial_energy,
-            "energy": energy,
-            "energy_drift": drift,
-            "interactions_per_second": rate,
-        });
-        return Ok(writeln!(out, "{report}")?);
-    }
-    writeln!(out, "device        {device}")?;
-    writeln!(out, "bodies        {}", end.len())?;
-    writeln!(
-        out,
-        "steps         {} of {}, in {elapsed:.2?}",
-        options.steps, options.dt
-    )?;
-    writeln!(
-        out,
-        "energy        {initial_energy:.9e} at the start, {energy:.9e} at the end"
-    )?;
+    let json = serde_json::json!({
+        "device": device.to_string(),
+        "bodies": end.len(),
+        "steps": options.steps,
+        "time": time,
+        "initial_energy": initial_energy,
+        "energy": energy,
+        "energy_drift": drift,
+        "interactions_per_second": rate,
+    });
     let drift = drift.map_or("none can be given, as the energy was 0".into(), |d| {
         format!("{d:.2e}")
     });
-    writeln!(out, "energy drift  {drift}")?;
-    writeln!(out, "speed         {rate:.2e} interactions per second")?;
-    if let Some(path) = picture_path {
-        writeln!(out, "picture       {}", path.display())?;
-    }
-    Ok(())
-}
-
-/// Makes all the steps, and returns how long they took.
-fn advance(device: &Device, simulation: &mut Simulation, options: &Options) -> Result<Duration> {
-    let (progress, start) = (ProgressBar::new(options.steps), Instant::now());
-    for step in 1..=options.steps {
-        simulation.step(options.dt)?;
-        if step % PROGRESS_INTERVAL == 0 && !progress.is_hidden() {
-            device.synchronize()?;
-            progress.set_position(step);
-        }
-    }
-    device.synchronize()?;
-    progress.finish_and_clear();
-    Ok(start.elapsed())
+    let mut lines = vec![
+        ("device", device.to_string()),
+        ("bodies", end.len().to_string()),
+        (
+            "steps",
+            format!("{} of {}, in {elapsed:.2?}", options.steps, options.dt),
+        ),
+        (
+            "energy",
+            format!("{initial_energy:.9e} at the start, {energy:.9e} at the end"),
+        ),
+        ("energy drift", drift),
+        ("speed", format!("{rate:.2e} interactions per second")),
+    ];
+    lines.extend(picture_path.map(|path| ("picture", path.display().to_string())));
+    program::report(options.json, json, &lines)
 }

@@ -1,6 +1,8 @@
 //! Draws bodies as stars, seen along z.
 
 use anyhow::Result;
+use tiny_skia::Color;
+use warpsmith_examples::picture;
 use warpsmith_kernels::nbody::Body;
 
 const SIDE: usize = 720;
@@ -35,15 +37,11 @@ pub fn draw(bodies: &[Body]) -> Result<Vec<u8>> {
     }
     let expose =
         |light: &f32| TINT.map(|tint| (255.0 * (1.0 - (-tint * (light + 0.02)).exp())) as u8);
-    let pixels: Vec<u8> = light.iter().flat_map(expose).collect();
-
-    let mut png = Vec::new();
-    let mut encoder = png::Encoder::new(&mut png, SIDE as u32, SIDE as u32);
-    encoder.set_color(png::ColorType::Rgb);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(&pixels)?;
-    writer.finish()?;
-    Ok(png)
+    let frame = picture::paint([SIDE as u32; 2], |column, row| {
+        let [red, green, blue] = expose(&light[row as usize * SIDE + column as usize]);
+        Color::from_rgba8(red, green, blue, u8::MAX)
+    })?;
+    picture::png(&[frame])
 }
 
 fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {

@@ -42,8 +42,25 @@ impl Output {
         Ok(output)
     }
 
+    /// As [`new`](Self::new), for the file of the flag `flag` if there is one. It must be none of `others`.
+    pub fn of_flag(
+        flag: &str,
+        path: Option<&Path>,
+        others: &[Option<&Path>],
+    ) -> Result<Option<Self>> {
+        let output = path.map(Self::new).transpose()?;
+        for other in others.iter().flatten() {
+            ensure!(
+                !output.as_ref().is_some_and(|output| output.is_at(other)),
+                "the {flag} would overwrite {}; choose another with --{flag}",
+                other.display()
+            );
+        }
+        Ok(output)
+    }
+
     /// Whether writing this would replace `path`.
-    pub fn is_at(&self, path: &Path) -> bool {
+    fn is_at(&self, path: &Path) -> bool {
         let place = |path: &Path| Some(folder(path).canonicalize().ok()?.join(path.file_name()?));
         matches!(self.sort, Sort::File) && place(&self.path) == place(&follow_links(path))
     }

@@ -3,11 +3,12 @@
 //! Columns are found by name, in any order and case. Cells are separated by commas, semicolons or
 //! tabs. Empty rows, and lines above the header, are passed over. Other columns are kept as they are.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use csv::{ReaderBuilder, StringRecord, WriterBuilder};
+
+use crate::text::{self, line_at};
 
 /// A record that is put after the last.
 const END: &str = "end";
@@ -49,18 +50,7 @@ impl<const N: usize> Table<N> {
 
     /// Reads the columns `names`, whose cells must all be finite numbers.
     pub fn read(path: &Path, names: [&str; N]) -> Result<Self> {
-        let read = || {
-            let bytes = fs::read(path)?;
-            let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-            if let Some(at) = text.find(char::REPLACEMENT_CHARACTER).filter(|_| malformed) {
-                bail!(
-                    "line {}: this is not UTF-8; save the file as UTF-8",
-                    line_at(&text, at)
-                );
-            }
-            Self::parse(&text, names)
-        };
-        read().with_context(|| path.display().to_string())
+        text::read(path, |text| Self::parse(text, names))
     }
 
     fn parse(text: &str, names: [&str; N]) -> Result<Self> {
@@ -183,12 +173,6 @@ fn records(text: &str, delimiter: u8) -> Result<(Records, Option<usize>)> {
         .is_none()
         .then_some(line);
     Ok((records, unclosed))
-}
-
-/// The line that holds byte `at`. A line ends in LF, CR, or both.
-fn line_at(text: &str, at: usize) -> usize {
-    let before = &text[..at];
-    1 + before.matches(['\r', '\n']).count() - before.matches("\r\n").count()
 }
 
 /// The number of cells up to the last that is not blank.

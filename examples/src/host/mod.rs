@@ -1,0 +1,8 @@
+//! What the programs share.
+
+pub mod output;
+pub mod picture;
+pub mod program;
+pub mod table;
+pub mod text;
+pub mod vtk;

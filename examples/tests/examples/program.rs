@@ -1,0 +1,45 @@
+//! Runs an example in a folder of its own.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+/// `line` is the program's name and its arguments, with a space between each.
+pub fn command(folder: &Path, line: &str) -> Command {
+    let mut words = line.split(' ');
+    // Read at run time, because the GPU bundle moves the program.
+    let variable = format!("CARGO_BIN_EXE_{}", words.next().unwrap());
+    let mut command = Command::new(std::env::var_os(variable).unwrap());
+    command.current_dir(folder).args(words);
+    command
+}
+
+pub fn run(folder: &Path, line: &str) -> Output {
+    command(folder, line).output().unwrap()
+}
+
+/// The JSON of a run that must have succeeded.
+pub fn report(output: Output) -> Value {
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{stderr}");
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+/// The message of a run that must have failed without a panic.
+pub fn error(output: Output) -> String {
+    let stderr = String::from_utf8(output.stderr).unwrap();
+    assert!(matches!(output.status.code(), Some(1 | 2)), "{stderr}");
+    stderr
+}
+
+/// The names in a folder, in order.
+pub fn files(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).unwrap();
+    let mut names: Vec<_> = entries
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .collect();
+    names.sort();
+    names
+}
