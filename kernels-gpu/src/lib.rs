@@ -12,6 +12,7 @@
 #[cfg(not(target_os = "cuda"))]
 extern crate std;
 
+mod cell_sort;
 mod family;
 pub mod grid_reduce;
 pub mod matmul;

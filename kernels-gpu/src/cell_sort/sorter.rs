@@ -1,0 +1,85 @@
+//! The host's side.
+
+use warpsmith::{Buffer, Device, Grid, View, ViewMut};
+
+use super::kernels::{find_starts, number_items};
+use crate::grid_reduce::{Error, Workspace};
+
+/// Sorts on one stream. Its memory grows to the largest sort so far, and one that needs no more neither
+/// waits nor allocates.
+#[derive(Debug)]
+pub struct CellSort {
+    device: Device,
+    workspace: Workspace,
+    order: Buffer<u32>,
+    starts: Buffer<u32>,
+}
+
+/// The items of cell `c` are `order[starts[c]..starts[c + 1]]`, from the lowest index up.
+pub struct Sorted<'a> {
+    /// The index of each item, by cell.
+    pub order: View<'a, u32>,
+    /// One more than there are cells.
+    pub starts: View<'a, u32>,
+}
+
+impl CellSort {
+    pub fn new(device: &Device) -> Result<Self, Error> {
+        Ok(Self {
+            device: device.clone(),
+            workspace: Workspace::new(device)?,
+            order: device.empty(0)?,
+            starts: device.empty(0)?,
+        })
+    }
+
+    /// Sorts `keys`, which has the cell of each item, in place. Items with a key of `cells` or more are in
+    /// no cell, and come last.
+    pub fn sort(&mut self, keys: &mut Buffer<u32>, cells: usize) -> Result<Sorted<'_>, Error> {
+        let (device, items) = (&self.device, keys.len());
+        {
+            let order = &mut first(device, &mut self.order, items)?;
+            number_items::launch(device, Grid::linear(items), order)?;
+            self.workspace.sort_pairs(keys, order)?;
+            let starts = &mut first(device, &mut self.starts, cells + 1)?;
+            find_starts::launch(device, Grid::linear(cells + 1), keys, starts)?;
+        }
+        Ok(Sorted {
+            order: self.order.slice(..items)?,
+            starts: self.starts.slice(..cells + 1)?,
+        })
+    }
+}
+
+/// The first `len` elements of `buffer`, which grows if it must.
+fn first<'a>(
+    device: &Device,
+    buffer: &'a mut Buffer<u32>,
+    len: usize,
+) -> warpsmith::Result<ViewMut<'a, u32>> {
+    if buffer.len() < len {
+        *buffer = device.empty(len)?;
+    }
+    buffer.slice_mut(..len)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn items_keep_their_order_within_cells_whatever_was_sorted_before() -> Result<(), Error> {
+        let device = Device::best()?;
+        let mut sorter = CellSort::new(&device)?;
+        for (keys, order, starts) in [
+            (&[][..], &[][..], &[0, 0][..]),
+            (&[3, 1, 9, 3, 1], &[1, 4, 0, 3, 2], &[0, 0, 2, 2, 4, 4]),
+            (&[1, 0], &[1, 0], &[0, 1, 2]),
+        ] {
+            let sorted = sorter.sort(&mut device.upload(keys)?, starts.len() - 1)?;
+            assert_eq!(sorted.order.download()?, order);
+            assert_eq!(sorted.starts.download()?, starts);
+        }
+        Ok(())
+    }
+}
