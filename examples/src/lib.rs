@@ -1,7 +1,7 @@
 //! The examples' own kernels, and what their programs share. Each program is a folder in `src/bin/`.
 //!
-//! Reading order: [`program`] is the frame of each program. [`text`] and [`table`] read its input,
-//! [`picture`] and [`vtk`] make its files, and [`output`] writes them safely.
+//! Reading order: [`program`] is the frame of each program. [`text`], [`sheet`] and [`table`] read its
+//! input, [`picture`] and [`vtk`] make its files, and [`output`] writes them safely.
 
 #![cfg_attr(target_os = "cuda", no_std)]
 #![forbid(unsafe_code)]

@@ -1,0 +1,239 @@
+//! CSV files as people and spreadsheets save them, as cells of text.
+//!
+//! Columns are found by name, in any order and case. Cells are separated by commas, semicolons or
+//! tabs. Empty rows, and lines above the header, are passed over. An error names its line; inside
+//! [`text::read`](crate::text::read) it names the file too.
+//!
+//! ```
+//! use warpsmith_examples::sheet::Sheet;
+//!
+//! let sheet = Sheet::parse("Stars\nName;Mass\nSol;1,5\n", &["name", "mass"])?;
+//! let (name, mass) = (sheet.column("name")?, sheet.column("mass")?);
+//! assert_eq!(sheet.optional_column("age")?, None);
+//! assert_eq!(sheet.numbers(&[mass])?, [1.5]);
+//! let row = sheet.rows().next().unwrap();
+//! assert_eq!((row.line, row.cell(name)), (3, "Sol"));
+//! # anyhow::Ok(())
+//! ```
+
+mod layout;
+mod number;
+mod records;
+
+use std::ops::Range;
+
+use anyhow::{Context, Result, bail, ensure};
+use csv::StringRecord;
+
+use layout::{Layout, is_named};
+use records::{Records, used};
+
+/// The cells below a header.
+pub struct Sheet {
+    /// Empty if the file has none.
+    header: StringRecord,
+    layout: Layout,
+    width: usize,
+    /// The cells of all rows, end to end, so that a row costs no allocation.
+    cells: StringRecord,
+    /// Each row's line, and its part of `cells`.
+    rows: Vec<(usize, Range<usize>)>,
+}
+
+/// A row of a [`Sheet`].
+pub struct Row<'a> {
+    /// The line of the file on which it starts.
+    pub line: usize,
+    all: &'a StringRecord,
+    own: Range<usize>,
+}
+
+impl Sheet {
+    /// Reads a sheet whose header has each of `names` once, and perhaps other columns.
+    pub fn parse(text: &str, names: &[&str]) -> Result<Self> {
+        Self::laid_out(text, Layout::with_names(text, names)?, names)
+    }
+
+    /// Reads a sheet of numbers in columns of any names, or with no header. Here spaces may
+    /// separate cells too.
+    pub fn parse_numeric(text: &str) -> Result<Self> {
+        Self::laid_out(text, Layout::of_numbers(text)?, &[])
+    }
+
+    fn laid_out(text: &str, layout: Layout, names: &[&str]) -> Result<Self> {
+        let mut records = Records::new(text, layout.delimiter);
+        let mut sheet = Self {
+            header: StringRecord::new(),
+            layout,
+            width: 0,
+            cells: StringRecord::new(),
+            rows: Vec::new(),
+        };
+        let (mut most_cells, mut misfit) = (0, None);
+        while let Some((line, cells)) = records.next()? {
+            if line < layout.first_line {
+                continue;
+            } else if line == layout.first_line {
+                (sheet.width, most_cells) = (used(cells), cells.len());
+                if layout.has_header {
+                    sheet.header = cells.clone();
+                    continue;
+                }
+            }
+            if used(cells) > most_cells || cells.len() < sheet.width {
+                misfit.get_or_insert((line, cells.len()));
+            }
+            let start = sheet.cells.len();
+            sheet.cells.extend(cells);
+            sheet.rows.push((line, start..sheet.cells.len()));
+        }
+        // These two are the cause of a misfit, where they go with one.
+        records.finish()?;
+        for name in names {
+            let missing = || format!("{}; it needs {}", sheet.lacks(name), names.join(", "));
+            sheet.optional_column(name)?.with_context(missing)?;
+        }
+        if let Some((line, count)) = misfit {
+            let first = if layout.has_header {
+                "header"
+            } else {
+                "first row"
+            };
+            bail!(
+                "line {line}: there are {count} cells, but the {first} has {}",
+                sheet.width
+            );
+        }
+        Ok(sheet)
+    }
+
+    /// The number of columns. Each row has at least so many cells.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// The header's cells as they were written; none if there is no header.
+    pub fn header(&self) -> impl Iterator<Item = &str> {
+        self.header.iter()
+    }
+
+    /// The rows below the header, in the file's order.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
+        self.rows.iter().map(|(line, own)| Row {
+            line: *line,
+            all: &self.cells,
+            own: own.clone(),
+        })
+    }
+
+    /// Where the column `name` is.
+    pub fn column(&self, name: &str) -> Result<usize> {
+        (self.optional_column(name)?).with_context(|| self.lacks(name))
+    }
+
+    /// Where the column `name` is, if there is one.
+    pub fn optional_column(&self, name: &str) -> Result<Option<usize>> {
+        let mut places = (0..self.header.len()).filter(|&i| is_named(&self.header[i], name));
+        let place = places.next();
+        ensure!(
+            places.next().is_none(),
+            "line {}: two columns are named `{name}`",
+            self.layout.first_line
+        );
+        Ok(place)
+    }
+
+    /// The cells of `columns`, row after row, which must all be finite numbers.
+    pub fn numbers(&self, columns: &[usize]) -> Result<Vec<f64>> {
+        let has_comma =
+            |row: Row| (columns.iter()).any(|&i| number::has_decimal_comma(row.cell(i)));
+        let decimal_comma = self.layout.delimiter != b',' && self.rows().any(has_comma);
+        let mut numbers = Vec::with_capacity(self.rows.len() * columns.len());
+        for row in self.rows() {
+            for &column in columns {
+                let number = number::parse(row.cell(column), decimal_comma);
+                numbers.push(number.with_context(|| self.place(row.line, column))?);
+            }
+        }
+        Ok(numbers)
+    }
+
+    /// Names a cell, for a message.
+    pub fn place(&self, line: usize, column: usize) -> String {
+        match self.header.get(column).map(layout::name) {
+            Some("") | None => format!("line {line}, column {}", column + 1),
+            Some(name) => format!("line {line}, column `{name}`"),
+        }
+    }
+
+    fn lacks(&self, name: &str) -> String {
+        let line = self.layout.first_line;
+        match self.layout.has_header {
+            true => format!("line {line}: the header has no column `{name}`"),
+            false => format!("line {line}: there is no header, and so no column `{name}`"),
+        }
+    }
+}
+
+impl<'a> Row<'a> {
+    /// The cell of `column`, without the white space around it.
+    pub fn cell(&self, column: usize) -> &'a str {
+        (self.own.clone().nth(column)).map_or("", |i| self.all[i].trim())
+    }
+
+    /// The cells as they were written.
+    pub fn cells(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let all = self.all;
+        self.own.clone().map(move |i| &all[i])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn numeric(text: &str) -> Result<(usize, Vec<f64>)> {
+        let sheet = Sheet::parse_numeric(text)?;
+        let columns: Vec<_> = (0..sheet.width()).collect();
+        Ok((sheet.width(), sheet.numbers(&columns)?))
+    }
+
+    #[test]
+    fn numbers_read_alike_with_any_header_or_none() {
+        for text in [
+            "1.5,2\n-3,0.25\n",
+            "1.5, 2,\r\n\r\n-3, 0.25,",
+            "petal length,petal width\n1.5,2\n-3,0.25\n",
+            "Survey of 2024;\na;b\n1,5;2\n-3;0,25\n",
+            "1,5\t2\n\u{2212}3\t0,25\n",
+            "# a b\n 1.5e0   2\n-3.0 0.25 \n",
+            "# A comment\n1.5,2\n-3,0.25\n",
+        ] {
+            let expected = (2, vec![1.5, 2.0, -3.0, 0.25]);
+            assert_eq!(numeric(text).unwrap(), expected, "{text:?}");
+        }
+        assert_eq!(numeric("the signal\n1\n2\n").unwrap(), (1, vec![1.0, 2.0]));
+    }
+
+    #[test]
+    fn no_row_of_numbers_is_passed_over() {
+        for (text, expected) in [
+            ("a,b\n", "the file has no numbers"),
+            ("one,2\n3,4\n", "line 1, column 1: `one` is not a number"),
+            ("x\nN/A\n1\n", "line 2, column `x`: `N/A` is not a number"),
+            (
+                "x\n1,5\n",
+                "line 2: there are 2 cells, but the header has 1",
+            ),
+            ("1,2\n3\n", "line 2: there are 1 cells, but the first row"),
+            (
+                "0,1\n0.5,2.0\n",
+                "line 1: this could be a header or numbers",
+            ),
+            ("1,2\n3,4\n5,\"6\n", "line 3: a quote is never closed"),
+        ] {
+            let error = format!("{:#}", numeric(text).unwrap_err());
+            assert!(error.starts_with(expected), "{text:?}: {error}");
+        }
+    }
+}
