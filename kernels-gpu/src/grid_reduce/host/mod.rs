@@ -1,5 +1,6 @@
 //! The host's side: checks the lengths, keeps the scratch memory, and launches.
 
+mod by_key;
 mod error;
 mod inputs;
 mod mask;
@@ -38,6 +39,8 @@ pub struct Workspace {
     /// Where a sort keeps its keys and values between two passes.
     spare: Buffer<u64>,
     nothing: Buffer<Nothing>,
+    /// The values of a sort that has none.
+    no_values: Buffer<u64>,
 }
 
 impl Workspace {
@@ -48,6 +51,7 @@ impl Workspace {
             status: device.empty(0)?,
             spare: device.empty(0)?,
             nothing: device.empty(0)?,
+            no_values: device.empty(0)?,
         })
     }
 
@@ -86,7 +90,8 @@ impl Workspace {
     /// Combines the inputs from `starts[i]` up to `starts[i + 1]` into `results[i]`.
     ///
     /// Starts that fall, or pass the end of the inputs, make the kernel panic. Floats give the same bits on
-    /// every run. One block takes a whole segment, so use [`reduce`](Self::reduce) for a few long ones.
+    /// every run. One block takes a whole segment, so use
+    /// [`reduce_by_key`](Self::reduce_by_key) where they are few, or uneven.
     pub fn reduce_segments<F: Fold>(
         &mut self,
         fold: F,

@@ -17,6 +17,7 @@ pub trait Key: Plain {
         workspace: &mut Workspace,
         keys: &mut Buffer<Self>,
         values: Option<&mut Buffer<V>>,
+        passes: usize,
     ) -> Result<(), Error>;
 }
 
@@ -27,15 +28,18 @@ macro_rules! keys {
                 workspace: &mut Workspace,
                 keys: &mut Buffer<Self>,
                 values: Option<&mut Buffer<V>>,
+                passes: usize,
             ) -> Result<(), Error> {
                 let order = Order { positive: <$bits>::$positive, negative: <$bits>::$negative };
                 let keys = &mut *keys.cast_mut()?;
                 match values {
-                    None => workspace.sweeps::<_, u32, false>(order, keys, &mut workspace.device.empty(0)?),
+                    None => workspace.sweeps::<_, u32, false>(order, passes, keys, None),
                     Some(values) if size_of::<V>() == 4 => {
-                        workspace.sweeps::<_, u32, true>(order, keys, &mut *values.cast_mut()?)
+                        workspace.sweeps::<_, u32, true>(order, passes, keys, Some(&mut *values.cast_mut()?))
                     }
-                    Some(values) => workspace.sweeps::<_, u64, true>(order, keys, &mut *values.cast_mut()?),
+                    Some(values) => {
+                        workspace.sweeps::<_, u64, true>(order, passes, keys, Some(&mut *values.cast_mut()?))
+                    }
                 }
             }
         }
@@ -54,7 +58,7 @@ keys! {
 impl Workspace {
     /// Sorts `keys` from the least to the greatest.
     pub fn sort<K: Key>(&mut self, keys: &mut Buffer<K>) -> Result<(), Error> {
-        K::sort::<u32>(self, keys, None)
+        K::sort::<u32>(self, keys, None, size_of::<K>())
     }
 
     /// Sorts `keys`, and moves each of `values` with its key. Equal keys keep their order.
@@ -65,6 +69,27 @@ impl Workspace {
         keys: &mut Buffer<K>,
         values: &mut Buffer<V>,
     ) -> Result<(), Error> {
+        self.sort_pairs_in_passes(keys, values, size_of::<K>())
+    }
+
+    /// As [`sort_pairs`](Self::sort_pairs), for unsigned keys of at most `greatest`. It makes a pass for
+    /// each byte that `greatest` needs, and the order takes no account of a key's higher bytes.
+    pub fn sort_pairs_up_to<K: Key + Into<u64>, V: Plain>(
+        &mut self,
+        greatest: K,
+        keys: &mut Buffer<K>,
+        values: &mut Buffer<V>,
+    ) -> Result<(), Error> {
+        let bits = u64::BITS - greatest.into().leading_zeros();
+        self.sort_pairs_in_passes(keys, values, bits.div_ceil(u8::BITS) as usize)
+    }
+
+    fn sort_pairs_in_passes<K: Key, V: Plain>(
+        &mut self,
+        keys: &mut Buffer<K>,
+        values: &mut Buffer<V>,
+        passes: usize,
+    ) -> Result<(), Error> {
         const {
             assert!(
                 matches!(size_of::<V>(), 4 | 8),
@@ -72,24 +97,27 @@ impl Workspace {
             );
         }
         exactly("the buffer of values", values.len(), keys.len())?;
-        K::sort(self, keys, Some(values))
+        K::sort(self, keys, Some(values), passes)
     }
 
     fn sweeps<B: Bits, V: Bits, const PAIRS: bool>(
         &mut self,
         order: Order<B>,
+        passes: usize,
         keys: &mut Buffer<B>,
-        values: &mut Buffer<V>,
+        values: Option<&mut Buffer<V>>,
     ) -> Result<(), Error>
     where
         (): count_digits::Instance<B> + sweep::Instance<B, V, PAIRS>,
     {
-        let (device, len, passes) = (&self.device, keys.len(), size_of::<B>());
+        let (device, len) = (&self.device, keys.len());
+        let mut no_values = self.no_values.cast_mut()?;
+        let values = values.unwrap_or(&mut no_values);
         countable("keys", len)?;
         let words = |bytes: usize| bytes.div_ceil(size_of::<u64>()).next_multiple_of(HEADER);
 
         let tiles = len.div_ceil(tile::<B, PAIRS>());
-        let count_words = words(passes * DIGITS * size_of::<u32>());
+        let count_words = words(size_of::<B>() * DIGITS * size_of::<u32>());
         let mut status = zeroed(
             device,
             &mut self.status,
@@ -119,7 +147,6 @@ impl Workspace {
             columns,
             &mut counts,
         )?;
-        // The passes are even in number, so the last one writes the caller's buffers.
         let (mut from, mut to) = ((keys, values), (&mut *spare_keys, &mut *spare_values));
         for pass in 0..passes as u32 {
             let buffers = SweepArguments {
@@ -133,6 +160,10 @@ impl Workspace {
             };
             sweep::launch::<B, V, PAIRS>(device, line(tiles, THREADS), order, pass, buffers)?;
             (from, to) = (to, from);
+        }
+        if passes % 2 == 1 {
+            device.copy(from.0, to.0)?;
+            device.copy(from.1, to.1)?;
         }
         Ok(())
     }

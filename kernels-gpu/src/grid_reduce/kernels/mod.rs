@@ -4,12 +4,14 @@
 
 pub(super) mod compaction;
 pub(super) mod counting;
+pub(super) mod grouping;
 pub(super) mod reduction;
 pub(super) mod scanning;
 pub(super) mod sorting;
 
 pub use compaction::compact;
 pub use counting::histogram;
+pub use grouping::reduce_by_key;
 pub use reduction::{reduce, reduce_segments};
 pub use scanning::scan;
 

@@ -1,3 +1,4 @@
+mod by_key;
 mod compaction;
 mod histogram;
 mod reduction;

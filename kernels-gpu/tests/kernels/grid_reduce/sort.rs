@@ -93,6 +93,28 @@ fn signed_and_float_keys_go_in_their_own_order() -> Outcome {
 }
 
 #[test]
+fn small_keys_take_only_the_passes_that_they_need() -> Outcome {
+    let device = Device::counted()?;
+    let mut workspace = Workspace::new(&device)?;
+    for (greatest, passes) in [(0, 0), (255, 1), (256, 2), (1 << 32, 5)] {
+        let mut keys = random(WIDE_TILE + 1, |r| r.u64(..=greatest));
+        keys[0] = greatest;
+        let mut order = Vec::from_iter(0..keys.len() as u32);
+        let (mut sorted, mut values) = (device.upload(&keys)?, device.upload(&order)?);
+        device.reset_counters()?;
+        workspace.sort_pairs_up_to(greatest, &mut sorted, &mut values)?;
+        order.sort_by_key(|&i| keys[i as usize]);
+        keys.sort();
+        assert_same(&values.download()?, &order);
+        assert_same(&sorted.download()?, &keys);
+        let sweeps = device.counters()?.into_iter();
+        let sweeps = sweeps.filter(|counters| counters.kernel.contains("sweep"));
+        assert_eq!(sweeps.map(|sweep| sweep.launches).sum::<u64>(), passes);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_sort_has_no_race() -> Outcome {
     let keys = random(2 * TILE + 5, |r| r.i32(..));
     under_scrutiny(|device, workspace| check(device, workspace, &keys, Ord::cmp))

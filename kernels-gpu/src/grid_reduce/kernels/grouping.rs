@@ -1,0 +1,97 @@
+//! A reduction of each run of equal keys, as a scan that starts again at each: the work is the same
+//! for one long run as for many short ones.
+
+use core::array::from_fn;
+
+use warpsmith::prelude::*;
+use warpsmith::warp::LANES;
+
+use crate::grid_reduce::chain::{before_warp, scan_lanes, take_tile};
+use crate::grid_reduce::columns::Columns;
+use crate::grid_reduce::{Add, Fold};
+
+const WARPS: usize = 8;
+pub const THREADS: usize = WARPS * LANES;
+/// The elements of a thread. Values of 64 bytes still fit in registers.
+const RUN: usize = 4;
+/// The elements that one block looks at.
+pub const TILE: usize = THREADS * RUN;
+
+/// Of some neighbouring elements: how many start a run, and the total since the last that does.
+#[derive(Clone, Copy, Plain)]
+#[repr(C)]
+pub struct Open<V> {
+    total: V,
+    runs: u32,
+}
+
+/// `F`, started again at each element that comes with a 1.
+#[derive(Clone, Copy, Plain)]
+struct Restarting<F>([F; 0]);
+
+impl<F: Fold> Fold for Restarting<F> {
+    type Input = (F::Value, u32);
+    type Value = Open<F::Value>;
+    const IDENTITY: Self::Value = Open {
+        total: F::IDENTITY,
+        runs: 0,
+    };
+
+    #[inline(always)]
+    fn map(self, _: usize, (total, runs): Self::Input) -> Self::Value {
+        Open { total, runs }
+    }
+
+    #[inline(always)]
+    fn combine(earlier: Self::Value, later: Self::Value) -> Self::Value {
+        let total = match later.runs {
+            0 => F::combine(earlier.total, later.total),
+            _ => later.total,
+        };
+        let runs = earlier.runs.wrapping_add(later.runs);
+        Open { total, runs }
+    }
+}
+
+/// Each block scans one tile, and the last element of each run writes its key and its total.
+#[kernel(block = THREADS, instances(<u32, Add<u32>>))]
+pub fn reduce_by_key<K: Plain + PartialEq, F: Fold>(
+    fold: F,
+    keys: &[K],
+    inputs: Columns<F::Input>,
+    status: Cells<u64>,
+    run_keys: Cells<K>,
+    totals: Cells<F::Value>,
+    count: Cells<u32>,
+) {
+    let tile = take_tile(status, 0);
+    let start = (tile * WARPS + warp::index()) * LANES * RUN;
+    let first = start + warp::lane() * RUN;
+    let near: [_; RUN + 2] = from_fn(|k| keys.get((first + k).wrapping_sub(1)).copied());
+    let [values]: [[_; RUN]; 1] = inputs.chunk([start, inputs.len()], F::IDENTITY, |i, row| {
+        fold.map(i, row)
+    });
+
+    let (restarting, combine) = (Restarting::<F>([]), Restarting::<F>::combine);
+    let open = |k: usize| restarting.map(k, (values[k], u32::from(near[k] != near[k + 1])));
+    let mut own = open(0);
+    unrolled!(for k in 0..RUN => if k > 0 {
+        own = combine(own, open(k));
+    });
+    let (in_warp, of_warp) = scan_lanes::<Restarting<F>>(Restarting::<F>::IDENTITY, own);
+    let before = before_warp::<Restarting<F>, WARPS>(status, tile, of_warp);
+
+    let mut so_far = combine(before, in_warp);
+    unrolled!(for k in 0..RUN => {
+        so_far = combine(so_far, open(k));
+        if let Some(key) = near[k + 1] && near[k + 2] != Some(key) {
+            let run = so_far.runs as usize - 1;
+            assert!(run < totals.len(), "there are more runs of keys than the outputs hold");
+            run_keys.set(run, key);
+            totals.set(run, so_far.total);
+            if near[k + 2].is_none() {
+                count.set(0, so_far.runs);
+            }
+        }
+    });
+}
