@@ -8,5 +8,6 @@
 
 #[cfg(not(target_os = "cuda"))]
 mod host;
+pub mod procmine;
 #[cfg(not(target_os = "cuda"))]
 pub use host::*;

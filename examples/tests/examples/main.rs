@@ -1,4 +1,5 @@
 //! Each example program, run on `Device::best()`.
 
 mod nbody;
+mod procmine;
 mod program;

@@ -1,0 +1,196 @@
+//! The launches. The events go to the device once, and only results come back.
+
+use anyhow::{Result, ensure};
+use warpsmith::{Buffer, Device, Grid, Plain};
+use warpsmith_kernels::grid_reduce::kernels::reduce_by_key;
+use warpsmith_kernels::grid_reduce::{Fold, Workspace};
+
+use super::cases::{Case, Join, judge, overlap};
+use super::edges::{Edge, Spread, edge_keys, finish};
+use super::nodes::{AddNodes, Node, activity_keys, visit};
+use super::order::{case_keys, line_up, time_keys};
+use super::{Event, OUTSIDE, Step};
+
+/// So that the steps of one case, which are one more than its events, have 32 bits.
+const MOST_EVENTS: usize = u32::MAX as usize - 1;
+
+/// All that is found in a log.
+#[derive(Debug, Default, PartialEq)]
+pub struct Mined {
+    /// The activities that occur, by number.
+    pub nodes: Vec<(u32, Node)>,
+    /// By `from`, and then by `to`.
+    pub edges: Vec<Edge>,
+    /// The indices of all `edges`, from the greatest mean duration to the least.
+    pub slowest: Vec<u32>,
+    /// The cases that occur, by number.
+    pub cases: Vec<(u32, Case)>,
+    /// The indices of the events: case by case, by timestamp, and then as they were given.
+    pub order: Vec<u32>,
+    /// For each of `order`, how many just before it overlap it. The others before it in its case
+    /// [precede](Event::precedes) it.
+    pub overlaps: Vec<u32>,
+}
+
+/// Mines `events`, which may be in any order. With no `model`, no step is a deviation.
+pub fn mine(device: &Device, events: &[Event], model: Option<&[Step]>) -> Result<Mined> {
+    let len = events.len();
+    ensure!(
+        len <= MOST_EVENTS,
+        "there are {len} events, but the limit is {MOST_EVENTS}"
+    );
+    let (mut last_case, mut last_activity) = (0, 0);
+    for (i, event) in events.iter().enumerate() {
+        ensure!(event.start <= event.end, "event {i} ends before it starts");
+        ensure!(event.activity != OUTSIDE, "event {i} has no activity");
+        last_case = last_case.max(event.case);
+        last_activity = last_activity.max(event.activity);
+    }
+    if events.is_empty() {
+        return Ok(Mined::default());
+    }
+
+    let mut miner = Miner {
+        device,
+        workspace: Workspace::new(device)?,
+        grid: Grid::linear(len),
+        events: device.upload(events)?,
+        last_case,
+        last_activity,
+    };
+    let (order, case_keys) = miner.line_up()?;
+    let nodes = miner.nodes()?;
+    let (edges, slowest) = miner.edges()?;
+    let mut overlaps = device.empty(len)?;
+    overlap::launch(device, miner.grid, &miner.events, &mut overlaps)?;
+    Ok(Mined {
+        nodes,
+        edges,
+        slowest,
+        cases: miner.cases(&case_keys, &overlaps, model)?,
+        order: order.download()?,
+        overlaps: overlaps.download()?,
+    })
+}
+
+struct Miner<'a> {
+    device: &'a Device,
+    workspace: Workspace,
+    /// A thread for each event.
+    grid: Grid,
+    events: Buffer<Event>,
+    last_case: u32,
+    last_activity: u32,
+}
+
+/// The keys that occur, and a total for each, in the first `len` elements.
+struct Totals<K: Plain, V: Plain> {
+    keys: Buffer<K>,
+    totals: Buffer<V>,
+    len: usize,
+}
+
+impl Miner<'_> {
+    /// Sorts the events. Returns where each came from, and its case.
+    fn line_up(&mut self) -> Result<(Buffer<u32>, Buffer<u32>)> {
+        let (device, grid) = (self.device, self.grid);
+        let (mut times, mut cases, mut order) = (self.each()?, self.each()?, self.each()?);
+        time_keys::launch(device, grid, &self.events, &mut times, &mut order)?;
+        self.workspace.sort_pairs(&mut times, &mut order)?;
+        case_keys::launch(device, grid, &self.events, &order, &mut cases)?;
+        (self.workspace).sort_pairs_up_to(self.last_case, &mut cases, &mut order)?;
+        let mut lined_up = self.each()?;
+        line_up::launch(device, grid, &self.events, &order, &mut lined_up)?;
+        self.events = lined_up;
+        Ok((order, cases))
+    }
+
+    fn nodes(&mut self) -> Result<Vec<(u32, Node)>> {
+        let (device, grid, last) = (self.device, self.grid, self.last_activity);
+        let (mut keys, mut order, mut visits) = (self.each()?, self.each()?, self.each()?);
+        activity_keys::launch(device, grid, &self.events, &mut keys, &mut order)?;
+        self.workspace
+            .sort_pairs_up_to(last, &mut keys, &mut order)?;
+        visit::launch(device, grid, &self.events, &order, &mut visits)?;
+        self.totals(AddNodes, last, &keys, &visits)?.download()
+    }
+
+    /// Also their order from the slowest.
+    fn edges(&mut self) -> Result<(Vec<Edge>, Vec<u32>)> {
+        let (device, activities) = (self.device, u64::from(self.last_activity) + 1);
+        let (mut keys, mut times, last) = (self.each()?, self.each()?, activities * activities);
+        edge_keys::launch(
+            device,
+            self.grid,
+            &self.events,
+            activities,
+            &mut keys,
+            &mut times,
+        )?;
+        self.workspace
+            .sort_pairs_up_to(last, &mut keys, &mut times)?;
+        let found = self.totals(Spread, last, &keys, &times)?;
+
+        // The last total is that of the events to which no edge leads.
+        let len = found.len - 1;
+        let (mut edges, mut speeds) = (device.empty(len)?, device.empty(len)?);
+        let mut slowest = device.empty(len)?;
+        (finish::params().keys(&found.keys).durations(&found.totals))
+            .activities(activities)
+            .edges(&mut edges)
+            .speeds(&mut speeds)
+            .order(&mut slowest)
+            .launch(device, Grid::linear(len))?;
+        self.workspace.sort_pairs(&mut speeds, &mut slowest)?;
+        Ok((edges.download()?, slowest.download()?))
+    }
+
+    fn cases(
+        &mut self,
+        keys: &Buffer<u32>,
+        overlaps: &Buffer<u32>,
+        model: Option<&[Step]>,
+    ) -> Result<Vec<(u32, Case)>> {
+        let mut allowed = model.unwrap_or_default().to_vec();
+        allowed.sort();
+        let (allowed, mut parts) = (self.device.upload(&allowed)?, self.each()?);
+        (judge::params().events(&self.events).overlaps(overlaps))
+            .has_model(model.is_some())
+            .model(&allowed)
+            .parts(&mut parts)
+            .launch(self.device, self.grid)?;
+        self.totals(Join, self.last_case, keys, &parts)?.download()
+    }
+
+    /// The totals of `inputs` for sorted `keys` of at most `last`.
+    fn totals<K: Plain + PartialEq + Into<u64>, T: Plain, F: Fold<Input = (T,)>>(
+        &mut self,
+        fold: F,
+        last: K,
+        keys: &Buffer<K>,
+        inputs: &Buffer<T>,
+    ) -> Result<Totals<K, F::Value>>
+    where
+        (): reduce_by_key::Instance<K, F>,
+    {
+        let room = keys.len().min(last.into() as usize + 1);
+        let (mut found, mut totals) = (self.device.empty(room)?, self.device.empty(room)?);
+        let (outputs, mut count) = ((&mut found, &mut totals), self.device.empty(1)?);
+        (self.workspace).reduce_by_key(fold, keys, inputs, outputs, &mut count)?;
+        let (keys, len) = (found, count.download()?[0] as usize);
+        Ok(Totals { keys, totals, len })
+    }
+
+    /// A buffer with an element for each event.
+    fn each<T: Plain>(&self) -> Result<Buffer<T>> {
+        Ok(self.device.empty(self.events.len())?)
+    }
+}
+
+impl<K: Plain, V: Plain> Totals<K, V> {
+    fn download(&self) -> Result<Vec<(K, V)>> {
+        let keys = self.keys.slice(..self.len)?.download()?;
+        let totals = self.totals.slice(..self.len)?.download()?;
+        Ok(keys.into_iter().zip(totals).collect())
+    }
+}

@@ -1,0 +1,5 @@
+//! The kernels of `procmine` against a plain host version, and the program as a user runs it.
+
+mod kernels;
+mod plain;
+mod runs;
