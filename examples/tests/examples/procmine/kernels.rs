@@ -1,6 +1,6 @@
 use anyhow::Result;
 use fastrand::Rng;
-use warpsmith::Device;
+use warpsmith::{Device, Simulator};
 use warpsmith_examples::procmine::{Event, OUTSIDE, Step, mine};
 
 use super::plain;
@@ -104,7 +104,8 @@ fn ten_times_the_events_are_about_ten_times_the_work() -> Result<()> {
     ];
     for (name, shape) in shapes {
         let work = |len| -> Result<f64> {
-            let device = Device::counted()?;
+            // A seed fixes how often blocks poll for each other, which the host's load would change.
+            let device = Simulator::new().count(true).seed(1).open()?;
             mine(&device, &shape(len), Some(&model()))?;
             let counters = device.counters()?.into_iter();
             Ok(counters
