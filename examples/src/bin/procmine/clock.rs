@@ -86,7 +86,14 @@ impl<'a> Clock<'a> {
     }
 
     /// How the times so far were taken.
-    pub fn zones(&self) -> String {
+    pub fn reading(&self) -> String {
+        match self.date_order.filter(|_| self.rules.time_format.is_none()) {
+            Some(order) => format!("with {}, {}", order.name(), self.zones()),
+            None => self.zones(),
+        }
+    }
+
+    fn zones(&self) -> String {
         match (self.naive, &self.rules.time_zone) {
             (None, _) => "each in its own zone".into(),
             (_, Some(zone)) => match zone.to_fixed_offset() {
@@ -110,7 +117,7 @@ fn in_zone(local: DateTime, zone: &TimeZone) -> Result<Timestamp> {
             name(zone)
         ),
         AmbiguousOffset::Fold { before, after } => bail!(
-            "this time is ambiguous, as clocks in {} showed it twice; add its offset, {before} or {after}",
+            "this time is ambiguous, as clocks in {} showed it twice; write {local}{before} or {local}{after}",
             name(zone)
         ),
     }
@@ -158,6 +165,7 @@ mod tests {
             ("Europe/Rome", "2024-02-01 13:05Z"),
             ("-03:30", "2024-02-01 09:35"),
             ("%s", "1706792700"),
+            ("%s", "2024-02-01T14:05:00+01"),
             ("%d/%m/%y %H.%M %z", "01/02/24 14.05 +0100"),
             ("%F %R %Q", "2024-02-01 22:05 Asia/Tokyo"),
         ] {
@@ -199,7 +207,11 @@ mod tests {
             ("", &["9999-01-01"], "1678 to 2261"),
             ("", &["\u{1b}[2J"], "`\\u{1b}[2J`"),
             ("Europe/Rome", &["2024-03-31 02:30"], "skipped this time"),
-            ("Europe/Rome", &["2024-10-27 02:30"], "+02 or +01"),
+            (
+                "Europe/Rome",
+                &["2024-10-27 02:30"],
+                "+02 or 2024-10-27T02:30:00+01",
+            ),
             ("", &["2024-10-27 02:30[Europe/Rome]"], "ambiguous"),
             (
                 "",

@@ -45,7 +45,7 @@ pub struct Log {
     pub activities: Names,
     pub has_starts: bool,
     /// How the times were taken, for the summary.
-    pub zones: String,
+    pub reading: String,
 }
 
 impl Log {
@@ -115,7 +115,7 @@ impl Log {
             cases,
             activities,
             has_starts: start.is_some(),
-            zones: clock.zones(),
+            reading: clock.reading(),
         })
     }
 }

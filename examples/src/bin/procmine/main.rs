@@ -13,11 +13,12 @@ mod spelling;
 mod study;
 mod summary;
 
+use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Parser;
 use indicatif::ProgressBar;
 use warpsmith::Device;
@@ -41,7 +42,7 @@ struct Options {
     /// A CSV file of allowed edges, from,to; an empty `from` marks a start, and an empty `to` an end
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
-    /// Writes the graph for Graphviz [default: procmine.dot, with no input]
+    /// Writes the graph for Graphviz; with -, prints it in place of the summary [default: procmine.dot, with no input]
     #[arg(long, value_name = "FILE")]
     dot: Option<PathBuf>,
     /// Writes each case's partial order and conformance, as a line of JSON
@@ -70,6 +71,8 @@ fn run(options: &Options) -> Result<()> {
     let (input, model) = (options.input.as_deref(), options.model.as_deref());
     let dot_path =
         (options.dot.as_deref()).or(input.is_none().then_some(Path::new("procmine.dot")));
+    let prints_dot = dot_path == Some(Path::new("-"));
+    let dot_path = dot_path.filter(|_| !prints_dot);
     let dot = Output::of_flag("dot", dot_path, &[input, model])?;
     let cases_path = options.case_report.as_deref();
     let cases = Output::of_flag("case-report", cases_path, &[input, model, dot_path])?;
@@ -100,6 +103,12 @@ fn run(options: &Options) -> Result<()> {
     progress.finish_and_clear();
     output::write_all(files)?;
 
+    if prints_dot {
+        (stdout().write_all(dot::graph(&study).as_bytes())).context("cannot print the graph")?;
+        if !options.json {
+            return Ok(());
+        }
+    }
     let mut lines = vec![("device", device.to_string())];
     lines.extend(summary::lines(&study, options.top as usize));
     lines.extend(dot_path.map(|path| ("graph", path.display().to_string())));

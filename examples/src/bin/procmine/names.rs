@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 /// Names with numbers that depend only on which names there are, and not on the order of the rows.
 pub struct Names(Vec<String>);
 
@@ -14,27 +16,36 @@ impl Names {
             *seen.entry(name).or_insert(next)
         };
         let mut numbers: Vec<_> = all.map(&mut first_seen).collect();
-        let mut sorted: Vec<_> = seen.into_iter().collect();
-        sorted.sort_by_cached_key(|&(name, _)| rank(name));
-        let mut places = vec![0; sorted.len()];
-        for (place, &(_, seen)) in (0..).zip(&sorted) {
-            places[seen as usize] = place;
+        let spellings = seen.into_iter().map(|(name, seen)| (standard(name), seen));
+        let mut spellings = Vec::from_iter(spellings);
+        spellings.sort_unstable_by(|a, b| rank(&a.0).cmp(&rank(&b.0)));
+        let (mut names, mut places) = (Vec::new(), vec![0; spellings.len()]);
+        for (name, seen) in spellings {
+            if names.last() != Some(&name) {
+                names.push(name);
+            }
+            places[seen as usize] = names.len() as u32 - 1;
         }
         for number in &mut numbers {
             *number = places[*number as usize];
         }
-        let names = sorted.into_iter().map(|(name, _)| name.to_owned());
-        (Self(names.collect()), numbers)
+        (Self(names), numbers)
     }
 
     pub fn find(&self, name: &str) -> Option<u32> {
-        let place = self.0.binary_search_by_key(&rank(name), |name| rank(name));
+        let name = standard(name);
+        let place = self.0.binary_search_by_key(&rank(&name), |name| rank(name));
         Some(place.ok()? as u32)
     }
 
     pub fn get(&self, number: u32) -> &str {
         &self.0[number as usize]
     }
+}
+
+/// One spelling for names that look the same: with composed accents, and ordinary spaces.
+fn standard(name: &str) -> String {
+    name.replace(['\u{a0}', '\u{202f}'], " ").nfc().collect()
 }
 
 /// Puts 9 before 10.

@@ -54,7 +54,7 @@ pub fn log(orders: u32) -> Log {
         cases,
         activities,
         has_starts: true,
-        zones: "made up".into(),
+        reading: "made up".into(),
     }
 }
 

@@ -62,9 +62,12 @@ pub enum Written {
 }
 
 impl Written {
-    /// Reads the `strptime` format.
+    /// Reads the `strptime` format, or ISO 8601 with an offset, so that any time can be made plain.
     pub fn with_format(text: &str, format: &str) -> Result<Self> {
-        let read = BrokenDownTime::parse(format, text)?;
+        let read = match BrokenDownTime::parse(format, text) {
+            Ok(read) => read,
+            Err(error) => return Ok(Self::Instant(text.parse().map_err(|_| error)?)),
+        };
         if read.timestamp().is_some() || read.offset().is_some() {
             return Ok(Self::Instant(read.to_timestamp()?));
         }

@@ -24,7 +24,7 @@ pub fn lines(study: &Study, top: usize) -> Lines {
         mined.nodes.len(),
         mined.edges.len()
     );
-    let mut lines = vec![("log", size), ("times", log.zones.clone())];
+    let mut lines = vec![("log", size), ("times", log.reading.clone())];
     let counts = |label, count: fn(&Node) -> u32| {
         let line = |(name, node)| format!("{name}: {}", count(&node));
         list(label, top, study.nodes_by(count).into_iter().map(line))

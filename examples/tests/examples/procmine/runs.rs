@@ -115,6 +115,27 @@ fn columns_have_other_names_and_times_have_zones() {
 }
 
 #[test]
+fn row_order_and_unseen_spellings_change_nothing() {
+    let rows = [
+        "1,Prüfen a,2024-01-01",
+        "1,b,2024-01-02",
+        "2,Prüfen a,2024-01-03",
+    ];
+    let others = ["2,Pru\u{308}fen\u{a0}a,2024-01-03", rows[1], rows[0]];
+    let [graph, other] = [rows, others].map(|rows| {
+        let folder = folder(&format!("case,activity,timestamp\n{}", rows.join("\n")));
+        let graph = run(folder.path(), "procmine --input log.csv --dot -").stdout;
+        assert_eq!(files(folder.path()), ["log.csv", "model.csv"]);
+        String::from_utf8(graph).unwrap()
+    });
+    assert!(
+        graph.starts_with("digraph") && graph.ends_with("}\n"),
+        "{graph}"
+    );
+    assert_eq!(graph, other);
+}
+
+#[test]
 fn any_name_stays_text() {
     let name = "\"]; a -> b \\N &lt;\n\u{1b}[2J\u{202e}é\\";
     let cell = name.replace('"', "\"\"");
