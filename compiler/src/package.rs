@@ -43,9 +43,13 @@ impl Package {
     pub fn target_dir(&self) -> PathBuf {
         let is_build = |folder: &&Path| folder.ends_with("build");
         let host = self.out_dir.ancestors().find(is_build);
-        (host.and_then(|build| build.ancestors().nth(2)))
-            .unwrap_or(&self.out_dir)
-            .join("warpsmith")
+        let host = (host.and_then(|build| build.ancestors().nth(2))).unwrap_or(&self.out_dir);
+        // `--target` adds a folder, below the one that Cargo has tagged as its own.
+        let is_added = env::var_os("TARGET").is_some_and(|triple| host.ends_with(triple));
+        let above = host
+            .parent()
+            .filter(|root| is_added && root.join("CACHEDIR.TAG").exists());
+        above.unwrap_or(host).join("warpsmith")
     }
 }
 

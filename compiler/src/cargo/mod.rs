@@ -6,8 +6,9 @@ mod workspace;
 mod wrapper;
 
 use std::env;
-use std::fs::File;
-use std::path::Path;
+use std::fs::{self, File};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub use inputs::{Inputs, watch};
@@ -60,6 +61,9 @@ impl Build<'_> {
     /// Builds the package, records what it read, and returns the GPU's artifacts.
     pub fn run(&self) -> Result<Vec<Artifact>> {
         let manifest = wrapper::write(self.package, self.crate_type)?;
+        if let Some((file, flags)) = self.remapping() {
+            fs::write(&file, flags).at(&file)?;
+        }
         let attempt = |offline: bool| -> Result<_> {
             let mut cargo = self.command(&manifest, offline);
             let output = cargo.output().at(cargo.get_program())?;
@@ -88,8 +92,19 @@ impl Build<'_> {
         Ok(messages.artifacts)
     }
 
-    fn target_dir(&self) -> std::path::PathBuf {
+    fn target_dir(&self) -> PathBuf {
         self.package.target_dir().join(self.generator)
+    }
+
+    /// The flags that make paths in errors and panics read as they do on the host, and the file from
+    /// which rustc takes them. If Cargo saw them, it would give the artifacts of all sets of flags the
+    /// same names, and two targets would rebuild each other's dependencies after every edit.
+    fn remapping(&self) -> Option<(PathBuf, String)> {
+        let root = self.package.workspace.root.as_ref()?.display();
+        let flags = format!("--remap-path-prefix={root}=\n--remap-path-scope=macro,diagnostics\n");
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&flags);
+        let name = format!("paths-{hash:016x}");
+        Some((self.package.target_dir().join(name), flags))
     }
 
     pub fn command(&self, manifest: &Path, offline: bool) -> Command {
@@ -99,11 +114,10 @@ impl Build<'_> {
         rustflags.push(format!("--cfg=warpsmith_arch=\"{}\"", self.arch));
         // Lints are left to the host's build. Here, what only the host uses would look dead.
         rustflags.push("--cap-lints=warn".to_owned());
-        if let Some(root) = &self.package.workspace.root {
-            // Paths in errors and panics read as they do on the host.
-            rustflags.push(format!("--remap-path-prefix={}=", root.display()));
-            rustflags.push("--remap-path-scope=macro,diagnostics".to_owned());
-        }
+        rustflags.extend(
+            self.remapping()
+                .map(|(file, _)| format!("@{}", file.display())),
+        );
         rustflags.extend_from_slice(&self.package.cfg_flags);
 
         let mut cargo = self.toolchain.command(&self.toolchain.cargo);
