@@ -1,10 +1,13 @@
 //! Runs the CUDA toolkit, which `WARPSMITH_NVCC` or `PATH` leads to.
 
 use libloading::Library;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::{env, fs, io};
+use tempfile::NamedTempFile;
+pub use warpsmith_build::ptxas::Resources;
+use warpsmith_build::{Arch, ptxas};
 
 /// Why the toolkit gave no result.
 #[derive(Debug, thiserror::Error)]
@@ -20,6 +23,9 @@ pub enum Error {
     /// nvcc refused a source file.
     #[error("nvcc failed:\n{0}")]
     Failed(String),
+    /// `ptxas` could not be run, or refused a module.
+    #[error(transparent)]
+    Assembler(#[from] warpsmith_build::Error),
     /// A scratch file could not be made or read.
     #[error(transparent)]
     Io(#[from] io::Error),
@@ -113,49 +119,28 @@ pub fn build(source: &str, options: &[&str]) -> Result<Build, Error> {
     Ok(Build { host, ptx })
 }
 
-fn ptxas(ptx: &str, options: &[&str]) -> Result<Output, Error> {
-    let folder = tempfile::tempdir()?;
-    fs::write(folder.path().join("in.ptx"), ptx)?;
-    let mut ptxas = Command::new(nvcc().with_file_name("ptxas"));
-    run(ptxas
-        .args(["-arch=sm_90", "in.ptx"])
-        .args(options)
-        .current_dir(folder.path()))
+fn ptxas() -> PathBuf {
+    nvcc().with_file_name("ptxas")
+}
+
+fn in_file(ptx: &str) -> io::Result<NamedTempFile> {
+    let file = NamedTempFile::with_suffix(".ptx")?;
+    fs::write(&file, ptx).map(|()| file)
 }
 
 /// What `ptxas` says of a module for `sm_90`: nothing if it has no objection.
 pub fn objections(ptx: &str) -> Result<String, Error> {
-    Ok(String::from_utf8_lossy(&ptxas(ptx, &["-O0", "-w"])?.stderr).into())
+    let file = in_file(ptx)?;
+    let options = ["-arch=sm_90", "-O0", "-w", "-o", "/dev/null"];
+    let output = run(Command::new(ptxas()).args(options).arg(file.path()))?;
+    Ok(String::from_utf8_lossy(&output.stderr).into())
 }
 
-/// What a thread of a kernel takes on `sm_90`.
-#[derive(Clone, Copy, Debug)]
-pub struct Resources {
-    /// Its registers.
-    pub registers: u32,
-    /// Its stack frame, which holds any spills.
-    pub local_bytes: u32,
-}
-
-/// The resources of each kernel of a module, by name.
-pub fn resources(ptx: &str) -> Result<HashMap<String, Resources>, Error> {
-    let output = ptxas(ptx, &["-v"])?;
-    let report = String::from_utf8_lossy(&output.stderr);
-    let kernel = |part: &str| {
-        let before = |unit| part.split_once(unit)?.0.rsplit(' ').next()?.parse().ok();
-        let local_bytes = before(" bytes cumulative stack").or(before(" bytes stack frame"))?;
-        let resources = Resources {
-            registers: before(" registers")?,
-            local_bytes,
-        };
-        Some((part.split('\'').next()?.to_owned(), resources))
-    };
-    let kernels = report
-        .split("Compiling entry function '")
-        .skip(1)
-        .map(kernel);
-    (kernels
-        .collect::<Option<_>>()
-        .filter(|_| output.status.success()))
-    .ok_or_else(|| Error::Failed(report.to_string()))
+/// The resources of each kernel of a module on `sm_90`, by name.
+pub fn resources(ptx: &str) -> Result<BTreeMap<String, Resources>, Error> {
+    Ok(ptxas::resources(
+        &ptxas(),
+        in_file(ptx)?.path(),
+        Arch::Sm90,
+    )?)
 }

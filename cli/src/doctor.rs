@@ -3,13 +3,13 @@
 use std::env;
 use std::fmt::Display;
 use std::path::PathBuf;
-use std::process::Command;
 
 use anyhow::{Result, ensure};
-use serde_json::Value;
 use warpsmith::Device;
 use warpsmith_build::nvvm::Search;
 use warpsmith_build::{Backend, Error, Toolchain, setup};
+
+use crate::cargo;
 
 /// Reports on the toolchain, the code generators and the devices, with the fix for each problem
 #[derive(clap::Args)]
@@ -52,8 +52,10 @@ pub fn run() -> Result<()> {
     let mut report = Report::default();
     let name = setting("WARPSMITH_BACKEND").unwrap_or_else(|| "stock".to_owned());
     let chosen = report.check("generator", true, name.parse(), |_| name.clone());
+    switches(&mut report);
     stock(&mut report, chosen != Some(Backend::Nvvm));
     nvvm(&mut report, chosen == Some(Backend::Nvvm));
+    report.check("ptxas", false, setup::find_ptxas(), display);
     gpus(&mut report);
     // With no GPU, `best` says on stderr that it uses the simulator.
     report.check("device", true, Device::best(), Device::to_string);
@@ -70,6 +72,11 @@ fn setting(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+#[allow(clippy::ptr_arg, reason = "it is what `Report::check` passes")]
+fn display(path: &PathBuf) -> String {
+    path.display().to_string()
+}
+
 fn describe(toolchain: &Toolchain) -> String {
     format!(
         "Rust {} in {}",
@@ -80,30 +87,48 @@ fn describe(toolchain: &Toolchain) -> String {
 
 fn stock(report: &mut Report, is_needed: bool) {
     let current = Toolchain::current()
-        .map_err(|error| format!("{error}\nhelp: install Rust with rustup, or correct RUSTC"));
+        .map_err(|error| format!("{error}\nhelp: install Rust with rustup, or correct RUSTC"))
+        .and_then(|toolchain| match toolchain.check_version() {
+            Ok(()) => Ok(toolchain),
+            Err(old) => Err(old.to_string()),
+        });
     let Some(toolchain) = report.check("toolchain", true, current, describe) else {
         return;
     };
+    if let Some(caveat) = toolchain.caveat() {
+        report.line("untried", "toolchain", caveat);
+    }
     let source = setup::find_rust_source(&toolchain).ok_or_else(|| Error::NoRustSource {
         version: toolchain.version.clone(),
     });
-    report.check("rust-src", is_needed, source, |path| {
-        path.display().to_string()
-    });
+    let source = report.check("rust-src", is_needed, source, display);
     let llvm = setup::check_llvm(&toolchain);
-    report.check("libLLVM", is_needed, llvm, |()| {
+    let llvm = report.check("libLLVM", is_needed, llvm, |()| {
         "the toolchain's own".to_owned()
     });
-    report.check("cache", true, setup::cache(), |path| {
-        path.display().to_string()
-    });
+    let cache = report.check("cache", true, setup::check_cache(), display);
+    if is_needed && source.and(llvm).and(cache).is_some() {
+        let core = setup::prepare(&toolchain).map_err(|error| {
+            let fix = "help: rust-src must be whole, and of this very release; remove it, and run `cargo warpsmith setup`";
+            format!("{}\n{fix}", error.to_string().lines().take(6).collect::<Vec<_>>().join("\n"))
+        });
+        report.check("core", true, core, |()| "built for the GPU".to_owned());
+    }
+}
+
+/// Those that turn the GPU build off.
+fn switches(report: &mut Report) {
+    for name in ["WARPSMITH_NO_PTX", "DOCS_RS"] {
+        if setting(name).is_some() {
+            let why = format!("{name} is set, so no kernel is built for the GPU\nhelp: unset it");
+            report.lacks("environment", true, why);
+        }
+    }
 }
 
 fn nvvm(report: &mut Report, is_needed: bool) {
     let search = Search::new(&target_dir(), setting);
-    let backend = report.check("nvvm backend", is_needed, search.backend(), |path| {
-        path.display().to_string()
-    });
+    let backend = report.check("nvvm backend", is_needed, search.backend(), display);
     let loaded = search
         .toolkit()
         .and_then(|toolkit| toolkit.check().map(|()| toolkit));
@@ -126,12 +151,7 @@ fn nvvm(report: &mut Report, is_needed: bool) {
 /// Where Cargo would build from here, which is one place to find the nvvm backend.
 fn target_dir() -> PathBuf {
     let from_cargo = || {
-        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-        let output = cargo
-            .args(["metadata", "--format-version=1", "--no-deps", "--offline"])
-            .output()
-            .ok()?;
-        let metadata: Value = serde_json::from_slice(&output.stdout).ok()?;
+        let metadata = cargo::metadata(None).ok()?;
         metadata["target_directory"].as_str().map(PathBuf::from)
     };
     from_cargo().unwrap_or_else(|| env::current_dir().unwrap_or_default().join("target"))

@@ -1,11 +1,17 @@
-//! `cargo warpsmith`. Each subcommand is a module.
+//! `cargo warpsmith`. Each subcommand is a module. `cargo` is how they call Cargo, and `package` is
+//! how `ptx` and `inspect` come by a package's kernels.
 
+mod cargo;
 mod doctor;
+mod inspect;
+mod new;
+mod package;
 mod ptx;
 mod run;
 mod setup;
 
 use std::env;
+use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -14,9 +20,11 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "cargo-warpsmith", bin_name = "cargo warpsmith", version)]
 enum Command {
+    New(new::Options),
     Setup(setup::Options),
     Doctor(doctor::Options),
     Ptx(ptx::Options),
+    Inspect(inspect::Options),
     Run(run::Options),
 }
 
@@ -27,13 +35,21 @@ fn main() -> ExitCode {
         arguments.remove(1);
     }
     let result = match Command::parse_from(arguments) {
+        Command::New(options) => new::run(&options),
         Command::Setup(options) => setup::run(&options),
         Command::Doctor(_) => doctor::run(),
         Command::Ptx(options) => ptx::run(&options),
+        Command::Inspect(options) => inspect::run(&options),
         Command::Run(options) => run::run(&options),
     };
     result.map_or_else(
         |error| {
+            // As under `| head`: the reader has all that it wants.
+            if (error.downcast_ref::<io::Error>())
+                .is_some_and(|e| e.kind() == ErrorKind::BrokenPipe)
+            {
+                return ExitCode::SUCCESS;
+            }
             eprintln!("error: {error:#}");
             ExitCode::from(if error.is::<run::Usage>() { 2 } else { 1 })
         },

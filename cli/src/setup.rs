@@ -1,10 +1,10 @@
 //! `cargo warpsmith setup`.
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use warpsmith_build::{Toolchain, setup};
 
 /// Provides what a GPU build needs and the toolchain lacks
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Options {
     /// Also installs NVIDIA's assembler, and prints its path on stdout
     #[arg(long)]
@@ -18,11 +18,15 @@ pub fn run(options: &Options) -> Result<()> {
         toolchain.version,
         toolchain.sysroot.display()
     );
+    toolchain.check_version()?;
     eprintln!("rust-src  {}", setup::rust_source(&toolchain)?.display());
-    setup::prepare(&toolchain)?;
+    setup::prepare(&toolchain).map_err(|error| match toolchain.caveat() {
+        Some(caveat) => anyhow!("{error}\n{caveat}"),
+        None => error.into(),
+    })?;
     eprintln!(
         "core      built for the GPU, in {}",
-        setup::cache()?.display()
+        setup::check_cache()?.display()
     );
     if options.ptxas {
         println!("{}", setup::ptxas()?.display());

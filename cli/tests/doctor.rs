@@ -1,10 +1,12 @@
 //! `cargo warpsmith doctor`.
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
 use tempfile::{TempDir, tempdir};
+use warpsmith_build::Toolchain;
 
 /// A folder to run in, where `libcuda.so` is the stand-in driver and there is no CUDA toolkit.
 struct Machine(TempDir);
@@ -65,7 +67,7 @@ impl Machine {
 
 /// Has `rust-src` installed, as the kernels of this workspace do when they are built.
 fn set_up() {
-    warpsmith_build::setup::rust_source(&warpsmith_build::Toolchain::current().unwrap()).unwrap();
+    warpsmith_build::setup::rust_source(&Toolchain::current().unwrap()).unwrap();
 }
 
 #[test]
@@ -76,6 +78,7 @@ fn what_is_optional_and_missing_is_no_problem() {
         "ok toolchain Rust 1.",
         "ok rust-src /",
         "ok libLLVM",
+        "ok core built for the GPU",
         "absent nvvm backend",
         "absent libNVVM",
         "absent driver the NVIDIA driver finds no GPU help:",
@@ -120,9 +123,67 @@ fn what_would_stop_a_launch_or_a_build_is_a_problem() {
             ("RUSTC", "/nowhere/rustc"),
             "problem toolchain /nowhere/rustc",
         ),
+        (("DOCS_RS", "1"), "problem environment DOCS_RS is set"),
+        (("WARPSMITH_CHECK", "yes"), "problem device WARPSMITH_CHECK"),
+        (
+            ("WARPSMITH_CACHE_DIR", "libcuda.so"),
+            "problem cache cannot write to the cache",
+        ),
     ] {
         machine.expect(&[setting], 1, &[line]);
     }
+}
+
+#[test]
+fn a_cache_that_lost_files_is_named() {
+    let machine = Machine::new();
+    machine.touch("cache/core-1.95.0-sm_75-0/lib/rustlib/nvptx64-nvidia-cuda/lib/libcore.rlib");
+    let lines = [
+        "problem cache files are missing from",
+        "sm_75-0 help: delete that folder",
+    ];
+    machine.expect(&[("WARPSMITH_CACHE_DIR", "cache")], 1, &lines);
+}
+
+#[test]
+fn a_toolchain_that_cannot_work_is_explained() {
+    let machine = Machine::new();
+    let rustc = machine.0.path().join("rustc");
+    let settings = [
+        ("RUSTC", rustc.to_str().unwrap()),
+        ("WARPSMITH_CACHE_DIR", "cache"),
+    ];
+    // It answers the two questions that any rustc does, and compiles nothing.
+    let install = |version: &str, sysroot: &Path| {
+        let script = format!(
+            "#!/bin/sh\ncase $1 in -vV) echo 'release: {version}';; --print) echo '{}';; *) echo 'error: no' >&2; exit 1;; esac\n",
+            sysroot.display()
+        );
+        fs::write(&rustc, script).unwrap();
+        fs::set_permissions(&rustc, fs::Permissions::from_mode(0o755)).unwrap();
+    };
+    install("1.80.1", machine.0.path());
+    let old = "problem toolchain warpsmith needs Rust 1.95 or later, and this is 1.80.1 help:";
+    machine.expect(&settings, 1, &[old]);
+
+    install("1.95.0", machine.0.path());
+    let bare = [
+        "problem rust-src",
+        "run `cargo warpsmith setup`",
+        "problem libLLVM",
+        "rustup or conda-forge",
+    ];
+    machine.expect(&settings, 1, &bare);
+
+    install("1.200.0-nightly", &Toolchain::current().unwrap().sysroot);
+    machine.touch("cache/rust-src-1.200.0-nightly/lib/rustlib/src/rust/library/core/src/lib.rs");
+    let new = [
+        "untried toolchain",
+        "rustup override set",
+        "problem core",
+        "error: no help:",
+    ];
+    machine.expect(&settings, 1, &new);
 }
 
 #[test]

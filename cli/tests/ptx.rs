@@ -14,15 +14,15 @@ fn ptx(folder: &str, arguments: &[&str]) -> Output {
 
 #[test]
 fn prints_all_the_kernels_as_one_module() {
-    let by_name = ptx("", &["-p", "warpsmith-kernels"]);
+    let by_name = ptx("", &["-p", "warpsmith-twins"]);
     assert!(by_name.status.success(), "{by_name:?}");
     let text = std::str::from_utf8(&by_name.stdout).unwrap();
     let kernels = warpsmith_ptx::signatures(text).unwrap();
-    for name in ["accelerate", "drift", "energies", "kick"] {
+    for name in ["saxpy", "transpose", "sgemm", "spmv"] {
         assert!(kernels.iter().any(|kernel| kernel.name == name), "{name}");
     }
     assert_eq!(text.matches(".target sm_75").count(), 1);
-    assert_eq!(ptx("kernels-gpu/src", &[]).stdout, by_name.stdout);
+    assert_eq!(ptx("bench/twins/src", &[]).stdout, by_name.stdout);
 }
 
 #[test]

@@ -6,16 +6,53 @@ use std::fs;
 use std::path::PathBuf;
 
 use crate::Arch;
-use crate::error::{At, Result};
+use crate::error::{At, Error, Result};
 use crate::package::Package;
 use crate::ptx::Finished;
 
-/// The variable, set for the package's own compilation, that names the folder of results.
-pub const FOLDER_VARIABLE: &str = "WARPSMITH_KERNELS";
-/// In that folder: all kernels as one module, for the lowest target.
-pub const MODULE_FILE: &str = "module.ptx";
-/// In that folder, and alone there: the errors of a build that failed.
-pub const FAILURE_FILE: &str = "failure.txt";
+/// All kernels as one module, for the lowest target.
+const MODULE_FILE: &str = "module.ptx";
+/// Why there are no kernels. It is then the only file.
+const FAILURE_FILE: &str = "failure.txt";
+
+/// The folder in which a package's build script left its PTX.
+#[derive(Clone, Debug)]
+pub struct Embedded(PathBuf);
+
+impl Embedded {
+    /// The variable, set for the package's own compilation, that names the folder.
+    pub const VARIABLE: &str = "WARPSMITH_KERNELS";
+
+    /// Gives the errors of the GPU build, if that failed.
+    pub fn open(folder: PathBuf) -> Result<Self> {
+        match fs::read_to_string(folder.join(FAILURE_FILE)) {
+            Ok(failure) => Err(Error::Compile {
+                summary: failure.lines().next().unwrap_or_default().to_owned(),
+                rendered: failure.trim_end().to_owned(),
+            }),
+            Err(_) => Ok(Self(folder)),
+        }
+    }
+
+    /// The file with all kernels as one module, for the lowest target.
+    pub fn whole(&self) -> PathBuf {
+        self.0.join(MODULE_FILE)
+    }
+
+    /// The files of the modules that a device of this architecture chooses from, one or more kernels in each.
+    pub fn modules(&self, device: Arch) -> Vec<PathBuf> {
+        let of_target = |arch| -> Vec<_> {
+            let files = (0..).map(|i| self.0.join(module_file(arch, i)));
+            files.take_while(|file| file.exists()).collect()
+        };
+        let targets = Arch::ALL.into_iter().rev().filter(|&arch| arch <= device);
+        (targets.map(of_target).find(|files| !files.is_empty())).unwrap_or_default()
+    }
+}
+
+fn module_file(arch: Arch, index: usize) -> String {
+    format!("{arch}-{index}.ptx")
+}
 
 /// Writes each module, and for each kernel name a table, `NAME.rs`, in the form that
 /// `warpsmith::__private::find_images` takes. `targets` starts with the lowest.
@@ -27,11 +64,11 @@ pub fn kernels(package: &Package, targets: &[(Arch, Finished)]) -> Result<()> {
     let mut images = BTreeMap::<&str, String>::new();
     for (arch, finished) in targets {
         for (i, (_, module)) in finished.modules.iter().enumerate() {
-            write(&format!("{arch}-{i}.ptx"), module)?;
+            write(&module_file(*arch, i), module)?;
         }
         for kernel in &finished.kernels {
             let (entry, layouts) = (&kernel.entry, &kernel.description.layouts);
-            let ptx = format!("include_str!(\"{arch}-{}.ptx\")", kernel.module);
+            let ptx = format!("include_str!({:?})", module_file(*arch, kernel.module));
             let list = images.entry(&kernel.description.path).or_default();
             let target = finished.modules[kernel.module].0.max(*arch as u64);
             let _ = write!(list, "({target}, {entry:?}, {ptx}, &{layouts:?}),");
@@ -63,12 +100,23 @@ pub fn failure(package: &Package, summary: &str, rendered: &str) -> Result<()> {
     Ok(())
 }
 
+/// Records that the GPU build was left out. As after a failure, documentation can be made of the
+/// package, but no program.
+pub fn left_out(package: &Package, why: &str) -> Result<()> {
+    let file = fresh_folder(package)?.join(FAILURE_FILE);
+    fs::write(&file, why).at(&file)
+}
+
 fn fresh_folder(package: &Package) -> Result<PathBuf> {
     let folder = package.out_dir.join("kernels");
     if folder.exists() {
         fs::remove_dir_all(&folder).at(&folder)?;
     }
     fs::create_dir(&folder).at(&folder)?;
-    println!("cargo::rustc-env={FOLDER_VARIABLE}={}", folder.display());
+    println!(
+        "cargo::rustc-env={}={}",
+        Embedded::VARIABLE,
+        folder.display()
+    );
     Ok(folder)
 }

@@ -23,6 +23,27 @@ pub enum Error {
     #[error("there is no folder for the cache; set WARPSMITH_CACHE_DIR or HOME")]
     NoCache,
     #[error(
+        "cannot write to the cache, {}: {source}\n\
+         help: set WARPSMITH_CACHE_DIR to a folder that you can write to",
+        path.display()
+    )]
+    UnwritableCache { path: PathBuf, source: io::Error },
+    #[error("files are missing from {}\nhelp: delete that folder; it is made again", .0.display())]
+    DamagedCache(PathBuf),
+    #[error(
+        "warpsmith needs Rust {oldest} or later, and this is {version}\n\
+         help: run `rustup update stable`",
+        oldest = env!("CARGO_PKG_RUST_VERSION")
+    )]
+    OldToolchain { version: String },
+    #[error(
+        "registers are allocated by NVIDIA's `ptxas`, which is not on PATH or in the cache\n\
+         help: run `cargo warpsmith setup --ptxas`; it needs no GPU"
+    )]
+    NoPtxas,
+    #[error("`{name}` is not one of the architectures {known}")]
+    UnknownArch { name: String, known: String },
+    #[error(
         "cannot use the LLVM of the toolchain in {}: {reason}\n\
          help: use a toolchain from rustup or conda-forge, on Linux; those ship LLVM as a library",
         sysroot.display()

@@ -6,7 +6,8 @@
 //!
 //! Reading order: `package` is what Cargo tells a build script. A `generator` turns the package
 //! into PTX, through a nested build in `cargo`. `ptx` finishes that text and splits it by kernel,
-//! and `embed` leaves it where `#[kernel]` looks. [`setup`] provides the tools.
+//! and `embed` leaves it where `#[kernel]` looks. [`setup`] provides the tools, and [`ptxas`]
+//! asks one of them what a kernel takes of a GPU.
 
 mod arch;
 mod cargo;
@@ -15,6 +16,7 @@ mod error;
 mod generator;
 mod package;
 mod ptx;
+pub mod ptxas;
 pub mod setup;
 mod toolchain;
 
@@ -22,7 +24,7 @@ use std::collections::BTreeSet;
 use std::{env, process};
 
 pub use arch::Arch;
-pub use embed::{FAILURE_FILE, FOLDER_VARIABLE, MODULE_FILE};
+pub use embed::Embedded;
 pub use error::Error;
 pub use generator::{Backend, nvvm};
 pub use toolchain::Toolchain;
@@ -91,7 +93,7 @@ impl Builder {
     /// failure ends the build script with its cause.
     pub fn build(self) {
         if let Err(error) = self.try_build() {
-            eprintln!("error: {error}");
+            eprintln!("error: {}", with_caveat(error.to_string()));
             process::exit(1);
         }
     }
@@ -102,14 +104,15 @@ impl Builder {
             println!("cargo::rerun-if-changed=Cargo.toml");
             return Ok(());
         }
-        if variable("DOCS_RS")
-            .or(variable("WARPSMITH_NO_PTX"))
-            .is_some()
-        {
+        if variable("WARPSMITH_NO_PTX").is_some() {
             println!("cargo::rustc-env=WARPSMITH_NO_PTX=1");
             return Ok(());
         }
         let package = Package::from_environment()?;
+        if variable("DOCS_RS").is_some() {
+            let why = "DOCS_RS is set, so the kernels were not built for the GPU; unset it to build a program";
+            return embed::left_out(&package, why);
+        }
         let generator = generator::chosen(self, &package)?;
         let _lock = cargo::lock(&package)?;
         let built = (self.targets.iter())
@@ -121,10 +124,18 @@ impl Builder {
         match built {
             Ok(targets) => embed::kernels(&package, &targets).map(|()| cargo::watch(&package)),
             Err(Error::Compile { summary, rendered }) => {
-                embed::failure(&package, &summary, &rendered)
+                embed::failure(&package, &summary, &with_caveat(rendered))
             }
             Err(error) => Err(error),
         }
+    }
+}
+
+/// Says so if the toolchain is one that was never tried, since it may then be the cause.
+fn with_caveat(error: String) -> String {
+    match Toolchain::current().map(|toolchain| toolchain.caveat()) {
+        Ok(Some(caveat)) => format!("{}\n{caveat}", error.trim_end()),
+        _ => error,
     }
 }
 

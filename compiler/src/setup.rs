@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::Toolchain;
+use crate::cargo::TARGET;
 use crate::error::{At, Error, Result, run};
 pub use crate::generator::{check_llvm, prepare};
 
@@ -24,6 +25,33 @@ pub fn cache() -> Result<PathBuf> {
     std::path::absolute(&folder).at(folder)
 }
 
+/// The cache, if it can be written to and has lost none of the libraries that were built in it.
+pub fn check_cache() -> Result<PathBuf> {
+    let cache = cache()?;
+    lock_cache(&cache, "check")?;
+    for entry in fs::read_dir(&cache).at(&cache)?.flatten() {
+        let libraries = entry.path().join("lib/rustlib").join(TARGET).join("lib");
+        let has = |file| fs::metadata(libraries.join(file)).is_ok_and(|file| file.len() > 0);
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let is_sysroot =
+            name.starts_with("core-") && !name.ends_with(".lock") && !name.ends_with(".partial");
+        if is_sysroot && !(has("libcore.rlib") && has("libcompiler_builtins.rlib")) {
+            return Err(Error::DamagedCache(entry.path()));
+        }
+    }
+    Ok(cache)
+}
+
+fn lock_cache(cache: &Path, name: &str) -> Result<File> {
+    lock(cache, name).map_err(|error| match error {
+        Error::Io { source, .. } => Error::UnwritableCache {
+            path: cache.to_owned(),
+            source,
+        },
+        other => other,
+    })
+}
+
 /// The cache's entry `name`, which `make` fills if it is missing.
 ///
 /// One process makes it while the others wait. It gets its name only when it is whole, so an
@@ -34,7 +62,7 @@ pub(crate) fn cached(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Resu
     if entry.exists() {
         return Ok(entry);
     }
-    let _lock = lock(&cache, name)?;
+    let _lock = lock_cache(&cache, name)?;
     if !entry.exists() {
         // Named by process, since the children of an interrupted one may still be writing theirs.
         let drafts = cache.join(format!("{name}.partial"));
@@ -92,10 +120,20 @@ pub fn rust_source(toolchain: &Toolchain) -> Result<PathBuf> {
     })
 }
 
+/// NVIDIA's assembler, from `PATH` or the cache.
+pub fn find_ptxas() -> Result<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let in_cache = cache().map(|cache| cache.join(ptxas_entry()).join("bin"));
+    (env::split_paths(&path).chain(in_cache))
+        .map(|folder| folder.join("ptxas"))
+        .find(|ptxas| ptxas.is_file())
+        .ok_or(Error::NoPtxas)
+}
+
 /// NVIDIA's assembler, which checks PTX without a GPU. If the cache lacks it, micromamba installs it.
 pub fn ptxas() -> Result<PathBuf> {
     let version = format!("cuda-version={CUDA_VERSION}");
-    cached(&format!("ptxas-{CUDA_VERSION}"), |to| {
+    cached(&ptxas_entry(), |to| {
         conda(to, &["cuda-nvcc-tools", &version])
     })
     .map(|root| root.join("bin/ptxas"))
@@ -103,6 +141,10 @@ pub fn ptxas() -> Result<PathBuf> {
         what: "ptxas".to_owned(),
         attempts: format!("{conda}\nhelp: install micromamba, and go online"),
     })
+}
+
+fn ptxas_entry() -> String {
+    format!("ptxas-{CUDA_VERSION}")
 }
 
 fn source_entry(toolchain: &Toolchain) -> String {

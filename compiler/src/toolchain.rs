@@ -5,7 +5,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::error::{Result, run};
+use crate::error::{Error, Result, run};
+
+/// The newest release that the tests have passed with.
+const NEWEST_TRIED: &str = "1.96";
 
 /// A `rustc`, and what it says of itself.
 #[derive(Clone, Debug)]
@@ -51,10 +54,38 @@ impl Toolchain {
         })
     }
 
+    /// Refuses a release that is too old. In a build, Cargo does that by itself.
+    pub fn check_version(&self) -> Result<()> {
+        match release(&self.version) < release(env!("CARGO_PKG_RUST_VERSION")) {
+            true => Err(Error::OldToolchain {
+                version: self.version.clone(),
+            }),
+            false => Ok(()),
+        }
+    }
+
+    /// For a release that is newer than any that was tried: what to add to a failure.
+    pub fn caveat(&self) -> Option<String> {
+        (release(&self.version) > release(NEWEST_TRIED)).then(|| {
+            format!(
+                "note: the GPU build uses parts of Rust that change between releases, and was tried up to \
+                 {NEWEST_TRIED}; this is {}\n\
+                 help: if it fails outside your own code, update warpsmith, or run `rustup override set {NEWEST_TRIED}`",
+                self.version
+            )
+        })
+    }
+
     /// A command that runs one of the toolchain's programs.
     pub(crate) fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         command.envs(self.environment.iter().cloned());
         command
     }
+}
+
+/// The major and minor number of a version.
+fn release(version: &str) -> Vec<u32> {
+    let numbers = version.split('.').take(2);
+    numbers.map_while(|number| number.parse().ok()).collect()
 }

@@ -1,0 +1,117 @@
+//! `cargo warpsmith new`.
+//!
+//! `cargo new` judges the name, starts a git repository and joins a workspace. `template/` has the rest.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use toml::{Table, Value};
+
+use crate::{cargo, setup};
+
+/// Creates a package with a kernel, a program that launches it, and a test
+#[derive(clap::Args)]
+pub struct Options {
+    /// The new folder, after which the package is named
+    #[arg(value_name = "NAME")]
+    folder: PathBuf,
+    /// Takes warpsmith from this git repository, a URL or a folder, and not from crates.io
+    #[arg(long, value_name = "URL", value_parser = repository)]
+    git: Option<String>,
+}
+
+const DEPENDENCIES: &str = include_str!("../template/dependencies.toml");
+const PROFILE: &str = include_str!("../template/profile.toml");
+/// Each calls the library `hello`.
+const SOURCES: [(&str, &str); 4] = [
+    ("build.rs", include_str!("../template/build.rs")),
+    ("src/lib.rs", include_str!("../template/src/lib.rs")),
+    ("src/main.rs", include_str!("../template/src/main.rs")),
+    (
+        "tests/kernels.rs",
+        include_str!("../template/tests/kernels.rs"),
+    ),
+];
+
+/// A library of such a name would hide one that the package needs. Cargo allows them.
+const NEEDED_CRATES: [&str; 5] = ["core", "std", "alloc", "warpsmith", "warpsmith_build"];
+
+pub fn run(options: &Options) -> Result<()> {
+    let folder = &options.folder;
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    let library = name.replace('-', "_");
+    ensure!(
+        !NEEDED_CRATES.contains(&library.as_str()),
+        "a package with kernels needs the crate `{library}`, and so cannot be called `{name}`"
+    );
+    let mut new = cargo::command("new", None);
+    new.args(["--quiet", "--bin", "--edition=2024", "--"]);
+    cargo::stdout(new.arg(folder))?.with_context(|| format!("cannot create `{name}`"))?;
+
+    for (file, text) in SOURCES {
+        write(&folder.join(file), &imports_from(&library, text))?;
+    }
+    let manifest = folder.join("Cargo.toml");
+    let source = match &options.git {
+        Some(url) => format!("git = {}", Value::from(url.as_str())),
+        None => format!("version = \"{}\"", env!("CARGO_PKG_VERSION")),
+    };
+    let dependencies = DEPENDENCIES.replace("SOURCE", &source);
+    write(
+        &manifest,
+        &read(&manifest)?.replace("[dependencies]\n", &dependencies),
+    )?;
+    optimise_simulator(&manifest)?;
+
+    setup::run(&setup::Options::default()).with_context(|| {
+        format!("`{name}` is created, but will not build until `cargo warpsmith setup` succeeds")
+    })?;
+    let folder = folder.display();
+    eprintln!("created   {folder}; in it, try `cargo run` and `cargo test`");
+    Ok(())
+}
+
+/// Cargo takes only a URL, and would not say so until the first build.
+fn repository(text: &str) -> Result<String> {
+    if text.contains("://") {
+        return Ok(text.to_owned());
+    }
+    match fs::canonicalize(text) {
+        Ok(folder) if folder.is_dir() => Ok(format!("file://{}", folder.display())),
+        _ => bail!("it is not a folder, or a URL such as https://HOST/PATH or ssh://git@HOST/PATH"),
+    }
+}
+
+/// `text` for a library of this name, with its imports in rustfmt's order.
+fn imports_from(library: &str, text: &str) -> String {
+    let text = text.replace("use hello::", &format!("use {library}::"));
+    let mut lines: Vec<_> = text.split_inclusive('\n').collect();
+    for group in lines.chunk_by_mut(|a, b| a.starts_with("use ") && b.starts_with("use ")) {
+        group.sort_unstable();
+    }
+    lines.concat()
+}
+
+/// Cargo reads profiles only at the root of a workspace, which need not be the new package.
+fn optimise_simulator(manifest: &Path) -> Result<()> {
+    let workspace = cargo::metadata(Some(manifest))?;
+    let root = workspace["workspace_root"].as_str().unwrap_or_default();
+    let root = Path::new(root).join("Cargo.toml");
+    let text = format!("{}\n\n{PROFILE}", read(&root)?.trim_end());
+    // If it does not parse, the user has such a table already.
+    match text.parse::<Table>() {
+        Ok(_) => write(&root, &text),
+        Err(_) => Ok(()),
+    }
+}
+
+fn read(file: &Path) -> Result<String> {
+    fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))
+}
+
+fn write(file: &Path, text: &str) -> Result<()> {
+    (file.parent().map_or(Ok(()), fs::create_dir_all))
+        .and_then(|()| fs::write(file, text))
+        .with_context(|| format!("cannot write {}", file.display()))
+}

@@ -1,0 +1,5 @@
+//! Builds the library's kernels for the GPU.
+
+fn main() {
+    warpsmith_build::kernels();
+}

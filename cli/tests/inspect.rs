@@ -1,0 +1,116 @@
+//! `cargo warpsmith inspect`, on a package of this workspace. These need no toolkit, so `ptxas` is a script
+//! that gives every kernel the same figures. `tests/onboarding/run` uses the real one.
+
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+use std::{env, fs};
+
+use tempfile::tempdir;
+
+const PTXAS: &str = r#"#!/bin/sh
+for file; do :; done
+sed -n 's/.*\.entry \(.*\)(.*/\1/p' "$file" | while read -r name; do
+    echo "ptxas info    : Compiling entry function '$name' for 'sm_90'"
+    echo "    24 bytes stack frame, 16 bytes spill stores, 8 bytes spill loads"
+    echo "ptxas info    : Used 40 registers, used 1 barriers, 2048 bytes smem"
+done >&2
+"#;
+
+/// The exit status, and the lines of stdout and stderr with each run of white space as one space.
+fn inspect(arguments: &str) -> (i32, Vec<String>) {
+    let tools = tempdir().unwrap();
+    let ptxas = tools.path().join("ptxas");
+    fs::write(&ptxas, PTXAS).unwrap();
+    fs::set_permissions(&ptxas, fs::Permissions::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", tools.path().display(), env::var("PATH").unwrap());
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-warpsmith"));
+    command.args(["inspect", "-p", "warpsmith-twins"]);
+    let output = command
+        .args(arguments.split_whitespace())
+        .env("PATH", path)
+        .output()
+        .unwrap();
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    let squeeze = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");
+    (
+        output.status.code().unwrap(),
+        text.lines().map(squeeze).collect(),
+    )
+}
+
+#[track_caller]
+fn expect(arguments: &str, status: i32, starts: &[&str]) -> Vec<String> {
+    let (code, lines) = inspect(arguments);
+    assert_eq!(code, status, "{lines:#?}");
+    for start in starts {
+        assert!(
+            lines.iter().any(|line| line.starts_with(start)),
+            "no `{start}` in {lines:#?}"
+        );
+    }
+    lines
+}
+
+#[test]
+fn reports_on_the_kernels() {
+    expect(
+        "",
+        0,
+        &[
+            "kernel, on sm_90 registers",
+            "saxpy 40 16 24 2048 256 75% registers",
+            "spmv 40",
+        ],
+    );
+    // `transpose` fixes its block.
+    let rows = [
+        "saxpy 40 16 24 32768 64 12% shared memory",
+        "transpose 40 16 24 32768 256 50%",
+    ];
+    expect("--arch sm_75 --block 64 --shared 30720", 0, &rows);
+
+    let lines = expect("transpose", 0, &["transpose:", "$L__BB", "ret;"]);
+    let heading_of = |instruction: &str| {
+        let at = lines
+            .iter()
+            .position(|line| line.contains(instruction))
+            .unwrap();
+        lines[..at]
+            .iter()
+            .rfind(|line| line.starts_with("src/lib.rs:"))
+            .unwrap()
+    };
+    assert!(
+        heading_of("bar.sync").ends_with(" block::sync();"),
+        "{lines:#?}"
+    );
+    assert!(
+        heading_of(".shared.").ends_with(" staged.row(y).set(x, value);"),
+        "{lines:#?}"
+    );
+    assert!(!lines.iter().any(|line| line.starts_with("saxpy")));
+
+    expect(
+        "sax",
+        1,
+        &["error: `warpsmith-twins` has no kernel `sax`; it has black_scholes, "],
+    );
+    expect(
+        "--arch sm_70",
+        2,
+        &["error: invalid value 'sm_70' for '--arch <sm_XX>': `sm_70` is not one of"],
+    );
+    expect("--block 0", 2, &["error: invalid value '0'"]);
+}
+
+#[test]
+fn with_no_assembler_it_names_the_command_that_installs_one() {
+    let nothing = tempdir().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-warpsmith"));
+    command
+        .env("PATH", nothing.path())
+        .env("WARPSMITH_CACHE_DIR", nothing.path());
+    let output = command.arg("inspect").output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("`cargo warpsmith setup --ptxas`"));
+    assert_eq!(output.status.code(), Some(1));
+}

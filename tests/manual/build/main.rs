@@ -1,0 +1,86 @@
+//! Turns each page of the manual into Rust. A generated file is named after its page and has the same
+//! line numbers, so that an error leads to the sample.
+
+mod samples;
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use samples::{Kind, Sample};
+
+/// What the pages call the library that holds their kernels.
+const LIBRARY_NAMES: [&str; 2] = ["hello", "saxpy_demo"];
+
+fn main() -> io::Result<()> {
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets it"));
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);
+    let [readme, docs] =
+        ["README.md", "docs"].map(|name| root.expect("it is in tests/").join(name));
+    println!("cargo::rerun-if-changed={}", readme.display());
+    println!("cargo::rerun-if-changed={}", docs.display());
+    let mut pages = vec![readme];
+    for entry in fs::read_dir(docs)? {
+        pages.push(entry?.path());
+    }
+    pages.retain(|page| page.extension().is_some_and(|extension| extension == "md"));
+    pages.sort();
+
+    let (mut library, mut host) = (String::new(), String::new());
+    for page in pages {
+        let name = page.file_stem().unwrap_or_default().to_string_lossy();
+        let module = name.to_lowercase().replace('-', "_");
+        let samples = samples::find(&fs::read_to_string(&page)?);
+        let of = |kind| samples.iter().filter(move |sample| sample.kind() == kind);
+        let include = |part: &str, text: String| {
+            let file = out.join(format!("{name}.md.{part}.rs"));
+            fs::write(&file, text).map(|()| format!("include!({file:?});"))
+        };
+
+        let kernels = include("library", in_place(of(Kind::Library), |s| s.code.clone()))?;
+        library += &format!("pub mod r#{module} {{ use warpsmith::prelude::*; {kernels} }}\n");
+
+        let own = format!("warpsmith_manual_tests::r#{module}");
+        let programs = include(
+            "programs",
+            in_place(of(Kind::Program), |s| program(s, &own)),
+        )?;
+        // Each is a scope within the one before: it sees that one's variables, and can shadow any name.
+        let scopes = in_place(of(Kind::Statements), |s| format!("{{ {};", s.code));
+        let ends = "}".repeat(of(Kind::Statements).count());
+        let statements = include(
+            "statements",
+            format!("fn compiles(device: Device) -> Outcome {{ {scopes} {ends} Ok(()) }}"),
+        )?;
+        host += &format!(
+            "mod r#{module} {{ use {{crate::scope::*, std::println, {own}::*}}; {programs} {statements} }}\n"
+        );
+    }
+    fs::write(out.join("library.rs"), library)?;
+    fs::write(out.join("host.rs"), host)?;
+    warpsmith_build::kernels();
+    Ok(())
+}
+
+/// What `wrap` makes of each sample, starting on the sample's own line.
+fn in_place<'a>(
+    samples: impl Iterator<Item = &'a Sample>,
+    wrap: impl Fn(&Sample) -> String,
+) -> String {
+    let mut text = String::new();
+    for sample in samples {
+        let line = text.matches('\n').count() + 1;
+        text += &"\n".repeat(sample.line - line);
+        text += &wrap(sample);
+    }
+    text
+}
+
+/// A module with nothing in scope but the page's library. A test runs its `main`, unless it is a build script.
+fn program(Sample { line, code }: &Sample, library: &str) -> String {
+    let names: String = (LIBRARY_NAMES.map(|name| format!("use {library} as {name};"))).concat();
+    let test = match code.contains("fn main(") && !code.contains("warpsmith_build") {
+        true => "#[test] fn main_succeeds() -> impl std::process::Termination { main() }",
+        false => "",
+    };
+    format!("mod line_{line} {{ {names} {code} {test} }}")
+}

@@ -1,0 +1,12 @@
+//! The kernels in the README and the manual, as a module for each page. `docs/architecture.md` says how to
+//! write a sample.
+
+#![no_std]
+#![allow(
+    missing_docs,
+    unused,
+    clippy::all,
+    reason = "a sample leaves things out"
+)]
+
+include!(concat!(env!("OUT_DIR"), "/library.rs"));

@@ -1,0 +1,23 @@
+//! Compiles the host code in the README and the manual, and runs its programs and tests.
+
+#![allow(
+    unused,
+    clippy::all,
+    clippy::undocumented_unsafe_blocks,
+    reason = "a sample leaves things out"
+)]
+
+/// What loose statements can use without importing it.
+mod scope {
+    pub use warpsmith::prelude::*;
+    pub use warpsmith::*;
+
+    pub type Outcome = std::result::Result<(), Box<dyn std::error::Error>>;
+
+    /// A value that the page takes for granted.
+    pub fn given<T>() -> T {
+        unreachable!("loose statements are compiled, and not run")
+    }
+}
+
+include!(concat!(env!("OUT_DIR"), "/host.rs"));
