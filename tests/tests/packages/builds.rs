@@ -17,6 +17,7 @@ fn the_readmes_program_runs_and_the_tools_accept_it() {
         project.write(file, sample.split_once("```").unwrap().0);
     }
     assert_eq!(project.run(), "[4.0, 8.0, 12.0]\n");
+    let built = gpu_builds("saxpy_demo");
     for command in ["build", "check", "clippy -- -D warnings", "doc --no-deps"] {
         let printed = succeeds(&mut project.cargo(command)).stderr;
         assert!(!printed.contains("warning"), "{command}: {printed}");
@@ -25,6 +26,7 @@ fn the_readmes_program_runs_and_the_tools_accept_it() {
             "{printed}"
         );
     }
+    assert_eq!(gpu_builds("saxpy_demo"), built);
     let page =
         fs::read_to_string(Project::target_dir().join("doc/saxpy_demo/fn.saxpy.html")).unwrap();
     assert!(page.contains("Adds a multiple"));
@@ -88,31 +90,54 @@ fn every_input_of_the_gpu_build_is_watched() {
 #[test]
 fn the_users_flags_do_not_break_the_gpu_build_and_cfg_reaches_it() {
     let project = Project::new("flags", "*x + cfg!(extra) as u32");
-    // With a target named, the flags do not make Cargo build the macros and build scripts again.
-    let mut cargo = project.cargo("run --target host-tuple");
-    let flags = "-C target-cpu=native --cfg extra";
-    assert_eq!(succeeds(cargo.env("RUSTFLAGS", flags)).stdout, "[2, 3, 4]");
+    assert_eq!(succeeds(&mut project.run_otherwise()).stdout, "[2, 3, 4]");
+}
+
+#[test]
+fn a_copy_of_a_package_does_not_run_the_ptx_of_the_original() {
+    let (original, copy) = (Project::new("copied", "*x"), Project::empty("copy"));
+    assert_eq!(original.run(), "[1, 2, 3]");
+    // To Cargo the two are one package, as they share a target directory.
+    succeeds(
+        Command::new("cp")
+            .arg("-a")
+            .args([&original.root.join("."), &copy.root]),
+    );
+    copy.write("src/lib.rs", &library("*x + 1"));
+    assert_eq!(copy.run(), "[2, 3, 4]");
 }
 
 #[test]
 fn a_launch_uses_the_highest_target_that_the_device_runs() {
-    let project = Project::new(
-        "targets",
-        "if cfg!(target_feature = \"sm_90\") { 90 } else { 75 } + *x",
+    let expression = "if cfg!(target_feature = \"sm_90\") { 90 } else { 75 } + *x";
+    let project = Project::new("targets", expression);
+    project.write(
+        "Cargo.toml",
+        &manifest("targets", "still.path = \"still\"\n[workspace]"),
     );
+    project.write(
+        "still/Cargo.toml",
+        "[package]\nname = \"still\"\nedition = \"2024\"",
+    );
+    project.write("still/src/lib.rs", "#![no_std]");
     assert_eq!(project.run(), "[76, 77, 78]");
     let builder =
         "use warpsmith_build::*; fn main() { Builder::new().target(Arch::Sm90).build(); }";
     project.write("build.rs", builder);
     assert_eq!(project.run(), "[91, 92, 93]");
+
+    // Neither target's build displaces the other's.
+    let built = gpu_builds("still");
+    project.write("src/lib.rs", &library(&format!("{expression} + 1")));
+    assert_eq!(project.run(), "[92, 93, 94]");
+    assert_eq!(gpu_builds("still"), built);
 }
 
 #[test]
 fn an_interrupted_build_leaves_a_cache_that_concurrent_builds_can_share() {
     let project = Project::new("interrupted", "*x + 5");
     let cache = project.root.join("cache");
-    let cargo = |arguments| {
-        let mut cargo = project.cargo(arguments);
+    let with_cache = |mut cargo: Command| {
         cargo
             .env("WARPSMITH_CACHE_DIR", &cache)
             .env("WARPSMITH_BACKEND", "stock");
@@ -124,7 +149,7 @@ fn an_interrupted_build_leaves_a_cache_that_concurrent_builds_can_share() {
     };
     let is_partial = |name: &String| name.starts_with("core-") && name.ends_with(".partial");
 
-    let mut first = cargo("build")
+    let mut first = with_cache(project.cargo("build"))
         .process_group(0)
         .stderr(Stdio::null())
         .spawn()
@@ -140,24 +165,30 @@ fn an_interrupted_build_leaves_a_cache_that_concurrent_builds_can_share() {
     first.wait().unwrap();
 
     // Cargo locks a target directory for each profile, so these two do run at once.
-    let release = "run --release --config profile.release.opt-level=0";
     thread::scope(|scope| {
-        for arguments in ["run", release] {
-            scope.spawn(move || assert_eq!(succeeds(&mut cargo(arguments)).stdout, "[6, 7, 8]"));
+        for mut cargo in [project.cargo("run"), project.run_otherwise()].map(with_cache) {
+            scope.spawn(move || assert_eq!(succeeds(&mut cargo).stdout, "[6, 7, 8]"));
         }
     });
     assert_eq!(entries().filter(is_partial).count(), 0);
 }
 
 #[test]
-fn docs_rs_needs_no_gpu_build() {
+fn docs_rs_needs_no_gpu_build_and_can_link_no_program_without_one() {
     let project = Project::new("documented", "*x");
     let cache = project.root.join("cache");
-    succeeds(
-        project
-            .cargo("doc --no-deps --lib")
-            .env("DOCS_RS", "1")
-            .env("WARPSMITH_CACHE_DIR", &cache),
-    );
+    let on_docs_rs = |arguments, success| {
+        let mut cargo = project.cargo(arguments);
+        finish(
+            cargo.env("DOCS_RS", "1").env("WARPSMITH_CACHE_DIR", &cache),
+            success,
+        )
+        .stderr
+    };
+    for command in ["doc --no-deps --lib", "check"] {
+        assert!(!on_docs_rs(command, true).contains("warning"));
+    }
+    assert!(on_docs_rs("build", false).contains("DOCS_RS is set"));
     assert!(!cache.exists());
+    assert_eq!(project.run(), "[1, 2, 3]");
 }

@@ -12,7 +12,8 @@ use crate::project::*;
 fn publish(project: &Project, folder: &str, name: &str) {
     let manifest = format!(
         "[package]\nname = \"{name}\"\nversion = \"1.0.0\"\nedition = \"2024\"\n\
-         [dependencies]\nwarpsmith = \"0.1\"\n[build-dependencies]\nwarpsmith-build = \"0.1\"\n\
+         [dependencies]\nwarpsmith = {{ version = \"0.1\", {FEATURES} }}\n\
+         [build-dependencies]\nwarpsmith-build = \"0.1\"\n\
          [dev-dependencies]\nnot-a-crate-that-exists = \"1\"\n"
     );
     project.write(&format!("{folder}/Cargo.toml"), &manifest);

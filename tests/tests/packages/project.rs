@@ -1,10 +1,15 @@
 //! A user's folder.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::SystemTime;
 use std::{env, fs};
 
 pub const BUILD_SCRIPT: &str = "fn main() { warpsmith_build::kernels(); }";
+
+/// As `cargo warpsmith new` chooses them.
+pub const FEATURES: &str = "default-features = false, features = [\"sim\"]";
 
 /// A library whose kernel `apply` sets each `u32` `x` to `expression`. The expression is on line 7.
 pub fn library(expression: &str) -> String {
@@ -37,7 +42,7 @@ pub fn manifest(name: &str, more: &str) -> String {
     format!(
         "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n\
          [build-dependencies]\nwarpsmith-build = {{ path = {compiler:?} }}\n\n\
-         [dependencies]\nwarpsmith = {{ path = {runtime:?} }}\n{more}\n"
+         [dependencies]\nwarpsmith = {{ path = {runtime:?}, {FEATURES} }}\n{more}\n"
     )
 }
 
@@ -98,8 +103,18 @@ impl Project {
             .env("CARGO_NET_OFFLINE", "true");
         cargo
             .env("CARGO_TERM_COLOR", "never")
+            .env("CARGO_INCREMENTAL", "0")
             .env("CARGO_PROFILE_DEV_DEBUG", "false");
         cargo.current_dir(&self.root).args(arguments.split(' '));
+        cargo
+    }
+
+    /// `cargo run` with another profile, a named target, and the user's own flags. Each of those makes Cargo
+    /// build the dependencies again, so they go together.
+    pub fn run_otherwise(&self) -> Command {
+        let mut cargo =
+            self.cargo("run --release --config profile.release.opt-level=0 --target host-tuple");
+        cargo.env("RUSTFLAGS", "-C target-cpu=native --cfg extra");
         cargo
     }
 
@@ -114,6 +129,22 @@ impl Project {
     pub fn errors(&self) -> String {
         finish(&mut self.cargo("build"), false).stderr
     }
+}
+
+/// When each GPU build of the library `name` was last compiled.
+pub fn gpu_builds(name: &str) -> BTreeSet<SystemTime> {
+    let folders = fs::read_dir(Project::target_dir().join("warpsmith"))
+        .unwrap()
+        .flatten();
+    let files = folders
+        .flat_map(|generator| fs::read_dir(generator.path().join("nvptx64-nvidia-cuda/gpu/deps")));
+    let start = format!("lib{name}-");
+    let builds: BTreeSet<_> = (files.flatten().flatten())
+        .filter(|file| file.file_name().to_string_lossy().starts_with(&start))
+        .map(|file| file.metadata().unwrap().modified().unwrap())
+        .collect();
+    assert!(!builds.is_empty(), "`{name}` was never built for the GPU");
+    builds
 }
 
 #[track_caller]
