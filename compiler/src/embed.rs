@@ -8,10 +8,12 @@ use std::path::PathBuf;
 use crate::Arch;
 use crate::error::{At, Error, Result};
 use crate::package::Package;
-use crate::ptx::Finished;
+use crate::ptx::{Finished, SPECIALISED};
 
 /// All kernels as one module, for the lowest target.
 const MODULE_FILE: &str = "module.ptx";
+/// The same with each specialised entry too, for tests and benchmarks to read.
+const ENTRIES_FILE: &str = "entries.ptx";
 /// Why there are no kernels. It is then the only file.
 const FAILURE_FILE: &str = "failure.txt";
 
@@ -54,12 +56,16 @@ fn module_file(arch: Arch, index: usize) -> String {
     format!("{arch}-{index}.ptx")
 }
 
+/// The type of the steps of a condition.
+const STEP: &str = "::warpsmith::__private::Step";
+
 /// Writes each module, and for each kernel name a table, `NAME.rs`, in the form that
 /// `warpsmith::__private::find_images` takes. `targets` starts with the lowest.
 pub fn kernels(package: &Package, targets: &[(Arch, Finished)]) -> Result<()> {
     let folder = fresh_folder(package)?;
     let write = |file: &str, text: &str| fs::write(folder.join(file), text).at(folder.join(file));
     write(MODULE_FILE, &targets[0].1.whole)?;
+    write(ENTRIES_FILE, &targets[0].1.every_entry)?;
 
     let mut images = BTreeMap::<&str, String>::new();
     for (arch, finished) in targets {
@@ -71,7 +77,19 @@ pub fn kernels(package: &Package, targets: &[(Arch, Finished)]) -> Result<()> {
             let ptx = format!("include_str!({:?})", module_file(*arch, kernel.module));
             let list = images.entry(&kernel.description.path).or_default();
             let target = finished.modules[kernel.module].0.max(*arch as u64);
-            let _ = write!(list, "({target}, {entry:?}, {ptx}, &{layouts:?}),");
+            let conditions: String = (kernel.conditions.iter())
+                .map(|steps| format!("&[{steps}],"))
+                .collect();
+            let specialised = match conditions.is_empty() {
+                true => "None".to_owned(),
+                false => format!(
+                    "{{ use {STEP}::*; Some((\"{entry}{SPECIALISED}\", &[{conditions}])) }}"
+                ),
+            };
+            let _ = write!(
+                list,
+                "({target}, {entry:?}, {ptx}, &{layouts:?}, {specialised}),"
+            );
         }
     }
     let mut tables = BTreeMap::<&str, String>::new();

@@ -3,7 +3,7 @@
 use core::hint::assert_unchecked;
 
 use crate::parameter::List;
-use crate::{Layout, Parameter, block, cluster, hardware, ptx, thread};
+use crate::{Layout, Parameter, block, cluster, hardware, ptx, thread, unrolled};
 
 /// The options on `#[kernel(..)]`. A zero means that one is not given.
 #[derive(Clone, Copy)]
@@ -65,13 +65,11 @@ pub unsafe trait Signature {
 pub unsafe fn enter<K: Signature>(mut slots: K::Slots) {
     if K::OPTIONS.block[0] != 0 {
         let (shape, position) = (block::shape(), thread::position());
-        for k in 0..3 {
-            // SAFETY: the launcher refuses any other block. Knowing it folds index arithmetic and checks.
-            unsafe {
-                assert_unchecked(shape[k] == K::OPTIONS.block[k] as u32);
-                assert_unchecked(position[k] < K::OPTIONS.block[k] as u32);
-            }
-        }
+        // SAFETY: the launcher refuses any other block. Knowing it folds index arithmetic and checks.
+        unrolled!(for k in 0..3 => unsafe {
+            assert_unchecked(shape[k] == K::OPTIONS.block[k] as u32);
+            assert_unchecked(position[k] < K::OPTIONS.block[k] as u32);
+        });
     }
     if K::OPTIONS.dependent {
         hardware::wait_for_predecessor();

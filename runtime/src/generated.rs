@@ -9,6 +9,7 @@ pub use warpsmith_device::{by_value, describe};
 pub use crate::host::{
     arguments::{Bind, Kind, Slots},
     kernel::{Kernel, find_images},
+    launch::conditions::Step,
 };
 use crate::{Parameter, block};
 

@@ -23,4 +23,5 @@ pub mod options;
 pub mod outputs;
 pub mod panics;
 pub mod parameters;
+pub mod specialised;
 pub mod stepping;

@@ -1,10 +1,11 @@
 //! What the compiler made of the test kernels.
 
 const MODULE: &str = include_str!(concat!(env!("WARPSMITH_KERNELS"), "/module.ptx"));
+const ENTRIES: &str = include_str!(concat!(env!("WARPSMITH_KERNELS"), "/entries.ptx"));
 
 /// The text of one entry.
 fn kernel(name: &str) -> &'static str {
-    let (_, rest) = MODULE.split_once(&format!(".entry {name}(")).unwrap();
+    let (_, rest) = ENTRIES.split_once(&format!(".entry {name}(")).unwrap();
     rest.split_once("\n}\n").unwrap().0
 }
 
@@ -41,6 +42,33 @@ fn saxpy_is_tuned() {
         !saxpy.contains(".local") && !saxpy.contains(".shared"),
         "{saxpy}"
     );
+}
+
+#[test]
+fn the_launcher_makes_the_checks_that_every_thread_would() {
+    assert!(!MODULE.contains("$specialised"));
+    if asked_for_nvvm() {
+        return assert_eq!(ENTRIES, MODULE);
+    }
+    let panics = |name| kernel(&format!("{name}$specialised")).contains("exit;");
+    for name in [
+        "saxpy",
+        "next",
+        "odd",
+        "from_the_end",
+        "row_sum",
+        "even_rows",
+        "interior_1_0",
+        "around",
+        "clamped",
+        "diagonal_neighbours",
+    ] {
+        assert!(!panics(name), "{name}");
+    }
+    for name in ["guarded", "triangle", "gather"] {
+        assert!(panics(name), "{name}");
+    }
+    assert_eq!(count(kernel("saxpy$specialised"), "@"), 1);
 }
 
 #[test]

@@ -11,9 +11,9 @@ use warpsmith::{Float, Vector};
 /// Four floats that move as one.
 pub type Float4 = Vector<f32, 4>;
 
-/// All ten as one module.
+/// All ten as one module, with their specialised entries.
 #[cfg(not(target_os = "cuda"))]
-pub const PTX: &str = include_str!(concat!(env!("WARPSMITH_KERNELS"), "/module.ptx"));
+pub const PTX: &str = include_str!(concat!(env!("WARPSMITH_KERNELS"), "/entries.ptx"));
 
 /// `y += a x`.
 #[kernel]
@@ -103,7 +103,7 @@ pub fn histogram(bytes: &[u8], bins: Cells<u32>) {
 }
 
 /// The acceleration of each body, which is x, y, z and mass.
-#[kernel(block = 256)]
+#[kernel(block = 256, registers = 32)]
 pub fn nbody(bodies: &[Float4], softening2: f32, accelerations: Out<Float4>) {
     let (tile, t) = (shared![Float4; 256], thread::index_in_block());
     let body = |i| bodies.get(i).copied().unwrap_or_default();

@@ -4,6 +4,8 @@ use crate::error::{Error, Result};
 
 /// What the first of them starts with.
 pub const KERNEL_MARK: &str = "// warpsmith kernel ";
+/// What the link step starts each condition of a specialised entry with.
+pub const CONDITIONS_MARK: &str = "// warpsmith only if ";
 const CLUSTER_MARK: &str = "// warpsmith cluster ";
 const NUMBERS_MARK: &str = "// warpsmith registers, target, cooperative: ";
 const PARAMETER_MARK: &str = "// warpsmith parameter ";
@@ -23,6 +25,8 @@ pub struct Description {
     pub cooperative: bool,
     /// The size, alignment and fingerprint of each parameter, or of its elements.
     pub layouts: Vec<[u64; 3]>,
+    /// What the launcher must check, if this is a kernel's specialised entry.
+    pub conditions: Vec<String>,
 }
 
 impl Description {
@@ -37,6 +41,7 @@ impl Description {
         let numbers = |mark| marked(mark).next().map_or(Ok([0; 3]), three_numbers);
         let [registers, target, cooperative] = numbers(NUMBERS_MARK)?;
         Ok(Some(Self {
+            conditions: marked(CONDITIONS_MARK).map(str::to_owned).collect(),
             cluster: Some(numbers(CLUSTER_MARK)?).filter(|cluster| *cluster != [0; 3]),
             registers: Some(registers).filter(|&registers| registers != 0),
             target,

@@ -6,12 +6,13 @@ mod fault;
 mod items;
 mod limits;
 mod local_atomics;
+mod sizes;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
 
-pub use description::{Description, KERNEL_MARK};
+pub use description::{CONDITIONS_MARK, Description, KERNEL_MARK};
 pub use items::rename;
 
 use crate::Arch;
@@ -21,9 +22,14 @@ use items::{Item, Kind};
 /// How a generator starts the name of all that is never written, and which modules may therefore copy.
 pub const CONSTANT: &str = "anon_$_";
 
+/// What the name of a kernel's specialised entry ends in.
+pub const SPECIALISED: &str = "$specialised";
+
 pub struct Finished {
-    /// All kernels in one module.
+    /// All kernels in one module, with their general entries alone.
     pub whole: String,
+    /// The same with the specialised entries too.
+    pub every_entry: String,
     /// Each with the compute capability that its kernels ask for, times ten; or 0.
     pub modules: Vec<(u64, String)>,
     pub kernels: Vec<Kernel>,
@@ -35,16 +41,32 @@ pub struct Kernel {
     pub entry: String,
     /// Its index in [`Finished::modules`].
     pub module: usize,
+    /// Those of its specialised entry, which is in the same module; none if it has no such entry.
+    pub conditions: Vec<String>,
 }
 
 pub fn finish(ptx: &str) -> Result<Finished> {
     let mut items = items::split(ptx);
     fault::declare_copy(&mut items);
-    let described = describe_entries(&items)?;
+    let (described, mut specialised): (Vec<_>, Vec<_>) = (describe_entries(&items)?.into_iter())
+        .partition(|(_, kernel)| kernel.conditions.is_empty());
     let entries = entry_names(&items, &described);
     for ((i, description), entry) in described.iter().zip(&entries) {
         finish_entry(&mut items[*i], description, entry);
+        for (i, other) in specialised
+            .iter_mut()
+            .filter(|(_, other)| other.path == description.path)
+        {
+            let item = &mut items[*i];
+            finish_entry(item, description, &format!("{entry}{SPECIALISED}"));
+            item.text = sizes::narrow(&item.text, &item.name, &mut other.conditions);
+        }
     }
+    let specialised_of = |kernel: &Description| {
+        specialised
+            .iter()
+            .find(|(_, other)| other.path == kernel.path)
+    };
     fault::connect(&mut items);
     for item in items
         .iter_mut()
@@ -63,7 +85,11 @@ pub fn finish(ptx: &str) -> Result<Finished> {
         let target = kernels.map(|(_, kernel)| kernel.target).max().unwrap_or(0);
         (target, print(&items, chosen, Arch::numbered(target)))
     };
-    let groups = groups(&items, needs.into_values());
+    let with_specialised = |(i, kernel): &(usize, Description)| match specialised_of(kernel) {
+        Some((other, _)) => &needs[i] | &needs[other],
+        None => needs[i].clone(),
+    };
+    let groups = groups(&items, described.iter().map(with_specialised));
     for group in &groups {
         let kernels: Vec<_> = described
             .iter()
@@ -75,18 +101,23 @@ pub fn finish(ptx: &str) -> Result<Finished> {
             &group.iter().map(|&i| &items[i]).collect::<Vec<_>>(),
         )?;
     }
-    let headers = (0..items.len()).filter(|&i| items[i].kind == Kind::Header);
-    let (_, whole) = module(&groups.iter().flatten().copied().chain(headers).collect());
+    let headers = || (0..items.len()).filter(|&i| items[i].kind == Kind::Header);
+    let general = described.iter().flat_map(|(i, _)| &needs[i]);
+    let (_, whole) = module(&general.copied().chain(headers()).collect());
+    let (_, every_entry) = module(&groups.iter().flatten().copied().chain(headers()).collect());
     let modules = groups.iter().map(module).collect();
     let kernels = (described.into_iter().zip(entries)).map(|((i, description), entry)| Kernel {
         module: (groups.iter().position(|group| group.contains(&i)))
             .expect("every entry is in a group"),
+        conditions: specialised_of(&description)
+            .map_or(Vec::new(), |(_, other)| other.conditions.clone()),
         description,
         entry,
     });
     Ok(Finished {
         kernels: kernels.collect(),
         whole,
+        every_entry,
         modules,
     })
 }

@@ -2,6 +2,8 @@
 //!
 //! - `entry_point!` turns a function into a kernel that the driver can launch;
 //! - `constant_static!` puts a static in constant memory.
+//!
+//! Only `stock` makes the second entries that `specialise` asks for.
 
 #[cfg(not(target_os = "cuda"))]
 mod host;
@@ -13,6 +15,9 @@ mod panics;
 mod stock;
 #[cfg(target_os = "cuda")]
 mod substitutes;
+
+mod specialise;
+pub(crate) use specialise::{is_within, launcher_checked};
 
 /// Declares a table in constant memory: `constant! { static WEIGHTS: [f32; 9] = ..; }`.
 ///

@@ -1,8 +1,12 @@
 //! Sets of indices, and which thread gets which.
+//!
+//! A walk strides, and so is right for any launch. But most launches have a thread for each index. The
+//! compiler makes a second entry for those, in which `launcher_checked` is true and a walk is no loop.
 
 use core::array::from_fn;
 
-use crate::{block, grid, thread};
+use crate::generator::{is_within, launcher_checked};
+use crate::{block, grid, thread, unrolled};
 
 /// A set of indices that is dealt out to the threads of a launch.
 ///
@@ -20,6 +24,25 @@ pub unsafe trait Domain: Copy + PartialEq {
 
 pub type Index<D> = <<D as Domain>::Walk as Iterator>::Item;
 
+/// Whether the launch is known to reach `end` along each of `D` axes, to have no more axes than those,
+/// and to have positions that fit 31 bits.
+#[inline(always)]
+fn is_single_pass<const D: usize>(extent: [usize; 3], end: [usize; D]) -> bool {
+    let mut holds = true;
+    unrolled!(for k in 0..3 => holds &= match end.get(k) {
+        Some(&end) => (end <= extent[k]) & (extent[k] <= 1 << 31),
+        None => extent[k] == 1,
+    });
+    launcher_checked(holds)
+}
+
+/// [`thread::position_in_grid`], for a single pass.
+#[inline(always)]
+fn narrow_position() -> [usize; 3] {
+    let (block, shape, thread) = (block::position(), block::shape(), thread::position());
+    from_fn(|k| block[k].wrapping_mul(shape[k]).wrapping_add(thread[k]) as usize)
+}
+
 /// The indices below a count. Thread `t` of `n` gets `t`, `t + n`, `t + 2n` and so on.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Linear(pub usize);
@@ -27,6 +50,7 @@ pub struct Linear(pub usize);
 pub struct LinearWalk {
     next: usize,
     end: usize,
+    is_single: bool,
 }
 
 // SAFETY: the threads' indices differ, and are all below the stride.
@@ -35,10 +59,32 @@ unsafe impl Domain for Linear {
 
     #[inline(always)]
     fn walk(self) -> LinearWalk {
+        let is_single = is_single_pass(grid::extent(), [self.0]);
         LinearWalk {
-            next: thread::index(),
+            next: if is_single {
+                narrow_position()[0]
+            } else {
+                thread::index()
+            },
             end: self.0,
+            is_single,
         }
+    }
+}
+
+impl LinearWalk {
+    /// The next index, even if it is past the end, unless the whole block's are.
+    #[inline(always)]
+    pub(super) fn next_in_step(&mut self) -> Option<usize> {
+        let (index, end) = (self.next, self.end);
+        let first_in_block = match self.is_single {
+            true => index - thread::position()[0] as usize,
+            false => index - thread::index_in_block(),
+        };
+        self.next += grid::threads();
+        // The block's first index is below no end of 0.
+        self.end = if self.is_single { 0 } else { end };
+        (first_in_block < end).then_some(index)
     }
 }
 
@@ -52,7 +98,10 @@ impl Iterator for LinearWalk {
             return None;
         }
         // Cannot wrap: lengths and thread counts are below 2^63.
-        self.next += grid::threads();
+        let stepped = index + grid::threads();
+        self.next = if self.is_single { self.end } else { stepped };
+        // SAFETY: this was tested above.
+        unsafe { is_within(index, 0, self.end) };
         Some(index)
     }
 }
@@ -61,23 +110,26 @@ impl Iterator for LinearWalk {
 /// are left over count as more of the last.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Box<const D: usize> {
-    /// Where it starts on every axis.
-    pub start: usize,
-    pub end: [usize; D],
+    /// How many positions are left out at each end of each axis.
+    pub halo: usize,
+    pub shape: [usize; D],
 }
 
 pub struct BoxWalk<const D: usize> {
-    /// Past the end of the last axis once the walk is over.
     next: [usize; D],
+    is_over: bool,
     first: [usize; D],
     stride: [usize; D],
-    end: [usize; D],
+    domain: Box<D>,
+    is_single: bool,
 }
 
 impl<const D: usize> BoxWalk<D> {
-    /// The walk of whoever is at `place` in a launch of this `extent`.
+    /// The walk of whoever is at `place` in a launch of this `extent`. In a single pass, `narrow` is `place`.
     #[inline(always)]
-    fn new(place: [usize; 3], extent: [usize; 3], start: usize, end: [usize; D]) -> Self {
+    fn new([place, narrow]: [[usize; 3]; 2], extent: [usize; 3], domain: Box<D>) -> Self {
+        let Box { halo, shape } = domain;
+        let is_single = is_single_pass(extent, shape.map(|n| n.saturating_sub(halo)));
         const { assert!(D >= 1 && D <= 3, "a shape has one, two or three dimensions") };
         let ([x, y, z], [width, height, depth]) = (place, extent);
         let (place, stride) = match D {
@@ -89,21 +141,22 @@ impl<const D: usize> BoxWalk<D> {
             _ => (place, extent),
         };
         let (mut first, stride): ([usize; D], _) = (from_fn(|k| place[k]), from_fn(|k| stride[k]));
-        for k in 0..D {
+        let mut is_over = false;
+        unrolled!(for k in 0..D => {
             // A stride is at least 1, so this many of them are enough.
-            for _ in 0..start {
-                first[k] += if first[k] < start { stride[k] } else { 0 };
+            for _ in 0..halo {
+                first[k] += if first[k] < halo { stride[k] } else { 0 };
             }
-        }
-        let mut next = first;
-        if (0..D - 1).any(|k| first[k] >= end[k]) {
-            next[D - 1] = end[D - 1];
-        }
+            first[k] = if is_single { narrow[k] } else { first[k] };
+            is_over |= (is_single & (first[k] < halo)) | (first[k] + halo >= shape[k]);
+        });
         Self {
-            next,
+            next: first,
+            is_over,
             first,
             stride,
-            end,
+            domain,
+            is_single,
         }
     }
 }
@@ -114,12 +167,8 @@ unsafe impl<const D: usize> Domain for Box<D> {
 
     #[inline(always)]
     fn walk(self) -> BoxWalk<D> {
-        BoxWalk::new(
-            thread::position_in_grid(),
-            grid::extent(),
-            self.start,
-            self.end,
-        )
+        let places = [thread::position_in_grid(), narrow_position()];
+        BoxWalk::new(places, grid::extent(), self)
     }
 }
 
@@ -128,17 +177,21 @@ impl<const D: usize> Iterator for BoxWalk<D> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<[usize; D]> {
-        let current = self.next;
-        if current[D - 1] >= self.end[D - 1] {
+        if self.is_over {
             return None;
         }
+        let (current, Box { halo, shape }) = (self.next, self.domain);
         // With no branch, so that a loop over this stays a simple one.
         let mut carry = true;
-        for (k, position) in current.iter().enumerate() {
-            let stepped = position + if carry { self.stride[k] } else { 0 };
-            carry = k < D - 1 && stepped >= self.end[k];
-            self.next[k] = if carry { self.first[k] } else { stepped };
-        }
+        unrolled!(for k in 0..D => {
+            let end = shape[k] - halo;
+            // SAFETY: the first position is within the box, and each step stays there or ends the walk.
+            unsafe { is_within(current[k], halo, end) };
+            let stepped = current[k] + if carry { self.stride[k] } else { 0 };
+            carry = stepped >= end;
+            self.next[k] = if carry && k < D - 1 { self.first[k] } else { stepped };
+        });
+        self.is_over = self.is_single | carry;
         Some(current)
     }
 }
@@ -157,12 +210,8 @@ unsafe impl<const W: usize, const H: usize> Domain for Corners<W, H> {
     fn walk(self) -> Self::Walk {
         const { assert!(W > 0 && H > 0, "a tile cannot be empty") };
         let [place, extent] = [block::position(), grid::shape()].map(|xyz| xyz.map(|n| n as usize));
-        CornerWalk(BoxWalk::new(
-            place,
-            extent,
-            0,
-            [self.0[0].div_ceil(W), self.0[1].div_ceil(H)],
-        ))
+        let shape = [self.0[0].div_ceil(W), self.0[1].div_ceil(H)];
+        CornerWalk(BoxWalk::new([place; 2], extent, Box { halo: 0, shape }))
     }
 }
 

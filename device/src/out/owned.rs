@@ -1,7 +1,6 @@
 //! The loops over a thread's parts.
 
-use super::domain::{Domain, Index, Linear};
-use crate::{grid, thread};
+use super::domain::{Domain, Index, Linear, LinearWalk};
 
 /// One output, or several with one domain.
 pub trait Outputs {
@@ -107,15 +106,15 @@ impl<O: Outputs<Domain = Linear>> IntoIterator for Lockstep<O> {
     #[inline(always)]
     fn into_iter(self) -> LockstepIter<O> {
         LockstepIter {
+            walk: self.0.domain().walk(),
             outputs: self.0,
-            next: thread::index(),
         }
     }
 }
 
 pub struct LockstepIter<O> {
     outputs: O,
-    next: usize,
+    walk: LinearWalk,
 }
 
 impl<O: Outputs<Domain = Linear>> Iterator for LockstepIter<O> {
@@ -123,11 +122,7 @@ impl<O: Outputs<Domain = Linear>> Iterator for LockstepIter<O> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let (index, Linear(count)) = (self.next, self.outputs.domain());
-        if index - thread::index_in_block() >= count {
-            return None;
-        }
-        self.next += grid::threads();
+        let (index, Linear(count)) = (self.walk.next_in_step()?, self.outputs.domain());
         // SAFETY: below the count, these are the indices of this thread's one walk.
         Some((
             index,

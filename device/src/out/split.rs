@@ -159,7 +159,7 @@ split! {
 split! {
     impl[] EvenRows, "rows" [0, 0];
     type = Shaped<T, Self>, Exclusive, usize, Linear, &'a mut [T];
-    fn domain(width, len) { Linear(len.checked_div(width).unwrap_or(0)) }
+    fn domain(width, len) { Linear(len / width.max(1)) }
     fn part(start, _, width, row) { slice::from_raw_parts_mut(start.add(row * width), width) }
 }
 
@@ -177,7 +177,7 @@ split! {
 split! {
     impl[const D: usize, const HALO: usize] Interior<D, HALO>, "interior" [D, HALO];
     type = Shaped<T, Self>, Exclusive, [usize; D], Box<D>, &'a mut T;
-    fn domain(shape, _) { Box { start: HALO, end: shape.map(|extent| extent.saturating_sub(HALO)) } }
+    fn domain(shape, _) { Box { halo: HALO, shape } }
     fn part(start, _, shape, position) { &mut *start.add(dense_offset(shape, position)) }
 }
 
@@ -185,7 +185,7 @@ split! {
 split! {
     impl[const D: usize, const P: usize] Planes<D, P>, "planes" [D, P];
     type = Shaped<T, Self>, Exclusive, [usize; D], Box<D>, [&'a mut T; P];
-    fn domain(shape, _) { Box { start: 0, end: shape } }
+    fn domain(shape, _) { Box { halo: 0, shape } }
     fn part(start, _, shape, position) {
         let (cell, plane) = (start.add(dense_offset(shape, position)), shape.iter().product::<usize>());
         from_fn(|p| &mut *cell.add(p * plane))
@@ -196,7 +196,7 @@ split! {
 split! {
     impl[const D: usize] Strided<D>, "strided" [D, 0];
     type = Shaped<T, Self>, Exclusive, [[usize; D]; 2], Box<D>, &'a mut T;
-    fn domain([shape, _], _) { Box { start: 0, end: shape } }
+    fn domain([shape, _], _) { Box { halo: 0, shape } }
     fn part(start, _, [_, strides], position) { &mut *start.add(strided_offset(strides, position)) }
 }
 

@@ -22,7 +22,8 @@ pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
     };
     let generated = checked().map_or_else(Error::into_compile_error, |kernel| expand(&kernel));
     // The function is kept whatever happens, so that an editor still understands its body.
-    quote!(#function #generated)
+    // Within its entry, it knows the shape of its block and what the launcher has checked.
+    quote!(#[cfg_attr(target_os = "cuda", inline(always))] #function #generated)
 }
 
 fn expand(kernel: &Kernel) -> TokenStream {

@@ -6,14 +6,21 @@ use std::sync::Arc;
 
 use super::arguments::{Bind, Slots};
 use super::backend::Module;
+use super::launch::conditions::Conditions;
 use super::launch::loaded::{Loaded, Needs};
 use super::order::queue::State;
 use super::order::schedule::Schedule;
 use crate::{Device, Error, Function, Grid, Layout, Result};
 
-/// A kernel for one target: the target's number, the entry's name, the PTX, and each parameter's
-/// size, alignment and fingerprint in that build.
-pub type Image = (u32, &'static str, &'static str, &'static [[u64; 3]]);
+/// A kernel for one target: the target's number, the entry's name, the PTX, each parameter's
+/// size, alignment and fingerprint in that build, and any specialised entry with its conditions.
+pub type Image = (
+    u32,
+    &'static str,
+    &'static str,
+    &'static [[u64; 3]],
+    Option<(&'static str, Conditions)>,
+);
 
 /// What `#[kernel]` records of a kernel.
 pub struct Kernel {
@@ -150,7 +157,7 @@ impl Kernel {
             .images
             .iter()
             .rfind(|(target, ..)| *target <= major * 10 + minor);
-        let Some(&(_, entry, ptx, layouts)) = best else {
+        let Some(&(_, entry, ptx, layouts, specialised)) = best else {
             return Err(refuse(match self.images.first() {
                 Some((target, ..)) => {
                     format!("it needs sm_{target}, and this device is sm_{major}{minor}")
@@ -215,13 +222,11 @@ impl Kernel {
             }
         };
         let function = module.function(entry, self.path)?;
-        Ok(Loaded::new(
-            self.path,
-            function,
-            signature.parameters,
-            needs,
-            schedule,
-        ))
+        let mut loaded = Loaded::new(self.path, function, signature.parameters, needs, schedule);
+        if let Some((entry, conditions)) = specialised {
+            loaded.specialised = Some((module.function(entry, self.path)?, conditions));
+        }
+        Ok(loaded)
     }
 }
 

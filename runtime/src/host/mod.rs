@@ -7,7 +7,7 @@ mod device;
 mod error;
 mod interop;
 pub mod kernel;
-mod launch;
+pub(crate) mod launch;
 mod memory;
 mod order;
 mod panic;

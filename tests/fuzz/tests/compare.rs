@@ -71,14 +71,14 @@ fields! {
 }
 
 /// The output starts as a copy of the next input.
-fn compare(case: &Case, memories: &[Memory]) -> Result<(), Box<dyn std::error::Error>> {
+fn compare(case: &Case, grid: Grid, memories: &[Memory]) -> Result<(), Box<dyn std::error::Error>> {
     // A device of its own, because a wrong address ruins one.
     let device = Device::best()?;
     let (inputs, starts) = (&memories[..INPUTS], &memories[1..]);
     let mut outputs = device.upload(starts)?;
     (case.device)(
         &device,
-        Grid::linear(INPUTS),
+        grid,
         case.seed,
         &device.upload(inputs)?,
         &mut outputs,
@@ -100,7 +100,15 @@ fn the_device_agrees_with_the_host() {
     let memories: Vec<_> = (0..=INPUTS).map(|_| random_memory(&mut rng)).collect();
     let mut failed = Vec::new();
     for case in CASES {
-        if let Err(error) = compare(case, &memories) {
+        // One for each of a kernel's entries.
+        let grids = [
+            Grid::linear(INPUTS),
+            Grid::blocks([1, 1, 1]).block([48, 1, 1]),
+        ];
+        if let Err(error) = grids
+            .into_iter()
+            .try_for_each(|grid| compare(case, grid, &memories))
+        {
             println!("seed {}: {error}\n{}", case.seed, case.source);
             failed.push(case.seed);
         }

@@ -22,6 +22,7 @@ mod outputs;
 mod panics;
 mod parameters;
 mod simulator;
+mod specialised;
 mod stand_in;
 mod streams;
 

@@ -22,6 +22,9 @@ pub const CASES: [(&str, Case); 10] = [
     ("spmv", spmv_case),
 ];
 
+/// The kernels that are launched with fewer threads than elements, and so run their general entry.
+pub const STRIDING: [&str; 2] = ["reduce_sum", "histogram"];
+
 macro_rules! values {
     ($($value:expr),*) => { vec![$(Value::from($value)),*] };
 }

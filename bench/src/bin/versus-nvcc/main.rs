@@ -1,10 +1,12 @@
 //! The ten CUDA C++ baselines beside their safe Rust twins, as a Markdown table.
 //!
 //! On a GPU it gives their times. On the simulator it gives counts, which stand in for speed and are
-//! not speed. It fails if two results disagree. The one argument is the size, as a power of four.
+//! not speed. It fails if two results disagree, or if a count misses its aim.
+//! The one argument is the size, as a power of four.
 
 mod cases;
 mod duel;
+mod stand_ins;
 
 use std::error::Error;
 use std::process::ExitCode;
@@ -55,7 +57,7 @@ fn run() -> Result<(), Box<dyn Error>> {
         ],
         false => Vec::new(),
     };
-    let mut product = 1.0;
+    let (mut product, mut misses) = (1.0, Vec::new());
     for (name, case) in cases::CASES {
         let duel = Duel {
             device: &device,
@@ -69,22 +71,15 @@ fn run() -> Result<(), Box<dyn Error>> {
                     ratio
                 }
                 Measured::Counts(counts) => {
-                    let ([a, b], [c, d]) = (*counts, [0, 1].map(|side| resources[side][name]));
-                    let ratio = a.instructions as f64 / b.instructions as f64;
-                    println!(
-                        "| {name} | {} / {} | {ratio:.2} | {} / {} | {} / {} | {} / {} | {} / {} |",
-                        a.instructions,
-                        b.instructions,
-                        a.sectors,
-                        b.sectors,
-                        a.bank_conflicts,
-                        b.bank_conflicts,
-                        c.registers,
-                        d.registers,
-                        c.local_bytes,
-                        d.local_bytes,
-                    );
-                    ratio
+                    let specialised = resources[0].get(&format!("{name}$specialised"));
+                    let ours = specialised.filter(|_| !cases::STRIDING.contains(&name));
+                    let pair = stand_ins::Pair {
+                        counts: *counts,
+                        resources: [*ours.unwrap_or(&resources[0][name]), resources[1][name]],
+                    };
+                    println!("| {name} | {pair} |");
+                    misses.extend(pair.misses().map(|miss| format!("{name} {miss}")));
+                    pair.ratio()
                 }
             };
     }
@@ -92,5 +87,8 @@ fn run() -> Result<(), Box<dyn Error>> {
         "\nThe geometric mean of the ratios is {:.3}.",
         product.powf(1.0 / cases::CASES.len() as f64)
     );
-    Ok(())
+    match misses.is_empty() {
+        true => Ok(()),
+        false => Err(misses.join("; ").into()),
+    }
 }

@@ -1,11 +1,32 @@
-//! Carries out `#[kernel(fma = false)]`.
-//!
-//! Only the backend fuses, so this can wait until inlining has given each kernel its own copy of most
-//! of what it calls. A function that is still shared is then unfused for all its callers.
+//! Which multiplies and adds become one `fma`. Unless this module decides, the backend and `ptxas` do.
 
 use super::llvm::{Module, Opcode, Value};
 use crate::generator::UNFUSED_MARK;
 
+/// Fuses all that may be fused in `function`, and leaves no choice to later steps.
+pub fn fuse_now(module: &Module, function: Value) {
+    let is_product =
+        |value: Value| matches!(value.opcode(), Opcode::FMul) && value.allows_contraction();
+    for sum in function.instructions() {
+        if matches!(sum.opcode(), Opcode::FAdd | Opcode::FSub) && sum.allows_contraction() {
+            let products = (0..2).filter(|&i| is_product(sum.operand(i)));
+            // A product with no other use goes away.
+            if let Some(i) = products.min_by_key(|&i| sum.operand(i).users().len()) {
+                module.fuse(sum, i);
+            }
+        }
+    }
+    for product in function
+        .instructions()
+        .into_iter()
+        .filter(|&i| is_product(i))
+    {
+        module.forbid_contraction(product);
+    }
+}
+
+/// Carries out `#[kernel(fma = false)]`. It waits until inlining has given each kernel its own copy of most
+/// of what it calls. A function that is still shared is then unfused for all its callers.
 pub fn forbid_where_asked(module: &Module) {
     let functions = module.functions();
     let callees = |function: Value| {

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::llvm::{Context, Module, Opcode, Target, Value};
-use super::{fusion, panics, repairs, spaces};
+use super::{fusion, panics, repairs, spaces, specialise};
 use crate::Arch;
 use crate::error::{At, Result};
 use crate::generator::KEEP_ROLLED;
@@ -29,7 +29,8 @@ pub enum Origin {
 /// Every `for` loop and `Option` leaves a test of what was just decided, which only jump threading takes
 /// away. LLVM skips that pass for GPUs, so it runs first, with no target. It copies no convergent call.
 /// A callee is simplified before it is inlined: `always-inline` would copy each as rustc left it.
-const THREAD_JUMPS: &str = "function(sroa,early-cse),cgscc(inline,function(sroa,early-cse,jump-threading,sroa,instsimplify,jump-threading))";
+/// The test of an `Option<&T>` can be threaded only once `instcombine` has made a comparison of it.
+const THREAD_JUMPS: &str = "function(sroa,early-cse),cgscc(inline,function(sroa,early-cse,jump-threading,sroa,instcombine<no-verify-fixpoint>,jump-threading))";
 
 /// `libraries` are the source folders whose lines are of no interest to the user.
 pub fn link(crates: &[Crate], libraries: &[&Path], arch: Arch) -> Result<String> {
@@ -55,14 +56,17 @@ pub fn link(crates: &[Crate], libraries: &[&Path], arch: Arch) -> Result<String>
     spaces::place_shared(&module);
     spaces::place_constants(&module);
     keep_loops_rolled(&module);
+    specialise::prepare(&module);
     mark_convergent(&module);
     prepare_kernels(&module)?;
     module.verify()?;
     module.run_passes(THREAD_JUMPS, None)?;
     module.run_passes("default<O3>", Some(&target))?;
 
-    repairs::after_optimising(&module)?;
     fusion::forbid_where_asked(&module);
+    specialise::add_entries(&module, &target)?;
+    repairs::after_optimising(&module)?;
+    spaces::expose_conversions(&module);
     widen_copies(&module);
     name_constants(&module);
     refuse_undefined(&module)?;
@@ -145,7 +149,8 @@ fn keep_loops_rolled(module: &Module) {
 fn mark_convergent(module: &Module) {
     for function in module.functions() {
         // Intrinsics have the right attributes already.
-        if !function.name().starts_with("llvm.") {
+        let name = function.name();
+        if !name.starts_with("llvm.") && !specialise::ANNOTATIONS.contains(&&*name) {
             function.mark_convergent();
         }
         for call in function.instructions() {

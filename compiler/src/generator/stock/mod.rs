@@ -7,6 +7,7 @@ mod llvm;
 mod panics;
 mod repairs;
 mod spaces;
+mod specialise;
 mod substitutes;
 
 use std::path::PathBuf;

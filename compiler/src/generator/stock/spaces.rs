@@ -3,6 +3,7 @@
 use super::llvm::{Module, Value};
 use crate::generator::shared::Request;
 
+const GLOBAL: u32 = 1;
 const SHARED: u32 = 3;
 const CONSTANT: u32 = 4;
 /// The section that `warpsmith_device::constant!` puts its statics in.
@@ -25,6 +26,22 @@ pub fn place_shared(module: &Module) {
         for call in function.users() {
             call.replace_uses_with(array.cast_to_type_of(call));
             call.erase();
+        }
+    }
+}
+
+/// An atomic converts its address by inline PTX, which keeps the optimiser from losing sight of the access.
+/// From here on a cast does as well, and the backend can cancel it against the one that made the address.
+pub fn expose_conversions(module: &Module) {
+    for call in module.functions().into_iter().flat_map(Value::instructions) {
+        let space = match call.callee().and_then(Value::inline_assembly).as_deref() {
+            Some("cvta.to.global.u64 ${0}, ${1};") => GLOBAL,
+            Some("cvta.to.shared.u64 ${0}, ${1};") => SHARED,
+            _ => continue,
+        };
+        // A user's own may be of integers.
+        if call.integer_bits().is_none() && call.operand(0).integer_bits().is_none() {
+            module.replace_with_space_cast(call, space);
         }
     }
 }

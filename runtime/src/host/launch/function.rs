@@ -113,12 +113,12 @@ impl Function {
 
     /// Sets the preference for all later launches of this kernel on this device.
     pub fn set_cache_preference(&self, preference: CachePreference) -> Result<()> {
-        self.loaded.function.set_cache_preference(preference)
+        (self.loaded.entries()).try_for_each(|entry| entry.set_cache_preference(preference))
     }
 
     /// Sets the shared-memory configuration, which has no effect on any supported GPU.
     pub fn set_bank_width(&self, width: BankWidth) -> Result<()> {
-        self.loaded.function.set_bank_width(width)
+        (self.loaded.entries()).try_for_each(|entry| entry.set_bank_width(width))
     }
 
     /// Queues the kernel on `device`, which can be any stream of the device that loaded it.

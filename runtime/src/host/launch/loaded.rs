@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use warpsmith_ptx::{Parameter, Signature};
 
-use crate::host::backend::{Function, Operation};
+use super::conditions::{Conditions, Launch};
+use crate::host::backend::{Config, Function, Operation};
 use crate::host::order::queue::{Draft, Work};
 use crate::host::order::schedule::Schedule;
 use crate::{Device, Error, Grid, Result};
@@ -17,6 +18,8 @@ const HIDDEN: [&str; 2] = ["warpsmith_fault_record", "warpsmith_launch_tag"];
 pub struct Loaded {
     pub name: String,
     pub function: Arc<dyn Function>,
+    /// A faster entry with the same parameters and results, for the launches that meet its conditions.
+    pub specialised: Option<(Arc<dyn Function>, Conditions)>,
     /// Those that the caller fills.
     pub parameters: Vec<Parameter>,
     pub needs: Needs,
@@ -81,9 +84,36 @@ impl Loaded {
         Self {
             name: name.to_owned(),
             function,
+            specialised: None,
             parameters,
             needs,
             hidden,
+        }
+    }
+
+    /// Each of its entries.
+    pub fn entries(&self) -> impl Iterator<Item = &Arc<dyn Function>> {
+        let specialised = self.specialised.iter().map(|(function, _)| function);
+        [&self.function].into_iter().chain(specialised)
+    }
+
+    /// The entry for a valid launch. Residency was worked out for the general one, which it therefore keeps.
+    fn entry(&self, config: &Config, bytes: &[u8]) -> &Arc<dyn Function> {
+        let launch = Launch {
+            shape: config.shape,
+            parameters: &self.parameters,
+            bytes,
+        };
+        match &self.specialised {
+            Some((function, conditions))
+                if !config.cooperative
+                    && config.shape.threads_per_block()
+                        <= function.attributes().max_threads.into()
+                    && conditions.iter().all(|condition| launch.meets(condition)) =>
+            {
+                function
+            }
+            _ => &self.function,
         }
     }
 
@@ -149,7 +179,7 @@ impl Loaded {
             }
         }
         let operation = Operation::Launch {
-            function: Cow::Borrowed(&self.function),
+            function: Cow::Borrowed(self.entry(&config, &draft.bytes)),
             config,
             parameters: Cow::Borrowed(&draft.bytes),
         };

@@ -132,13 +132,21 @@ fn preferences_and_priorities_reach_the_driver() {
     on_stand_in(|control| {
         let device = device();
         let function = add::function(&device)?;
+        let entries = if option_env!("WARPSMITH_BACKEND") == Some("nvvm") {
+            1
+        } else {
+            2
+        };
         use CachePreference::{Equal, L1, Shared};
         for (number, preference) in [CachePreference::None, Shared, L1, Equal]
             .into_iter()
             .enumerate()
         {
             let calls = control.calls(|| function.set_cache_preference(preference));
-            assert_eq!(calls, [format!("cuFuncSetCacheConfig {number}")]);
+            assert_eq!(
+                calls,
+                vec![format!("cuFuncSetCacheConfig {number}"); entries]
+            );
         }
         for (number, width) in [
             BankWidth::Default,
@@ -149,7 +157,10 @@ fn preferences_and_priorities_reach_the_driver() {
         .enumerate()
         {
             let calls = control.calls(|| function.set_bank_width(width));
-            assert_eq!(calls, [format!("cuFuncSetSharedMemConfig {number}")]);
+            assert_eq!(
+                calls,
+                vec![format!("cuFuncSetSharedMemConfig {number}"); entries]
+            );
         }
         let calls = control.calls(|| device.stream_with_priority(-3).map(drop));
         assert_eq!(calls[0], "cuStreamCreateWithPriority flags=1 priority=-3");

@@ -64,10 +64,12 @@ functions! {
     fn LLVMModuleCreateWithNameInContext(Text, Ref) -> Ref;
     fn LLVMParseBitcodeInContext2(Ref, Ref, *mut Ref) -> Bool;
     fn LLVMLinkModules2(Ref, Ref) -> Bool;
+    fn LLVMCloneModule(Ref) -> Ref;
     fn LLVMVerifyModule(Ref, c_int, Message) -> Bool;
     fn LLVMCreatePassBuilderOptions() -> Ref;
     fn LLVMDisposePassBuilderOptions(Ref);
     fn LLVMRunPasses(Ref, Text, Ref, Ref) -> Ref;
+    fn LLVMRunPassesOnFunction(Ref, Text, Ref, Ref) -> Ref;
     fn LLVMGetErrorMessage(Ref) -> *mut c_char;
     fn LLVMDisposeErrorMessage(*mut c_char);
 
@@ -91,6 +93,7 @@ functions! {
     fn LLVMSetValueName2(Ref, Text, usize);
     fn LLVMPrintValueToString(Ref) -> *mut c_char;
     fn LLVMCountParams(Ref) -> c_uint;
+    fn LLVMGetParam(Ref, c_uint) -> Ref;
     fn LLVMGetFirstUse(Ref) -> Ref;
     fn LLVMGetNextUse(Ref) -> Ref;
     fn LLVMGetUser(Ref) -> Ref;
@@ -102,6 +105,8 @@ functions! {
     fn LLVMInt32TypeInContext(Ref) -> Ref;
     fn LLVMIntTypeInContext(Ref, c_uint) -> Ref;
     fn LLVMFunctionType(Ref, *mut Ref, c_uint, Bool) -> Ref;
+    fn LLVMVoidTypeInContext(Ref) -> Ref;
+    fn LLVMPointerTypeInContext(Ref, c_uint) -> Ref;
     fn LLVMVectorType(Ref, c_uint) -> Ref;
     fn LLVMConstInt(Ref, u64, Bool) -> Ref;
     fn LLVMGetUndef(Ref) -> Ref;
@@ -123,6 +128,8 @@ functions! {
     fn LLVMSetInitializer(Ref, Ref);
     fn LLVMDeleteGlobal(Ref);
 
+    fn LLVMLookupIntrinsicID(Text, usize) -> c_uint;
+    fn LLVMGetIntrinsicDeclaration(Ref, c_uint, *mut Ref, usize) -> Ref;
     fn LLVMGetFunctionCallConv(Ref) -> c_uint;
     fn LLVMGetEnumAttributeKindForName(Text, usize) -> c_uint;
     fn LLVMCreateEnumAttribute(Ref, c_uint, u64) -> Ref;
@@ -139,11 +146,18 @@ functions! {
     fn LLVMGetNumOperands(Ref) -> c_int;
     fn LLVMSetOperand(Ref, c_uint, Ref);
     fn LLVMGetNumArgOperands(Ref) -> c_uint;
+    fn LLVMIsAPHINode(Ref) -> Ref;
+    fn LLVMCountIncoming(Ref) -> c_uint;
+    fn LLVMGetIncomingBlock(Ref, c_uint) -> Ref;
+    fn LLVMGetICmpPredicate(Ref) -> c_int;
+    fn LLVMGetNumIndices(Ref) -> c_uint;
+    fn LLVMGetIndices(Ref) -> *const c_uint;
     fn LLVMGetCalledValue(Ref) -> Ref;
     fn LLVMGetInlineAsm(Ref, Text, usize, Text, usize, Bool, Bool, c_int, Bool) -> Ref;
     fn LLVMGetInlineAsmAsmString(Ref, *mut usize) -> Text;
     fn LLVMGetFastMathFlags(Ref) -> c_uint;
     fn LLVMSetFastMathFlags(Ref, c_uint);
+    fn LLVMGetIsDisjoint(Ref) -> Bool;
     fn LLVMSetNSW(Ref, Bool);
     fn LLVMGetOrdering(Ref) -> c_int;
     fn LLVMSetOrdering(Ref, c_int);
@@ -158,12 +172,19 @@ functions! {
     fn LLVMBuildIntCast2(Ref, Ref, Ref, Bool, Text) -> Ref;
     fn LLVMBuildBitCast(Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildFMul(Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildFNeg(Ref, Ref, Text) -> Ref;
+    fn LLVMBuildAddrSpaceCast(Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildPtrToInt(Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildIntToPtr(Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildLoad2(Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildStore(Ref, Ref, Ref) -> Ref;
     fn LLVMBuildInBoundsGEP2(Ref, Ref, Ref, *mut Ref, c_uint, Text) -> Ref;
     fn LLVMBuildFence(Ref, c_int, Bool, Text) -> Ref;
 
     fn LLVMGetInstructionParent(Ref) -> Ref;
+    fn LLVMGetBasicBlockTerminator(Ref) -> Ref;
+    fn LLVMGetNumSuccessors(Ref) -> c_uint;
+    fn LLVMGetSuccessor(Ref, c_uint) -> Ref;
     fn LLVMBasicBlockAsValue(Ref) -> Ref;
     fn LLVMMDStringInContext2(Ref, Text, usize) -> Ref;
     fn LLVMMDNodeInContext2(Ref, *mut Ref, usize) -> Ref;

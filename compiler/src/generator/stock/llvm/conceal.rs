@@ -44,6 +44,6 @@ impl Module<'_> {
             Value(call).mark_pure();
             retype(resize(call, as_integer), ty)
         });
-        llvm!(LLVMSetOperand(instruction.0, operand, concealed));
+        instruction.set_operand(operand, Value(concealed));
     }
 }

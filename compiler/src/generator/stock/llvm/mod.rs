@@ -15,13 +15,18 @@ macro_rules! llvm {
 
 mod api;
 mod conceal;
+mod flow;
+mod integers;
 mod module;
+mod rewrites;
 mod target;
 mod value;
 
 use std::ffi::{CStr, c_char};
 
 pub use api::load;
+pub use flow::Block;
+pub use integers::Integer;
 pub use module::{Context, Module};
 pub use target::Target;
 pub use value::{Opcode, Ordering, Value};

@@ -1,15 +1,15 @@
 //! Modules, and the changes that need a whole one.
 
 use std::cell::RefCell;
-use std::ffi::CString;
+use std::ffi::{CString, c_char};
 use std::ptr::null_mut;
 
-use super::{Ordering, Ref, Target, Value, c_text, list, take_message};
+use super::{Ref, Target, Value, c_text, list, take_message};
 use crate::error::{Error, Result};
 
 /// Owns every module made in it, and collects LLVM's errors.
 pub struct Context {
-    handle: Ref,
+    pub(super) handle: Ref,
     errors: Box<RefCell<Vec<String>>>,
 }
 
@@ -111,6 +111,13 @@ impl Module<'_> {
             .check(llvm!(LLVMLinkModules2(self.handle, other.handle)))
     }
 
+    pub fn copy(&self) -> Self {
+        Self {
+            handle: llvm!(LLVMCloneModule(self.handle)),
+            context: self.context,
+        }
+    }
+
     pub fn verify(&self) -> Result<()> {
         const RETURN_STATUS: i32 = 2;
         let mut message = null_mut();
@@ -124,9 +131,23 @@ impl Module<'_> {
 
     pub fn run_passes(&self, passes: &str, target: Option<&Target>) -> Result<()> {
         let target = target.map_or(null_mut(), |target| target.0);
+        self.run(passes, |passes, options| {
+            llvm!(LLVMRunPasses(self.handle, passes, target, options))
+        })
+    }
+
+    pub fn run_passes_on(&self, function: Value, passes: &str, target: &Target) -> Result<()> {
+        self.run(passes, |passes, options| {
+            llvm!(LLVMRunPassesOnFunction(
+                function.0, passes, target.0, options
+            ))
+        })
+    }
+
+    fn run(&self, passes: &str, run: impl Fn(*const c_char, Ref) -> Ref) -> Result<()> {
         let passes = CString::new(passes).expect("names of passes hold no NUL");
         let options = llvm!(LLVMCreatePassBuilderOptions());
-        let error = llvm!(LLVMRunPasses(self.handle, passes.as_ptr(), target, options));
+        let error = run(passes.as_ptr(), options);
         llvm!(LLVMDisposePassBuilderOptions(options));
         if !error.is_null() {
             let message = llvm!(LLVMGetErrorMessage(error));
@@ -181,100 +202,6 @@ impl Module<'_> {
         ));
         llvm!(LLVMSetAlignment(global, align));
         Value(global)
-    }
-
-    /// Replaces an operation by a call of `function` on its operands.
-    pub fn replace_with_call(&self, operation: Value, function: Value) {
-        let count = llvm!(LLVMCountParams(function.0));
-        let mut operands: Vec<_> = (0..count).map(|i| operation.operand(i).0).collect();
-        let (ty, name) = (llvm!(LLVMGlobalGetValueType(function.0)), c"".as_ptr());
-        let call = self.insert_before(operation.0, |builder| {
-            llvm!(LLVMBuildCall2(
-                builder,
-                ty,
-                function.0,
-                operands.as_mut_ptr(),
-                count,
-                name
-            ))
-        });
-        llvm!(LLVMSetInstructionCallConv(
-            call,
-            llvm!(LLVMGetFunctionCallConv(function.0))
-        ));
-        operation.replace_uses_with(Value(call));
-        operation.erase();
-    }
-
-    /// Replaces a float multiply by one that cannot be fused; the C API cannot clear a flag.
-    pub fn forbid_contraction(&self, multiply: Value) {
-        let [a, b] = [0, 1].map(|i| multiply.operand(i).0);
-        let plain = self.insert_before(multiply.0, |builder| {
-            llvm!(LLVMBuildFMul(builder, a, b, c"".as_ptr()))
-        });
-        multiply.replace_uses_with(Value(plain));
-        multiply.erase();
-    }
-
-    /// Replaces a call of `memcpy` by this many aligned loads and stores of 16 bytes.
-    pub fn replace_with_vector_copies(&self, memcpy: Value, count: u64) {
-        let word = llvm!(LLVMInt32TypeInContext(self.context.handle));
-        let (vector, name) = (llvm!(LLVMVectorType(word, 4)), c"".as_ptr());
-        for i in 0..count {
-            self.insert_before(memcpy.0, |builder| {
-                let mut index = llvm!(LLVMConstInt(word, i, 0));
-                let [to, from] = [0, 1].map(|operand| {
-                    let start = memcpy.operand(operand).0;
-                    llvm!(LLVMBuildInBoundsGEP2(
-                        builder, vector, start, &mut index, 1, name
-                    ))
-                });
-                llvm!(LLVMBuildStore(
-                    builder,
-                    llvm!(LLVMBuildLoad2(builder, vector, from, name)),
-                    to
-                ))
-            });
-        }
-        memcpy.erase();
-    }
-
-    /// Gives a property to the loop that `branches` close.
-    pub fn mark_loop(&self, branches: &[Value], property: &str) {
-        let context = self.context.handle;
-        let mut name = llvm!(LLVMMDStringInContext2(
-            context,
-            property.as_ptr().cast(),
-            property.len()
-        ));
-        // A loop's node starts with itself.
-        let itself = llvm!(LLVMTemporaryMDNode(context, null_mut(), 0));
-        let mut parts = [itself, llvm!(LLVMMDNodeInContext2(context, &mut name, 1))];
-        let node = llvm!(LLVMMDNodeInContext2(
-            context,
-            parts.as_mut_ptr(),
-            parts.len()
-        ));
-        llvm!(LLVMMetadataReplaceAllUsesWith(itself, node));
-        let kind = llvm!(LLVMGetMDKindIDInContext(context, c"llvm.loop".as_ptr(), 9));
-        for branch in branches {
-            llvm!(LLVMSetMetadata(
-                branch.0,
-                kind,
-                llvm!(LLVMMetadataAsValue(context, node))
-            ));
-        }
-    }
-
-    pub fn fence_around(&self, access: Value, before: Option<Ordering>, after: Option<Ordering>) {
-        let next = llvm!(LLVMGetNextInstruction(access.0));
-        for (place, ordering) in [(access.0, before), (next, after)] {
-            if let Some(ordering) = ordering {
-                self.insert_before(place, |builder| {
-                    llvm!(LLVMBuildFence(builder, ordering as i32, 0, c"".as_ptr()))
-                });
-            }
-        }
     }
 
     pub(super) fn insert_before(&self, instruction: Ref, build: impl FnOnce(Ref) -> Ref) -> Ref {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Ref, c_text, list, take_message, text};
+use super::{Block, Ref, c_text, list, take_message, text};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Value(pub(super) Ref);
@@ -44,6 +44,9 @@ pub enum Ordering {
 
 /// The index of the attributes of a function as a whole.
 const WHOLE_FUNCTION: u32 = u32::MAX;
+
+/// The fast-math flag that allows fusing.
+const CONTRACT: u32 = 1 << 5;
 
 /// Any value.
 impl Value {
@@ -103,6 +106,11 @@ impl Value {
         (constant.integer_bits()? <= 64).then(|| llvm!(LLVMConstIntGetZExtValue(self.0)))
     }
 
+    /// A constant of its integer type.
+    pub fn with_value(self, number: u64) -> Self {
+        Self(llvm!(LLVMConstInt(llvm!(LLVMTypeOf(self.0)), number, 0)))
+    }
+
     pub fn inline_assembly(self) -> Option<String> {
         let (assembly, mut len) = (Self::optional(llvm!(LLVMIsAInlineAsm(self.0)))?, 0);
         Some(text(
@@ -152,6 +160,12 @@ impl Value {
         llvm!(LLVMSetLinkage(self.0, INTERNAL));
     }
 
+    /// Makes it one symbol with its namesake in a module that this one absorbs.
+    pub fn merge_by_name(self) {
+        const LINK_ONCE_ODR: i32 = 3;
+        llvm!(LLVMSetLinkage(self.0, LINK_ONCE_ODR));
+    }
+
     /// Its address, in the address space of the pointer `other`.
     pub fn cast_to_type_of(self, other: Self) -> Self {
         Self(llvm!(LLVMConstAddrSpaceCast(
@@ -168,16 +182,17 @@ impl Value {
         llvm!(LLVMDeleteGlobal(self.0));
     }
 
+    pub fn parameters(self) -> Vec<Self> {
+        (0..llvm!(LLVMCountParams(self.0)))
+            .map(|i| Self(llvm!(LLVMGetParam(self.0, i))))
+            .collect()
+    }
+
     pub fn instructions(self) -> Vec<Self> {
-        let first = llvm!(LLVMGetFirstBasicBlock(self.0));
-        let blocks = list(first, |block| llvm!(LLVMGetNextBasicBlock(block)));
-        let instructions = blocks.into_iter().flat_map(|block| {
-            let first = llvm!(LLVMGetFirstInstruction(block));
-            list(first, |instruction| {
-                llvm!(LLVMGetNextInstruction(instruction))
-            })
-        });
-        instructions.map(Self).collect()
+        self.blocks()
+            .into_iter()
+            .flat_map(Block::instructions)
+            .collect()
     }
 
     pub fn always_inline(self) {
@@ -191,6 +206,21 @@ impl Value {
             WHOLE_FUNCTION,
             self.attribute("alwaysinline")
         ));
+    }
+
+    /// Says of a declaration that it returns, and that its one effect is on nothing that code can reach.
+    pub fn mark_as_annotation(self) {
+        const INACCESSIBLE_MEMORY: u64 = 0b1100;
+        let memory = llvm!(LLVMCreateEnumAttribute(
+            self.context(),
+            attribute_kind("memory"),
+            INACCESSIBLE_MEMORY
+        ));
+        let others = ["nounwind", "willreturn", "nosync", "nofree", "nocallback"]
+            .map(|name| self.attribute(name));
+        for attribute in others.into_iter().chain([memory]) {
+            llvm!(LLVMAddAttributeAtIndex(self.0, WHOLE_FUNCTION, attribute));
+        }
     }
 
     /// Also for a call.
@@ -272,6 +302,10 @@ impl Value {
         Self(llvm!(LLVMGetOperand(self.0, index)))
     }
 
+    pub fn set_operand(self, index: u32, value: Self) {
+        llvm!(LLVMSetOperand(self.0, index, value.0));
+    }
+
     pub fn operand_count(self) -> u32 {
         llvm!(LLVMGetNumOperands(self.0)) as u32
     }
@@ -280,6 +314,11 @@ impl Value {
     pub fn callee(self) -> Option<Self> {
         let call = Self::optional(llvm!(LLVMIsACallInst(self.0)))?;
         Some(Self(llvm!(LLVMGetCalledValue(call.0))))
+    }
+
+    /// Whether it calls the function of this name.
+    pub fn calls(self, name: &str) -> bool {
+        self.callee().is_some_and(|callee| callee.name() == name)
     }
 
     /// What a call passes.
@@ -318,9 +357,12 @@ impl Value {
         ));
     }
 
+    pub fn allows_contraction(self) -> bool {
+        llvm!(LLVMGetFastMathFlags(self.0)) & CONTRACT != 0
+    }
+
     /// Lets a multiply and an add become one `fma`.
     pub fn allow_contraction(self) {
-        const CONTRACT: u32 = 1 << 5;
         llvm!(LLVMSetFastMathFlags(
             self.0,
             llvm!(LLVMGetFastMathFlags(self.0)) | CONTRACT

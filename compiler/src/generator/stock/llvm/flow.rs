@@ -1,0 +1,80 @@
+//! Basic blocks, and the ways between them. The numbers are those of `llvm-c/Core.h`.
+
+use std::collections::HashSet;
+
+use super::{Ref, Value, list};
+
+const RETURN: i32 = 1;
+const BRANCH: i32 = 2;
+const UNREACHABLE: i32 = 7;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Block(Ref);
+
+impl Value {
+    /// A function's blocks, starting with its entry.
+    pub fn blocks(self) -> Vec<Block> {
+        let first = llvm!(LLVMGetFirstBasicBlock(self.0));
+        let blocks = list(first, |block| llvm!(LLVMGetNextBasicBlock(block)));
+        blocks.into_iter().map(Block).collect()
+    }
+
+    /// The values of a `phi` of two, each with the block that it comes from.
+    pub fn incoming(self) -> Option<[(Self, Block); 2]> {
+        let phi = Self::optional(llvm!(LLVMIsAPHINode(self.0)))?;
+        let way = |i| (phi.operand(i), Block(llvm!(LLVMGetIncomingBlock(phi.0, i))));
+        (llvm!(LLVMCountIncoming(phi.0)) == 2).then(|| [0, 1].map(way))
+    }
+
+    /// An instruction's block.
+    pub fn block(self) -> Block {
+        Block(llvm!(LLVMGetInstructionParent(self.0)))
+    }
+}
+
+impl Block {
+    pub fn instructions(self) -> Vec<Value> {
+        let first = llvm!(LLVMGetFirstInstruction(self.0));
+        Value::all(list(first, |at| llvm!(LLVMGetNextInstruction(at))))
+    }
+
+    pub fn terminator(self) -> Value {
+        Value(llvm!(LLVMGetBasicBlockTerminator(self.0)))
+    }
+
+    /// Where a conditional branch at its end goes if true, and if false. The condition is operand 0.
+    pub fn branches(self) -> Option<[Self; 2]> {
+        (self.successors().try_into().ok()).filter(|_| self.ends_in(BRANCH))
+    }
+
+    pub fn returns(self) -> bool {
+        self.ends_in(RETURN)
+    }
+
+    /// Whether it ends in a call that does not return.
+    pub fn panics(self) -> bool {
+        self.ends_in(UNREACHABLE)
+    }
+
+    /// The blocks that can be reached from this one without entering `avoided`.
+    pub fn reach(self, avoided: Self) -> HashSet<Self> {
+        let (mut reached, mut pending) = (HashSet::new(), vec![self]);
+        while let Some(block) = pending.pop() {
+            if block != avoided && reached.insert(block) {
+                pending.extend(block.successors());
+            }
+        }
+        reached
+    }
+
+    fn ends_in(self, opcode: i32) -> bool {
+        llvm!(LLVMGetInstructionOpcode(self.terminator().0)) == opcode
+    }
+
+    fn successors(self) -> Vec<Self> {
+        let end = self.terminator().0;
+        (0..llvm!(LLVMGetNumSuccessors(end)))
+            .map(|i| Self(llvm!(LLVMGetSuccessor(end, i))))
+            .collect()
+    }
+}

@@ -1,0 +1,53 @@
+//! The indices whose ranges are known: those that a walk promises, and the counters of loops.
+
+use super::{IS_WITHIN, calls};
+use crate::generator::stock::llvm::{Block, Integer, Value};
+
+/// `index` is at least `start` and below `end`, provided that `start` is below `end`.
+#[derive(Clone, Copy)]
+pub struct Range {
+    pub index: Value,
+    pub start: Value,
+    pub end: Value,
+    /// It holds from the end of this block on.
+    pub block: Block,
+}
+
+pub fn promised(kernel: Value) -> Vec<Range> {
+    let range = |call: Value| Range {
+        index: call.operand(0),
+        start: call.operand(1),
+        end: call.operand(2),
+        block: call.block(),
+    };
+    calls(kernel, IS_WITHIN).into_iter().map(range).collect()
+}
+
+/// The counter of the loop that starts with `header`, if it goes up by one until it meets its end; and the
+/// block that enters the loop.
+pub fn counted(header: Block) -> Option<(Range, Block)> {
+    let counter = |index: Value| {
+        let [a, b] = index.incoming()?;
+        let is_next = |value: Value| {
+            matches!(value.origin(), Some(Integer::Binary("add")))
+                && (value.operand(0), value.operand(1).constant()) == (index, Some(1))
+        };
+        let ((start, before), (next, latch)) = if is_next(a.0) { (b, a) } else { (a, b) };
+        let (ways, test) = (latch.branches()?, latch.terminator().operand(0));
+        let repeats = match test.origin()? {
+            Integer::Binary("eq") => [false, true],
+            Integer::Binary("ne" | "ult") => [true, false],
+            _ => return None,
+        };
+        let is_counted =
+            is_next(next) && test.operand(0) == next && ways.map(|way| way == header) == repeats;
+        let range = Range {
+            index,
+            start,
+            end: test.operand(1),
+            block: header,
+        };
+        is_counted.then_some((range, before))
+    };
+    header.instructions().into_iter().find_map(counter)
+}
