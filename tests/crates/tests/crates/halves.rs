@@ -62,6 +62,6 @@ fn f16_uses_the_hardware() {
     }
     // libNVVM computes in `f32`.
     if env::var("WARPSMITH_BACKEND").as_deref() != Ok("nvvm") {
-        assert!(ptx("scale_halves").contains("mul.f16x2"));
+        assert!(ptx("scale_halves").contains("mul.rn.f16x2"));
     }
 }
