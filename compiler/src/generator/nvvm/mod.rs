@@ -5,9 +5,10 @@
 //! the backend writes the module out unoptimised, and libNVVM compiles it here once it is repaired.
 //!
 //! Reading order: [`Search`] finds the tools, and a [`Problem`] says which is missing. `core_edits`
-//! steers `core` around what the backend cannot compile, `ir` repairs the module, `libnvvm` compiles
-//! it, and `lines` tidies the line table of the PTX.
+//! steers `core` around what the backend cannot compile, `casts` refuses what is past repair, `ir`
+//! repairs the module, `libnvvm` compiles it, and `lines` tidies the line table of the PTX.
 
+mod casts;
 mod core_edits;
 mod ir;
 mod libnvvm;
@@ -79,6 +80,7 @@ impl Nvvm {
             format!("--sysroot={}", sysroot.display()),
             // At every other level the backend describes types, and crashes on some of `core`.
             "-Cdebuginfo=limited".to_owned(),
+            "--emit=mir".to_owned(),
             "-Zcrate-attr=feature(register_tool)".to_owned(),
             "-Zcrate-attr=register_tool(nvvm_internal)".to_owned(),
         ]);
@@ -119,7 +121,23 @@ fn rustflags(backend: &Path, arch: Arch) -> Vec<String> {
 
 impl Generator for Nvvm {
     fn compile(&self, package: &Package, arch: Arch) -> Result<String> {
-        let artifacts = self.build(package, &self.sysroot()?, arch).run()?;
+        let artifacts = self
+            .build(package, &self.sysroot()?, arch)
+            .run()
+            .map_err(explain_rejection)?;
+        for artifact in artifacts
+            .iter()
+            .filter(|artifact| artifact.file.extension() == Some("rlib".as_ref()))
+        {
+            let name = artifact
+                .file
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy();
+            let mir = (artifact.file)
+                .with_file_name(format!("{}.mir", name.strip_prefix("lib").unwrap_or(&name)));
+            casts::refuse_folded(&artifact.crate_name, &fs::read_to_string(&mir).at(&mir)?)?;
+        }
         let missing = |what| Error::Generator(format!("Cargo did not report {what}"));
         let built_in = |folder: &Path| {
             (artifacts.iter()).find(|artifact| artifact.manifest.parent() == Some(folder))
@@ -139,6 +157,25 @@ impl Generator for Nvvm {
         let libraries = super::library_folders(&artifacts);
         conform(&ptx, arch, &libraries)
     }
+}
+
+/// The backend has libNVVM verify its module, and panics if that fails. This keeps the verifier's words.
+fn explain_rejection(error: Error) -> Error {
+    let log = match &error {
+        Error::Command { output, .. } => output.split_once("dumping verifier log:"),
+        _ => None,
+    };
+    let Some((log, _)) = log.and_then(|(_, rest)| rest.split_once("If you plan")) else {
+        return error;
+    };
+    let log = log.trim();
+    let cause = match log.contains("Atomic operations on non-i32") {
+        true => "nvvm has no read-modify-write on 8- and 16-bit atomics; use `AtomicU32`",
+        false => "libNVVM does not take what the nvvm backend made of this code",
+    };
+    Error::refusal(format!(
+        "{cause}\n  = help: or set WARPSMITH_BACKEND=stock\n  = note: libNVVM says:\n{log}"
+    ))
 }
 
 /// Gives libNVVM's PTX the form that the steps shared with the stock generator expect.

@@ -201,3 +201,25 @@ fn an_undefined_function_is_refused_by_name() {
         .to_string();
     assert!(error.contains("a kernel uses `getuid`, which"), "{error}");
 }
+
+#[test]
+fn the_backends_panic_on_a_small_atomic_becomes_its_cause() {
+    let output = "thread 'rustc' panicked\nMalformed NVVM IR, dumping verifier log:\n\n\
+                  error: Function `count'\n  Atomic operations on non-i32/i64/i128 types are not supported\n\n\
+                  If you plan to submit a bug report\nstack backtrace:";
+    let failure = Error::Command {
+        command: "cargo".to_owned(),
+        output: output.to_owned(),
+    };
+    let Error::Compile { summary, rendered } = explain_rejection(failure) else {
+        panic!("it is not reported as a mistake in the code");
+    };
+    assert!(
+        summary.contains("8- and 16-bit atomics; use `AtomicU32`"),
+        "{summary}"
+    );
+    assert!(
+        rendered.contains("Function `count'") && !rendered.contains("backtrace"),
+        "{rendered}"
+    );
+}

@@ -1,4 +1,4 @@
-//! Aliasing, and the types of locals.
+//! Aliasing, and locals.
 
 use super::text::Function;
 
@@ -7,6 +7,15 @@ use super::text::Function;
 /// the attribute, and with it `ld.global.nc`.
 pub fn forget_noalias(function: &mut Function) {
     function.header = function.header.replace(" noalias", "");
+}
+
+/// The backend does an atomic operation on a local with a plain load and store, after asking whether it is
+/// one. libNVVM turns a store behind that question into a trap. What is neither global nor shared is local.
+pub fn allow_local_atomics(function: &mut Function) {
+    function.rewrite(|line, _| {
+        (line.code.starts_with("call i1 @llvm.nvvm.isspacep.local("))
+            .then(|| line.with("icmp eq i1 true, true"))
+    });
 }
 
 /// rustc makes every local an array of bytes. libNVVM splits a local along its type, and would copy

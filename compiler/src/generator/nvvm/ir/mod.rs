@@ -62,6 +62,7 @@ pub fn repair(linked: &str, crate_name: &str) -> Result<String> {
         convergence::keep_orderings(function);
         // After the marks, since its copies may move freely.
         arithmetic::keep_sign_of_zero(function);
+        memory::allow_local_atomics(function);
         memory::widen_locals(function);
         memory::widen_copies(function);
         if !kernels.contains(function.symbol()) {

@@ -36,6 +36,12 @@ fn assert_has(text: &str, expected: &[&str]) {
 }
 
 #[test]
+fn libnvvm_is_not_asked_whether_an_atomic_is_local() {
+    let lines = repaired(&["%2 = call i1 @llvm.nvvm.isspacep.local(i8* %1)"]);
+    assert_eq!(lines, ["%2 = icmp eq i1 true, true"]);
+}
+
+#[test]
 fn only_the_packages_own_kernels_stay_kernels() {
     let module = kernel("own", "gr\\C3\\B6\\C3\\9Fe::fill 8 4 1", 0)
         + &kernel("other", "dependency::fill 0 0 0", 1)
