@@ -5,6 +5,8 @@
 //! - [`grid_reduce`]: reductions, scans, compaction, histograms and sorting.
 //! - [`matmul`]: the product of two matrices.
 //! - [`nbody`]: gravity between all pairs of bodies.
+//! - [`neural_compute`]: inference with dense neural networks.
+//! - [`sdf_compute`]: signed distance fields of shapes and meshes, and sphere tracing.
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -17,5 +19,7 @@ mod family;
 pub mod grid_reduce;
 pub mod matmul;
 pub mod nbody;
+pub mod neural_compute;
+pub mod sdf_compute;
 
 pub use family::KernelFamily;

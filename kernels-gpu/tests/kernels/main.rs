@@ -3,3 +3,5 @@
 mod grid_reduce;
 mod matmul;
 mod nbody;
+mod neural_compute;
+mod sdf_compute;

@@ -1,0 +1,118 @@
+//! The tensors of a safetensors file, as PyTorch's `state_dict` names them.
+
+use std::string::{String, ToString};
+use std::vec::Vec;
+use std::{fmt, format};
+
+use half::{bf16, f16};
+use safetensors::{Dtype, SafeTensors};
+
+use super::{Error, Result};
+
+/// The most names that a message lists.
+const LISTED: usize = 24;
+
+/// A safetensors file, with tensors of `F32`, `F16`, `BF16` or `F64`.
+///
+/// It holds weights, but not what is done with them. So [`layers`](Self::layers) takes a description:
+///
+/// ```
+/// # use safetensors::{Dtype, serialize, tensor::TensorView};
+/// # use warpsmith_kernels::neural_compute::{Network, Weights};
+/// # let number = (-2.0f32).to_le_bytes();
+/// # let tensor = TensorView::new(Dtype::F32, vec![1, 1], &number)?;
+/// # let bytes = serialize([("fc1.weight", &tensor), ("fc2.weight", &tensor)], None)?;
+/// let layers = Weights::parse(&bytes)?.layers("fc1, relu, fc2")?;
+/// let mut network = Network::new(&warpsmith::Device::best()?, 1, &layers)?;
+/// assert_eq!(network.infer(&[-1.0, 1.0])?, [-4.0, 0.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Weights<'a> {
+    tensors: SafeTensors<'a>,
+    /// In the order of their numbers, so that `2.weight` is before `10.weight`.
+    pub(super) names: Vec<String>,
+}
+
+impl<'a> Weights<'a> {
+    /// Reads the header. A tensor is converted only when a layer uses it.
+    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
+        let tensors =
+            SafeTensors::deserialize(bytes).map_err(|error| Error::Format(error.to_string()))?;
+        let mut names: Vec<_> = tensors.names().into_iter().map(String::from).collect();
+        let padded = |run: &str| match run.parse::<u64>() {
+            Ok(number) => format!("{number:020}"),
+            Err(_) => run.into(),
+        };
+        names.sort_by_cached_key(|name| (runs(name).map(padded).collect::<String>(), name.clone()));
+        Ok(Self { tensors, names })
+    }
+
+    pub(super) fn shape(&self, name: &str) -> Option<Vec<usize>> {
+        Some(self.tensors.tensor(name).ok()?.shape().to_vec())
+    }
+
+    /// The numbers of a tensor that must have this shape.
+    pub(super) fn numbers(&self, name: &str, shape: &[usize]) -> Result<Vec<f32>> {
+        let refuse = |problem| Error::Tensor {
+            name: name.into(),
+            problem,
+        };
+        let tensor =
+            (self.tensors.tensor(name)).map_err(|_| refuse("is not in the file".into()))?;
+        if tensor.shape() != shape {
+            let found = tensor.shape();
+            return Err(refuse(format!(
+                "has the shape {found:?}, but its layer needs {shape:?}"
+            )));
+        }
+        let numbers = match tensor.dtype() {
+            Dtype::F32 => decode(tensor.data(), f32::from_le_bytes),
+            Dtype::F64 => decode(tensor.data(), |bytes| f64::from_le_bytes(bytes) as f32),
+            Dtype::F16 => decode(tensor.data(), |bytes| f16::from_le_bytes(bytes).into()),
+            Dtype::BF16 => decode(tensor.data(), |bytes| bf16::from_le_bytes(bytes).into()),
+            other => {
+                return Err(refuse(format!(
+                    "is {other}, but must be F32, F16, BF16 or F64"
+                )));
+            }
+        };
+        match numbers.iter().position(|number| !number.is_finite()) {
+            Some(at) => Err(refuse(format!(
+                "has {} as element {at}, in f32",
+                numbers[at]
+            ))),
+            None => Ok(numbers),
+        }
+    }
+}
+
+/// The tensors and their shapes.
+impl fmt::Display for Weights<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let item = |name: &String| format!("{name} {:?}", self.shape(name).unwrap_or_default());
+        formatter.write_str(&some(&self.names.iter().map(item).collect::<Vec<_>>()))
+    }
+}
+
+fn decode<const N: usize>(bytes: &[u8], number: impl Fn([u8; N]) -> f32) -> Vec<f32> {
+    bytes.as_chunks().0.iter().copied().map(number).collect()
+}
+
+/// The runs of digits in `name`, and those of other characters.
+pub fn runs(name: &str) -> impl Iterator<Item = &str> {
+    let runs = (name.as_bytes()).chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    runs.flat_map(str::from_utf8)
+}
+
+/// A list that is short enough for a message.
+pub fn some(names: &[String]) -> String {
+    match names.len() {
+        0 => "no tensors".into(),
+        1..=LISTED => names.join(", "),
+        count => format!(
+            "{}, and {} more",
+            names[..LISTED].join(", "),
+            count - LISTED
+        ),
+    }
+}

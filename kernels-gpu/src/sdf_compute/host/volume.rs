@@ -1,0 +1,69 @@
+//! A field on a grid.
+
+use warpsmith::{Buffer, Device, Grid};
+
+use super::error::Range::{Finite, Positive};
+use super::{Error, Mesh, Result};
+use crate::sdf_compute::kernels::{drop_signs, sample_mesh};
+use crate::sdf_compute::surface::SurfaceArguments;
+use crate::sdf_compute::{Lattice, Sample};
+
+/// Along one axis. A launch then covers any grid, and the count of all the points cannot overflow.
+const MOST_POINTS: u32 = 1 << 16;
+
+/// The samples of a field on a grid, on a device. [`Shape::sampled`](super::Shape::sampled) puts one in a
+/// scene.
+#[derive(Debug)]
+pub struct Volume {
+    lattice: Lattice,
+    samples: Buffer<Sample>,
+}
+
+impl Volume {
+    /// The signed distance to `mesh`, and its gradient, at each point of `lattice`.
+    pub fn of_mesh(device: &Device, mesh: &Mesh, lattice: Lattice) -> Result<Self> {
+        Self::filled(device, lattice, |shape, samples| {
+            let surface = SurfaceArguments {
+                triangles: &device.upload(&mesh.triangles)?,
+                clusters: &device.upload(&mesh.clusters)?,
+            };
+            sample_mesh::launch(device, Grid::volume(shape), surface, lattice, samples)
+        })
+    }
+
+    /// The distance to the surface alone, with no inside. Across a hole in a mesh the signed distance jumps,
+    /// and rays overshoot; this does not, and can be traced once it is grown by over half the spacing.
+    pub fn unsigned(&self) -> Result<Self> {
+        let device = self.samples.device();
+        Self::filled(device, self.lattice, |_, samples| {
+            drop_signs::launch(device, Grid::linear(samples.len()), &self.samples, samples)
+        })
+    }
+
+    /// Where the samples are.
+    pub fn lattice(&self) -> Lattice {
+        self.lattice
+    }
+
+    /// The samples, in the order of [`Lattice::index`].
+    pub fn samples(&self) -> &Buffer<Sample> {
+        &self.samples
+    }
+
+    pub(super) fn filled(
+        device: &Device,
+        lattice: Lattice,
+        fill: impl FnOnce([usize; 3], &mut Buffer<Sample>) -> warpsmith::Result<()>,
+    ) -> Result<Self> {
+        let (shape, limit) = (lattice.shape, MOST_POINTS);
+        if !shape.iter().all(|points| (2..=limit).contains(points)) {
+            return Err(Error::Lattice { shape, limit });
+        }
+        let shape = shape.map(|points| points as usize);
+        Positive.check("the grid's spacing", &[lattice.spacing])?;
+        Finite.check("a coordinate of the grid", &lattice.point(shape))?;
+        let mut samples = device.empty(shape.iter().product())?;
+        fill(shape, &mut samples)?;
+        Ok(Self { lattice, samples })
+    }
+}

@@ -1,0 +1,48 @@
+//! Vectors in space.
+
+use warpsmith::prelude::*;
+
+pub type Vec3 = Vector<f32, 3>;
+
+#[inline(always)]
+pub fn dot(a: Vec3, b: Vec3) -> f32 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
+#[inline(always)]
+pub fn cross(Vector([a, b, c]): Vec3, Vector([x, y, z]): Vec3) -> Vec3 {
+    Vector([b * z - c * y, c * x - a * z, a * y - b * x])
+}
+
+#[inline(always)]
+pub fn square(a: Vec3) -> f32 {
+    dot(a, a)
+}
+
+#[inline(always)]
+pub fn length(a: Vec3) -> f32 {
+    square(a).sqrt()
+}
+
+/// Zero stays zero.
+#[inline(always)]
+pub fn unit(a: Vec3) -> Vec3 {
+    a * length(a).max(f32::MIN_POSITIVE).recip()
+}
+
+#[inline(always)]
+pub fn largest(Vector([x, y, z]): Vec3) -> f32 {
+    x.max(y).max(z)
+}
+
+#[inline(always)]
+pub fn is_finite(Vector([x, y, z]): Vec3) -> bool {
+    x.is_finite() && y.is_finite() && z.is_finite()
+}
+
+/// The nearest number from 0 to 1. Unlike with `clamp`, NaN gives 0.
+#[inline(always)]
+#[allow(clippy::manual_clamp)]
+pub fn saturate(x: f32) -> f32 {
+    x.max(0.0).min(1.0)
+}
