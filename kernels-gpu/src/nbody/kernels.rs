@@ -61,14 +61,15 @@ impl Source {
     }
 }
 
-/// The acceleration of each body by all the others. `softening2` is the softening length squared.
+/// The acceleration by all the others of each body from `first` on. `softening2` is the softening length
+/// squared.
 #[kernel(block = TILE)]
-pub fn accelerate(sources: &[Source], softening2: f32, accelerations: Out<[f32; 3]>) {
+pub fn accelerate(sources: &[Source], first: usize, softening2: f32, accelerations: Out<[f32; 3]>) {
     let (tile, slot) = (shared![Source; TILE], thread::index_in_block());
     // Past the end there are bodies with no mass, so any count fills whole runs.
     let source = |i| sources.get(i).copied().unwrap_or_default();
     for (i, acceleration) in accelerations.lockstep() {
-        let this: Source = source(i);
+        let this: Source = source(first + i);
         let mut sum = [0.0; 3];
         for start in (0..sources.len()).step_by(TILE) {
             tile.set(slot, source(start + slot));
@@ -101,23 +102,37 @@ pub fn kick(dt: f64, units: Units, accelerations: &[[f32; 3]], bodies: Out<Body>
     }
 }
 
-/// Moves each body by its velocity over `dt`, and tells the force kernel where it is.
+/// Moves each body by its velocity over `dt`, and tells the force kernel where it is. `overflow` keeps the
+/// first `step` in which a body left the range of a [`Source`], and the first such body.
 #[kernel]
-pub fn drift(dt: f64, units: Units, bodies: Out<Body>, sources: Out<Source>) {
-    for (_, (body, source)) in bodies.owned().zip(sources.owned()) {
+pub fn drift(
+    dt: f64,
+    units: Units,
+    bodies: Out<Body>,
+    sources: Out<Source>,
+    step: u64,
+    overflow: Cells<u64>,
+) {
+    for (i, (body, source)) in bodies.owned().zip(sources.owned()) {
         body.position = from_fn(|k| body.position[k] + body.velocity[k] * dt);
         *source = Source::new(body, &units);
+        let [x, y, z] = source.coarse;
+        if !(x.is_finite() && y.is_finite() && z.is_finite())
+            && overflow.atomic(0).min(step) >= step
+        {
+            overflow.atomic(1).min(i as u64);
+        }
     }
 }
 
-/// Each body's kinetic energy, plus its potential energy with the bodies before it. All is in `f64`,
-/// since this is what the steps are judged by.
+/// The kinetic energy of each body from `first` on, plus its potential energy with the bodies before it.
+/// All is in `f64`, since this is what the steps are judged by.
 #[kernel]
-pub fn energies(bodies: &[Body], softening2: f64, energies: Out<f64>) {
+pub fn energies(bodies: &[Body], first: usize, softening2: f64, energies: Out<f64>) {
     let square = |[x, y, z]: [f64; 3]| x * x + y * y + z * z;
     for (i, energy) in energies.owned() {
-        let this = &bodies[i];
-        let potential: f64 = (bodies[..i].iter())
+        let this = &bodies[first + i];
+        let potential: f64 = (bodies[..first + i].iter())
             .map(|other| {
                 let r2 = softening2 + square(from_fn(|k| other.position[k] - this.position[k]));
                 other.mass / r2.sqrt()

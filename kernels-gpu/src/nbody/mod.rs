@@ -16,9 +16,14 @@
 pub mod kernels;
 #[cfg(not(target_os = "cuda"))]
 mod simulation;
+#[cfg(not(target_os = "cuda"))]
+mod team;
 
 #[cfg(not(target_os = "cuda"))]
-pub use simulation::Simulation;
+pub use {
+    simulation::{Overflow, Simulation},
+    team::{Alone, Team},
+};
 
 use warpsmith::Plain;
 

@@ -1,42 +1,67 @@
 //! A system of bodies that stays on the device between steps.
 
+use core::ops::Range;
 use std::vec::Vec;
 
 use warpsmith::{Buffer, Device, Grid, Result};
 
-use super::Body;
 use super::kernels::{Source, Units, accelerate, drift, energies, kick};
+use super::{Alone, Body, Team};
+
+const NEVER: u64 = u64::MAX;
+
+/// A body that has gone further than numbers reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Overflow {
+    /// The step, counted from 1.
+    pub step: u64,
+    /// Its index.
+    pub body: usize,
+}
 
 /// Bodies that move under their own gravity.
 ///
 /// Positions and velocities are `f64`, and each force has the precision of `f32`. Without softening,
 /// bodies closer than 10⁻¹² of the system's first size do not act on each other.
 #[derive(Debug)]
-pub struct Simulation {
+pub struct Simulation<T = Alone> {
+    team: T,
     device: Device,
     softening: f64,
     units: Units,
     bodies: Buffer<Body>,
     sources: Buffer<Source>,
     accelerations: Buffer<[f32; 3]>,
+    steps: u64,
+    overflow: Buffer<u64>,
 }
 
 impl Simulation {
     /// Puts `bodies` on `device`. `softening` is a length: a pair acts as if its squared distance
     /// were larger by the square of that.
     pub fn new(device: &Device, bodies: &[Body], softening: f64) -> Result<Self> {
+        Self::in_team(Alone, device, bodies, softening)
+    }
+}
+
+impl<T: Team> Simulation<T> {
+    /// As [`new`](Simulation::new), for one member of a team. Each gives all the bodies.
+    pub fn in_team(team: T, device: &Device, bodies: &[Body], softening: f64) -> Result<Self> {
         let units = units(bodies, softening);
         let sources: Vec<_> = bodies
             .iter()
             .map(|body| Source::new(body, &units))
             .collect();
         let mut simulation = Self {
+            team,
             device: device.clone(),
             softening,
             units,
             bodies: device.upload(bodies)?,
             sources: device.upload(&sources)?,
             accelerations: device.zeros(bodies.len())?,
+            steps: 0,
+            overflow: device.filled(2, NEVER)?,
         };
         simulation.accelerate()?;
         Ok(simulation)
@@ -45,6 +70,7 @@ impl Simulation {
     /// Queues one kick-drift-kick step.
     pub fn step(&mut self, dt: f64) -> Result<()> {
         self.kick(0.5 * dt)?;
+        self.steps += 1;
         let grid = self.grid();
         drift::launch(
             &self.device,
@@ -53,6 +79,8 @@ impl Simulation {
             self.units,
             &mut self.bodies,
             &mut self.sources,
+            self.steps,
+            &mut self.overflow,
         )?;
         self.accelerate()?;
         self.kick(0.5 * dt)
@@ -76,29 +104,41 @@ impl Simulation {
 
     /// The kinetic energy plus the softened potential energy.
     pub fn energy(&self) -> Result<f64> {
-        let mut parts = self.device.zeros(self.bodies.len())?;
+        let (mut parts, share) = (self.device.zeros(self.bodies.len())?, self.share());
         energies::launch(
             &self.device,
-            self.grid(),
+            Grid::linear(share.len()),
             &self.bodies,
+            share.start,
             self.softening.powi(2),
-            &mut parts,
+            &mut *parts.slice_mut(share)?,
         )?;
+        self.team.gather(&mut parts)?;
         Ok(parts.download()?.iter().sum())
     }
 
+    /// Where the motion first overflowed, if it has. Nothing after that step means anything.
+    pub fn overflow(&self) -> Result<Option<Overflow>> {
+        let found = self.overflow.download()?;
+        let (step, body) = (found[0], found[1] as usize);
+        Ok((step != NEVER).then_some(Overflow { step, body }))
+    }
+
     fn accelerate(&mut self) -> Result<()> {
-        let (grid, softening2) = (
-            self.grid(),
-            (self.softening * self.units.per_length).powi(2),
-        );
+        let share = self.share();
         accelerate::launch(
             &self.device,
-            grid,
+            Grid::linear(share.len()),
             &self.sources,
-            softening2 as f32,
-            &mut self.accelerations,
-        )
+            share.start,
+            (self.softening * self.units.per_length).powi(2) as f32,
+            &mut *self.accelerations.slice_mut(share)?,
+        )?;
+        self.team.gather(&mut self.accelerations)
+    }
+
+    fn share(&self) -> Range<usize> {
+        self.team.share(self.bodies.len())
     }
 
     fn kick(&mut self, dt: f64) -> Result<()> {

@@ -2,9 +2,11 @@
 
 use std::array::from_fn;
 use std::f64::consts::PI;
+use std::ops::Range;
+use std::sync::{Barrier, Mutex};
 
-use warpsmith::{Device, Result};
-use warpsmith_kernels::nbody::{Body, Simulation};
+use warpsmith::{Buffer, Device, Plain, Result};
+use warpsmith_kernels::nbody::{Alone, Body, Overflow, Simulation, Team};
 
 fn body([x, y, z, vx, vy, vz, mass]: [f64; 7]) -> Body {
     Body {
@@ -135,4 +137,65 @@ fn the_five_bodies_have_their_published_energy() -> Result<()> {
     let energy = Simulation::new(&Device::best()?, &bodies.map(body), 0.0)?.energy()?;
     assert!((energy + 0.169075164).abs() < 1e-9, "{energy}");
     Ok(())
+}
+
+#[test]
+fn an_overflow_names_its_first_step_and_body() -> Result<()> {
+    let at = |x, speed| body([x, 0.0, 0.0, 0.0, speed, 0.0, 1.0]);
+    // The system's size is 1, so a body overflows `f32` at 3.4e38. Then all do, by the force from it.
+    let mut simulation = Simulation::new(&Device::best()?, &[at(0.0, 0.0), at(1.0, 1e38)], 0.0)?;
+    (0..3).try_for_each(|_| simulation.step(1.0))?;
+    assert_eq!(simulation.overflow()?, None);
+    (0..5).try_for_each(|_| simulation.step(1.0))?;
+    assert_eq!(simulation.overflow()?, Some(Overflow { step: 4, body: 1 }));
+    Ok(())
+}
+
+/// One of several threads, which meet through a vector.
+struct Member<'a> {
+    share: Range<usize>,
+    words: &'a Mutex<Vec<u32>>,
+    barrier: &'a Barrier,
+}
+
+impl Team for Member<'_> {
+    fn share(&self, _: usize) -> Range<usize> {
+        self.share.clone()
+    }
+
+    fn gather<T: Plain>(&self, buffer: &mut Buffer<T>) -> Result<()> {
+        let (width, mut words) = (size_of::<T>() / 4, buffer.cast_mut::<u32>()?);
+        let own = self.share.start * width..self.share.end * width;
+        self.words.lock().unwrap()[own.clone()].copy_from_slice(&words.download()?[own]);
+        self.barrier.wait();
+        let all = self.words.lock().unwrap()[..words.len()].to_vec();
+        self.barrier.wait();
+        words.upload(&all)
+    }
+}
+
+#[test]
+fn a_team_gives_the_bits_of_one_device() {
+    fn run(team: impl Team) -> (Vec<Body>, f64) {
+        let device = Device::best().unwrap();
+        let mut simulation = Simulation::in_team(team, &device, &scattered(300), 0.01).unwrap();
+        (0..3).for_each(|_| simulation.step(0.001).unwrap());
+        (simulation.bodies().unwrap(), simulation.energy().unwrap())
+    }
+    let (words, barrier) = (&Mutex::new(vec![0; 900]), &Barrier::new(3));
+    std::thread::scope(|scope| {
+        let start = |share| {
+            scope.spawn(move || {
+                run(Member {
+                    share,
+                    words,
+                    barrier,
+                })
+            })
+        };
+        let (members, alone) = ([0..270, 270..270, 270..300].map(start), run(Alone));
+        for member in members {
+            assert!(member.join().unwrap() == alone);
+        }
+    });
 }
