@@ -1,5 +1,7 @@
 //! VTK's legacy files, which ParaView and VisIt open.
 
+use std::fmt::Display;
+
 /// A number or a vector at each point, with its name. The name has no spaces.
 pub enum Field<'a> {
     /// One number at each point.
@@ -20,7 +22,12 @@ pub fn surface(positions: &[[f32; 3]], triangles: &[[u32; 3]], fields: &[Field])
 }
 
 /// A regular grid of points, with x counting fastest.
-pub fn grid(shape: [usize; 3], origin: [f32; 3], spacing: f32, fields: &[Field]) -> Vec<u8> {
+pub fn grid<T: Display>(
+    shape: [usize; 3],
+    origin: [T; 3],
+    spacing: T,
+    fields: &[Field],
+) -> Vec<u8> {
     let ([width, height, depth], [x, y, z]) = (shape, origin);
     let mut file = File::new("STRUCTURED_POINTS");
     file.line(&format!("DIMENSIONS {width} {height} {depth}"));

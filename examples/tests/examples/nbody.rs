@@ -36,11 +36,8 @@ fn a_cluster_is_in_equilibrium_and_is_drawn() {
         "{report}"
     );
     assert_eq!(files(folder.path()), ["nbody.png"]);
-    let file = std::io::Cursor::new(fs::read(folder.path().join("nbody.png")).unwrap());
-    let mut picture = png::Decoder::new(file).read_info().unwrap();
-    let mut pixels = vec![0; picture.output_buffer_size().unwrap()];
-    picture.next_frame(&mut pixels).unwrap();
-    let brightest = pixels.chunks(3).filter(|pixel| pixel[0] > 128).count();
+    let pixels = program::pixels(&folder.path().join("nbody.png"));
+    let brightest = pixels.iter().filter(|pixel| pixel[0] > 128).count();
     assert!((500..20_000).contains(&brightest), "{brightest}");
 }
 
@@ -92,7 +89,14 @@ fn bad_input_is_explained_and_no_file_is_touched() {
             with_row("C,1,1,-0,0,0,0,0"),
             "in.csv: line 4: this body is where that of line 2 is",
         ),
-        (with_row("C,1,5,0,0,1e308,0,0"), "overflowed"),
+        (
+            with_row("C,1,5,0,0,1e308,0,0"),
+            "step 1: the motion of the body of line 4 overflowed",
+        ),
+        (
+            with_row("C,1,5,0,0,3e39,0,0"),
+            "step 46: the motion of the body of line 4 overflowed",
+        ),
         (
             BINARY.replace("vy", "v").into(),
             "in.csv: line 1: the header has no column `vy`",

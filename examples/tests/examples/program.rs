@@ -43,3 +43,12 @@ pub fn files(folder: &Path) -> Vec<String> {
     names.sort();
     names
 }
+
+/// The pixels of a PNG, by rows from the top.
+pub fn pixels(path: &Path) -> Vec<[u8; 3]> {
+    let file = std::io::Cursor::new(fs::read(path).unwrap());
+    let mut picture = png::Decoder::new(file).read_info().unwrap();
+    let mut bytes = vec![0; picture.output_buffer_size().unwrap()];
+    picture.next_frame(&mut bytes).unwrap();
+    bytes.as_chunks().0.to_vec()
+}

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Error, Result, anyhow, bail, ensure};
 use warpsmith_kernels::nbody::Body;
 
 const COLUMNS: [&str; 7] = ["x", "y", "z", "vx", "vy", "vz", "mass"];
@@ -43,28 +43,35 @@ pub fn table(bodies: &[Body]) -> Table {
 }
 
 pub fn of(table: &Table) -> Vec<Body> {
-    let body = |[x, y, z, vx, vy, vz, mass]: [f64; 7]| Body {
-        position: [x, y, z],
-        velocity: [vx, vy, vz],
-        mass,
-    };
     table.rows.iter().map(|row| body(row.numbers)).collect()
 }
 
-/// Puts the bodies back in their rows.
-pub fn update(table: &mut Table, bodies: &[Body]) -> Result<()> {
+/// Puts the bodies back in their rows, as they are after `step`.
+pub fn update(table: &mut Table, bodies: &[Body], step: u64) -> Result<()> {
     for (row, body) in table.rows.iter_mut().zip(bodies) {
         row.numbers = numbers(body);
-        ensure!(
-            row.numbers.iter().all(|number| number.is_finite()),
-            "the motion of the body of line {} overflowed; try a smaller --dt, or some --softening",
-            row.line
-        );
+        if !row.numbers.iter().all(|number| number.is_finite()) {
+            return Err(overflowed(row.line, step));
+        }
     }
     Ok(())
 }
 
-fn numbers(body: &Body) -> [f64; 7] {
+pub fn overflowed(line: usize, step: u64) -> Error {
+    anyhow!(
+        "step {step}: the motion of the body of line {line} overflowed; try a smaller --dt, or some --softening"
+    )
+}
+
+pub fn body([x, y, z, vx, vy, vz, mass]: [f64; 7]) -> Body {
+    Body {
+        position: [x, y, z],
+        velocity: [vx, vy, vz],
+        mass,
+    }
+}
+
+pub fn numbers(body: &Body) -> [f64; 7] {
     let ([x, y, z], [vx, vy, vz]) = (body.position, body.velocity);
     [x, y, z, vx, vy, vz, body.mass]
 }

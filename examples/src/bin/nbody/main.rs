@@ -3,18 +3,22 @@
 #![forbid(unsafe_code)]
 
 mod bodies;
+mod job;
 mod picture;
 mod plummer;
+#[cfg_attr(not(feature = "mpi"), path = "one_rank.rs")]
+mod ranks;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::Parser;
-use warpsmith::Device;
 use warpsmith_examples::output::{self, Output};
 use warpsmith_examples::program::{self, finite, non_negative};
-use warpsmith_kernels::nbody::Simulation;
+
+use job::{Job, Outcome};
+use ranks::Ranks;
 
 /// The softening of the generated cluster: about the distance between its stars at the centre.
 const CLUSTER_SOFTENING: f64 = 0.05;
@@ -50,10 +54,19 @@ struct Options {
 }
 
 fn main() -> ExitCode {
-    program::exit(run(&Options::parse()))
+    let options = Options::parse();
+    Ranks::run(|ranks| match ranks.is_first() {
+        true => lead(&options, ranks),
+        // The first rank has the same bodies, so it is the one that reports an overflow.
+        false => ranks
+            .broadcast(Job::default())
+            .run(ranks, |_| Ok(()))
+            .map(drop),
+    })
 }
 
-fn run(options: &Options) -> Result<()> {
+/// Only the first rank reads and writes files, so the others need not see them.
+fn lead(options: &Options, ranks: &Ranks) -> Result<()> {
     let is_cluster = options.input.is_none();
     let softening = (options.softening).unwrap_or(if is_cluster { CLUSTER_SOFTENING } else { 0.0 });
     let mut table = match &options.input {
@@ -66,12 +79,25 @@ fn run(options: &Options) -> Result<()> {
     let others = [options.input.as_deref(), options.output.as_deref()];
     let picture = Output::of_flag("picture", picture_path, &others)?;
 
-    let device = Device::best()?;
-    let mut simulation = Simulation::new(&device, &bodies::of(&table), softening)?;
-    let initial_energy = simulation.energy()?;
-    let elapsed = program::advance(&device, options.steps, |_| Ok(simulation.step(options.dt)?))?;
-    let (end, energy) = (simulation.bodies()?, simulation.energy()?);
-    bodies::update(&mut table, &end)?;
+    let job = ranks.broadcast(Job {
+        bodies: bodies::of(&table),
+        softening,
+        dt: options.dt,
+        steps: options.steps,
+    });
+    let Outcome {
+        devices,
+        end,
+        initial_energy,
+        energy,
+        elapsed,
+    } = job.run(ranks, |overflow| {
+        Err(bodies::overflowed(
+            table.rows[overflow.body].line,
+            overflow.step,
+        ))
+    })?;
+    bodies::update(&mut table, &end, options.steps)?;
     ensure!(
         energy.is_finite(),
         "the energy is not finite; try other units, or some --softening"
@@ -90,7 +116,9 @@ fn run(options: &Options) -> Result<()> {
     let rate = (end.len() as f64).powi(2) * options.steps as f64 / elapsed.as_secs_f64();
     let time = options.steps as f64 * options.dt;
     let json = serde_json::json!({
-        "device": device.to_string(),
+        "device": devices[0],
+        "ranks": devices.len(),
+        "devices": devices,
         "bodies": end.len(),
         "steps": options.steps,
         "time": time,
@@ -103,7 +131,7 @@ fn run(options: &Options) -> Result<()> {
         format!("{d:.2e}")
     });
     let mut lines = vec![
-        ("device", device.to_string()),
+        ("device", tally(&devices)),
         ("bodies", end.len().to_string()),
         (
             "steps",
@@ -118,4 +146,16 @@ fn run(options: &Options) -> Result<()> {
     ];
     lines.extend(picture_path.map(|path| ("picture", path.display().to_string())));
     program::report(options.json, json, &lines)
+}
+
+/// Each kind of device, with the number of ranks on it if there are several.
+fn tally(devices: &[String]) -> String {
+    let mut sorted = devices.to_vec();
+    sorted.sort();
+    let kind = |same: &[String]| match devices.len() {
+        1 => same[0].clone(),
+        _ => format!("{} x {}", same.len(), same[0]),
+    };
+    let kinds: Vec<_> = sorted.chunk_by(|a, b| a == b).map(kind).collect();
+    kinds.join(", ")
 }

@@ -1,0 +1,75 @@
+//! The network that the flags and the file of weights describe together.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use warpsmith_kernels::neural_compute::{Error, Layer, Weights};
+
+use crate::Options;
+
+pub struct Model {
+    pub layers: Vec<Layer>,
+    /// What each layer is called.
+    pub items: Vec<String>,
+    pub inputs: usize,
+}
+
+impl Model {
+    pub fn read(path: &Path, options: &Options) -> Result<Self> {
+        let bytes = fs::read(path)?;
+        let weights = Weights::parse(&bytes)?;
+        let description = match &options.layers {
+            Some(description) => description.clone(),
+            None => weights
+                .describe(options.activation.as_deref())
+                .map_err(|error| {
+                    let shortcut = match weights.describe(Some("relu")) {
+                        Ok(layers) => {
+                            format!("--activation relu, which here is short for --layers {layers}")
+                        }
+                        Err(_) => {
+                            "--layers fc1,layer_norm:ln1,relu,fc2,softmax; --help has more".into()
+                        }
+                    };
+                    anyhow!("{error}. Say what the network is, as in {shortcut}")
+                })?,
+        };
+        let layers = match weights.layers(&description) {
+            Err(Error::Unused(_)) if options.allow_unused => weights.some_layers(&description)?.0,
+            Err(error @ Error::Unused(_)) => {
+                return Err(anyhow!("{error}; add to --layers, or pass --allow-unused"));
+            }
+            other => other?,
+        };
+        let [inputs, _] =
+            (layers.iter().find_map(Layer::widths)).context("no layer has weights")?;
+        Ok(Self {
+            items: description
+                .split(',')
+                .map(|item| item.trim().into())
+                .collect(),
+            layers,
+            inputs,
+        })
+    }
+
+    /// The multiply-adds of the dense layers, for one row.
+    pub fn products(&self) -> usize {
+        let products = |layer: &Layer| match layer {
+            Layer::Dense { weight, .. } => weight.len(),
+            _ => 0,
+        };
+        self.layers.iter().map(products).sum()
+    }
+
+    /// Names a layer, for a message.
+    pub fn place(&self, layer: usize) -> String {
+        format!(
+            "layer {} of {}, `{}`",
+            layer + 1,
+            self.items.len(),
+            self.items[layer]
+        )
+    }
+}

@@ -1,0 +1,162 @@
+//! Draws a signed distance field, of built-in shapes or of a mesh, and saves it as a grid.
+
+#![forbid(unsafe_code)]
+
+mod obj;
+mod subject;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use clap::{Parser, value_parser};
+use indicatif::ProgressBar;
+use tiny_skia::Color;
+use warpsmith::Device;
+use warpsmith_examples::output::{self, Output};
+use warpsmith_examples::picture;
+use warpsmith_examples::program::{self, finite};
+use warpsmith_kernels::sdf_compute::{Scene, kernels};
+
+use obj::Model;
+use subject::{Subject, Up};
+
+/// Draws a signed distance field by sphere tracing, and saves it on a grid.
+#[derive(Parser)]
+#[command(name = "sdf-render", version, allow_negative_numbers = true)]
+struct Options {
+    /// A mesh, as a Wavefront OBJ file [default: a scene of blended shapes]
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// Writes the distance and its gradient on the grid, as a VTK file in the mesh's own coordinates
+    #[arg(long, value_name = "FILE", default_value = "sdf-render.vtk")]
+    output: PathBuf,
+    /// Writes the picture, as a PNG
+    #[arg(long, value_name = "FILE", default_value = "sdf-render.png")]
+    picture: PathBuf,
+    /// The grid's points along its longest side
+    #[arg(long, default_value_t = 96, value_parser = value_parser!(u32).range(16..=512))]
+    resolution: u32,
+    /// The picture's width
+    #[arg(long, default_value_t = 900, value_parser = value_parser!(u32).range(1..=8192))]
+    width: u32,
+    /// The picture's height
+    #[arg(long, default_value_t = 540, value_parser = value_parser!(u32).range(1..=8192))]
+    height: u32,
+    /// The rays along each side of a pixel; 2 or more smooths the edges
+    #[arg(long, default_value_t = 1, value_parser = value_parser!(u32).range(1..=16))]
+    samples: u32,
+    /// The mesh's axis that points up in the picture
+    #[arg(long, value_enum, default_value_t = Up::Y, requires = "input")]
+    up: Up,
+    /// Turns the subject about that axis, in degrees
+    #[arg(long, default_value_t = 0.0, value_parser = finite)]
+    turn: f64,
+    /// Reports as one line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn main() -> ExitCode {
+    program::exit(run(&Options::parse()))
+}
+
+fn run(options: &Options) -> Result<()> {
+    let input = options.input.as_deref();
+    let output = Output::of_flag("output", Some(&options.output), &[input])?;
+    let picture = Output::of_flag(
+        "picture",
+        Some(&options.picture),
+        &[input, Some(&options.output)],
+    )?;
+    let model = input.map(Model::read).transpose()?;
+
+    let device = Device::best()?;
+    // Loading a kernel compiles it, which is no part of the rates.
+    kernels::sample_lattice::function(&device)?;
+    kernels::sample_mesh::function(&device)?;
+    kernels::render::function(&device)?;
+    let (subject, grid_time) = stage(&device, "filling the grid", || match &model {
+        Some(model) => Subject::of_model(&device, model, options.resolution, options.up),
+        None => Subject::built_in(&device, options.resolution),
+    })?;
+    let size = [options.width as usize, options.height as usize];
+    let (shape, camera) = subject.staged(options.turn, size, options.samples);
+    let (scene, mut pixels) = (
+        Scene::new(&device, &shape)?,
+        device.empty(size[0] * size[1])?,
+    );
+    let ((), trace_time) = stage(&device, "tracing", || {
+        Ok(scene.render(&camera, &mut pixels)?)
+    })?;
+
+    let pixels = pixels.download()?;
+    let frame = picture::paint([options.width, options.height], |column, row| {
+        let [red, green, blue] = pixels[(row * options.width + column) as usize];
+        Color::from_rgba8(red, green, blue, u8::MAX)
+    })?;
+    let (vtk, volume) = subject.vtk_and_volume()?;
+    let files = [
+        output.zip(Some(vtk)),
+        picture.zip(Some(picture::png(&[frame])?)),
+    ];
+    output::write_all(files.into_iter().flatten().collect())?;
+
+    let shape @ [x, y, z] = subject.grid.lattice().shape;
+    let rays = pixels.len() as f64 * f64::from(options.samples.pow(2));
+    let ray_rate = rays / trace_time.as_secs_f64();
+    let point_rate = f64::from(x * y * z) / grid_time.as_secs_f64();
+    let mesh = model.as_ref().map(|model| &model.mesh);
+    let json = serde_json::json!({
+        "device": device.to_string(),
+        "triangles": mesh.map(|mesh| mesh.triangles()),
+        "open_edges": mesh.map(|mesh| mesh.open_edges()),
+        "grid": shape,
+        "volume": volume,
+        "grid_points_per_second": point_rate,
+        "rays_per_second": ray_rate,
+    });
+    let mut lines = vec![("device", device.to_string())];
+    lines.extend(
+        mesh.map(|mesh| match (mesh.triangles(), mesh.open_edges()) {
+            (triangles, 0) => ("mesh", format!("{triangles} triangles, closed")),
+            (triangles, open) => (
+                "mesh",
+                format!("{triangles} triangles, with {open} open edges"),
+            ),
+        }),
+    );
+    let (grid_file, picture_file) = (options.output.display(), options.picture.display());
+    lines.extend([
+        (
+            "grid",
+            format!("{grid_file}: {x} x {y} x {z} points, in {grid_time:.2?}"),
+        ),
+        ("volume", format!("{volume:.4e} inside, by the grid")),
+        (
+            "picture",
+            format!("{picture_file}: {rays} rays, in {trace_time:.2?}"),
+        ),
+        (
+            "speed",
+            format!("{ray_rate:.2e} rays per second, {point_rate:.2e} grid points per second"),
+        ),
+    ]);
+    program::report(options.json, json, &lines)
+}
+
+/// Shows on a terminal that `work` is going on, and times it. It is one launch, so it has no steps to count.
+fn stage<T>(
+    device: &Device,
+    name: &'static str,
+    work: impl FnOnce() -> Result<T>,
+) -> Result<(T, Duration)> {
+    device.synchronize()?;
+    let spinner = ProgressBar::new_spinner().with_message(name);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    let start = Instant::now();
+    let result = work()?;
+    device.synchronize()?;
+    Ok((result, start.elapsed()))
+}
