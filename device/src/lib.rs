@@ -67,7 +67,7 @@ pub use cells::{
     Shared, dynamic_shared, fence,
 };
 pub use cells::{CellRuns, Mail, Runs, pipeline};
-pub use collect::{Append, Items, Sum, Summand, Tally};
+pub use collect::{Append, Items, Sum, Summand, Tally, Term};
 pub use float::{Float, erf, fast};
 #[cfg(not(target_os = "cuda"))]
 #[doc(hidden)]
@@ -79,4 +79,4 @@ pub use plain::Plain;
 pub use tensor::Tensor;
 pub use vector::Vector;
 #[doc(hidden)]
-pub use {cells::fixed_shared, collect::SUM_SCRATCH, print::print_line, unrolled::each_index};
+pub use {cells::fixed_shared, collect::sum_scratch, print::print_line, unrolled::each_index};

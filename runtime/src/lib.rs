@@ -33,8 +33,8 @@ pub use warpsmith_device::mma;
 pub use warpsmith_device::{
     Append, Atomic, AtomicInteger, AtomicNumber, Cells, Float, InBuffer, InCluster, InShared,
     Items, Layout, Lockstep, Out, Owned, Parameter, Place, Plain, Scope, Shared, Sum, Summand,
-    Tally, Tensor, Tile, block, cluster, constant, dynamic_shared, fence, grid, parameter, println,
-    ptx, shared, split, thread, warp,
+    Tally, Tensor, Term, Tile, block, cluster, constant, dynamic_shared, fence, grid, parameter,
+    println, ptx, shared, split, thread, warp,
 };
 pub use warpsmith_device::{CellRuns, Mail, Runs, pipeline, unrolled};
 pub use warpsmith_device::{Vector, erf, fast, random};

@@ -5,7 +5,7 @@ use core::sync::atomic::Ordering;
 use warpsmith::prelude::*;
 use warpsmith::{AtomicInteger, AtomicNumber, Summand, fence};
 
-#[kernel(instances(f32, f64, i32, u64))]
+#[kernel(instances(f32, f64, i32, u64, [f64; 2], [i32; 3]))]
 pub fn sum<T: Summand>(terms: &[T], total: Sum<T>) {
     for i in grid::stride(terms.len()) {
         total.add(terms[i]);
@@ -40,22 +40,18 @@ pub fn sum_items(items: Items<u32>, total: Sum<u32>) {
     }
 }
 
-/// Bin 0 gets each term directly, and bin 1 through the block's own tally.
+/// Bin 0 gets each term directly, and bin 1 through the block's own tally. Bins 2 and 3 get it cut to
+/// an `f32`, as that and as an `f64`.
 #[kernel]
 pub fn tally(terms: &[f64], bins: Cells<Tally>) {
-    let (own, leads) = (shared![Tally; 1], thread::index_in_block() == 0);
-    if leads {
-        own.set(0, Tally::default());
-    }
-    block::sync();
-    for i in grid::stride(terms.len()) {
-        bins.add(0, terms[i]);
-        own.add(0, terms[i]);
-    }
-    block::sync();
-    if leads {
-        bins.merge(1, own.get(0));
-    }
+    bins.by_block(shared![Tally; 4], |own| {
+        for i in grid::stride(terms.len()) {
+            bins.add(0, terms[i]);
+            own.add(1, terms[i]);
+            own.add(2, terms[i] as f32);
+            own.add(3, f64::from(terms[i] as f32));
+        }
+    });
 }
 
 /// The cells are a sum, a minimum, a maximum, and the last value; `replaced` gets what that replaced.

@@ -3,14 +3,17 @@
 //! The sum is one long integer, in units of the smallest `f64`. Each 64-bit limb holds a 32-bit digit
 //! of it, so 2^31 terms can be added before a carry has to be made.
 
-use core::ops::Range;
-
 use crate::{Cells, Shared};
 
 /// The digits that an `f64` can touch, and one for the last carry.
-pub const LIMBS: usize = 67;
+const LIMBS: usize = 67;
 /// Where the infinities and NaN are noted, which have no digits.
-pub const SPECIAL: usize = LIMBS;
+const SPECIAL: usize = LIMBS;
+/// Where bit `i` is set if some term's digits start in limb `i`. One thread works out the total while
+/// the next kernel waits, so it looks only at those.
+const STARTS: usize = SPECIAL + 1;
+/// The words of a sum, which are all zeros for no terms.
+pub const WORDS: usize = STARTS + 1;
 const POSITIVE_INFINITY: u64 = 1;
 const NEGATIVE_INFINITY: u64 = 2;
 const DIGIT: f64 = (1u64 << 32) as f64;
@@ -32,6 +35,9 @@ pub fn add(limbs: Cells<u64>, term: f64) {
         0 => (fraction, 0),
         _ => (fraction | 1 << 52, exponent - 1),
     };
+    if significand != 0 {
+        limbs.atomic(STARTS).or(1 << (shift / 32));
+    }
     let digits = u128::from(significand) << (shift % 32);
     for i in 0..3 {
         let digit = u64::from((digits >> (32 * i)) as u32);
@@ -45,21 +51,26 @@ pub fn add(limbs: Cells<u64>, term: f64) {
     }
 }
 
-/// The sum, within an ulp. All limbs outside `used` must be zero, and its last must be one for a carry.
+/// The sum, within an ulp.
 #[inline]
-pub fn total(limbs: Shared<u64>, used: Range<usize>) -> f64 {
+pub fn total(limbs: Shared<u64>) -> f64 {
     match limbs.get(SPECIAL) {
         0 => {}
         POSITIVE_INFINITY => return f64::INFINITY,
         NEGATIVE_INFINITY => return f64::NEG_INFINITY,
         _ => return f64::NAN,
     }
+    let starts = limbs.get(STARTS);
+    let used = starts.trailing_zeros() as usize..LIMBS - starts.leading_zeros() as usize;
     let carry_out = used
         .clone()
         .fold(0, |carry, i| (carry + limbs.get(i) as i64) >> 32);
     let sign = if carry_out < 0 { -1 } else { 1 };
     let (mut carry, mut magnitude) = (0, 0.0);
-    let mut unit = (0..used.start).fold(f64::from_bits(1), |unit, _| unit * DIGIT);
+    let mut unit = f64::from_bits(match 32 * used.start as u64 {
+        bit @ ..52 => 1 << bit,
+        bit => (bit - 51) << 52,
+    });
     for i in used {
         carry += sign * limbs.get(i) as i64;
         // The last units are infinite, and nothing times infinity is NaN.

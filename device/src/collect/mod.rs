@@ -6,5 +6,5 @@ mod sum;
 mod tally;
 
 pub use bag::{Append, Items};
-pub use sum::{SUM_SCRATCH, Sum, Summand};
-pub use tally::Tally;
+pub use sum::{Sum, Summand, sum_scratch};
+pub use tally::{Tally, Term};

@@ -1,17 +1,23 @@
 //! A sum over a whole launch.
 
 use core::cell::Cell;
+use core::ops::Range;
 use core::sync::atomic::Ordering;
 
 use super::exact;
 use crate::parameter::{List, Parameter, kind};
-use crate::{Cells, Layout, Plain, Shared, block, grid, shared, thread};
+use crate::{Cells, Layout, Plain, Shared, block, grid, shared, thread, unrolled, warp};
 
-/// Where the blocks that have added their part are counted.
-const FINISHED: usize = exact::SPECIAL + 1;
-/// The words of scratch memory that a sum needs. They are zeros between launches.
+/// The scratch memory of a sum: the number of blocks that have added their part, and then the parts.
+/// These words are zeros between launches.
 #[doc(hidden)]
-pub const SUM_SCRATCH: usize = FINISHED + 1;
+pub const fn sum_scratch<T: Summand>() -> usize {
+    1 + words::<T>()
+}
+
+const fn words<T: Summand>() -> usize {
+    size_of::<T::Words>() / size_of::<u64>()
+}
 
 /// Adds up numbers from all threads of a launch. The launcher takes `&mut total`, a `Total<T>`, which
 /// then holds the sum of that launch.
@@ -32,12 +38,18 @@ impl<T: Summand> Sum<'_, T> {
     }
 }
 
-/// A number that [`Sum`] can add: an integer or float of 32 or 64 bits.
+/// What [`Sum`] can add: an integer or float of 32 or 64 bits, or an array of up to 32.
+///
+/// An array is added element by element. It costs the barriers and the fence of one sum, and so is
+/// cheaper than a `Sum` for each.
 #[diagnostic::on_unimplemented(
     message = "`Sum` cannot add `{Self}`",
-    note = "it adds `u32`, `i32`, `u64`, `i64`, `f32` and `f64`"
+    note = "it adds `u32`, `i32`, `u64`, `i64`, `f32` and `f64`, and arrays of them"
 )]
 pub trait Summand: Plain + Default {
+    /// The `u64`s in which the blocks' parts are added.
+    #[doc(hidden)]
+    type Words: Plain;
     #[doc(hidden)]
     fn plus(self, other: Self) -> Self;
     #[doc(hidden)]
@@ -47,8 +59,10 @@ pub trait Summand: Plain + Default {
 }
 
 macro_rules! summands {
-    ($($number:ty),* => |$a:ident, $b:ident, $scratch:ident| $plus:expr, $add_to:expr, $total:expr) => {$(
+    ($($number:ty),* => $words:ty, |$a:ident, $b:ident, $scratch:ident| $plus:expr, $add_to:expr, $total:expr) => {$(
         impl Summand for $number {
+            type Words = $words;
+
             #[inline(always)]
             fn plus(self, $b: Self) -> Self {
                 let $a = self;
@@ -69,10 +83,56 @@ macro_rules! summands {
     )*};
 }
 
-summands!(u32, i32, u64, i64 => |a, b, scratch| a.wrapping_add(b), scratch.atomic(0).add(a as u64), scratch.get(0));
-summands!(f64 => |a, b, scratch| a + b, exact::add(scratch, a), exact::total(scratch, 0..exact::LIMBS));
-// An `f32` lies between 2^-149 and 2^128, which are bits 925 and 1202 of the long integer.
-summands!(f32 => |a, b, scratch| a + b, exact::add(scratch, a.into()), exact::total(scratch, 28..40));
+summands!(u32, i32, u64, i64 => u64, |a, b, scratch| a.wrapping_add(b), scratch.atomic(0).add(a as u64), scratch.get(0));
+summands!(f32, f64 => [u64; exact::WORDS], |a, b, scratch| a + b, exact::add(scratch, a.into()), exact::total(scratch));
+
+impl<T: Summand, const N: usize> Summand for [T; N]
+where
+    Self: Default,
+{
+    type Words = [T::Words; N];
+
+    #[inline(always)]
+    fn plus(mut self, other: Self) -> Self {
+        unrolled!(for i in 0..N => self[i] = self[i].plus(other[i]));
+        self
+    }
+
+    #[inline(always)]
+    fn add_to(self, scratch: Cells<u64>) {
+        unrolled!(for i in 0..N => self[i].add_to(scratch.slice(element::<T>(i))));
+    }
+
+    #[inline(always)]
+    fn total(scratch: Shared<u64>) -> Self {
+        let mut total = Self::default();
+        unrolled!(for i in 0..N => total[i] = T::total(scratch.slice(element::<T>(i))));
+        total
+    }
+}
+
+/// The words of an array's element.
+#[inline(always)]
+fn element<T: Summand>(index: usize) -> Range<usize> {
+    index * words::<T>()..(index + 1) * words::<T>()
+}
+
+/// The sum of each warp of the block, which may be read until the next barrier. It is far cheaper than
+/// [`block::reduce`], which gives every thread the result and has no zero to fill a short warp with.
+#[inline(always)]
+fn of_warps<T: Summand>(mut sum: T) -> Shared<T> {
+    let lanes_left = block::threads() - thread::index_in_block();
+    unrolled!(for step in 0..warp::LANES.ilog2() as usize => {
+        let above = warp::shuffle_down(sum, 1 << step);
+        sum = sum.plus(if 1 << step < lanes_left { above } else { T::default() });
+    });
+    let sums = shared![T; block::MAX_THREADS / warp::LANES];
+    if warp::lane() == 0 {
+        sums.set(warp::index(), sum);
+    }
+    block::sync();
+    sums.slice(0..block::threads().div_ceil(warp::LANES))
+}
 
 type Buffers<T> = (
     <Cells<'static, T> as Parameter>::State,
@@ -109,27 +169,28 @@ unsafe impl<T: Summand> Parameter for Sum<'_, T> {
                 Cells::<u64>::lend(&mut scratch),
             )
         };
-        let scratch = scratch.slice(0..SUM_SCRATCH);
-        let (of_block, leads) = (
-            block::reduce(own.get(), T::plus),
-            thread::index_in_block() == 0,
-        );
+        let scratch = scratch.slice(0..sum_scratch::<T>());
+        let (finished, parts) = (scratch.atomic(0), scratch.slice(1..scratch.len()));
+        let (of_warps, leads) = (of_warps(own.get()), thread::index_in_block() == 0);
         let is_last = leads && {
-            of_block.add_to(scratch);
-            scratch.atomic(FINISHED).ordering(Ordering::AcqRel).add(1) == grid::blocks() as u64 - 1
+            let of_block =
+                (1..of_warps.len()).fold(of_warps.get(0), |sum, i| sum.plus(of_warps.get(i)));
+            of_block.add_to(parts);
+            finished.ordering(Ordering::AcqRel).add(1) == grid::blocks() as u64 - 1
         };
         if !block::sync_any(is_last) {
             return;
         }
         // The threads fetch a word each, since one alone would wait for each in turn.
-        let words = shared![u64; SUM_SCRATCH];
+        let words = shared![T::Words; 1].cast::<u64>();
         let mut i = thread::index_in_block();
-        while i < SUM_SCRATCH {
-            words.set(i, scratch.atomic(i).swap(0));
+        while i < words.len() {
+            words.set(i, parts.atomic(i).swap(0));
             i += block::threads();
         }
         block::sync();
         if leads {
+            finished.store(0);
             result.set(0, T::total(words));
         }
     }

@@ -1,7 +1,7 @@
 //! A sum that does not depend on the order of its terms.
 
 use crate::parameter::{Packed, Parameter};
-use crate::{Cells, Layout, Place, Plain};
+use crate::{Cells, Layout, Place, Plain, Shared, block, thread};
 
 /// 2^64, the number of steps in a unit.
 const STEPS: f64 = (1u128 << 64) as f64;
@@ -17,8 +17,74 @@ pub struct Tally(i128);
 
 impl Tally {
     /// The sum, to the nearest `f64`.
+    #[inline]
     pub fn value(self) -> f64 {
         self.0 as f64 / STEPS
+    }
+}
+
+/// What a [`Tally`] takes: `f32` or `f64`. The first needs no arithmetic in `f64`, which is slow on
+/// most GPUs.
+pub trait Term: Copy {
+    #[doc(hidden)]
+    #[track_caller]
+    fn to_tally(self) -> Tally;
+}
+
+macro_rules! terms {
+    ($($float:ty),*) => {$(
+        impl Term for $float {
+            #[inline(always)]
+            fn to_tally(self) -> Tally {
+                let (size, unit) = (self.abs(), STEPS as Self);
+                assert!(size < 0.5 * unit, "a tally takes terms between -2^63 and 2^63");
+                // In two halves, since the GPU has no conversion to 128 bits. The subtraction is exact.
+                let whole = size as u64;
+                let steps = i128::from(whole) << 64 | i128::from(((size - whole as Self) * unit) as u64);
+                Tally(if self < 0.0 { -steps } else { steps })
+            }
+        }
+    )*};
+}
+
+terms!(f32, f64);
+
+impl Cells<'_, Tally> {
+    /// Lets `body` add to the block's own copy of the tallies, in `room`, and then merges that into these.
+    /// The bits are the same as if it had added to these, but far fewer threads contend for a bin.
+    ///
+    /// ```
+    /// # use warpsmith_device::{Cells, Tally, grid, shared};
+    /// fn weigh(sorts: &[u8], masses: &[f32], bins: Cells<Tally>) {
+    ///     bins.by_block(shared![Tally; 256], |bins| {
+    ///         for i in grid::stride(sorts.len()) {
+    ///             bins.add(sorts[i].into(), masses[i]);
+    ///         }
+    ///     });
+    /// }
+    /// ```
+    ///
+    /// Every thread must make the call, as for [`block::sync`]. It panics if `room` has fewer cells than these.
+    #[inline(always)]
+    #[track_caller]
+    pub fn by_block(self, room: Shared<Tally>, body: impl FnOnce(Shared<Tally>)) {
+        let own = room.slice(0..self.len());
+        // Each thread clears the cells that it merges, so the room can be used again with no barrier.
+        let mut i = thread::index_in_block();
+        while i < own.len() {
+            own.set(i, Tally(0));
+            i += block::threads();
+        }
+        block::sync();
+        body(own);
+        block::sync();
+        let mut i = thread::index_in_block();
+        while i < own.len() {
+            if own.get(i) != Tally(0) {
+                self.merge(i, own.get(i));
+            }
+            i += block::threads();
+        }
     }
 }
 
@@ -30,16 +96,8 @@ impl<P: Place> Cells<'_, Tally, P> {
     /// If the index is out of bounds, or if the term or the sum is NaN or beyond ±2⁶³.
     #[inline]
     #[track_caller]
-    pub fn add(self, index: usize, term: f64) {
-        assert!(
-            term.abs() < 0.5 * STEPS,
-            "a tally takes terms between -2^63 and 2^63"
-        );
-        // In two halves, since the GPU has no conversion to 128 bits. The subtraction is exact.
-        let whole = term.abs() as u64;
-        let steps =
-            i128::from(whole) << 64 | i128::from(((term.abs() - whole as f64) * STEPS) as u64);
-        self.merge(index, Tally(if term < 0.0 { -steps } else { steps }));
+    pub fn add(self, index: usize, term: impl Term) {
+        self.merge(index, term.to_tally());
     }
 
     /// Adds a whole tally, such as a block's own in shared memory. Otherwise as [`add`](Self::add).

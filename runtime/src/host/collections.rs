@@ -2,7 +2,7 @@
 
 use std::prelude::rust_2024::*;
 
-use warpsmith_device::SUM_SCRATCH;
+use warpsmith_device::sum_scratch;
 
 use super::arguments::{Kind, Slots};
 use super::device::Device;
@@ -24,7 +24,7 @@ impl<T: Summand> Total<T> {
     pub fn new(device: &Device) -> Result<Self> {
         Ok(Self {
             value: device.zeros(1)?,
-            scratch: device.zeros(SUM_SCRATCH)?,
+            scratch: device.zeros(sum_scratch::<T>())?,
         })
     }
 

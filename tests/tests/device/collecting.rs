@@ -97,6 +97,31 @@ fn the_sums_of_blocks_are_added_exactly() -> Result<()> {
 }
 
 #[test]
+fn a_sum_is_right_at_every_magnitude() -> Result<()> {
+    let each_alone = Grid::linear(3).block([1, 1, 1]);
+    let powers = std::iter::successors(Some(f64::from_bits(1)), |x| Some(x * f64::from(1 << 29)));
+    for x in powers.take_while(|&x| x < 1e300) {
+        assert_eq!(sum_of(&[3.0 * x, 0.0, -8.0 * x], each_alone)?, -5.0 * x);
+    }
+    Ok(())
+}
+
+#[test]
+fn an_array_is_summed_as_its_elements_are() -> Result<()> {
+    let (first, second) = (terms(3000), [-1e-200; 3000]);
+    let pairs: Vec<_> = first.iter().zip(second).map(|(&a, b)| [a, b]).collect();
+    let triples: Vec<_> = (1..=1000).map(|i| [i, -1, 0]).collect();
+    for grid in GRIDS {
+        let expected = [sum_of(&first, grid)?, sum_of(&second, grid)?];
+        assert_eq!(sum_of(&pairs, grid)?, expected);
+        assert_eq!(sum_of(&triples, grid)?, [500_500, -1000, 0]);
+    }
+    let [infinite, finite] = sum_of(&[[f64::INFINITY, 1.0]; 2], GRIDS[1])?;
+    assert_eq!((infinite, finite), (f64::INFINITY, 2.0));
+    Ok(())
+}
+
+#[test]
 fn a_launch_over_nothing_sums_to_zero() -> Result<()> {
     assert_eq!(sum_of(&[5i32], Grid::linear(0))?, 0);
     assert_eq!(sum_of::<f32>(&[], Grid::linear(1))?, 0.0);
@@ -207,13 +232,15 @@ fn a_tally_is_the_same_for_every_order_and_shape() -> Result<()> {
         .sum();
     for grid in GRIDS {
         terms.rotate_left(777);
-        let mut bins = device.zeros(2)?;
+        let mut bins = device.zeros(4)?;
         tally::launch(&device, grid, &device.upload(&terms)?, &mut bins)?;
         let bins = bins.download()?;
         assert_eq!(
             (bins[0].value(), bins[0]),
             (steps as f64 / 2f64.powi(64), bins[1])
         );
+        assert_eq!(bins[2], bins[3]);
+        assert!((bins[2].value() - bins[0].value()).abs() < 1.0);
     }
     for (terms, expected) in [
         ([f64::NAN, 0.0], "takes terms between"),
@@ -223,7 +250,7 @@ fn a_tally_is_the_same_for_every_order_and_shape() -> Result<()> {
             &device,
             GRIDS[0],
             &device.upload(&terms)?,
-            &mut device.zeros(2)?,
+            &mut device.zeros(4)?,
         )?;
         assert!(
             device
