@@ -6,7 +6,7 @@ use core::convert::Infallible;
 pub use rand_core;
 use rand_core::{Rng, SeedableRng, TryRng, utils};
 
-use crate::Float;
+use crate::{Float, hardware};
 
 /// The generator Philox4x32-10, of Salmon, Moraes, Dror and Shaw.
 ///
@@ -37,6 +37,12 @@ fn halves(x: u64) -> [u32; 2] {
     [x as u32, (x >> 32) as u32]
 }
 
+/// The low and the high word. Given a product in `u64`, LLVM widens all the rounds to 64 bits.
+#[inline(always)]
+fn product(a: u32, b: u32) -> [u32; 2] {
+    [a.wrapping_mul(b), hardware::high_product(a, b)]
+}
+
 impl Philox {
     /// The start of one of a seed's streams. It costs nothing until a number is drawn.
     #[inline]
@@ -53,11 +59,11 @@ impl Philox {
     /// The bare function: four random words for each key and counter.
     #[inline]
     pub fn block(mut key: [u32; 2], mut counter: [u32; 4]) -> [u32; 4] {
-        const MULTIPLIERS: [u64; 2] = [0xd251_1f53, 0xcd9e_8d57];
+        const MULTIPLIERS: [u32; 2] = [0xd251_1f53, 0xcd9e_8d57];
         const KEY_STEPS: [u32; 2] = [0x9e37_79b9, 0xbb67_ae85];
         for _ in 0..10 {
-            let [low0, high0] = halves(MULTIPLIERS[0] * u64::from(counter[0]));
-            let [low1, high1] = halves(MULTIPLIERS[1] * u64::from(counter[2]));
+            let [low0, high0] = product(MULTIPLIERS[0], counter[0]);
+            let [low1, high1] = product(MULTIPLIERS[1], counter[2]);
             counter = [
                 high1 ^ counter[1] ^ key[0],
                 low1,
@@ -92,6 +98,13 @@ impl Philox {
     #[inline]
     pub fn uniform<T: Sample>(&mut self) -> T {
         T::uniform(self)
+    }
+
+    /// A number from the exponential distribution of mean 1, such as a free path. It takes the words of a
+    /// uniform one, but uses all their bits, so an `f32` reaches 22.8 where `-ln(uniform)` ends at 16.6.
+    #[inline]
+    pub fn exponential<T: Sample>(&mut self) -> T {
+        T::exponential(self)
     }
 
     /// A number from the standard normal distribution: the first of a [pair](Self::normal_pair).
@@ -155,6 +168,8 @@ pub trait Sample: Float {
     #[doc(hidden)]
     fn uniform(random: &mut Philox) -> Self;
     #[doc(hidden)]
+    fn exponential(random: &mut Philox) -> Self;
+    #[doc(hidden)]
     fn normal_pair(random: &mut Philox) -> (Self, Self);
 }
 
@@ -166,13 +181,17 @@ macro_rules! samples {
                 (random.$next() >> ($word::BITS - Self::MANTISSA_DIGITS)) as Self * (0.5 * Self::EPSILON)
             }
 
+            #[inline(always)]
+            fn exponential(random: &mut Philox) -> Self {
+                const STEP: $float = 1.0 / (1u128 << $word::BITS) as $float;
+                // It is never zero, and uses all the bits where it is small, which is in the tail.
+                -Float::ln(Float::mul_add(random.$next() as Self, STEP, 0.5 * STEP))
+            }
+
             /// Box and Muller's method, in which no thread waits for another to accept a sample.
             #[inline(always)]
             fn normal_pair(random: &mut Philox) -> (Self, Self) {
-                const STEP: $float = 1.0 / (1u128 << $word::BITS) as $float;
-                // It is never zero, and uses all the bits where it is small, which is in the tails.
-                let tail = Float::mul_add(random.$next() as Self, STEP, 0.5 * STEP);
-                let radius = Float::sqrt(-2.0 * Float::ln(tail));
+                let radius = Float::sqrt(2.0 * Self::exponential(random));
                 let angle = Self::uniform(random) * core::$float::consts::TAU;
                 let (sine, cosine) = Float::sin_cos(angle);
                 (radius * cosine, radius * sine)

@@ -7,6 +7,8 @@ pub struct Quad([u32; 4]);
 
 // Intrinsics and not inline PTX, so that LLVM knows that they are convergent.
 unsafe extern "C" {
+    #[link_name = "llvm.nvvm.mulhi.ui"]
+    pub safe fn high_product(a: u32, b: u32) -> u32;
     #[link_name = "llvm.nvvm.barrier0"]
     safe fn barrier0();
     #[link_name = "llvm.nvvm.barrier0.popc"]

@@ -14,6 +14,11 @@ pub use {
     thread_position as grid_shape,
 };
 
+#[inline]
+pub fn high_product(a: u32, b: u32) -> u32 {
+    ((u64::from(a) * u64::from(b)) >> 32) as u32
+}
+
 pub fn barrier() {
     gpu_only()
 }

@@ -90,6 +90,17 @@ fn every_launch_shape_gives_the_hosts_numbers() {
 
 const SAMPLES: usize = 50_000;
 
+#[test]
+fn an_exponential_number_is_the_quantile_of_its_words() {
+    let (mut random, mut words) = (Philox::new(5, 6), Philox::new(5, 6));
+    for _ in 0..1000 {
+        let share = (f64::from(words.next_u32()) + 0.5) / 2f64.powi(32);
+        assert!((f64::from(random.exponential::<f32>()) + share.ln()).abs() < 2e-6);
+        let share = words.next_u64() as f64 / 2f64.powi(64);
+        assert!((random.exponential::<f64>() + share.ln()).abs() < 1e-14);
+    }
+}
+
 /// Kolmogorov and Smirnov's test of each column, and the correlation of each with each, at about the
 /// 0.1% level.
 fn check_distributions(rows: &[[f64; 4]]) {
