@@ -55,6 +55,7 @@ fn a_kernel_sees_the_shape_that_was_promised() -> Result<()> {
         Grid::plane([40, 17]),
         Grid::volume([9, 1, 5]),
         Grid::resident(),
+        Grid::strided(3000),
         Grid::linear(3000).best_block(),
     ] {
         positions::launch(&device, grid, &mut out)?;
@@ -76,6 +77,21 @@ fn no_elements_along_any_axis_run_nothing() -> Result<()> {
         device.time(|| add_index::launch(&device, grid, &mut values))?;
     }
     assert_eq!(values.download()?, [0, 0]);
+    Ok(())
+}
+
+#[test]
+fn a_strided_grid_is_linear_until_it_fills_the_device() -> Result<()> {
+    let function = positions::function(&device())?;
+    let full = Grid::resident().block(Grid::DEFAULT_BLOCK);
+    for (elements, same) in [
+        (0, Grid::linear(0)),
+        (257, Grid::linear(257)),
+        (usize::MAX, full),
+    ] {
+        let shape = function.shape(Grid::strided(elements))?;
+        assert_eq!(shape, function.shape(same)?, "{elements}");
+    }
     Ok(())
 }
 

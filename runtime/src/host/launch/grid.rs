@@ -31,6 +31,7 @@ pub(super) enum Extent {
     Volume([usize; 3]),
     Blocks([usize; 3]),
     Resident,
+    Strided(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,6 +122,12 @@ impl Grid {
         Self::new(Extent::Resident, Block::Best)
     }
 
+    /// Like [`linear`](Self::linear), but with no more blocks than the device holds at once. It suits a
+    /// kernel that strides over its elements and has a cost for each block, as one with a `Sum` has.
+    pub const fn strided(elements: usize) -> Self {
+        Self::new(Extent::Strided(elements), Block::Default)
+    }
+
     /// Sets the threads of a block along x, y and z. Otherwise a block is the kernel's own, or 256.
     #[must_use]
     pub const fn block(mut self, threads: [usize; 3]) -> Self {
@@ -186,7 +193,7 @@ impl Grid {
             Extent::Plane([x, y]) => ([x, y, 1], block),
             Extent::Volume(elements) => (elements, block),
             Extent::Blocks(blocks) => return Some(blocks),
-            Extent::Resident => return None,
+            Extent::Resident | Extent::Strided(_) => return None,
         };
         Some([0, 1, 2].map(|axis| {
             let blocks = elements[axis].div_ceil(block[axis].max(1));
@@ -196,9 +203,17 @@ impl Grid {
         }))
     }
 
+    /// The most threads that it has a use for, where the device decides the blocks.
+    pub(super) fn useful_threads(&self) -> usize {
+        match self.extent {
+            Extent::Strided(elements) => elements,
+            _ => usize::MAX,
+        }
+    }
+
     pub(super) fn has_no_elements(&self) -> bool {
         match self.extent {
-            Extent::Linear(elements) => elements == 0,
+            Extent::Linear(elements) | Extent::Strided(elements) => elements == 0,
             Extent::Plane(elements) => elements.contains(&0),
             Extent::Volume(elements) => elements.contains(&0),
             Extent::Blocks(_) | Extent::Resident => false,
@@ -214,6 +229,7 @@ impl fmt::Display for Grid {
             Extent::Volume(elements) => write!(f, "{elements:?} elements in blocks"),
             Extent::Blocks(blocks) => write!(f, "{blocks:?} blocks"),
             Extent::Resident => write!(f, "all resident blocks"),
+            Extent::Strided(elements) => write!(f, "{elements} elements in resident blocks"),
         }?;
         match self.block {
             Block::Default => write!(f, " of the default size"),

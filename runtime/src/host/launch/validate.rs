@@ -35,7 +35,9 @@ impl Loaded {
         let blocks = match grid.cover(widen(block), unit) {
             Some(blocks) => blocks,
             None => {
-                let clusters = resident()? as usize / unit.iter().product::<usize>();
+                let each = unit.iter().product::<usize>();
+                let useful = grid.useful_threads().div_ceil(volume(block) as usize);
+                let clusters = (resident()? as usize / each).min(useful.div_ceil(each));
                 [clusters.max(1) * unit[0], unit[1], unit[2]]
             }
         };
