@@ -1,44 +1,18 @@
 //! What reaches the driver, call for call.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
 use warpsmith::{
     BankWidth, CachePreference, ClusterPolicy, Device, Event, Grid, MemoryDomain, Parameters, Rows,
     Trigger,
 };
+use warpsmith_harness::{allocations, on_stand_in};
 use warpsmith_tests::elementwise::add;
 use warpsmith_tests::stepping::step;
 
-use super::on_stand_in;
 use crate::attributes::hopper;
 use crate::modules::PORTABLE;
 use crate::{device, refused};
 
 const ONE: Grid = Grid::linear(1);
-
-struct Counting;
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-thread_local! {
-    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
-}
-
-// SAFETY: the system's allocator does the work.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the caller's promise.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
-        // SAFETY: the caller's promise.
-        unsafe { System.dealloc(start, layout) }
-    }
-}
 
 #[test]
 fn a_typed_launch_is_one_call_and_allocates_nothing() {
@@ -47,7 +21,7 @@ fn a_typed_launch_is_one_call_and_allocates_nothing() {
         let (mut a, mut b) = (device.zeros(8)?, device.zeros(8)?);
         step::launch(&device, ONE, 0, &a, &mut b)?;
         let calls = control.calls(|| {
-            let before = ALLOCATIONS.get();
+            let before = allocations();
             for i in 0..500 {
                 step::launch(&device, ONE, i, &b, &mut a)?;
                 step::params()
@@ -56,7 +30,7 @@ fn a_typed_launch_is_one_call_and_allocates_nothing() {
                     .amount(i)
                     .launch(&device, ONE)?;
             }
-            assert_eq!(ALLOCATIONS.get(), before);
+            assert_eq!(allocations(), before);
             Ok(())
         });
         assert_eq!(calls, ["cuLaunchKernel [1, 1, 1] [256, 1, 1] 0"; 1000]);

@@ -2,9 +2,9 @@
 
 use cudarc::driver::{CudaContext, DevicePtr, result};
 use warpsmith::{Bridge, Device, Grid};
+use warpsmith_harness::on_stand_in;
 use warpsmith_tests::elementwise::add;
 
-use super::on_stand_in;
 use crate::refused;
 
 const ONE: Grid = Grid::linear(1);

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use warpsmith::{BankWidth, CachePreference, Device, Error, Event, Grid, Parameters, Result, Rows};
+use warpsmith_harness::on_stand_in;
 use warpsmith_tests::elementwise::add;
 use warpsmith_tests::stepping::{fail, step};
 
-use super::on_stand_in;
 use crate::modules::PORTABLE;
 
 const ONE: Grid = Grid::linear(1).block([1, 1, 1]);

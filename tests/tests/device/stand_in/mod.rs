@@ -4,46 +4,16 @@ mod calls;
 mod cudarc;
 mod failures;
 
-use std::ffi::{CStr, c_char};
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::Path;
 use std::process::Command;
-use std::{env, fs};
 
 use tempfile::tempdir;
 use warpsmith::{Device, Grid};
+use warpsmith_harness::{rerun, stand_in};
 use warpsmith_tests::elementwise::add;
 use warpsmith_tests::panics::gather;
 use warpsmith_tests::stepping::mirror;
-
-/// Cargo builds it beside the test binaries.
-fn stand_in() -> PathBuf {
-    env::current_exe()
-        .unwrap()
-        .with_file_name("libstand_in_driver.so")
-}
-
-/// Runs the tests that `arguments` choose, and returns all that they print.
-fn rerun(driver: &Path, settings: &[(&str, &str)], arguments: &[&str]) -> String {
-    let folder = tempdir().unwrap();
-    fs::copy(driver, folder.path().join("libcuda.so")).unwrap();
-    let mut command = Command::new(env::current_exe().unwrap());
-    command
-        .env("LD_LIBRARY_PATH", folder.path())
-        .env_remove("WARPSMITH_DEVICE")
-        .env_remove("WARPSMITH_CHECK")
-        .env_remove("WARPSMITH_SEED");
-    let output = command
-        .envs(settings.iter().copied())
-        .args(arguments)
-        .output()
-        .unwrap();
-    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert!(
-        output.status.success() && !text.contains(" 0 passed"),
-        "{text}"
-    );
-    text
-}
 
 fn run_child(name: &str, driver: &Path, settings: &[(&str, &str)]) -> String {
     rerun(
@@ -56,61 +26,6 @@ fn run_child(name: &str, driver: &Path, settings: &[(&str, &str)]) -> String {
             &format!("stand_in::{name}"),
         ],
     )
-}
-
-/// Runs `body` on the stand-in, with two GPUs, in a process of its own that runs only the calling test.
-fn on_stand_in(body: impl FnOnce(&Control) -> Outcome) {
-    if env::var_os("STAND_IN_GPUS").is_some() {
-        // SAFETY: this is the stand-in, which has no initialisers.
-        let library = unsafe { libloading::Library::new("libcuda.so") };
-        return body(&Control(library.unwrap())).unwrap();
-    }
-    let settings = [("STAND_IN_GPUS", "9.0,8.6"), ("WARPSMITH_DEVICE", "cuda:0")];
-    rerun(
-        &stand_in(),
-        &settings,
-        &["--exact", std::thread::current().name().unwrap()],
-    );
-}
-
-type Outcome = Result<(), Box<dyn std::error::Error>>;
-
-/// The stand-in's own exports.
-struct Control(libloading::Library);
-
-impl Control {
-    fn export<F: Copy>(&self, name: &str) -> F {
-        // SAFETY: each caller gives the type that the stand-in declares.
-        *unsafe { self.0.get(name) }.unwrap()
-    }
-
-    /// The calls since the last time, a line for each.
-    fn take_log(&self) -> String {
-        let log = self.export::<extern "C" fn() -> *const c_char>("stand_in_take_log")();
-        // SAFETY: the stand-in never frees the string.
-        unsafe { CStr::from_ptr(log) }
-            .to_string_lossy()
-            .into_owned()
-    }
-
-    /// The calls that `work` makes, but for those that set the context.
-    fn calls(&self, work: impl FnOnce() -> warpsmith::Result<()>) -> Vec<String> {
-        self.take_log();
-        work().unwrap();
-        let log = self.take_log();
-        log.lines()
-            .filter(|line| !["", "cuCtxSetCurrent"].contains(line))
-            .map(str::to_owned)
-            .collect()
-    }
-
-    fn fail_after(&self, calls: usize, code: u32) {
-        self.export::<extern "C" fn(usize, u32)>("stand_in_fail_after")(calls, code);
-    }
-
-    fn contexts(&self) -> usize {
-        self.export::<extern "C" fn() -> usize>("stand_in_contexts")()
-    }
 }
 
 #[test]
