@@ -1,9 +1,13 @@
 //! Each example program, run on `Device::best()`.
 
+mod cg;
+mod lbm;
 mod mlp;
+mod monte_carlo;
 mod nbody;
 #[cfg(feature = "mpi")]
 mod nbody_ranks;
 mod procmine;
 mod program;
 mod sdf_render;
+mod stand_in;
