@@ -19,7 +19,7 @@ use warpsmith_examples::program::{self, positive};
 use warpsmith_examples::vtk::{self, Field};
 
 /// The most steps between two looks at whether the flow is stable.
-const ROUND: u64 = 100;
+const ROUND: u64 = 5 * Simulation::REPLAY;
 
 /// Simulates a flow by the lattice-Boltzmann method (D3Q19), in units of cells and steps.
 #[derive(Parser)]
@@ -71,11 +71,13 @@ fn run(options: &Options) -> Result<()> {
         scene.cell(place)
     })?;
     let (mut sections, middle) = (Vec::new(), scene.size[2] / 2);
-    let rounds_of_frame = steps.div_ceil(options.frames * ROUND).max(1);
-    let rounds = options.frames * rounds_of_frame;
-    let end_of = |round: u64| (u128::from(steps) * u128::from(round) / u128::from(rounds)) as u64;
-    let elapsed = program::advance(&device, rounds, |round| {
-        flow.advance(end_of(round) - end_of(round - 1))?;
+    let end_of =
+        |frame: u64| (u128::from(steps) * u128::from(frame) / u128::from(options.frames)) as u64;
+    let (rounds_of_frame, mut done) = (steps.div_ceil(options.frames * ROUND).max(1), 0);
+    let elapsed = program::advance(&device, options.frames * rounds_of_frame, |round| {
+        let count = ROUND.min(end_of(round.div_ceil(rounds_of_frame)) - done);
+        flow.advance(count)?;
+        done += count;
         flow.check().map_err(advise)?;
         if picture.is_some() && round % rounds_of_frame == 0 {
             sections.push(flow.section(middle)?);

@@ -108,10 +108,11 @@ impl Scene {
             let force = 8.0 * self.viscosity() * self.speed / self.length.powi(2);
             return Fluid::new(viscosity, Fluid::EXACT_WALLS, [force as f32, 0.0, 0.0]);
         }
-        // In a thin fluid, exact walls need so slow a second rate that the inlet is unstable.
+        // In a thin fluid, exact walls need so slow a second rate that the inlet is unstable. This is
+        // between that and one rate for all, which speckles the flow in front of the obstacle.
         Fluid::new(
             viscosity,
-            Fluid::EXACT_WALLS.min(0.375 * viscosity),
+            Fluid::EXACT_WALLS.min(150.0 * viscosity * viscosity),
             [0.0; 3],
         )
     }

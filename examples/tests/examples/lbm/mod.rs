@@ -215,7 +215,7 @@ fn a_failed_run_says_why_and_writes_nothing() {
         ),
         ("--size 32x24", "three whole numbers"),
         ("--size 0x24x1", "from 1 to 32768"),
-        ("--size 32768x32768x32768 --reynolds 1000", "memory"),
+        ("--size 32768x32768x32768 --reynolds 1000", "no room"),
         ("--flow sphere --size 64x64x1", "12x12x12 for a sphere"),
         ("--speed 0.5", "to 0.3"),
         ("--reynolds 1e-300", "give a viscosity of"),
