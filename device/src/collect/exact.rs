@@ -19,7 +19,8 @@ const NEGATIVE_INFINITY: u64 = 2;
 const DIGIT: f64 = (1u64 << 32) as f64;
 
 #[inline]
-pub fn add(limbs: Cells<u64>, term: f64) {
+pub fn add(limbs: Cells<u64>, term: impl Into<f64>) {
+    let term: f64 = term.into();
     if !term.is_finite() {
         // A NaN counts as both infinities, whose sum it is.
         let above = if term < 0.0 { 0 } else { POSITIVE_INFINITY };

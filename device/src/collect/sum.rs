@@ -84,7 +84,7 @@ macro_rules! summands {
 }
 
 summands!(u32, i32, u64, i64 => u64, |a, b, scratch| a.wrapping_add(b), scratch.atomic(0).add(a as u64), scratch.get(0));
-summands!(f32, f64 => [u64; exact::WORDS], |a, b, scratch| a + b, exact::add(scratch, a.into()), exact::total(scratch));
+summands!(f32, f64 => [u64; exact::WORDS], |a, b, scratch| a + b, exact::add(scratch, a), exact::total(scratch));
 
 impl<T: Summand, const N: usize> Summand for [T; N]
 where
