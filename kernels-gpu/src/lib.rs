@@ -2,6 +2,7 @@
 //!
 //! Each family is a folder, with its kernels in `kernels.rs` and a typed host API beside them:
 //!
+//! - [`broadphase`]: the boxes that overlap, and that rays meet.
 //! - [`grid_reduce`]: reductions, scans, compaction, histograms and sorting.
 //! - [`matmul`]: the product of two matrices.
 //! - [`nbody`]: gravity between all pairs of bodies.
@@ -14,6 +15,7 @@
 #[cfg(not(target_os = "cuda"))]
 extern crate std;
 
+pub mod broadphase;
 mod cell_sort;
 mod family;
 pub mod grid_reduce;
@@ -23,3 +25,4 @@ pub mod neural_compute;
 pub mod sdf_compute;
 
 pub use family::KernelFamily;
+pub use glam;

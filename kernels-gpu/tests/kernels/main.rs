@@ -1,5 +1,6 @@
 //! Each family against an independent host version, on `Device::best()`.
 
+mod broadphase;
 mod grid_reduce;
 mod matmul;
 mod nbody;

@@ -1,0 +1,6 @@
+//! What runs on the device.
+
+pub mod cells;
+pub mod queries;
+pub mod survey;
+pub mod tree;

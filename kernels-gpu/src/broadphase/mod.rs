@@ -1,0 +1,31 @@
+//! The boxes that overlap, and the boxes that rays meet.
+//!
+//! ```
+//! use warpsmith_kernels::broadphase::{Aabb, Bvh, Hit, Pairs, Ray};
+//! use warpsmith_kernels::glam::Vec3;
+//!
+//! let device = warpsmith::Device::best()?;
+//! let boxes = [0.0, 5.0, 1.5].map(|x| Aabb::around(Vec3::X * x, Vec3::ONE));
+//! let (mut tree, mut pairs) = (Bvh::new(&device)?, Pairs::new(&device, 0)?);
+//! tree.build(&device.upload(&boxes)?)?;
+//! tree.pairs(&mut pairs)?;
+//! assert_eq!(pairs.download()?, [[0, 2]]);
+//!
+//! let rays = device.upload(&[Ray::new(Vec3::X * 9.0, Vec3::NEG_X)])?;
+//! let mut hits = device.zeros(1)?;
+//! tree.cast(&rays, &mut hits)?;
+//! assert_eq!(hits.download()?, [Hit { index: 1, distance: 3.0 }]);
+//! # Ok::<(), warpsmith_kernels::broadphase::Error>(())
+//! ```
+//!
+//! Reading order: `geometry` says what overlapping and meeting are. In `kernels`, `cells` is the
+//! [`UniformGrid`], and `tree` and `queries` are the [`Bvh`].
+
+mod geometry;
+#[cfg(not(target_os = "cuda"))]
+mod host;
+mod kernels;
+
+pub use geometry::{Aabb, Hit, Ray};
+#[cfg(not(target_os = "cuda"))]
+pub use host::{Bvh, Error, MOST_BOXES, Pairs, UniformGrid};
