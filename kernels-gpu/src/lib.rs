@@ -7,6 +7,7 @@
 //! - [`matmul`]: the product of two matrices.
 //! - [`nbody`]: gravity between all pairs of bodies.
 //! - [`neural_compute`]: inference with dense neural networks.
+//! - [`rigid`]: spheres and boxes in contact.
 //! - [`sdf_compute`]: signed distance fields of shapes and meshes, and sphere tracing.
 
 #![no_std]
@@ -22,6 +23,7 @@ pub mod grid_reduce;
 pub mod matmul;
 pub mod nbody;
 pub mod neural_compute;
+pub mod rigid;
 pub mod sdf_compute;
 
 pub use family::KernelFamily;

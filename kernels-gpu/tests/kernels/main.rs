@@ -5,4 +5,5 @@ mod grid_reduce;
 mod matmul;
 mod nbody;
 mod neural_compute;
+mod rigid;
 mod sdf_compute;

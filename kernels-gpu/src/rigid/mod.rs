@@ -1,0 +1,33 @@
+//! Spheres and boxes that collide with each other and with planes, with friction and restitution.
+//!
+//! ```
+//! use warpsmith_kernels::glam::{DVec3, Vec3};
+//! use warpsmith_kernels::rigid::{Body, Plane, Settings, Shape, World};
+//!
+//! let ball = Body::solid(Shape::Sphere { radius: 0.5 }, 1.0, DVec3::Z * 0.5);
+//! let bodies = [Body { velocity: Vec3::X * 0.7, ..ball }];
+//! let settings = Settings::suited_to(&bodies, Vec3::NEG_Z * 9.81);
+//! let mut world = World::new(&warpsmith::Device::best()?, &bodies, &[Plane::FLOOR], settings)?;
+//! for _ in 0..10 {
+//!     world.step()?;
+//! }
+//! // It has stopped sliding, and rolls.
+//! assert!((world.bodies()?[0].velocity.x - 0.5).abs() < 1e-3);
+//! # Ok::<(), warpsmith_kernels::rigid::Error>(())
+//! ```
+//!
+//! Reading order: `state` is what stays on the device. A step, in `kernels`, is `collision` (with the
+//! geometry of `touch` and `cuboids`), `colouring`, `solver` (with the law of `impulses`) and `motion`.
+//! [`World`] launches them.
+
+mod cuboids;
+#[cfg(not(target_os = "cuda"))]
+mod host;
+mod impulses;
+mod kernels;
+mod state;
+mod touch;
+
+#[cfg(not(target_os = "cuda"))]
+pub use host::{Body, ContactPoint, Error, Partner, Shape, World};
+pub use state::{Plane, Settings};
