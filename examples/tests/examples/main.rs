@@ -9,5 +9,6 @@ mod nbody;
 mod nbody_ranks;
 mod procmine;
 mod program;
+mod rigid_pile;
 mod sdf_render;
 mod stand_in;

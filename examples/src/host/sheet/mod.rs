@@ -145,13 +145,29 @@ impl Sheet {
 
     /// The cells of `columns`, row after row, which must all be finite numbers.
     pub fn numbers(&self, columns: &[usize]) -> Result<Vec<f64>> {
+        self.parsed(columns, number::parse)
+    }
+
+    /// As [`numbers`](Self::numbers), where cells may be empty.
+    pub fn optional_numbers(&self, columns: &[usize]) -> Result<Vec<Option<f64>>> {
+        self.parsed(columns, |cell, decimal_comma| {
+            let number = (!cell.is_empty()).then(|| number::parse(cell, decimal_comma));
+            number.transpose()
+        })
+    }
+
+    fn parsed<T>(
+        &self,
+        columns: &[usize],
+        parse: impl Fn(&str, bool) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let has_comma =
             |row: Row| (columns.iter()).any(|&i| number::has_decimal_comma(row.cell(i)));
         let decimal_comma = self.layout.delimiter != b',' && self.rows().any(has_comma);
         let mut numbers = Vec::with_capacity(self.rows.len() * columns.len());
         for row in self.rows() {
             for &column in columns {
-                let number = number::parse(row.cell(column), decimal_comma);
+                let number = parse(row.cell(column), decimal_comma);
                 numbers.push(number.with_context(|| self.place(row.line, column))?);
             }
         }

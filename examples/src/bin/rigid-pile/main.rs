@@ -1,0 +1,150 @@
+//! Drops a heap of boxes and spheres into a bin, or simulates the bodies in a CSV file.
+
+#![forbid(unsafe_code)]
+
+mod bodies;
+mod heap;
+mod mesh;
+mod options;
+mod overlap;
+mod picture;
+mod report;
+mod room;
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow, bail};
+use clap::Parser;
+use warpsmith::Device;
+use warpsmith_examples::output::{self, Output};
+use warpsmith_examples::{program, text};
+use warpsmith_kernels::rigid::{Body, Error, Partner, World};
+
+use bodies::Bodies;
+use options::Options;
+use report::Outcome;
+use room::Room;
+
+fn main() -> ExitCode {
+    program::exit(run(&Options::parse()))
+}
+
+fn run(options: &Options) -> Result<()> {
+    let is_heap = options.input.is_none();
+    let room = Room {
+        has_floor: !options.no_floor,
+        bin: (options.bin).or(is_heap.then(|| heap::bin(options.bodies))),
+    };
+    let read = |text: &str| Bodies::parse(text, &options.material, room);
+    let table = match &options.input {
+        Some(path) => text::read(path, read)?,
+        None => read(&heap::csv(options.bodies))?,
+    };
+    let (start, (settings, steps)) = (&table.bodies, options.schedule(&table.bodies));
+
+    let by_default = |name: &'static str| is_heap.then_some(Path::new(name));
+    let picture_path = options.picture.as_deref().or(by_default("rigid-pile.png"));
+    let vtk_path = options.vtk.as_deref().or(by_default("rigid-pile.vtk"));
+    let others = [
+        options.input.as_deref(),
+        options.output.as_deref(),
+        vtk_path,
+    ];
+    let csv = options.output.as_deref().map(Output::new).transpose()?;
+    let vtk = Output::of_flag("vtk", vtk_path, &others[..2])?;
+    let picture = Output::of_flag("picture", picture_path, &others)?;
+    if picture.is_some() {
+        options.check_frames(start.len())?;
+    }
+
+    let device = Device::best()?;
+    let world = World::new(&device, start, &room.planes(), settings);
+    let mut world = world.map_err(|error| explain(error, &table))?;
+    options.check_schedule(settings, steps)?;
+    let wanted = if picture.is_some() { options.frames } else { 1 };
+    let (frames, elapsed) = simulate(&device, &mut world, &table, steps, wanted)?;
+    let end = &frames[frames.len() - 1];
+
+    let mut files = Vec::new();
+    if let Some(picture) = picture {
+        // The heap falls into view.
+        let subjects = if is_heap {
+            end.clone()
+        } else {
+            [&frames[0][..], end].concat()
+        };
+        files.push((
+            picture,
+            picture::draw(&frames, &subjects, room, options.width)?,
+        ));
+    }
+    files.extend(vtk.map(|vtk| (vtk, mesh::vtk(end))));
+    if let Some(csv) = csv {
+        files.push((csv, table.to_csv(end)?));
+    }
+    let contacts = world.contacts()?;
+    output::write_all(files)?;
+
+    let outcome = Outcome {
+        device,
+        settings,
+        steps,
+        elapsed,
+        start,
+        end,
+        contacts,
+    };
+    outcome.report(
+        options.json,
+        [("picture", picture_path), ("VTK file", vtk_path)],
+    )
+}
+
+/// Gives up to `wanted` evenly spaced frames, of which the last is the end, and the time spent in steps.
+fn simulate(
+    device: &Device,
+    world: &mut World,
+    table: &Bodies,
+    steps: u64,
+    wanted: u32,
+) -> Result<(Vec<Vec<Body>>, Duration)> {
+    let frame_of = |step: u64| u128::from(step) * u128::from(wanted - 1) / u128::from(steps);
+    let mut frames = Vec::from_iter((wanted > 1 || steps == 0).then(|| table.bodies.clone()));
+    let (mut watch, mut elapsed) = (overlap::Watch::default(), Duration::ZERO);
+    program::advance(device, steps, |step| {
+        let began = Instant::now();
+        world.step().map_err(|error| explain(error, table))?;
+        elapsed += began.elapsed();
+        if step == steps || frame_of(step) > frame_of(step - 1) {
+            frames.push(world.bodies()?);
+        }
+        if overlap::is_due(step, steps)
+            && let Some((body, partner)) = watch.look(&world.contacts()?, &table.bodies)
+        {
+            let partner = match partner {
+                Partner::Body(other) => table.name(other),
+                Partner::Plane(_) => "the floor or a wall".into(),
+            };
+            bail!(
+                "in step {step}, {} is stuck deep in {partner}; give it room, or try more --substeps",
+                table.name(body)
+            );
+        }
+        Ok(())
+    })?;
+    Ok((frames, elapsed))
+}
+
+/// Names a body by its line.
+fn explain(error: Error, table: &Bodies) -> anyhow::Error {
+    match error {
+        Error::Body { index, rule } => anyhow!("{}: {rule}", table.name(index)),
+        Error::BlownUp { index, step } => anyhow!(
+            "the motion of {} overflowed in step {step}; try a smaller --dt",
+            table.name(index)
+        ),
+        other => other.into(),
+    }
+}
