@@ -1,10 +1,12 @@
 //! The data that can cross between the host and a GPU.
 
+use core::num::NonZero;
+
 use crate::Layout;
 use crate::parameter::{Packed, Parameter, kind};
 
-/// Data with no pointers, for which any bits are a valid value: numbers, arrays of them, and
-/// structs marked `#[derive(Plain)]`.
+/// Data with no pointers, for which any bits are a valid value: numbers, `Option<NonZero<_>>`, arrays of
+/// them, and structs marked `#[derive(Plain)]`.
 ///
 /// Buffers, shared memory and shuffles hold only such types, so a race or an unwritten slot can give
 /// a wrong number, but never an invalid value.
@@ -59,6 +61,11 @@ numbers! {
     u8 => u8, u16 => u16, u32 => u32, u64 => u64, usize => usize, u128 => Packed<u128>,
     i8 => i8, i16 => i16, i32 => i32, i64 => i64, isize => isize, i128 => Packed<i128>,
     f32 => f32, f64 => f64,
+    // Rust guarantees that these are their integer, with zero for `None`.
+    Option<NonZero<u8>> => u8, Option<NonZero<u16>> => u16, Option<NonZero<u32>> => u32,
+    Option<NonZero<u64>> => u64, Option<NonZero<usize>> => usize,
+    Option<NonZero<i8>> => i8, Option<NonZero<i16>> => i16, Option<NonZero<i32>> => i32,
+    Option<NonZero<i64>> => i64, Option<NonZero<isize>> => isize,
 }
 
 // SAFETY: an array adds no padding, pointer or invalid bits to its elements.

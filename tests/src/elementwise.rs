@@ -51,6 +51,13 @@ pub fn copy_quads(from: &[Quad], to: Out<Quad>) {
 }
 
 #[kernel]
+pub fn sum_quads(from: &[Quad], to: Out<f32>) {
+    for (i, to) in to.owned() {
+        *to = from[i].0.iter().sum();
+    }
+}
+
+#[kernel]
 pub fn positions(positions: Out<[[u32; 3]; 4]>) {
     for (_, out) in positions.owned() {
         *out = [

@@ -30,6 +30,7 @@ readers! {
     clamped: |i, n, x| x[i.min(n)] + x[i.saturating_sub(n) / 2];
     row_sum: |i, n, x| (0..n).map(|k| x[i * n + k]).sum();
     triangle: |i, n, x| (n..i).map(|k| x[k]).sum();
+    neighbour: |i, _, x| x[i | 1];
     guarded: |i, n, x| if i < n { x[i + 2] } else { 0 };
     asserted: |i, n, x| {
         assert!(x.len() == n || i < 2);
@@ -41,6 +42,21 @@ readers! {
 pub fn diagonal_neighbours(input: Tensor<u32, 2>, out: Out<u32, Interior<2>>) {
     for ([x, y], out) in out.owned() {
         *out = input[[x - 1, y + 1]] + input[[x + 1, y - 1]];
+    }
+}
+
+#[derive(Clone, Copy, Plain)]
+#[repr(C)]
+pub struct Affine {
+    pub shift: u32,
+    pub scale: u32,
+    pub factor: f64,
+}
+
+#[kernel]
+pub fn offset(map: Affine, x: &[f64], out: Out<f64>) {
+    for (i, out) in out.owned() {
+        *out = x[i + map.shift as usize] * map.factor * f64::from(map.scale);
     }
 }
 

@@ -65,10 +65,16 @@ fn the_launcher_makes_the_checks_that_every_thread_would() {
     ] {
         assert!(!panics(name), "{name}");
     }
-    for name in ["guarded", "triangle", "gather"] {
+    for name in ["guarded", "neighbour", "triangle", "gather"] {
         assert!(panics(name), "{name}");
     }
     assert_eq!(count(kernel("saxpy$specialised"), "@"), 1);
+    // Two fields in one word are no length, and must not be held to 32 bits.
+    assert!(kernel("offset$specialised").contains("ld.param.b64") && !panics("offset"));
+    let words = kernel("offset$specialised")
+        .lines()
+        .filter(|line| line.contains("_param_0]"));
+    assert!(words.into_iter().all(|line| !line.contains(".u32")));
 }
 
 #[test]
@@ -102,6 +108,9 @@ fn the_driver_may_not_fuse_what_a_kernel_keeps_apart() {
 fn barriers_and_shuffles_are_not_copied() {
     assert_eq!(count(kernel("rotate"), "bar"), 1);
     assert_eq!(count(kernel("rotate_in_loop"), "bar"), 2);
+    if !asked_for_nvvm() {
+        assert_eq!(count(kernel("rotate_in_loop$specialised"), "bar"), 2);
+    }
     // libNVVM does not unroll the loop over the five masks.
     let shuffles = if asked_for_nvvm() { 1 } else { 5 };
     assert_eq!(count(kernel("sum_of_some_lanes"), "shfl"), shuffles);
@@ -146,20 +155,17 @@ fn aligned_records_move_in_one_access() {
             start,
         )
     };
-    assert_eq!(
-        (
-            wide("copy_quads", "ld.global"),
-            count(kernel("copy_quads"), "ld.global")
-        ),
-        (1, 1)
-    );
-    assert_eq!(
-        (
-            wide("copy_quads", "st.global"),
-            count(kernel("copy_quads"), "st.global")
-        ),
-        (1, 1)
-    );
+    for (name, access) in [
+        ("copy_quads", "ld.global"),
+        ("copy_quads", "st.global"),
+        ("sum_quads", "ld.global"),
+    ] {
+        assert_eq!(
+            (wide(name, access), count(kernel(name), access)),
+            (1, 1),
+            "{name}: {access}"
+        );
+    }
     assert_eq!(wide("three_regions", "st.volatile.shared"), 1);
 }
 

@@ -1,7 +1,7 @@
 //! Has a specialised entry load its lengths and extents as 32 bits. `ptxas` then keeps each in one
 //! register, and multiplies by it in one instruction.
 
-/// Takes the entry `name`. The sizes are the 64-bit parameters that its conditions read, and each that is
+/// Takes the entry `name`. The sizes are the 64-bit parameters that its conditions use whole, and each that is
 /// narrowed adds one more.
 pub fn narrow(text: &str, name: &str, conditions: &mut Vec<String>) -> String {
     let mut narrowed = |line: &str| {
@@ -12,9 +12,10 @@ pub fn narrow(text: &str, name: &str, conditions: &mut Vec<String>) -> String {
             .strip_suffix("];")?;
         let (index, offset) = place.split_once('+').unwrap_or((place, "0"));
         let size = format!("Parameter({index}, {offset}, 8)");
-        conditions
+        let mut uses = conditions
             .iter()
-            .find(|condition| condition.contains(&size))?;
+            .flat_map(|condition| condition.split(&size).skip(1));
+        uses.find(|steps| !takes_a_field(steps))?;
         let fits = format!("{size}, Number({}), Less", 1u64 << 32);
         if !conditions.contains(&fits) {
             conditions.push(fits);
@@ -25,4 +26,13 @@ pub fn narrow(text: &str, name: &str, conditions: &mut Vec<String>) -> String {
         .lines()
         .map(|line| narrowed(line).unwrap_or_else(|| line.to_owned()));
     lines.map(|line| line + "\n").collect()
+}
+
+/// Whether the steps after a parameter mask or shift it, as for one of several fields in a word.
+fn takes_a_field(steps: &str) -> bool {
+    let steps: Vec<_> = steps.split(", ").skip(1).take(2).collect();
+    match steps[..] {
+        [first, "And" | "Divide"] if first.starts_with("Number") => true,
+        _ => steps.first().is_some_and(|first| first.starts_with("Wrap")),
+    }
 }

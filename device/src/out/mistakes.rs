@@ -29,6 +29,24 @@ impl<T, S: Split, I: Indexes> IndexMut<I> for Out<'_, T, S> {
 }
 
 #[diagnostic::on_unimplemented(
+    message = "an `Out` cannot be cloned, because a thread would then hold each element twice",
+    label = "do all the work in one loop over `owned()`",
+    note = "to come back to an element, take `Cells<T>`, which is `Copy`"
+)]
+pub trait Clones {}
+
+impl<T, S: Split> Out<'_, T, S> {
+    #[doc(hidden)]
+    #[allow(clippy::should_implement_trait, reason = "it exists to say why not")]
+    pub fn clone(&self) -> Self
+    where
+        Self: Clones,
+    {
+        unreachable!("nothing implements `Clones`")
+    }
+}
+
+#[diagnostic::on_unimplemented(
     message = "`enumerate` would count within each thread, not within the buffer",
     label = "remove this; `owned()` already gives `(index, element)`"
 )]

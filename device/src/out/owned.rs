@@ -15,6 +15,22 @@ pub trait Outputs {
     unsafe fn part(&self, index: Index<Self::Domain>) -> Self::Part;
 }
 
+#[diagnostic::on_unimplemented(
+    message = "these outputs cannot be zipped, because their indices have different axes",
+    label = "split this one as the other is, or walk it in a loop of its own"
+)]
+pub trait SameAxes<Other> {
+    fn equals(self, other: Other) -> bool;
+}
+
+#[diagnostic::do_not_recommend]
+impl<D: Domain> SameAxes<D> for D {
+    #[inline(always)]
+    fn equals(self, other: D) -> bool {
+        self == other
+    }
+}
+
 pub struct Zip<A, B>(A, B);
 
 impl<A: Outputs, B: Outputs<Domain = A::Domain>> Outputs for Zip<A, B> {
@@ -48,9 +64,12 @@ impl<O: Outputs> Owned<O> {
     /// If they differ in their number of parts, or in shape.
     #[inline]
     #[track_caller]
-    pub fn zip<P: Outputs<Domain = O::Domain>>(self, other: Owned<P>) -> Owned<Zip<O, P>> {
+    pub fn zip<P: Outputs>(self, other: Owned<P>) -> Owned<Zip<O, P>>
+    where
+        P::Domain: SameAxes<O::Domain>,
+    {
         assert!(
-            self.0.domain() == other.0.domain(),
+            other.0.domain().equals(self.0.domain()),
             "zipped outputs differ in length"
         );
         Owned(Zip(self.0, other.0))

@@ -45,8 +45,10 @@ pub fn expand(kernel: &Kernel) -> TokenStream {
         .map(|alias| quote_spanned!(alias.span()=> <#alias<#arguments> as ::warpsmith::Parameter>))
         .collect();
     let states: Vec<_> = (0..types.len())
-        .map(|i| format_ident!("__state{i}"))
+        .map(|i| format_ident!("__state{i}", span = alias(kernel, i).span()))
         .collect();
+    let lent = (types.iter().zip(&states))
+        .map(|(ty, state)| quote_spanned!(state.span()=> #ty::lend(&mut #state)));
     let labels = kernel
         .parameters
         .iter()
@@ -79,7 +81,7 @@ pub fn expand(kernel: &Kernel) -> TokenStream {
                 #(let (mut #states, __slots) = #types::open(__slots);)*
                 // SAFETY: the caller's promise.
                 unsafe {
-                    #name::<#arguments>(#(#types::lend(&mut #states)),*);
+                    #name::<#arguments>(#(#lent),*);
                     #(#types::close(#states);)*
                 }
             }

@@ -16,10 +16,16 @@ fn successor(number: Option<NonZeroU32>) -> Option<NonZeroU32> {
     number.map_or(NonZeroU32::new(1), |number| number.checked_add(1))
 }
 
+#[kernel]
+pub fn niches(numbers: Out<Option<NonZeroU32>>) {
+    for (_, number) in numbers.owned() {
+        *number = successor(*number);
+    }
+}
+
 on_both_sides! {
-    pub fn niches([word, step]: [u32; 2]) -> [u32; 2] {
-        let next = successor(NonZeroU32::new(word)).map_or(0, NonZeroU32::get);
-        [next, (3..20).step_by(step as usize).sum()]
+    pub fn stepped_sum(step: u32) -> u32 {
+        (3..20).step_by(step as usize).sum()
     }
 
     pub fn packed_fields(records: [Packed; 3]) -> Packed {

@@ -1,5 +1,7 @@
 use warpsmith::{Buffer, Device, Grid, Result};
-use warpsmith_tests::elementwise::{Quad, add_index, copy_quads, positions, roots, saxpy};
+use warpsmith_tests::elementwise::{
+    Quad, add_index, copy_quads, positions, roots, saxpy, sum_quads,
+};
 use warpsmith_tests::names;
 
 use crate::device;
@@ -179,6 +181,12 @@ fn aligned_records_are_copied_whole() -> Result<()> {
         &mut copy,
     )?;
     assert_eq!(copy.download()?, quads);
+    let mut sums = device.zeros(1024)?;
+    sum_quads::launch(&device, Grid::linear(1024), &copy, &mut sums)?;
+    assert_eq!(
+        sums.download()?,
+        Vec::from_iter((0..1024).map(|i| (4 * i + 6) as f32))
+    );
     Ok(())
 }
 

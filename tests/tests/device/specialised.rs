@@ -24,7 +24,7 @@ fn a_launch_panics_exactly_when_the_host_does() {
     macro_rules! cases {
         ($($name:ident)*) => { [$((stringify!($name), $name::launch as Launcher, plainly::$name as Reader)),*] };
     }
-    let cases = cases!(next odd from_the_end shifted_in_32_bits shifted_in_a_byte around clamped row_sum triangle guarded asserted);
+    let cases = cases!(next odd from_the_end shifted_in_32_bits shifted_in_a_byte around clamped row_sum triangle neighbour guarded asserted);
     let device = device();
     const COUNT: usize = 4;
     for (name, launch, read) in cases {

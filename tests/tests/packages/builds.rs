@@ -1,5 +1,6 @@
 //! Builds that must work, and rebuild exactly when something changed.
 
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -30,6 +31,28 @@ fn the_readmes_program_runs_and_the_tools_accept_it() {
     let page =
         fs::read_to_string(Project::target_dir().join("doc/saxpy_demo/fn.saxpy.html")).unwrap();
     assert!(page.contains("Adds a multiple"));
+}
+
+#[test]
+fn an_editors_check_and_a_build_run_side_by_side_and_leave_nothing_running() {
+    let project = Project::new("edited", "*x + 7");
+    // Like rust-analyzer's, this wrapper stands in front of every rustc.
+    project.write(
+        "wrapper",
+        "#!/bin/sh\ncase \"$*\" in *nvptx*) exit 1 ;; esac\nexec \"$@\"\n",
+    );
+    let wrapper = project.root.join("wrapper");
+    fs::set_permissions(&wrapper, fs::Permissions::from_mode(0o755)).unwrap();
+    let mut check = project.cargo("check --all-targets --quiet");
+    let mut check = check
+        .env("RUSTC_WRAPPER", wrapper)
+        .process_group(0)
+        .spawn()
+        .unwrap();
+    assert_eq!(project.run(), "[8, 9, 10]");
+    assert!(check.wait().unwrap().success());
+    let anyone_left = format!("kill -0 -- -{}", check.id());
+    finish(Command::new("bash").args(["-c", &anyone_left]), false);
 }
 
 #[test]
@@ -85,6 +108,28 @@ fn every_input_of_the_gpu_build_is_watched() {
             .stderr
             .contains("Compiling")
     );
+
+    // What the GPU build left behind is not needed again, and a generic kernel follows the feature too.
+    gpu_files("scale_lib").for_each(|file| fs::remove_file(file).unwrap());
+    project.write("app/src/main.rs", &(program("scale_lib") + "\n"));
+    assert_eq!(project.run(), "[32, 34, 36]");
+    let generic = "#[kernel(instances(u32, f32))]
+        pub fn scale<T: Plain + core::ops::Add<Output = T>>(values: Out<T>) {
+            for (_, x) in values.owned() { *x = if cfg!(feature = \"three-fold\") { *x + *x + *x } else { *x + *x } }
+        }";
+    project.write("scale-lib/src/lib.rs", &(source + generic));
+    let both = program("scale_lib")
+        .replace("apply", "scale")
+        .replace("[1, 2, 3]", "[1u32, 2, 3]")
+        .replace(
+            "Ok(())",
+            "let mut values = device.upload(&[1f32, 2.0, 3.0])?;
+        scale_lib::scale::launch(&device, warpsmith::Grid::linear(3), &mut values)?;
+        Ok(print!(\"{:?}\", values.download()?))",
+        );
+    project.write("app/src/main.rs", &both);
+    assert_eq!(project.run(), "[2, 4, 6][2.0, 4.0, 6.0]");
+    assert_eq!(run(&mut in_member), "[3, 6, 9][3.0, 6.0, 9.0]");
 }
 
 #[test]

@@ -131,16 +131,22 @@ impl Project {
     }
 }
 
-/// When each GPU build of the library `name` was last compiled.
-pub fn gpu_builds(name: &str) -> BTreeSet<SystemTime> {
+/// What the GPU builds have made of the library `name`.
+pub fn gpu_files(name: &str) -> impl Iterator<Item = PathBuf> {
     let folders = fs::read_dir(Project::target_dir().join("warpsmith"))
         .unwrap()
         .flatten();
     let files = folders
         .flat_map(|generator| fs::read_dir(generator.path().join("nvptx64-nvidia-cuda/gpu/deps")));
     let start = format!("lib{name}-");
-    let builds: BTreeSet<_> = (files.flatten().flatten())
-        .filter(|file| file.file_name().to_string_lossy().starts_with(&start))
+    (files.flatten().flatten())
+        .filter(move |file| file.file_name().to_string_lossy().starts_with(&start))
+        .map(|file| file.path())
+}
+
+/// When each was last compiled.
+pub fn gpu_builds(name: &str) -> BTreeSet<SystemTime> {
+    let builds: BTreeSet<_> = gpu_files(name)
         .map(|file| file.metadata().unwrap().modified().unwrap())
         .collect();
     assert!(!builds.is_empty(), "`{name}` was never built for the GPU");

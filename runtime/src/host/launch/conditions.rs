@@ -116,7 +116,6 @@ fn combine(step: Step, [a, b]: Bounds, [c, d]: Bounds) -> Option<Bounds> {
         Step::And if is_exact => [a & c; 2],
         Step::And => [0, b.min(d)],
         Step::Or if is_exact => [a | c; 2],
-        Step::Or => [a.max(c), b.checked_add(d)?],
         Step::Min => [a.min(c), b.min(d)],
         Step::Max => [a.max(c), b.max(d)],
         Step::Less => [(b < c).into(), (a < d).into()],
@@ -155,7 +154,12 @@ mod tests {
                 ranges(least, 7).flat_map(|a| ranges(least, 7).map(move |b| (a, b)))
             {
                 let Some([low, high]) = combine(step, first, second) else {
-                    assert!(matches!(step, Step::Divide | Step::Remainder) && second[0] == 0);
+                    let by_zero = matches!(step, Step::Divide | Step::Remainder) && second[0] == 0;
+                    assert!(
+                        by_zero
+                            || matches!(step, Step::Or)
+                                && (first[0], second[0]) != (first[1], second[1])
+                    );
                     continue;
                 };
                 for (x, y) in

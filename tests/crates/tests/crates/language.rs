@@ -54,8 +54,11 @@ fn a_loop_to_the_shorter_length_checks_no_bounds() {
 
 #[test]
 fn niches_hold_none() {
-    let results = run!(niches, [[0, 4], [7, 1], [u32::MAX, 30]]);
-    assert_eq!(results, [[1, 55], [8, 187], [0, 3]]);
+    let (device, number) = (device(), std::num::NonZeroU32::new);
+    let mut numbers = device.upload(&[0, 7, u32::MAX].map(number)).unwrap();
+    niches::launch(&device, Grid::linear(3), &mut numbers).unwrap();
+    assert_eq!(numbers.download().unwrap(), [1, 8, 0].map(number));
+    assert_eq!(run!(stepped_sum, [4, 1, 30]), [55, 187, 3]);
 }
 
 #[test]

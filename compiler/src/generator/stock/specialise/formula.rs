@@ -143,7 +143,12 @@ impl<'a> Formula<'a> {
                     "uge" => ("Number(1), Add, Less", [1, 0]),
                     _ => ("Or", [0, 1]),
                 };
+                let indices = self.indices.len();
                 self.binary(order.map(operand), step)?;
+                // A range would overstate it.
+                if step == "Or" && self.indices.len() > indices {
+                    return None;
+                }
             }
         }
         Some(false)
