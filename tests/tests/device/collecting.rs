@@ -138,45 +138,20 @@ fn a_sum_feeds_the_next_kernel_and_a_panic_spoils_it() -> Result<()> {
         Total::new(&device)?,
     );
     sum::launch::<f32>(&device, grid, &values, &mut total)?;
-    divide::launch(
-        &device,
-        grid,
-        total.buffer(),
-        &mut values,
-        &mut squares,
-        &mut count,
-    )?;
+    let share = |values: &mut _, squares: &mut _, count: &mut _| {
+        divide::launch(&device, grid, total.buffer(), values, squares, count)
+    };
+    share(&mut values, &mut squares, &mut count)?;
     assert_eq!((squares.download()?, count.download()?), (1.0 / 512.0, 512));
 
     let mut bad = device.upload(&[[-1.0; 256], [1.0; 256]].concat())?;
-    divide::launch(
-        &device,
-        grid,
-        total.buffer(),
-        &mut bad,
-        &mut squares,
-        &mut count,
-    )?;
+    share(&mut bad, &mut squares, &mut count)?;
     assert!(matches!(count.download(), Err(Error::Panic(_))));
-    let again = divide::launch(
-        &device,
-        grid,
-        total.buffer(),
-        &mut values,
-        &mut squares,
-        &mut count,
-    );
+    let again = share(&mut values, &mut squares, &mut count);
     assert!(matches!(again, Err(Error::Spoiled(_))));
     squares.clear()?;
     count.clear()?;
-    divide::launch(
-        &device,
-        grid,
-        total.buffer(),
-        &mut values,
-        &mut squares,
-        &mut count,
-    )?;
+    share(&mut values, &mut squares, &mut count)?;
     assert_eq!(count.download()?, 512);
     Ok(())
 }
