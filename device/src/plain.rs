@@ -37,8 +37,9 @@ pub unsafe trait Plain:
 }
 
 macro_rules! numbers {
-    ($($number:ty => $value:ty),* $(,)?) => {$(
+    ($($(#[$hint:meta])? $number:ty => $value:ty),* $(,)?) => {$(
         // SAFETY: a number has no padding, no pointer and no invalid bits.
+        $(#[$hint])?
         unsafe impl Plain for $number {
             const PADDED: bool = false;
 
@@ -50,6 +51,7 @@ macro_rules! numbers {
         }
 
         // SAFETY: the value slot has the number's own bytes.
+        $(#[$hint])?
         unsafe impl Parameter for $number {
             const LAYOUT: Layout = Layout::of::<Self>(stringify!($number));
             crate::by_value!($value);
@@ -61,12 +63,16 @@ numbers! {
     u8 => u8, u16 => u16, u32 => u32, u64 => u64, usize => usize, u128 => Packed<u128>,
     i8 => i8, i16 => i16, i32 => i32, i64 => i64, isize => isize, i128 => Packed<i128>,
     f32 => f32, f64 => f64,
-    // Rust guarantees that these are their integer, with zero for `None`.
-    Option<NonZero<u8>> => u8, Option<NonZero<u16>> => u16, Option<NonZero<u32>> => u32,
-    Option<NonZero<u64>> => u64, Option<NonZero<usize>> => usize,
-    Option<NonZero<i8>> => i8, Option<NonZero<i16>> => i16, Option<NonZero<i32>> => i32,
-    Option<NonZero<i64>> => i64, Option<NonZero<isize>> => isize,
 }
+
+/// Rust guarantees that each is its integer, with zero for `None`. They would crowd an error's list of types.
+macro_rules! options {
+    ($($integer:ty),*) => {
+        numbers!($(#[diagnostic::do_not_recommend] Option<NonZero<$integer>> => $integer),*);
+    };
+}
+
+options!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
 
 // SAFETY: an array adds no padding, pointer or invalid bits to its elements.
 unsafe impl<T: Plain, const N: usize> Plain for [T; N] {

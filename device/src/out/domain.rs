@@ -108,11 +108,21 @@ impl Iterator for LinearWalk {
 
 /// A box of positions. Each axis of the launch strides along the same axis of the box, and any that
 /// are left over count as more of the last.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub struct Box<const D: usize> {
     /// How many positions are left out at each end of each axis.
     pub halo: usize,
     pub shape: [usize; D],
+}
+
+/// Arrays are compared by `memcmp`, which would put them on the stack.
+impl<const D: usize> PartialEq for Box<D> {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        let mut equal = self.halo == other.halo;
+        unrolled!(for k in 0..D => equal &= self.shape[k] == other.shape[k]);
+        equal
+    }
 }
 
 pub struct BoxWalk<const D: usize> {

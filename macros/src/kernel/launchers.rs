@@ -4,6 +4,7 @@ use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Ident;
 use syn::ext::IdentExt;
+use syn::spanned::Spanned;
 
 use super::model::Kernel;
 use super::signature::alias;
@@ -182,7 +183,8 @@ impl Module<'_> {
             ..
         } = self;
         let names: Vec<_> = self.slots.iter().map(|slot| slot.name).collect();
-        let taken = self.slots.iter().map(|slot| &slot.argument);
+        // A group's arguments are invariant in their lifetime, so each argument has its own.
+        let taken = (self.slots.iter()).map(|Slot { ty, argument, .. }| quote_spanned!(argument.span()=> ::warpsmith::Argument<'_, #ty>));
         // These must not collide with the kernel's own parameters.
         let [device, grid] = ["device", "grid"].map(|name| Ident::new(name, Span::mixed_site()));
         let unset = quote! {
@@ -196,8 +198,8 @@ impl Module<'_> {
             /// Queues the kernel, with its parameters in order. A panic in it comes back from the next wait
             /// or download.
             #[doc = #safety_doc]
-            pub #safety fn launch<'a, #generics>(
-                #device: &'a ::warpsmith::Device,
+            pub #safety fn launch<#generics>(
+                #device: &::warpsmith::Device,
                 #grid: ::warpsmith::Grid,
                 #(#names: #taken,)*
             ) -> ::warpsmith::Result<()>

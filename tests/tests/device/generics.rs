@@ -75,7 +75,11 @@ fn a_group_holds_buffers_groups_and_enums() -> Result<()> {
             clock: ClockArguments { step, direction },
             positions: &mut positions,
         };
-        advance::launch(&device, ONE, particles)?;
+        // The lifetimes of these two have nothing to do with each other.
+        let launch = |device: &warpsmith::Device, particles: ParticlesArguments<f32>| {
+            advance::launch(device, ONE, particles)
+        };
+        launch(&device, particles)?;
     }
     assert_eq!(positions.download()?, [9.5, 19.0]);
     Ok(())
