@@ -33,14 +33,15 @@ impl CellSort {
         })
     }
 
-    /// Sorts `keys`, which has the cell of each item, in place. Items with a key of `cells` or more are in
-    /// no cell, and come last.
+    /// Sorts `keys`, which has the cell of each item, in place. No key may be more than `cells`. Items
+    /// with that key are in no cell, and come last.
     pub fn sort(&mut self, keys: &mut Buffer<u32>, cells: usize) -> Result<Sorted<'_>, Error> {
         let (device, items) = (&self.device, keys.len());
         {
             let order = &mut first(device, &mut self.order, items)?;
             number_items::launch(device, Grid::linear(items), order)?;
-            self.workspace.sort_pairs(keys, order)?;
+            let greatest = cells.try_into().unwrap_or(u32::MAX);
+            self.workspace.sort_pairs_up_to(greatest, keys, order)?;
             let starts = &mut first(device, &mut self.starts, cells + 1)?;
             find_starts::launch(device, Grid::linear(cells + 1), keys, starts)?;
         }
@@ -73,7 +74,7 @@ mod tests {
         let mut sorter = CellSort::new(&device)?;
         for (keys, order, starts) in [
             (&[][..], &[][..], &[0, 0][..]),
-            (&[3, 1, 9, 3, 1], &[1, 4, 0, 3, 2], &[0, 0, 2, 2, 4, 4]),
+            (&[3, 1, 5, 3, 1], &[1, 4, 0, 3, 2], &[0, 0, 2, 2, 4, 4]),
             (&[1, 0], &[1, 0], &[0, 1, 2]),
         ] {
             let sorted = sorter.sort(&mut device.upload(keys)?, starts.len() - 1)?;
