@@ -2,8 +2,11 @@
 
 mod broadphase;
 mod grid_reduce;
+mod growth;
 mod matmul;
+mod md_force;
 mod nbody;
 mod neural_compute;
 mod rigid;
 mod sdf_compute;
+mod sph;
