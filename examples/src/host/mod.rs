@@ -4,6 +4,7 @@ pub mod output;
 pub mod picture;
 pub mod program;
 pub mod sheet;
+pub mod spheres;
 pub mod table;
 pub mod text;
 pub mod vtk;

@@ -17,6 +17,9 @@ pub struct Output {
     sort: Sort,
 }
 
+/// The name of a flag, and the file that it asks for.
+pub type Flag<'a> = (&'static str, Option<&'a Path>);
+
 enum Sort {
     /// It is where stdout goes, and holds whatever else was printed.
     Stdout,
@@ -57,6 +60,19 @@ impl Output {
             );
         }
         Ok(output)
+    }
+
+    /// As [`of_flag`](Self::of_flag) for each flag and its path. No two may be the same file, or one of `inputs`.
+    pub fn of_flags<const N: usize>(
+        flags: [Flag; N],
+        inputs: &[Option<&Path>],
+    ) -> Result<[Option<Self>; N]> {
+        let (mut outputs, mut others) = ([const { None }; N], inputs.to_vec());
+        for (output, (flag, path)) in outputs.iter_mut().zip(flags) {
+            *output = Self::of_flag(flag, path, &others)?;
+            others.push(path);
+        }
+        Ok(outputs)
     }
 
     /// Whether writing this would replace `path`.
@@ -112,6 +128,12 @@ pub fn write_all(outputs: Vec<(Output, Vec<u8>)>) -> Result<()> {
             .with_context(|| output.failure())?;
     }
     Ok(())
+}
+
+/// A line of the report for each flag that has a file.
+pub fn listed(flags: &[Flag]) -> Vec<(&'static str, String)> {
+    let line = |&(flag, path): &Flag| Some((flag, path?.display().to_string()));
+    flags.iter().filter_map(line).collect()
 }
 
 fn folder(path: &Path) -> PathBuf {

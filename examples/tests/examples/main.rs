@@ -1,7 +1,9 @@
 //! Each example program, run on `Device::best()`.
 
 mod cg;
+mod dam_break;
 mod lbm;
+mod md;
 mod mlp;
 mod monte_carlo;
 mod nbody;

@@ -46,9 +46,25 @@ pub fn files(folder: &Path) -> Vec<String> {
 
 /// The pixels of a PNG, by rows from the top.
 pub fn pixels(path: &Path) -> Vec<[u8; 3]> {
+    images(path).swap_remove(0)
+}
+
+/// The pixels of each frame of an animated PNG.
+pub fn frames(path: &Path) -> Vec<Vec<[u8; 3]>> {
+    images(path).split_off(1)
+}
+
+/// The still of a PNG, and then any frames.
+fn images(path: &Path) -> Vec<Vec<[u8; 3]>> {
     let file = std::io::Cursor::new(fs::read(path).unwrap());
     let mut picture = png::Decoder::new(file).read_info().unwrap();
-    let mut bytes = vec![0; picture.output_buffer_size().unwrap()];
-    picture.next_frame(&mut bytes).unwrap();
-    bytes.as_chunks().0.to_vec()
+    let animation = picture.info().animation_control;
+    let next = |_| {
+        let mut bytes = vec![0; picture.output_buffer_size().unwrap()];
+        picture.next_frame(&mut bytes).unwrap();
+        bytes.as_chunks().0.to_vec()
+    };
+    (0..=animation.map_or(0, |all| all.num_frames))
+        .map(next)
+        .collect()
 }

@@ -1,0 +1,186 @@
+//! Fills a scene's boxes with particles, on a lattice that starts at the tank's corner.
+
+use std::array::from_fn;
+use std::collections::BTreeSet;
+
+use anyhow::{Result, ensure};
+use warpsmith_kernels::sph::{Particle, Settings};
+
+use crate::scene::{Block, Scene};
+
+/// The particles of water that the default spacing aims at, in two dimensions and in three. They take the
+/// simulator well under a minute.
+const DEFAULT_PARTICLES: [f64; 2] = [1250.0, 1152.0];
+/// The most particles of water and walls. In three dimensions, their lists take some 12 GB.
+const MOST_PARTICLES: f64 = (1 << 24) as f64;
+const LAYERS: i32 = Settings::<2>::WALL_LAYERS as i32;
+
+type Site<const D: usize> = [i32; D];
+
+/// The sites from one corner up to the other.
+#[derive(Clone, Copy)]
+struct Span<const D: usize>([Site<D>; 2]);
+
+impl<const D: usize> Span<D> {
+    fn sides(self) -> [i32; D] {
+        from_fn(|k| (self.0[1][k] - self.0[0][k]).max(0))
+    }
+
+    fn sites(self) -> impl Iterator<Item = Site<D>> {
+        let sides = self.sides();
+        let stride = move |k: usize| sides[..k].iter().product::<i32>();
+        (0..stride(D)).map(move |i| from_fn(|k| self.0[0][k] + i / stride(k) % sides[k]))
+    }
+
+    fn grown(self, by: i32) -> Self {
+        Self([self.0[0].map(|x| x - by), self.0[1].map(|x| x + by)])
+    }
+
+    /// The layers inside each face. They overlap along the edges.
+    fn faces(self) -> impl Iterator<Item = Self> {
+        (0..2 * D).map(move |face| {
+            let (axis, mut layers) = (face / 2, self);
+            let depth = LAYERS.min(self.sides()[axis]);
+            match face % 2 {
+                0 => layers.0[1][axis] = self.0[0][axis] + depth,
+                _ => layers.0[0][axis] = self.0[1][axis] - depth,
+            }
+            layers
+        })
+    }
+
+    /// `place` is in spacings, so that a site fills the unit box above it.
+    fn holds(self, place: [f64; D]) -> bool {
+        (0..D).all(|k| (f64::from(self.0[0][k])..f64::from(self.0[1][k])).contains(&place[k]))
+    }
+}
+
+pub struct Filling<const D: usize> {
+    pub spacing: f64,
+    origin: [f64; D],
+    tank: Span<D>,
+    solids: Vec<Span<D>>,
+    /// Those in solids too. In order, the sites of a column follow each other from the bottom up.
+    wet: Vec<Site<D>>,
+}
+
+impl<const D: usize> Filling<D> {
+    pub fn new(scene: &Scene, spacing: Option<f64>) -> Result<Self> {
+        let blocks = || scene.water.iter().chain(&scene.solids);
+        let coarsest = |block: &Block| block.sides().fold(f64::MAX, f64::min) / f64::from(LAYERS);
+        let volume: f64 = scene
+            .water
+            .iter()
+            .map(|block| block.sides().product::<f64>())
+            .sum();
+        let usual = (volume / DEFAULT_PARTICLES[D - 2]).powf(1.0 / D as f64);
+        let spacing = spacing.unwrap_or(blocks().map(coarsest).fold(usual, f64::min));
+        for block in blocks() {
+            ensure!(
+                spacing * (1.0 - 1e-9) <= coarsest(block),
+                "the box of line {} is under {LAYERS} particles thick; make it thicker, or --spacing at most {:.3e}",
+                block.line,
+                0.999 * coarsest(block)
+            );
+        }
+        let shell = |block: &Block| {
+            let sides = || {
+                block
+                    .sides()
+                    .map(|side| side / spacing + f64::from(2 * LAYERS))
+            };
+            sides().product::<f64>()
+                * sides()
+                    .map(|side| f64::from(2 * LAYERS) / side)
+                    .sum::<f64>()
+        };
+        let walls: f64 = scene.solids.iter().chain([&scene.tank]).map(shell).sum();
+        let count = volume / spacing.powi(D as i32) + walls;
+        ensure!(
+            count <= MOST_PARTICLES,
+            "a spacing of {spacing:.3e} takes some {count:.1e} particles, but the limit is {MOST_PARTICLES}; use a larger --spacing or a smaller tank"
+        );
+
+        let origin = from_fn(|k| scene.tank.ranges[k][0]);
+        let span = |block: &Block| {
+            let nearest = |k: usize, end: usize| {
+                ((block.ranges[k][end] - origin[k]) / spacing).round() as i32
+            };
+            Span([0, 1].map(|end| from_fn(|k| nearest(k, end))))
+        };
+        let wet: BTreeSet<_> = scene.water.iter().map(span).flat_map(Span::sites).collect();
+        let filling = Self {
+            spacing,
+            origin,
+            tank: span(&scene.tank),
+            solids: scene.solids.iter().map(span).collect(),
+            wet: wet.into_iter().collect(),
+        };
+        ensure!(
+            filling.wet.iter().any(|&site| !filling.is_wall(site)),
+            "all the water is inside solids"
+        );
+        Ok(filling)
+    }
+
+    /// At rest. A column that stands on something bears the `weight` of each unit of volume above.
+    pub fn water(&self, weight: f64) -> Vec<Particle<D>> {
+        let below = |site: Site<D>| from_fn(|k| site[k] - i32::from(k == D - 1));
+        let mut water = Vec::new();
+        for column in self.wet.chunk_by(|&lower, &upper| lower == below(upper)) {
+            let stands = self.is_wall(column[0]) || self.is_wall(below(column[0]));
+            for (above, &site) in column.iter().rev().enumerate() {
+                let depth = if stands { above as f64 + 0.5 } else { 0.0 };
+                water.extend((!self.is_wall(site)).then(|| Particle {
+                    pressure: weight * depth * self.spacing,
+                    ..Particle::at(self.position(site))
+                }));
+            }
+        }
+        water
+    }
+
+    /// The particles around the tank, and those under the surface of each solid.
+    pub fn walls(&self) -> Vec<[f64; D]> {
+        self.shells(self.solids.iter().copied().chain([self.tank.grown(LAYERS)]))
+    }
+
+    /// The solids alone.
+    pub fn solids(&self) -> Vec<[f64; D]> {
+        self.shells(self.solids.iter().copied())
+    }
+
+    /// The inside of the tank, which is a whole number of spacings.
+    pub fn corners(&self) -> [[f64; D]; 2] {
+        (self.tank.0).map(|corner| self.position(corner).map(|x| x - 0.5 * self.spacing))
+    }
+
+    /// Whether `position` is more than a spacing into a wall.
+    pub fn is_leak(&self, position: [f64; D]) -> bool {
+        self.is_within_walls(
+            from_fn(|k| (position[k] - self.origin[k]) / self.spacing),
+            1,
+        )
+    }
+
+    fn is_wall(&self, site: Site<D>) -> bool {
+        self.is_within_walls(site.map(f64::from), 0)
+    }
+
+    fn is_within_walls(&self, place: [f64; D], depth: i32) -> bool {
+        !self.tank.grown(depth).holds(place)
+            || self
+                .solids
+                .iter()
+                .any(|solid| solid.grown(-depth).holds(place))
+    }
+
+    fn shells(&self, spans: impl Iterator<Item = Span<D>>) -> Vec<[f64; D]> {
+        let sites: BTreeSet<_> = spans.flat_map(Span::faces).flat_map(Span::sites).collect();
+        sites.into_iter().map(|site| self.position(site)).collect()
+    }
+
+    fn position(&self, site: Site<D>) -> [f64; D] {
+        from_fn(|k| self.origin[k] + (f64::from(site[k]) + 0.5) * self.spacing)
+    }
+}

@@ -1,0 +1,112 @@
+//! Keeps the frames of a run, and writes its files at the end.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use tiny_skia::{Color, Pixmap};
+use warpsmith_examples::output::{self, Flag, Output};
+use warpsmith_examples::picture;
+use warpsmith_examples::spheres::{Sphere, View};
+use warpsmith_kernels::md_force::{Atom, Error};
+
+use crate::options::Options;
+use crate::sample::Sample;
+use crate::xyz;
+
+/// The radius at which an atom is drawn, over its σ: half the distance to the bottom of the well.
+const RADIUS: f64 = 0.56;
+/// The radius of an atom whose σ is tiny or 0, over the cutoff.
+const LEAST_RADIUS: f64 = 0.04;
+
+pub struct Recorder<'a> {
+    options: &'a Options,
+    sample: &'a Sample,
+    output: Option<(Output, Vec<u8>)>,
+    trajectory: Option<(Output, Vec<u8>)>,
+    picture: Option<(Output, Vec<Pixmap>)>,
+    /// The time that went into frames, and so not into steps.
+    pub spent: Duration,
+}
+
+fn paths(options: &Options) -> [Flag<'_>; 3] {
+    [
+        ("output", options.output()),
+        ("trajectory", options.trajectory.as_deref()),
+        ("picture", options.picture()),
+    ]
+}
+
+impl<'a> Recorder<'a> {
+    /// Checks that the files can be written. None may replace an input, whose other columns would be lost.
+    pub fn new(options: &'a Options, sample: &'a Sample) -> Result<Self> {
+        let inputs = [options.input.as_deref(), options.bonds.as_deref()];
+        let [output, trajectory, picture] = Output::of_flags(paths(options), &inputs)?;
+        Ok(Self {
+            options,
+            sample,
+            output: output.map(|file| (file, Vec::new())),
+            trajectory: trajectory.map(|file| (file, Vec::new())),
+            picture: picture.map(|file| (file, Vec::new())),
+            spent: Duration::ZERO,
+        })
+    }
+
+    /// Fetches the atoms only if a file needs this step.
+    pub fn record(
+        &mut self,
+        step: u64,
+        atoms: impl FnOnce() -> Result<Vec<Atom>, Error>,
+    ) -> Result<()> {
+        let (steps, gaps) = (self.options.steps(), self.options.frames - 1);
+        let is_frame = step == steps || gaps > 0 && step.is_multiple_of(steps.div_ceil(gaps));
+        let output = self.output.as_mut().filter(|_| step == steps);
+        let trajectory = self.trajectory.as_mut().filter(|_| is_frame);
+        let picture = self.picture.as_mut().filter(|_| is_frame);
+        if output.is_none() && trajectory.is_none() && picture.is_none() {
+            return Ok(());
+        }
+        let (atoms, start) = (atoms()?, Instant::now());
+        for (_, file) in output.into_iter().chain(trajectory) {
+            xyz::write(file, self.sample, &atoms, step as f64 * self.options.dt)?;
+        }
+        if let Some((_, frames)) = picture {
+            frames.push(draw(self.sample, &atoms)?);
+        }
+        self.spent += start.elapsed();
+        Ok(())
+    }
+
+    /// Writes all the files or none, and gives a line of the report for each.
+    pub fn write(self) -> Result<Vec<(&'static str, String)>> {
+        let mut files: Vec<_> = self.output.into_iter().chain(self.trajectory).collect();
+        if let Some((file, frames)) = self.picture {
+            files.push((file, picture::png(&frames)?));
+        }
+        output::write_all(files)?;
+        Ok(output::listed(&paths(self.options)))
+    }
+}
+
+/// Each species has a colour, in the order of their names.
+fn draw(
+    Sample {
+        system, species, ..
+    }: &Sample,
+    atoms: &[Atom],
+) -> Result<Pixmap> {
+    let names = Vec::from_iter(BTreeSet::from_iter(species));
+    let palette = colorous::TABLEAU10;
+    let spheres = atoms.iter().zip(species).map(|(atom, name)| {
+        let rank = names.partition_point(|&other| other < name);
+        let [red, green, blue] = palette[rank % palette.len()].into_array();
+        let sigma = system.pairs.get(atom.kind, atom.kind).sigma;
+        Sphere {
+            centre: atom.position,
+            radius: (RADIUS * sigma).max(LEAST_RADIUS * system.cutoff),
+            colour: Color::from_rgba8(red, green, blue, u8::MAX),
+        }
+    });
+    // With room for the atoms that stick out of the box.
+    View::new([[0.0; 3], system.sides], RADIUS).draw(spheres)
+}
