@@ -120,6 +120,13 @@ pub enum AccessKind {
     Atomic,
 }
 
+impl AccessKind {
+    /// That of a load, or else of a store.
+    pub(crate) fn plain(loads: bool) -> Self {
+        if loads { Self::Read } else { Self::Write }
+    }
+}
+
 impl fmt::Display for AccessKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {

@@ -57,15 +57,7 @@ fn transfer(d: &mut Decoder) -> Result {
     let [first, second] = d.exactly()?;
     let address = d.address(if loads { second } else { first }, window)?;
     let tiles = d.vector(if loads { first } else { second }, count, B32, loads)?;
-    let request = Request::weak(
-        address.window,
-        if loads {
-            AccessKind::Read
-        } else {
-            AccessKind::Write
-        },
-        16,
-    );
+    let request = Request::weak(address.window, AccessKind::plain(loads), 16);
     let turn = move |tile| if transposes { transposed(tile) } else { tile };
     with_whole_warp(d, move |context| {
         let addresses = context.addresses(address);

@@ -129,15 +129,7 @@ fn transfer(d: &mut Decoder, loads: bool) -> Result {
         loads,
     )?;
     let (size, per) = (element.bits() / 8, element.per_register());
-    let request = Request::weak(
-        address.window,
-        if loads {
-            AccessKind::Read
-        } else {
-            AccessKind::Write
-        },
-        size,
-    );
+    let request = Request::weak(address.window, AccessKind::plain(loads), size);
     with_whole_warp(d, move |context| {
         let (registers, Fragment { rows, columns, .. }) = (context.registers, &matrix);
         let start = address.of_lane(registers, 0);
