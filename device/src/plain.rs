@@ -38,8 +38,8 @@ pub unsafe trait Plain:
 
 macro_rules! numbers {
     ($($(#[$hint:meta])? $number:ty => $value:ty),* $(,)?) => {$(
-        // SAFETY: a number has no padding, no pointer and no invalid bits.
         $(#[$hint])?
+        // SAFETY: a number has no padding, no pointer and no invalid bits.
         unsafe impl Plain for $number {
             const PADDED: bool = false;
 
@@ -50,8 +50,8 @@ macro_rules! numbers {
             }
         }
 
-        // SAFETY: the value slot has the number's own bytes.
         $(#[$hint])?
+        // SAFETY: the value slot has the number's own bytes.
         unsafe impl Parameter for $number {
             const LAYOUT: Layout = Layout::of::<Self>(stringify!($number));
             crate::by_value!($value);
