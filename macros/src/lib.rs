@@ -2,8 +2,8 @@
 //!
 //! Reading order: `kernel` parses a function into a small model, reports every mistake at once, and
 //! generates its signature and launchers. `instance` generates an entry, and has `embed` find the PTX
-//! that the build script left. `plain` and `parameter` are the derives. Generated code is thin: the
-//! logic is in `warpsmith` and `warpsmith-device`.
+//! that the build script left. `plain` and `parameter` are the derives, and `unroll` copies a loop's body.
+//! Generated code is thin: the logic is in `warpsmith` and `warpsmith-device`.
 
 mod embed;
 mod instance;

@@ -1,10 +1,11 @@
 //! The simulated device.
 
+use crate::machine;
 use crate::memory::{Memory, MemoryError};
+use crate::validate::validate;
 use crate::{
     Counters, Kernel, Launch, LaunchError, LoadError, Module, Properties, Refusal, Report,
 };
-use crate::{launch, machine};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, Once};
@@ -124,7 +125,7 @@ impl Gpu {
         if !Arc::ptr_eq(&kernel.program.globals.memory, &self.memory) {
             return Err(Refusal::OtherDevice.into());
         }
-        let shape = launch::validate(launch, kernel, parameters, &self.properties)?;
+        let shape = validate(launch, kernel, parameters, &self.properties)?;
         let workspace = if launch.cooperative {
             self.workspace().map_err(Refusal::Memory)?
         } else {

@@ -24,7 +24,8 @@
 //!
 //! Reading order:
 //!
-//! 1. `gpu`, `properties`, `memory`, `module`, `launch` and `fault` are the public face.
+//! 1. `gpu`, `properties`, `memory`, `module`, `launch` and `fault` are the public face, and
+//!    `validate` refuses a launch that is past a limit.
 //! 2. `lanes` holds a register of 32 threads, and turns a formula into vector code.
 //! 3. `program` decodes a module once, into operations on such registers.
 //! 4. `instructions` gives each opcode its meaning, with the help of `softfloat` and `printf`.
@@ -45,6 +46,7 @@ mod printf;
 mod program;
 mod properties;
 mod softfloat;
+mod validate;
 
 pub use checker::Finding;
 pub use counters::{Counters, Counts, LineCounts, Traffic};

@@ -1,11 +1,16 @@
 //! Finishes the PTX of either generator: names the kernels, connects their panic path, and splits
 //! the module so that a launch makes the driver compile only what it needs.
+//!
+//! `items` cuts up the text, and `description` reads what a kernel says of itself. `entries`, `sizes`,
+//! `fault` and `local_atomics` rewrite the items, `limits` checks them, and `modules` groups them.
 
 mod description;
+mod entries;
 mod fault;
 mod items;
 mod limits;
 mod local_atomics;
+mod modules;
 mod sizes;
 #[cfg(test)]
 mod tests;
@@ -14,10 +19,13 @@ use std::collections::BTreeSet;
 
 pub use description::{CONDITIONS_MARK, Description, KERNEL_MARK};
 pub use items::rename;
+pub use modules::raise;
 
 use crate::Arch;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use entries::{describe_entries, entry_names, finish_entry};
 use items::{Item, Kind};
+use modules::{groups, print};
 
 /// How a generator starts the name of all that is never written, and which modules may therefore copy.
 pub const CONSTANT: &str = "anon_$_";
@@ -134,129 +142,4 @@ pub fn undefined_symbols(ptx: &str) -> Vec<String> {
         .filter(is_undefined)
         .map(|item| item.name)
         .collect()
-}
-
-fn describe_entries(items: &[Item]) -> Result<Vec<(usize, Description)>> {
-    let entries = (items.iter().enumerate()).filter(|(_, item)| item.kind == Kind::Entry);
-    entries
-        .map(|(i, item)| match Description::parse(&item.text)? {
-            Some(description) => Ok((i, description)),
-            None => Err(Error::refusal(format!(
-                "the kernel `{}` lacks `#[kernel]`",
-                item.name
-            ))),
-        })
-        .collect()
-}
-
-/// A kernel has its function's name. Where several share that, each has its path within the crate,
-/// with `__` for `::`.
-fn entry_names(items: &[Item], described: &[(usize, Description)]) -> Vec<String> {
-    let paths: Vec<Vec<_>> = (described.iter())
-        .map(|(_, kernel)| kernel.path.split("::").skip(1).map(symbol).collect())
-        .collect();
-    let mut taken: BTreeSet<_> = items.iter().map(|item| item.name.clone()).collect();
-    // `ptxas` predefines these.
-    taken.extend(["WARP_SZ", "function_name", "inlined_at", "A7"].map(String::from));
-    (paths.iter())
-        .map(|path| {
-            let namesakes = paths.iter().filter(|other| other.last() == path.last());
-            let mut name = match (namesakes.count(), path.last()) {
-                (1, Some(name)) => name.clone(),
-                _ => path.join("__"),
-            };
-            while !taken.insert(name.clone()) {
-                name.push('_');
-            }
-            name
-        })
-        .collect()
-}
-
-/// A Rust identifier as a PTX one.
-fn symbol(identifier: &str) -> String {
-    let spell = |c: char| match c.is_ascii() {
-        true => c.to_string(),
-        false => format!("_u{:x}_", c as u32),
-    };
-    identifier
-        .trim_start_matches("r#")
-        .chars()
-        .map(spell)
-        .collect()
-}
-
-fn finish_entry(item: &mut Item, description: &Description, name: &str) {
-    // The parameters are named after the entry, so this renames them too.
-    let parameters = format!("{}_param_", item.name);
-    let text = item.text.replace(&parameters, &format!("{name}_param_"));
-    let text = items::rename(&text, &item.name, name);
-    let (head, body) = text.split_once('{').unwrap_or((&text, ""));
-    let extents = |[x, y, z]: [u64; 3]| format!("{x}, {y}, {z}");
-    let bounds = [
-        (".reqntid", description.block.map(extents)),
-        (
-            ".maxnreg",
-            description.registers.map(|limit| limit.to_string()),
-        ),
-        (".reqnctapercluster", description.cluster.map(extents)),
-    ];
-    let bounds: String = (bounds
-        .into_iter()
-        .filter(|(directive, _)| !head.contains(directive)))
-    .filter_map(|(directive, value)| Some(format!("{directive} {}\n", value?)))
-    .collect();
-    item.text = format!("{head}{bounds}{{{body}");
-    item.name = name.to_owned();
-}
-
-/// The items of each module. Kernels stand alone unless they use the same writable `static`, of
-/// which there must be only one.
-fn groups(items: &[Item], kernels: impl Iterator<Item = BTreeSet<usize>>) -> Vec<BTreeSet<usize>> {
-    let is_static = |i: &usize| {
-        let Item { kind, name, text } = &items[*i];
-        let is_constant = name.starts_with(CONSTANT);
-        let is_shared = text.split_whitespace().any(|word| word == ".shared");
-        *kind == Kind::Variable && !is_shared && !is_constant
-    };
-    let mut groups = Vec::<BTreeSet<usize>>::new();
-    for mut group in kernels {
-        let statics: BTreeSet<_> = group.iter().copied().filter(is_static).collect();
-        for mut other in groups.extract_if(.., |other| !other.is_disjoint(&statics)) {
-            group.append(&mut other);
-        }
-        groups.push(group);
-    }
-    groups
-}
-
-/// What only newer GPUs have is inline PTX, and the rest is valid for every later target. So raising a
-/// module to `at_least` changes only its header.
-fn print(items: &[Item], chosen: &BTreeSet<usize>, at_least: Option<Arch>) -> String {
-    let text: String = (chosen.iter().map(|&i| &items[i]))
-        .map(|item| {
-            (item.kind == Kind::Header)
-                .then(|| raise(&item.text, at_least?))
-                .flatten()
-                .unwrap_or_else(|| item.text.clone())
-        })
-        .collect();
-    // The driver takes ASCII only. Other characters can be left only in comments.
-    text.replace(|c: char| !c.is_ascii(), "?")
-}
-
-/// What a `.target` or `.version` line must become for `arch`, if it is lower.
-pub fn raise(line: &str, arch: Arch) -> Option<String> {
-    let (directive, value) = line.trim().split_once(' ')?;
-    let (number, version) = (
-        value.trim_start_matches("sm_").replace('.', ""),
-        arch.ptx_version(),
-    );
-    match (directive, number.parse::<u32>().ok()?) {
-        (".target", built) if built < arch as u32 => Some(format!(".target {arch}\n")),
-        (".version", built) if built < version => {
-            Some(format!(".version {}.{}\n", version / 10, version % 10))
-        }
-        _ => None,
-    }
 }

@@ -34,6 +34,7 @@ macro_rules! with_type {
     };
 }
 
+mod addressing;
 mod async_copy;
 mod atomic;
 mod barrier;
@@ -78,6 +79,7 @@ pub fn decode(d: &mut Decoder) -> Result {
         compare::find,
         logic::find,
         movement::find,
+        addressing::find,
         convert::find,
         load_store::find,
         async_copy::find,

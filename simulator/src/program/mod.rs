@@ -2,8 +2,10 @@
 //!
 //! `op` is the result. `globals` places the module's variables, and `body` walks a function with
 //! `frame` (its registers), `order` (where warps reconverge) and `source` (the user's lines).
-//! `decoder` and `operands` are what an instruction is written against. `link` makes a kernel.
+//! `decoder`, `operands` and `address` are what an instruction is written against. `link` makes a
+//! kernel.
 
+mod address;
 mod body;
 mod decoder;
 mod frame;
@@ -14,11 +16,11 @@ mod operands;
 mod order;
 mod source;
 
+pub use address::Address;
 pub use decoder::{Decoder, Result};
 pub use globals::{Globals, Place};
 pub use link::Entry;
 pub use op::{Action, Guard, Note, Op, Passed};
-pub use operands::Address;
 
 use crate::checker::Checker;
 use crate::lanes::Slot;

@@ -1,31 +1,10 @@
 //! Checks operands against the types that an instruction gives them, and finds their rows.
 
 use super::globals::{Place, Symbol};
-use super::{Constant, Decoder, Function, Passed, Result};
+use super::{Decoder, Passed, Result};
 use crate::lanes::vector::vector;
-use crate::lanes::{ROW_BYTES, Registers, Slot};
-use crate::machine::Window;
+use crate::lanes::{ROW_BYTES, Slot};
 use warpsmith_ptx::{Class, Operand, Space, Type};
-
-/// A register plus an offset, in a window onto memory.
-#[derive(Clone, Copy)]
-pub struct Address {
-    pub window: Window,
-    pub base: Slot,
-    pub offset: u64,
-}
-
-impl Address {
-    #[inline(always)]
-    pub fn of_lane(self, registers: Registers, lane: usize) -> u64 {
-        let address = registers.get(self.base, lane).wrapping_add(self.offset);
-        if self.base.wide {
-            address
-        } else {
-            address & 0xffff_ffff
-        }
-    }
-}
 
 /// Whether a register of type `declared` can stand for a `ty`. With `loose` it may be wider.
 fn fits(declared: Type, ty: Type, loose: bool) -> bool {
@@ -62,7 +41,7 @@ impl<'a> Decoder<'a, '_> {
         }
     }
 
-    fn misplaced(&self, operand: &Operand, wanted: &str) -> String {
+    pub(super) fn misplaced(&self, operand: &Operand, wanted: &str) -> String {
         match operand {
             Operand::Name(name) if self.symbol(operand).is_none() && !name.starts_with('%') => {
                 format!("`{name}` is not defined")
@@ -217,102 +196,12 @@ impl<'a> Decoder<'a, '_> {
         }
     }
 
-    fn symbol(&self, operand: &Operand) -> Option<Symbol> {
+    pub(super) fn symbol(&self, operand: &Operand) -> Option<Symbol> {
         match operand {
             Operand::Variable(index) => Some(self.builder.symbols[*index]),
             Operand::Name(name) => self.builder.globals.symbols.get(name).copied(),
             _ => None,
         }
-    }
-
-    /// What `a`, `a + 4` or `a[1]` names, and how many bytes into it.
-    pub fn place(&self, operand: &Operand) -> Option<(Place, i64)> {
-        match operand {
-            Operand::Offset(base, offset) => Some((self.symbol(base)?.place, *offset)),
-            Operand::Element(base, index) => {
-                let symbol = self.symbol(base)?;
-                Some((symbol.place, index.wrapping_mul(symbol.element_size as i64)))
-            }
-            _ => Some((self.symbol(operand)?.place, 0)),
-        }
-    }
-
-    /// The address of a place, in the window of its own space.
-    pub fn address_of(&mut self, place: Place, offset: i64) -> Address {
-        let zero = |d: &mut Self| d.constant(0, true);
-        let (window, base, start) = match place {
-            Place::Memory(Space::Const, address) => (Window::Const, zero(self), address),
-            Place::Memory(_, address) => (Window::Global, zero(self), address),
-            Place::Shared(variable) => {
-                let constant = Constant::SharedAddress(variable);
-                (
-                    Window::Shared,
-                    self.builder.frame.constant(constant, false),
-                    0,
-                )
-            }
-            Place::Stack(_, offset) => (Window::Local, Function::FRAME_POINTER, offset as u64),
-            Place::Parameter(offset) => (Window::Parameter, zero(self), offset as u64),
-            Place::Function(index) => {
-                self.builder.function.pointees.push(index);
-                (Window::Generic, zero(self), Window::function_address(index))
-            }
-        };
-        Address {
-            window,
-            base,
-            offset: start.wrapping_add_signed(offset),
-        }
-    }
-
-    /// A memory operand, such as `[p + 4]`, of an instruction that names `window`.
-    pub fn address(&mut self, operand: &Operand, window: Window) -> Result<Address> {
-        let (base, offset) = match operand {
-            Operand::Address(base, offset) => (&**base, *offset),
-            Operand::Element(..) => (operand, 0),
-            _ => return Err(self.misplaced(operand, "an address in brackets")),
-        };
-        if let Some((place, inside)) = self.place(base) {
-            let address = self.address_of(place, inside.wrapping_add(offset));
-            let declared = match place {
-                Place::Stack(Space::Param, _) => Window::Parameter,
-                _ => address.window,
-            };
-            let agrees =
-                window == declared || (window, declared) == (Window::Cluster, Window::Shared);
-            return match window {
-                Window::Generic => Ok(address),
-                _ if agrees => Ok(address),
-                _ => Err("the variable is in another state space".into()),
-            };
-        }
-        let short = self.register_type(base).is_some_and(|ty| ty.size() == 4)
-            && window.has_short_addresses();
-        let base = self.source(base, if short { Type::U32 } else { Type::U64 })?;
-        // A device function that takes the address of a parameter finds it on its stack.
-        let window = if window == Window::Parameter && !self.in_kernel() {
-            Window::Local
-        } else {
-            window
-        };
-        Ok(Address {
-            window,
-            base,
-            offset: offset as u64,
-        })
-    }
-
-    /// A row that holds the `ty` at this address, if that is certain to be a kernel's parameter.
-    pub fn parameter(&mut self, address: Address, ty: Type) -> Option<Slot> {
-        let (offset, size) = (address.offset as usize, ty.size());
-        let inside = offset.checked_add(size)? <= self.builder.parameter_bytes
-            && offset.is_multiple_of(size);
-        let known = address.window == Window::Parameter && address.base == self.constant(0, true);
-        (known && inside).then(|| {
-            self.builder
-                .frame
-                .constant(Constant::Parameter { offset, ty }, size == 8)
-        })
     }
 
     /// An argument or a result of a call. A constant takes the `size` that the callee expects.

@@ -14,8 +14,10 @@ macro_rules! llvm {
 }
 
 mod api;
+mod attributes;
 mod conceal;
 mod flow;
+mod instruction;
 mod integers;
 mod module;
 mod rewrites;
@@ -26,10 +28,11 @@ use std::ffi::{CStr, c_char};
 
 pub use api::load;
 pub use flow::Block;
+pub use instruction::{Opcode, Ordering};
 pub use integers::Integer;
 pub use module::{Context, Module};
 pub use target::Target;
-pub use value::{Opcode, Ordering, Value};
+pub use value::Value;
 
 use api::Ref;
 

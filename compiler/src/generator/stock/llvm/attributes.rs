@@ -1,0 +1,101 @@
+//! What functions and calls promise the optimiser.
+
+use super::{Ref, Value};
+
+/// The index of the attributes of a function as a whole.
+const WHOLE_FUNCTION: u32 = u32::MAX;
+
+impl Value {
+    pub fn always_inline(self) {
+        llvm!(LLVMRemoveEnumAttributeAtIndex(
+            self.0,
+            WHOLE_FUNCTION,
+            attribute_kind("noinline")
+        ));
+        llvm!(LLVMAddAttributeAtIndex(
+            self.0,
+            WHOLE_FUNCTION,
+            self.attribute("alwaysinline")
+        ));
+    }
+
+    /// Says of a declaration that it returns, and that its one effect is on nothing that code can reach.
+    pub fn mark_as_annotation(self) {
+        const INACCESSIBLE_MEMORY: u64 = 0b1100;
+        let memory = llvm!(LLVMCreateEnumAttribute(
+            self.context(),
+            attribute_kind("memory"),
+            INACCESSIBLE_MEMORY
+        ));
+        let others = ["nounwind", "willreturn", "nosync", "nofree", "nocallback"]
+            .map(|name| self.attribute(name));
+        for attribute in others.into_iter().chain([memory]) {
+            llvm!(LLVMAddAttributeAtIndex(self.0, WHOLE_FUNCTION, attribute));
+        }
+    }
+
+    /// Also for a call.
+    pub fn mark_convergent(self) {
+        let convergent = self.attribute("convergent");
+        match self.is_function() {
+            true => llvm!(LLVMAddAttributeAtIndex(self.0, WHOLE_FUNCTION, convergent)),
+            false => llvm!(LLVMAddCallSiteAttribute(self.0, WHOLE_FUNCTION, convergent)),
+        }
+    }
+
+    pub fn add_attribute(self, key: &str, value: &str) {
+        let attribute = llvm!(LLVMCreateStringAttribute(
+            self.context(),
+            key.as_ptr().cast(),
+            key.len() as u32,
+            value.as_ptr().cast(),
+            value.len() as u32,
+        ));
+        llvm!(LLVMAddAttributeAtIndex(self.0, WHOLE_FUNCTION, attribute));
+    }
+
+    /// What a call promises of a pointer that it passes.
+    pub fn argument_alignment(self, index: u32) -> u64 {
+        let attribute = llvm!(LLVMGetCallSiteEnumAttribute(
+            self.0,
+            index + 1,
+            attribute_kind("align")
+        ));
+        Self::optional(attribute).map_or(1, |_| llvm!(LLVMGetEnumAttributeValue(attribute)))
+    }
+
+    /// Says that a call touches no memory and returns, so that accesses may be merged across it.
+    pub(super) fn mark_pure(self) {
+        for name in ["memory", "nounwind", "willreturn"] {
+            llvm!(LLVMAddCallSiteAttribute(
+                self.0,
+                WHOLE_FUNCTION,
+                self.attribute(name)
+            ));
+        }
+    }
+
+    /// rustc marks each call of a function that does not return as one not to inline.
+    pub fn allow_inlining(self) {
+        llvm!(LLVMRemoveCallSiteEnumAttribute(
+            self.0,
+            WHOLE_FUNCTION,
+            attribute_kind("noinline")
+        ));
+    }
+
+    fn attribute(self, name: &str) -> Ref {
+        llvm!(LLVMCreateEnumAttribute(
+            self.context(),
+            attribute_kind(name),
+            0
+        ))
+    }
+}
+
+fn attribute_kind(name: &str) -> u32 {
+    llvm!(LLVMGetEnumAttributeKindForName(
+        name.as_ptr().cast(),
+        name.len()
+    ))
+}

@@ -1,0 +1,61 @@
+//! Groups the items into modules, and writes each for its target.
+
+use std::collections::BTreeSet;
+
+use super::CONSTANT;
+use super::items::{Item, Kind};
+use crate::Arch;
+
+/// The items of each module. Kernels stand alone unless they use the same writable `static`, of
+/// which there must be only one.
+pub fn groups(
+    items: &[Item],
+    kernels: impl Iterator<Item = BTreeSet<usize>>,
+) -> Vec<BTreeSet<usize>> {
+    let is_static = |i: &usize| {
+        let Item { kind, name, text } = &items[*i];
+        let is_constant = name.starts_with(CONSTANT);
+        let is_shared = text.split_whitespace().any(|word| word == ".shared");
+        *kind == Kind::Variable && !is_shared && !is_constant
+    };
+    let mut groups = Vec::<BTreeSet<usize>>::new();
+    for mut group in kernels {
+        let statics: BTreeSet<_> = group.iter().copied().filter(is_static).collect();
+        for mut other in groups.extract_if(.., |other| !other.is_disjoint(&statics)) {
+            group.append(&mut other);
+        }
+        groups.push(group);
+    }
+    groups
+}
+
+/// What only newer GPUs have is inline PTX, and the rest is valid for every later target. So raising a
+/// module to `at_least` changes only its header.
+pub fn print(items: &[Item], chosen: &BTreeSet<usize>, at_least: Option<Arch>) -> String {
+    let text: String = (chosen.iter().map(|&i| &items[i]))
+        .map(|item| {
+            (item.kind == Kind::Header)
+                .then(|| raise(&item.text, at_least?))
+                .flatten()
+                .unwrap_or_else(|| item.text.clone())
+        })
+        .collect();
+    // The driver takes ASCII only. Other characters can be left only in comments.
+    text.replace(|c: char| !c.is_ascii(), "?")
+}
+
+/// What a `.target` or `.version` line must become for `arch`, if it is lower.
+pub fn raise(line: &str, arch: Arch) -> Option<String> {
+    let (directive, value) = line.trim().split_once(' ')?;
+    let (number, version) = (
+        value.trim_start_matches("sm_").replace('.', ""),
+        arch.ptx_version(),
+    );
+    match (directive, number.parse::<u32>().ok()?) {
+        (".target", built) if built < arch as u32 => Some(format!(".target {arch}\n")),
+        (".version", built) if built < version => {
+            Some(format!(".version {}.{}\n", version / 10, version % 10))
+        }
+        _ => None,
+    }
+}
