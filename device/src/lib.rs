@@ -9,8 +9,8 @@
 //!    are memory that any thread may write. [`Sum`], [`Append`] and [`Tally`] collect results.
 //! 3. [`thread`], [`warp`], [`block`], [`cluster`] and [`grid`] are the layers of a launch.
 //! 4. [`Float`] is the float methods that `core` lacks, and [`random`] draws numbers.
-//! 5. `signature` is how a kernel is entered. `fault` carries a panic to the host, `hardware` holds the instructions, and `generator` all
-//!    that differs between the code generators.
+//! 5. `signature` is how a kernel is entered. `fault` carries a panic to the host, `hardware` holds the
+//!    instructions, and `generator` all that differs between the code generators.
 
 #![no_std]
 #![cfg_attr(warpsmith_generator = "stock", feature(f16))]
@@ -63,10 +63,9 @@ mod vector;
 pub mod warp;
 
 pub use cells::{
-    Atomic, AtomicInteger, AtomicNumber, Cells, InBuffer, InCluster, InShared, Place, Scope,
-    Shared, dynamic_shared, fence,
+    Atomic, AtomicInteger, AtomicNumber, CellRuns, Cells, InBuffer, InCluster, InShared, Mail,
+    Place, Runs, Scope, Shared, dynamic_shared, fence, pipeline,
 };
-pub use cells::{CellRuns, Mail, Runs, pipeline};
 pub use collect::{Append, Items, Sum, Summand, Tally, Term};
 pub use float::{Float, erf, fast};
 #[cfg(not(target_os = "cuda"))]

@@ -31,13 +31,12 @@ pub use host::public::*;
 #[cfg(feature = "half")]
 pub use warpsmith_device::mma;
 pub use warpsmith_device::{
-    Append, Atomic, AtomicInteger, AtomicNumber, Cells, Float, InBuffer, InCluster, InShared,
-    Items, Layout, Lockstep, Out, Owned, Parameter, Place, Plain, Scope, Shared, Sum, Summand,
-    Tally, Tensor, Term, Tile, block, cluster, constant, dynamic_shared, fence, grid, parameter,
-    println, ptx, shared, split, thread, warp,
+    Append, Atomic, AtomicInteger, AtomicNumber, CellRuns, Cells, Float, InBuffer, InCluster,
+    InShared, Items, Layout, Lockstep, Mail, Out, Owned, Parameter, Place, Plain, Runs, Scope,
+    Shared, Sum, Summand, Tally, Tensor, Term, Tile, Vector, block, cluster, constant,
+    dynamic_shared, erf, fast, fence, grid, parameter, pipeline, println, ptx, random, shared,
+    split, thread, unrolled, warp,
 };
-pub use warpsmith_device::{CellRuns, Mail, Runs, pipeline, unrolled};
-pub use warpsmith_device::{Vector, erf, fast, random};
 pub use warpsmith_macros::{Parameter, Plain, instances, kernel, unroll};
 
 /// All that a kernel needs: `use warpsmith::prelude::*;`.
@@ -45,11 +44,10 @@ pub mod prelude {
     pub use crate::random::Philox;
     pub use crate::split::{Chunks, Dense, EvenRows, Interior, Planes, RaggedRows, Strided, Tiles};
     pub use crate::{
-        Append, Cells, Float as _, Items, Out, Parameter, Plain, Scope, Shared, Sum, Tally, Tensor,
-        block, cluster, constant, dynamic_shared, grid, kernel, shared, thread, unroll, warp,
+        Append, Cells, Float as _, Items, Out, Parameter, Plain, Runs, Scope, Shared, Sum, Tally,
+        Tensor, Vector, block, cluster, constant, dynamic_shared, erf, fast, grid, kernel, shared,
+        thread, unroll, unrolled, warp,
     };
-    pub use crate::{Runs, unrolled};
-    pub use crate::{Vector, erf, fast};
 }
 
 #[doc(hidden)]

@@ -136,7 +136,7 @@ impl Device {
 
     /// Whether both are streams of one device, and so can use the same buffers.
     #[inline]
-    pub fn is_same(&self, other: &Self) -> bool {
+    pub(super) fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0.engine, &other.0.engine)
     }
 

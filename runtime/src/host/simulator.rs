@@ -134,17 +134,17 @@ impl Device {
             .collect())
     }
 
-    /// Whether this is a simulator that runs the checker.
-    pub fn is_checked(&self) -> bool {
-        self.simulated().is_some_and(Simulated::checks)
-    }
-
     /// Forgets those sums.
     pub fn reset_counters(&self) -> Result<()> {
         let counters = self.simulated().and_then(Simulated::counters);
         counters
             .map(|mut sums| sums.clear())
             .ok_or(Error::NotCounting)
+    }
+
+    /// Whether this is a simulator that runs the checker.
+    pub fn is_checked(&self) -> bool {
+        self.simulated().is_some_and(Simulated::checks)
     }
 
     fn simulated(&self) -> Option<&Simulated> {

@@ -61,6 +61,9 @@ impl CudaFunction {
         Ok(driver)
     }
 
+    /// # Safety
+    ///
+    /// As for [`Function::launch`], with the parameters that `extra` points to.
     unsafe fn launch_with_attributes(
         &self,
         driver: &Driver,

@@ -154,6 +154,10 @@ pub unsafe fn enqueue(context: &Context, stream: Handle, operation: &Operation) 
 
 /// The driver repeats bytes and aligned words. A longer pattern is spelled out once and then doubled,
 /// which needs no host memory, so a graph can hold it.
+///
+/// # Safety
+///
+/// As for [`enqueue`].
 unsafe fn fill(
     driver: &Driver,
     stream: Handle,
@@ -185,6 +189,9 @@ unsafe fn fill(
     Ok(())
 }
 
+/// # Safety
+///
+/// As for [`enqueue`].
 unsafe fn copy(driver: &Driver, stream: Handle, rows: &RowCopy) -> Result<()> {
     let side = |device, pitch| Pitched {
         memory_type: MEMORY_TYPE_DEVICE,
