@@ -39,7 +39,18 @@ pub fn images(name: &Ident) -> TokenStream {
             ::warpsmith::__private::find_images(::core::include!(#path), __PATH)
                 .expect(#missing)
         },
-        _ => refuse(missing),
+        // An editor sees a new kernel before it is saved and built.
+        _ => {
+            let refusal = refuse(missing);
+            quote! {{
+                #[allow(unexpected_cfgs)]
+                const _: () = {
+                    #[cfg(not(rust_analyzer))]
+                    #refusal;
+                };
+                &[]
+            }}
+        }
     }
 }
 

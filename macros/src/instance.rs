@@ -94,6 +94,7 @@ impl Instance {
             unsafe impl #kernel::Instance<#arguments> for #owner {
                 fn record() -> &'static #private::Kernel {
                     const __PATH: &str = ::core::concat!(::core::module_path!(), "::", #label);
+                    #[allow(clippy::pedantic)]
                     static __RECORD: #private::Kernel = #private::record::<#signature>(__PATH, #images);
                     &__RECORD
                 }

@@ -78,7 +78,7 @@ pub fn expand(kernel: &Kernel) -> TokenStream {
     });
     quote! {
         /// Launches the kernel of the same name.
-        #[allow(non_snake_case, private_interfaces, clippy::too_many_arguments)]
+        #[allow(non_snake_case, private_interfaces, unused_qualifications, clippy::too_many_arguments)]
         #visibility mod #name {
             #imports
             #[doc(hidden)]
