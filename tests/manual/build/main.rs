@@ -52,7 +52,7 @@ fn main() -> io::Result<()> {
             format!("fn compiles(device: Device) -> Outcome {{ {scopes} {ends} Ok(()) }}"),
         )?;
         host += &format!(
-            "mod r#{module} {{ use {{crate::scope::*, std::println, {own}::*}}; {programs} {statements} }}\n"
+            "mod r#{module} {{ use {{crate::scope::*, {own}::*}}; {programs} {statements} }}\n"
         );
     }
     fs::write(out.join("library.rs"), library)?;

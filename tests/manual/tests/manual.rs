@@ -9,6 +9,8 @@
 
 /// What loose statements can use without importing it.
 mod scope {
+    // In the place of the one for kernels.
+    pub use std::println;
     pub use warpsmith::prelude::*;
     pub use warpsmith::*;
 
