@@ -17,9 +17,9 @@ pub enum Error {
         /// The field.
         name: &'static str,
         /// What it is.
-        value: f32,
+        value: f64,
         /// What it may be.
-        range: RangeInclusive<f32>,
+        range: RangeInclusive<f64>,
     },
     /// The device failed, or refused the work.
     #[error(transparent)]
@@ -61,7 +61,7 @@ impl Experiment {
             ("thickness", slab.thickness, 1e-3..=1e3),
             ("albedo", slab.albedo, 0.0..=1.0),
             ("anisotropy", slab.anisotropy, -0.99..=0.99),
-            ("layers", slab.layers as f32, 1.0..=1024.0),
+            ("layers", slab.layers.into(), 1.0..=1024.0),
         ] {
             if !range.contains(&value) {
                 return Err(Error::Range { name, value, range });
@@ -98,7 +98,7 @@ impl Experiment {
         transport::launch(
             device,
             grid,
-            self.slab,
+            self.slab.into(),
             self.seed,
             self.particles,
             count,

@@ -3,14 +3,14 @@
 use warpsmith::prelude::*;
 
 use super::particle::Particle;
-use super::{Estimate, Slab};
+use super::{Estimate, Medium};
 
 /// Follows `count` particles, from number `first` on. It needs dynamic shared memory for the tallies.
 ///
 /// A particle's random numbers depend only on the seed and its number, and a [`Tally`] does not depend
 /// on the order of its terms. So every shape of launch gives the same bits.
 #[kernel]
-pub fn transport(slab: Slab, seed: u64, first: u64, count: usize, tallies: Cells<Tally>) {
+pub fn transport(slab: Medium, seed: u64, first: u64, count: usize, tallies: Cells<Tally>) {
     tallies.by_block(dynamic_shared(), |tallies| {
         let emit = |i| Particle::new(Philox::new(seed, first + i as u64));
         let mut beam = grid::stride(count).into_iter().map(emit);

@@ -23,4 +23,4 @@ mod particle;
 pub use estimate::Estimate;
 #[cfg(not(target_os = "cuda"))]
 pub use experiment::{Error, Experiment, Results};
-pub use particle::Slab;
+pub use particle::{Medium, Slab};

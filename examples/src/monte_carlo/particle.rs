@@ -19,20 +19,41 @@ const LIGHT: f32 = 0.1;
 const SURVIVOR: f32 = 0.3;
 
 /// A uniform slab, with no end along its faces.
-#[derive(Clone, Copy, Debug, Plain)]
-#[repr(C)]
+#[derive(Clone, Copy, Debug)]
 pub struct Slab {
     /// From 0.001 to 1000. Beyond those, an `f32` is too coarse for a depth or a flight.
-    pub thickness: f32,
+    pub thickness: f64,
     /// The share of the collisions that scatter, from 0 to 1. The others absorb.
-    pub albedo: f32,
+    pub albedo: f64,
     /// The mean cosine of Henyey and Greenstein's law of scattering, from -0.99 to 0.99.
-    pub anisotropy: f32,
+    pub anisotropy: f64,
     /// The number of equal layers for which absorption is tallied, from 1 to 1024.
     pub layers: u32,
 }
 
-impl Slab {
+/// A [`Slab`] as the kernel takes it.
+#[derive(Clone, Copy, Debug, Plain)]
+#[repr(C)]
+pub struct Medium {
+    thickness: f32,
+    /// What the albedo lacks of 1. Taken from an `f32` of 0.9999999, it would be a fifth too large.
+    absorption: f32,
+    anisotropy: f32,
+    layers: u32,
+}
+
+impl From<Slab> for Medium {
+    fn from(slab: Slab) -> Self {
+        Self {
+            thickness: slab.thickness as f32,
+            absorption: (1.0 - slab.albedo) as f32,
+            anisotropy: slab.anisotropy as f32,
+            layers: slab.layers,
+        }
+    }
+}
+
+impl Medium {
     /// The cosine of the angle by which a collision turns a particle, for a uniform `share`. The usual
     /// form divides by the anisotropy; this one holds at 0 too.
     #[inline(always)]
@@ -73,7 +94,7 @@ impl Particle {
 
     /// Moves it to its next collision, or out of the slab. Gives the weight that it loses, and to which tally.
     #[inline(always)]
-    pub fn fly(&mut self, slab: &Slab) -> (usize, f32) {
+    pub fn fly(&mut self, slab: &Medium) -> (usize, f32) {
         // Always four numbers, which are one round of the generator.
         let distance: f32 = self.random.exponential();
         let polar: f32 = self.random.uniform();
@@ -90,7 +111,7 @@ impl Particle {
             return (tally, core::mem::take(&mut self.weight));
         }
         let layer = (self.depth * (slab.layers as f32 / slab.thickness)) as u32;
-        let absorbed = self.weight * (1.0 - slab.albedo);
+        let absorbed = self.weight * slab.absorption;
         self.weight -= absorbed;
         if self.weight < LIGHT {
             self.weight = if luck * SURVIVOR < self.weight {

@@ -11,7 +11,7 @@ use crate::program::{error, report, run};
 
 const BATCHES: usize = 50;
 
-fn slab(thickness: f32, albedo: f32, anisotropy: f32) -> Slab {
+fn slab(thickness: f64, albedo: f64, anisotropy: f64) -> Slab {
     Slab {
         thickness,
         albedo,
@@ -73,10 +73,24 @@ fn scattering_gives_van_de_hulsts_figures() -> Result<(), Error> {
     Ok(())
 }
 
+#[test]
+fn faint_absorption_is_in_proportion_to_what_the_albedo_lacks_of_one() -> Result<(), Error> {
+    // No weight falls far enough to change a path, so the same seed has the same collisions.
+    let collisions = |lack: f64| {
+        results(slab(2.0, 1.0 - lack, 0.75), 1000).map(|all| all.absorbed.mean() / lack)
+    };
+    let expected = collisions(1e-5)?;
+    assert!((2.0..4.0).contains(&expected), "{expected}");
+    for lack in [1e-6, 1e-7, 1e-9] {
+        assert!((collisions(lack)? / expected - 1.0).abs() < 1e-4, "{lack}");
+    }
+    Ok(())
+}
+
 /// Where a whole particle ends, with no weights and another generator: 0 in front, then the layers,
 /// and 6 behind.
 fn fate(slab: Slab, random: &mut fastrand::Rng) -> usize {
-    let [thickness, albedo, g] = [slab.thickness, slab.albedo, slab.anisotropy].map(f64::from);
+    let (thickness, albedo, g) = (slab.thickness, slab.albedo, slab.anisotropy);
     let (mut depth, mut angle) = (0.0, 0f64);
     loop {
         depth -= angle.cos() * (1.0 - random.f64()).ln();
@@ -163,6 +177,12 @@ fn the_program_loses_no_particle_and_refuses_what_is_out_of_range() {
     assert!((count("reflected") - count("reflected").round()).abs() < 1e-9);
     assert_eq!(usual["reflected"], odd["reflected"]);
     assert!(usual["particles_per_second"].as_f64().unwrap() > 0.0);
+    let thin = run(
+        folder.path(),
+        "monte-carlo --particles 100 --thickness 0.002",
+    );
+    let summary = String::from_utf8(thin.stdout).unwrap();
+    assert!(summary.contains("0.00020 to 0.00040"), "{summary}");
 
     for (flags, expected) in [
         (

@@ -26,13 +26,13 @@ struct Options {
     batches: u64,
     /// The thickness of the slab, from 0.001 to 1000
     #[arg(long, default_value_t = 2.0)]
-    thickness: f32,
+    thickness: f64,
     /// The share of the collisions that scatter; 0 is pure absorption
     #[arg(long, default_value_t = 0.9)]
-    albedo: f32,
+    albedo: f64,
     /// The mean cosine of scattering, from -0.99 to 0.99; 0 is isotropic
     #[arg(long, default_value_t = 0.75)]
-    anisotropy: f32,
+    anisotropy: f64,
     /// The layers for which absorption is tallied, up to 1024
     #[arg(long, default_value_t = 10)]
     layers: u32,
@@ -92,10 +92,7 @@ fn run(options: &Options) -> Result<()> {
     })?;
     let results = experiment.results()?;
 
-    let (rate, law) = (
-        particles as f64 / elapsed.as_secs_f64(),
-        (-f64::from(thickness)).exp(),
-    );
+    let (rate, law) = (particles as f64 / elapsed.as_secs_f64(), (-thickness).exp());
     let object =
         |estimate: &Estimate| json!({ "mean": estimate.mean(), "error": estimate.error() });
     let json = json!({
@@ -110,9 +107,12 @@ fn run(options: &Options) -> Result<()> {
         "layers": results.layers.iter().map(object).collect::<Vec<_>>(),
         "particles_per_second": rate,
     });
-    let depth = |layer: u32| thickness * layer as f32 / layers as f32;
+    let step = thickness / f64::from(layers);
+    // Enough to tell one layer from the next.
+    let decimals = (1.0 - step.log10()).ceil().max(3.0) as usize;
+    let depth = |layer: u32| format!("{:.decimals$}", step * f64::from(layer));
     let depths: Vec<_> = (0..layers)
-        .map(|i| format!("  {:.3} to {:.3}", depth(i), depth(i + 1)))
+        .map(|i| format!("  {} to {}", depth(i), depth(i + 1)))
         .collect();
     let mut lines = vec![
         ("device", device.to_string()),
