@@ -17,7 +17,7 @@ pub struct Rules {
     /// Whether the day or the month comes first in dates like 01/02/2024 [default: as a day past 12 shows]
     #[arg(long, value_name = "ORDER", requires = "input")]
     date_order: Option<DateOrder>,
-    /// Any other form of time, as for strptime: "%d/%m/%y %H.%M", or %s for Unix seconds
+    /// Any other form of time, as for strptime: "%d/%m/%y %H.%M", or %s%.f for Unix seconds
     #[arg(
         long,
         value_name = "FORMAT",
@@ -28,7 +28,13 @@ pub struct Rules {
 }
 
 fn zone(text: &str) -> Result<TimeZone> {
-    Ok(DateTimeParser::new().parse_time_zone(text)?)
+    let zone = DateTimeParser::new().parse_time_zone(text)?;
+    // The rest are POSIX's rules, in which UTC+2 is two hours behind UTC.
+    ensure!(
+        zone.iana_name().is_some() || text.starts_with(['+', '-']),
+        "it must be a name like Europe/Rome, or an offset like +02:00"
+    );
+    Ok(zone)
 }
 
 /// Reads the times of one file.
@@ -161,10 +167,12 @@ mod tests {
             ("", "2024-02-02 12:05 AM +11:00"),
             ("dmy", "01.02.2024 13:05"),
             ("mdy", "2/1/2024 1:05:00 PM"),
+            ("mdy", "2/1/2024,\u{a0}1:05\u{202f}PM"),
             ("Australia/Sydney", "2024-02-02 00:05"),
             ("Europe/Rome", "2024-02-01 13:05Z"),
             ("-03:30", "2024-02-01 09:35"),
             ("%s", "1706792700"),
+            ("%s%.f", "1706792700"),
             ("%s", "2024-02-01T14:05:00+01"),
             ("%d/%m/%y %H.%M %z", "01/02/24 14.05 +0100"),
             ("%F %R %Q", "2024-02-01 22:05 Asia/Tokyo"),
@@ -175,6 +183,15 @@ mod tests {
             read("", &["2024/02/01 13:05:00.000000001"]).unwrap(),
             INSTANT + 1
         );
+    }
+
+    #[test]
+    fn unix_seconds_keep_their_fraction() {
+        assert_eq!(
+            read("%s%.f", &["1706792700.25"]).unwrap(),
+            INSTANT + 250_000_000
+        );
+        assert_eq!(read("%s%.f", &["-0.25"]).unwrap(), -250_000_000);
     }
 
     #[test]
@@ -204,6 +221,7 @@ mod tests {
             ("", &["2024-02-01 13:00 AM"], "--time-format"),
             ("", &["2024-02-01 10:00 CST"], "--time-format"),
             ("", &["1706792700"], "--time-format"),
+            ("", &["45304.4166666667"], "a spreadsheet's days"),
             ("", &["9999-01-01"], "1678 to 2261"),
             ("", &["\u{1b}[2J"], "`\\u{1b}[2J`"),
             ("Europe/Rome", &["2024-03-31 02:30"], "skipped this time"),

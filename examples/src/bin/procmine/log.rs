@@ -1,14 +1,20 @@
 //! An event log, from the rows of a sheet.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use warpsmith_examples::procmine::Event;
-use warpsmith_examples::sheet::{Row, Sheet};
+use warpsmith_examples::sheet::{MissingColumn, Row, Sheet};
 
 use crate::clock::{Clock, Rules};
 use crate::names::Names;
 
 /// What the column of start times is called, unless a flag says.
-const START_NAMES: [&str; 4] = ["start", "start_time", "start time", "start_timestamp"];
+const START_NAMES: [&str; 5] = [
+    "start",
+    "start_time",
+    "start time",
+    "start_timestamp",
+    "start timestamp",
+];
 
 #[derive(clap::Args)]
 pub struct Columns {
@@ -56,7 +62,7 @@ impl Log {
             &columns.timestamp_column,
         ]
         .map(String::as_str);
-        let sheet = Sheet::parse(text, &names)?;
+        let sheet = Sheet::parse(text, &names).map_err(advise)?;
         ensure!(
             sheet.rows().len() > 0,
             "there are no events below the header"
@@ -117,5 +123,14 @@ impl Log {
             has_starts: start.is_some(),
             reading: clock.reading(),
         })
+    }
+}
+
+fn advise(error: anyhow::Error) -> anyhow::Error {
+    match error.is::<MissingColumn>() {
+        true => anyhow!(
+            "{error}, or other names in --case-column, --activity-column and --timestamp-column"
+        ),
+        false => error,
     }
 }

@@ -16,7 +16,7 @@ mod summary;
 use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use clap::Parser;
@@ -73,9 +73,9 @@ fn run(options: &Options) -> Result<()> {
         (options.dot.as_deref()).or(input.is_none().then_some(Path::new("procmine.dot")));
     let prints_dot = dot_path == Some(Path::new("-"));
     let dot_path = dot_path.filter(|_| !prints_dot);
-    let dot = Output::of_flag("dot", dot_path, &[input, model])?;
     let cases_path = options.case_report.as_deref();
-    let cases = Output::of_flag("case-report", cases_path, &[input, model, dot_path])?;
+    let flags = [("dot", dot_path), ("case-report", cases_path)];
+    let [dot, cases] = Output::of_flags(flags, &[input, model])?;
     let device = Device::best()?;
 
     let progress = ProgressBar::new_spinner().with_message("reading");
@@ -93,7 +93,11 @@ fn run(options: &Options) -> Result<()> {
     };
     progress.set_message(format!("mining {} events", log.events.len()));
     let steps = model.as_ref().map(|model| &model.steps[..]);
+    // A kernel's first launch compiles it, which on a GPU takes longer than the mining.
+    procmine::mine(&device, &[log.events[0]; 2], steps)?;
+    let start = Instant::now();
     let mined = procmine::mine(&device, &log.events, steps)?;
+    let rate = log.events.len() as f64 / start.elapsed().as_secs_f64();
     let study = Study { log, model, mined };
 
     progress.set_message("writing");
@@ -111,7 +115,8 @@ fn run(options: &Options) -> Result<()> {
     }
     let mut lines = vec![("device", device.to_string())];
     lines.extend(summary::lines(&study, options.top as usize));
-    lines.extend(dot_path.map(|path| ("graph", path.display().to_string())));
+    lines.push(("speed", format!("{rate:.2e} events per second")));
+    lines.extend(output::listed(&flags));
     let json = options.json.then(|| json::report(&study, &device));
     program::report(options.json, json.unwrap_or_default(), &lines)
 }

@@ -45,7 +45,12 @@ impl Names {
 
 /// One spelling for names that look the same: with composed accents, and ordinary spaces.
 fn standard(name: &str) -> String {
-    name.replace(['\u{a0}', '\u{202f}'], " ").nfc().collect()
+    ordinary_spaces(name).nfc().collect()
+}
+
+/// The text with a space for each no-break space.
+pub fn ordinary_spaces(text: &str) -> String {
+    text.replace(['\u{a0}', '\u{202f}'], " ")
 }
 
 /// Puts 9 before 10.

@@ -1,11 +1,13 @@
 //! The ways in which people and programs write a time.
 
 use anyhow::{Result, bail};
-use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::{DateTimeParser, Pieces};
 use jiff::tz::{Disambiguation, Offset, TimeZone};
+use jiff::{SignedDuration, Timestamp};
+
+use crate::names::ordinary_spaces;
 
 /// Dates that can be read in only one way.
 const DATES: [&str; 8] = [
@@ -68,7 +70,14 @@ impl Written {
             Ok(read) => read,
             Err(error) => return Ok(Self::Instant(text.parse().map_err(|_| error)?)),
         };
-        if read.timestamp().is_some() || read.offset().is_some() {
+        if let Some(whole) = read.timestamp() {
+            // `to_timestamp` would drop the fraction of `%s%.f`.
+            let fraction = i64::from(read.subsec_nanosecond().unwrap_or(0));
+            let sign = if text.starts_with('-') { -1 } else { 1 };
+            return Ok(Self::Instant(
+                whole.checked_add(SignedDuration::from_nanos(sign * fraction))?,
+            ));
+        } else if read.offset().is_some() {
             return Ok(Self::Instant(read.to_timestamp()?));
         }
         let zone = read.iana_time_zone().map(TimeZone::get).transpose()?;
@@ -89,12 +98,17 @@ impl Written {
                 (pieces.date().to_datetime(time), pieces.to_numeric_offset())
             }
             Err(_) => {
-                let found = date(text, order)?.and_then(|(date, rest)| {
+                // Locales put a no-break space before PM, or between the date and the time.
+                let text = ordinary_spaces(text);
+                let found = date(&text, order)?.and_then(|(date, rest)| {
                     let (time, rest) = time(rest.trim_start_matches([' ', ',', 'T']))?;
                     Some((date.to_datetime(time), offset(rest.trim_start())?))
                 });
                 match found {
                     Some(found) => found,
+                    None if text.parse().is_ok_and(f64::is_finite) => bail!(
+                        "this number could be a spreadsheet's days or Unix seconds; save the former as dates, or give --time-format %s%.f for the latter"
+                    ),
                     None => bail!(
                         "this is not a time like 2024-01-31 09:30:00+01:00; correct it, or give its form with --time-format"
                     ),

@@ -40,6 +40,14 @@ pub struct Sheet {
     rows: Vec<(usize, Range<usize>)>,
 }
 
+/// The header lacks a column that [`Sheet::parse`] was to find.
+#[derive(Debug, thiserror::Error)]
+#[error("{lack}; it needs {needed}")]
+pub struct MissingColumn {
+    lack: String,
+    needed: String,
+}
+
 /// A row of a [`Sheet`].
 pub struct Row<'a> {
     /// The line of the file on which it starts.
@@ -90,8 +98,10 @@ impl Sheet {
         // These two are the cause of a misfit, where they go with one.
         records.finish()?;
         for name in names {
-            let missing = || format!("{}; it needs {}", sheet.lacks(name), names.join(", "));
-            sheet.optional_column(name)?.with_context(missing)?;
+            if sheet.optional_column(name)?.is_none() {
+                let (lack, needed) = (sheet.lacks(name), names.join(", "));
+                bail!(MissingColumn { lack, needed });
+            }
         }
         if let Some((line, count)) = misfit {
             let first = if layout.has_header {

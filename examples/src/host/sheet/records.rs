@@ -20,6 +20,8 @@ pub struct Records<'a> {
     line: usize,
     start: usize,
     met_end: bool,
+    /// The first line with a quote that another row's quote closed.
+    stray: Option<usize>,
 }
 
 impl<'a> Records<'a> {
@@ -37,6 +39,7 @@ impl<'a> Records<'a> {
             line: 1,
             start: 0,
             met_end: false,
+            stray: None,
         }
     }
 
@@ -50,6 +53,9 @@ impl<'a> Records<'a> {
             self.line += line_at(&self.text[self.start..], start - self.start) - 1;
             self.start = start;
             self.met_end = start == self.text.len();
+            if self.stray.is_none() && self.joins_rows() {
+                self.stray = Some(self.line);
+            }
             if self.is_spaced {
                 // NumPy starts a header with `# `.
                 let cells = self.record.iter().filter(|&cell| !matches!(cell, "" | "#"));
@@ -62,10 +68,19 @@ impl<'a> Records<'a> {
         Ok(None)
     }
 
+    /// Whether a cell of several lines goes on after its closing quote. The reader drops that quote, and
+    /// so makes one row of all those between two stray ones.
+    fn joins_rows(&self) -> bool {
+        let end = self.reader.position().byte() as usize;
+        let written = &self.text[self.start..end.min(self.text.len())];
+        let mut long = (self.record.iter()).filter(|cell| cell.contains(['\r', '\n']));
+        long.any(|cell| !written.contains(&cell.trim_end().replace('"', "\"\"")))
+    }
+
     /// To be called after the last record.
     pub fn finish(self) -> Result<()> {
-        if !self.met_end {
-            bail!("line {}: a quote is never closed", self.line);
+        if let Some(line) = self.stray.or((!self.met_end).then_some(self.line)) {
+            bail!("line {line}: a quote is never closed");
         }
         Ok(())
     }

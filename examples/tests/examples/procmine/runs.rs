@@ -93,6 +93,9 @@ fn with_no_input_it_mines_made_up_orders() {
     for expected in ["Receive order: 200", "of 200 cases fit", "Take payment: "] {
         assert!(summary.contains(expected), "{summary}");
     }
+    let speed = summary.lines().find_map(|line| line.strip_prefix("speed"));
+    let rate = speed.unwrap().strip_suffix(" events per second").unwrap();
+    assert!(rate.trim().parse::<f64>().unwrap() > 0.0);
     assert_eq!(files(folder.path()), ["procmine.dot"]);
     let dot = fs::read_to_string(folder.path().join("procmine.dot")).unwrap();
     assert!(dot.contains(r#"[label="Receive order\n200"]"#) && dot.contains("dashed"));
@@ -173,6 +176,11 @@ fn a_mistake_is_named_and_changes_no_file() {
             "",
             "line 3, column `start`: `01/02/2024`: this date is ambiguous",
         ),
+        (
+            "1,\"a,,2024-01-01\n1,b,,2024-01-02\n1,5\" disk,,2024-01-03",
+            "",
+            "line 3: a quote is never closed",
+        ),
         ("1,a,,", "", "line 3, column `timestamp`: the cell is empty"),
         (
             ",a,,2024-01-01",
@@ -189,7 +197,13 @@ fn a_mistake_is_named_and_changes_no_file() {
             " --start-column begin",
             "line 1: the header has no column `begin`",
         ),
+        (
+            good,
+            " --case-column id",
+            "no column `id`; it needs id, activity, timestamp, or other names in --case-column",
+        ),
         (good, " --time-zone Europe/Atlantis", "Europe/Atlantis"),
+        (good, " --time-zone UTC+2", "or an offset like +02:00"),
         (
             good,
             " --model edges.csv",
