@@ -90,6 +90,15 @@ fn bad_input_is_explained_and_no_file_is_touched() {
             "in.csv: line 4: this body is where that of line 2 is",
         ),
         (
+            with_row("C,1,1e13,0,0,0,0,0"),
+            "in.csv: line 3: this body and that of line 2 are only about 1e-12",
+        ),
+        (
+            // They fall together for π/4, or 78.5 steps.
+            b"x,y,z,vx,vy,vz,mass\n0,0,0,0,0,0,1\n1,0,0,0,0,0,1\n".into(),
+            "the run blew up at step 79: its energy went from -1.000e0 to ",
+        ),
+        (
             with_row("C,1,5,0,0,1e308,0,0"),
             "step 1: the motion of the body of line 4 overflowed",
         ),

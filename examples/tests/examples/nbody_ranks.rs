@@ -58,7 +58,13 @@ fn an_error_on_one_rank_ends_them_all() {
     let folder = tempdir().unwrap();
     let fast = "x,y,z,vx,vy,vz,mass\n0,0,0,0,0,0,1\n1,0,0,1e40,0,0,1\n";
     fs::write(folder.path().join("fast.csv"), fast).unwrap();
+    let head_on = "x,y,z,vx,vy,vz,mass\n0,0,0,0,0,0,1\n1,0,0,0,0,0,1\n";
+    fs::write(folder.path().join("head-on.csv"), head_on).unwrap();
     for (line, expected) in [
+        (
+            "-n 2 nbody --input head-on.csv",
+            "rank 0: the run blew up at step 79",
+        ),
         ("-n 2 nbody --input absent.csv", "rank 0: absent.csv"),
         (
             "-n 1 nbody --bodies 9 : -n 1 -x WARPSMITH_DEVICE=abacus nbody",
@@ -71,6 +77,6 @@ fn an_error_on_one_rank_ends_them_all() {
     ] {
         let message = program::error(mpirun(folder.path(), line));
         assert!(message.contains(expected), "{message}");
-        assert_eq!(files(folder.path()), ["fast.csv"]);
+        assert_eq!(files(folder.path()), ["fast.csv", "head-on.csv"]);
     }
 }

@@ -7,6 +7,8 @@ use anyhow::{Error, Result, anyhow, bail, ensure};
 use warpsmith_kernels::nbody::Body;
 
 const COLUMNS: [&str; 7] = ["x", "y", "z", "vx", "vy", "vz", "mass"];
+/// The share of the system's size within which a `Simulation` finds no force.
+const RESOLUTION: f64 = 1e-12;
 
 pub type Table = warpsmith_examples::table::Table<7>;
 
@@ -17,25 +19,45 @@ pub fn read(path: &Path, softening: f64) -> Result<Table> {
         !table.rows.is_empty(),
         "{file}: there are no bodies below the header"
     );
-    let mut lines_by_place = HashMap::new();
-    for (row, body) in table.rows.iter().zip(of(&table)) {
-        let line = row.line;
+    let bodies = of(&table);
+    for (row, body) in table.rows.iter().zip(&bodies) {
         ensure!(
             body.mass >= 0.0,
-            "{file}: line {line}: the mass {} is negative",
+            "{file}: line {}: the mass {} is negative",
+            row.line,
             body.mass
         );
-        // Adding zero turns -0 into 0.
-        let place = body.position.map(|x| (x + 0.0).to_bits());
-        if softening == 0.0
-            && let Some(first) = lines_by_place.insert(place, line)
-        {
-            bail!(
-                "{file}: line {line}: this body is where that of line {first} is; move one, or set --softening"
-            );
-        }
+    }
+    if let Some([first, second]) = unresolved_pair(&bodies, softening) {
+        let (line, other) = (table.rows[second].line, table.rows[first].line);
+        ensure!(
+            bodies[first].position != bodies[second].position,
+            "{file}: line {line}: this body is where that of line {other} is; move one, or set more --softening"
+        );
+        bail!(
+            "{file}: line {line}: this body and that of line {other} are only about {RESOLUTION:e} of the system's \
+            size apart, or less, which is too close to find their force; drop the farthest bodies, or set more --softening"
+        );
     }
     Ok(table)
+}
+
+/// Two bodies in one cell of the [`RESOLUTION`], or in cells that touch.
+fn unresolved_pair(bodies: &[Body], softening: f64) -> Option<[usize; 2]> {
+    let offset = |body: &Body| [0, 1, 2].map(|k| body.position[k] - bodies[0].position[k]);
+    let size = (bodies.iter().flat_map(offset)).fold(0.0, |most, x| x.abs().max(most));
+    let width = (RESOLUTION * size).max(f64::MIN_POSITIVE);
+    if softening > width {
+        return None;
+    }
+    let mut occupants = HashMap::new();
+    bodies.iter().enumerate().find_map(|(index, body)| {
+        let cell @ [x, y, z] = offset(body).map(|x| (x / width).floor() as i64);
+        let mut around = (0..27).map(|i| [x + i % 3 - 1, y + i / 3 % 3 - 1, z + i / 9 - 1]);
+        let other = around.find_map(|cell| occupants.get(&cell).copied());
+        occupants.insert(cell, index);
+        Some([other?, index])
+    })
 }
 
 pub fn table(bodies: &[Body]) -> Table {
