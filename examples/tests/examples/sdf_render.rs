@@ -94,10 +94,6 @@ fn a_mesh_has_its_distances_in_any_units_and_place() {
             report["triangles"] == 20 && report["open_edges"] == 0,
             "{report}"
         );
-        assert!(
-            (report["volume"].as_f64().unwrap() / unit.powi(3) - 3.0).abs() < 0.1,
-            "{report}"
-        );
         for (point, distance) in grid(folder.path()) {
             let point @ [x, y, z] = point.map(|x| (x - shift) / unit);
             let to_box = |high: [f64; 3]| {

@@ -96,9 +96,8 @@ fn run(options: &Options) -> Result<()> {
         let [red, green, blue] = pixels[(row * options.width + column) as usize];
         Color::from_rgba8(red, green, blue, u8::MAX)
     })?;
-    let (vtk, volume) = subject.vtk_and_volume()?;
     let files = [
-        output.zip(Some(vtk)),
+        output.zip(Some(subject.vtk()?)),
         picture.zip(Some(picture::png(&[frame])?)),
     ];
     output::write_all(files.into_iter().flatten().collect())?;
@@ -113,7 +112,6 @@ fn run(options: &Options) -> Result<()> {
         "triangles": mesh.map(|mesh| mesh.triangles()),
         "open_edges": mesh.map(|mesh| mesh.open_edges()),
         "grid": shape,
-        "volume": volume,
         "grid_points_per_second": point_rate,
         "rays_per_second": ray_rate,
     });
@@ -133,7 +131,6 @@ fn run(options: &Options) -> Result<()> {
             "grid",
             format!("{grid_file}: {x} x {y} x {z} points, in {grid_time:.2?}"),
         ),
-        ("volume", format!("{volume:.4e} inside, by the grid")),
         (
             "picture",
             format!("{picture_file}: {rays} rays, in {trace_time:.2?}"),

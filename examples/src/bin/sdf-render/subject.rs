@@ -95,8 +95,8 @@ impl Subject {
         (shape, camera)
     }
 
-    /// The grid as a file, and the volume of the solid, both in the units of the input.
-    pub fn vtk_and_volume(&self) -> Result<(Vec<u8>, f64)> {
+    /// The grid as a file, in the units of the input.
+    pub fn vtk(&self) -> Result<Vec<u8>> {
         let (samples, lattice) = (self.grid.samples().download()?, self.grid.lattice());
         let Frame { centre, unit } = self.frame;
         let (distances, gradients): (Vec<_>, Vec<_>) = (samples.iter())
@@ -108,12 +108,11 @@ impl Subject {
             Field::Scalars("distance", &distances),
             Field::Vectors("gradient", &gradients),
         ];
-        let file = vtk::grid(lattice.shape.map(|n| n as usize), origin, spacing, &fields);
-        // A flat surface leaves this share of the cell around a point inside.
-        let share = |&distance: &f32| (0.5 - f64::from(distance) / spacing).clamp(0.0, 1.0);
-        Ok((
-            file,
-            distances.iter().map(share).sum::<f64>() * spacing.powi(3),
+        Ok(vtk::grid(
+            lattice.shape.map(|n| n as usize),
+            origin,
+            spacing,
+            &fields,
         ))
     }
 }
