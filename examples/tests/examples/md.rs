@@ -5,16 +5,10 @@ use std::fs;
 use serde_json::Value;
 use tempfile::{TempDir, tempdir};
 
-use crate::program::{error, files, frames, pixels, report, run};
+use crate::program::{error, files, folder_with, frames, pixels, report, run};
 
 /// They are 1.5 apart, across a face of the box.
 const DIMER: &str = "2\ncell: 6 7 8\nAr 0.5 1 1\nKr 5 1 1\n";
-
-fn folder_with(input: &str) -> TempDir {
-    let folder = tempdir().unwrap();
-    fs::write(folder.path().join("in.xyz"), input).unwrap();
-    folder
-}
 
 fn md(folder: &TempDir, arguments: &str) -> Value {
     report(run(folder.path(), &format!("md --json {arguments}")))
@@ -80,7 +74,10 @@ fn files_as_people_save_them_read_alike() {
         "2\nenergy=-1 lattice = \"6 0 0 0 7 0 0 0 8\" pbc=\"T T T\"\nAr 0.5 1 1\nKr 5 1 1\n",
         "2\nProperties=id:I:1:pos:R:3:forces:R:3:species:S:1 Lattice=[[6, 0, 0], [0, 7, 0], [0, 0, 8]]\n1 0.5 1 1 9 9 9 Ar\n2 5 1 1 9 9 9 Kr\n",
     ] {
-        let report = md(&folder_with(input), "--input in.xyz --cutoff 3 --steps 0");
+        let report = md(
+            &folder_with("in.xyz", input),
+            "--input in.xyz --cutoff 3 --steps 0",
+        );
         assert_near(&report, "potential_energy", lennard_jones(1.0, 1.0), 1e-12);
         assert_near(
             &report,
@@ -95,9 +92,10 @@ fn files_as_people_save_them_read_alike() {
 #[test]
 fn species_masses_charges_and_bonds_come_from_the_user() {
     let columns = "Properties=species:S:1:pos:R:3:masses:R:1:momenta:R:3:initial_charges:R:1";
-    let folder = folder_with(&format!(
-        "2\ncell: 6 7 8 {columns}\nNa 0.5 1 1 2 0 4 0 1\nCl 5 1 1 4 0 -4 0 -3\n"
-    ));
+    let folder = folder_with(
+        "in.xyz",
+        format!("2\ncell: 6 7 8 {columns}\nNa 0.5 1 1 2 0 4 0 1\nCl 5 1 1 4 0 -4 0 -3\n"),
+    );
     for (pairs, expected) in [
         ("--pair Cl,Cl,4,1.4", lennard_jones(2.0, 1.2)),
         (
@@ -124,6 +122,23 @@ fn species_masses_charges_and_bonds_come_from_the_user() {
     assert!(read("all.xyz").ends_with(&read("end.xyz")));
     assert_eq!(read("all.xyz").matches("Lattice").count(), 3);
     assert_eq!(frames(&folder.path().join("all.png")).len(), 3);
+}
+
+#[test]
+fn the_picture_is_the_same_in_any_unit_of_length() {
+    let picture = |unit: f64| {
+        let folder = folder_with(
+            "in.xyz",
+            format!("1\ncell: {0} {0} {0}\nAr 0 0 0\n", 4.0 * unit),
+        );
+        let lengths = format!("--cutoff {unit} --pair Ar,Ar,1,{unit}");
+        md(
+            &folder,
+            &format!("--input in.xyz --steps 0 --picture one.png {lengths}"),
+        );
+        pixels(&folder.path().join("one.png"))
+    };
+    assert!(picture(4.0) == picture(1.0 / 1024.0));
 }
 
 #[test]
@@ -175,6 +190,16 @@ fn bad_input_is_explained_and_no_file_is_touched() {
             "",
             "no `masses`",
         ),
+        (
+            with(" 8", " 8 Properties=pos:R:3:vx:R:1:vy:R:1:vz:R:1"),
+            "",
+            "line 2: `vx` in `Properties` would not be read; write `velo:R:3`",
+        ),
+        (
+            with(" 8", " 8 Properties=pos:R:3:q:R:1"),
+            "",
+            "write `charge:R:1`",
+        ),
         (with("0.5", "0,5"), "", "line 3: `0,5` is not a number"),
         (
             with("Kr 5", "Kr nan"),
@@ -213,7 +238,7 @@ fn bad_input_is_explained_and_no_file_is_touched() {
             "bonds.csv: line 2: there is no atom 0",
         ),
     ] {
-        let folder = folder_with(&input);
+        let folder = folder_with("in.xyz", &input);
         let path = |name| folder.path().join(name);
         fs::write(
             path("bonds.csv"),

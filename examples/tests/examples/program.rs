@@ -5,6 +5,14 @@ use std::path::Path;
 use std::process::{Command, Output};
 
 use serde_json::Value;
+use tempfile::TempDir;
+
+/// A new folder that holds one file.
+pub fn folder_with(name: &str, contents: impl AsRef<[u8]>) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join(name), contents).unwrap();
+    folder
+}
 
 /// `line` is the program's name and its arguments, with a space between each.
 pub fn command(folder: &Path, line: &str) -> Command {
@@ -42,6 +50,14 @@ pub fn files(folder: &Path) -> Vec<String> {
         .collect();
     names.sort();
     names
+}
+
+/// The data that follows the line that starts with `title` in a VTK file, in `N` bytes for each number.
+pub fn vtk_data<const N: usize>(path: &Path, title: &str) -> Vec<[u8; N]> {
+    let file = fs::read(path).unwrap();
+    let start = (file.windows(title.len())).position(|text| text == title.as_bytes());
+    let mut parts = file[start.unwrap()..].splitn(2, |&byte| byte == b'\n');
+    parts.nth(1).unwrap().as_chunks().0.to_vec()
 }
 
 /// The pixels of a PNG, by rows from the top.

@@ -97,16 +97,18 @@ fn draw(
 ) -> Result<Pixmap> {
     let names = Vec::from_iter(BTreeSet::from_iter(species));
     let palette = colorous::TABLEAU10;
+    let radius =
+        |kind| (RADIUS * system.pairs.get(kind, kind).sigma).max(LEAST_RADIUS * system.cutoff);
     let spheres = atoms.iter().zip(species).map(|(atom, name)| {
         let rank = names.partition_point(|&other| other < name);
         let [red, green, blue] = palette[rank % palette.len()].into_array();
-        let sigma = system.pairs.get(atom.kind, atom.kind).sigma;
         Sphere {
             centre: atom.position,
-            radius: (RADIUS * sigma).max(LEAST_RADIUS * system.cutoff),
+            radius: radius(atom.kind),
             colour: Color::from_rgba8(red, green, blue, u8::MAX),
         }
     });
     // With room for the atoms that stick out of the box.
-    View::new([[0.0; 3], system.sides], RADIUS).draw(spheres)
+    let largest = (0..system.pairs.kinds()).map(radius).fold(0.0, f64::max);
+    View::new([[0.0; 3], system.sides], largest).draw(spheres)
 }

@@ -57,6 +57,24 @@ impl Columns {
             mass: find(&["masses", "mass"], 1)?,
             charge: find(&["charge", "charges", "initial_charges"], 1)?,
         };
+        let has_velocity = columns.velocity.or(columns.momentum).is_some();
+        for (is_read, others, name) in [
+            (
+                has_velocity,
+                &["v", "vx", "vy", "vz", "vels", "momentum"][..],
+                "velo:R:3",
+            ),
+            (columns.mass.is_some(), &["m"], "masses:R:1"),
+            (columns.charge.is_some(), &["q"], "charge:R:1"),
+        ] {
+            // To pass over these would give the atoms a default in silence.
+            let is_near_miss = |name: &&String| !is_read && others.contains(&name.as_str());
+            if let Some(other) = properties.iter().map(|(name, ..)| name).find(is_near_miss) {
+                bail!(
+                    "`{other}` in `Properties` would not be read; write `{name}`, or a name unlike it"
+                );
+            }
+        }
         // The program that wrote them took each mass from a table of the elements, which reduced units lack.
         ensure!(
             columns.momentum.is_none() || columns.velocity.or(columns.mass).is_some(),
