@@ -11,13 +11,13 @@ pub enum Field<'a> {
 }
 
 /// Separate points, such as particles.
-pub fn points(positions: &[[f32; 3]], fields: &[Field]) -> Vec<u8> {
+pub fn points(positions: &[[f64; 3]], fields: &[Field]) -> Vec<u8> {
     let each = (0..positions.len() as u32).map(|i| [i]);
     cells(positions, "VERTICES", &each.collect::<Vec<_>>(), fields)
 }
 
 /// A surface of triangles, each of which is three indices of `positions`.
-pub fn surface(positions: &[[f32; 3]], triangles: &[[u32; 3]], fields: &[Field]) -> Vec<u8> {
+pub fn surface(positions: &[[f64; 3]], triangles: &[[u32; 3]], fields: &[Field]) -> Vec<u8> {
     cells(positions, "POLYGONS", triangles, fields)
 }
 
@@ -37,14 +37,16 @@ pub fn grid<T: Display>(
 }
 
 fn cells<const N: usize>(
-    positions: &[[f32; 3]],
+    positions: &[[f64; 3]],
     sort: &str,
     cells: &[[u32; N]],
     fields: &[Field],
 ) -> Vec<u8> {
     let mut file = File::new("POLYDATA");
-    file.line(&format!("POINTS {} float", positions.len()));
-    file.floats(positions.as_flattened());
+    // In `f32`, points that are far from the origin would fall together.
+    file.line(&format!("POINTS {} double", positions.len()));
+    let bits = positions.as_flattened().iter().map(|x| x.to_bits());
+    file.words(bits.flat_map(|bits| [(bits >> 32) as u32, bits as u32]));
     file.line(&format!("{sort} {} {}", cells.len(), cells.len() * (N + 1)));
     file.words(
         cells

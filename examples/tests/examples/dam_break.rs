@@ -6,39 +6,28 @@ use serde_json::Value;
 use tempfile::{TempDir, tempdir};
 use warpsmith_examples::table::Table;
 
-use crate::program::{error, files, frames, report, run};
+use crate::program::{error, files, folder_with, frames, report, run, vtk_data};
 
 const SCENE: &str = "kind,xmin,xmax,ymin,ymax\ntank,0,3,0,2\nwater,0,1,0,1\n";
-
-fn folder_with(scene: &str) -> TempDir {
-    let folder = tempdir().unwrap();
-    fs::write(folder.path().join("in.csv"), scene).unwrap();
-    folder
-}
 
 fn dam_break(folder: &TempDir, arguments: &str) -> Value {
     report(run(folder.path(), &format!("dam-break --json {arguments}")))
 }
 
-/// The numbers that follow the line `header` in a VTK file.
-fn floats(folder: &TempDir, file: &str, header: &str, count: usize) -> Vec<f32> {
-    let (file, header) = (
-        fs::read(folder.path().join(file)).unwrap(),
-        format!("{header}\n"),
-    );
-    let start = (file.windows(header.len())).position(|bytes| bytes == header.as_bytes());
-    let words = file[start.unwrap() + header.len()..].as_chunks().0;
-    words[..count]
-        .iter()
-        .copied()
-        .map(f32::from_be_bytes)
+/// The x of each of the `count` points in a VTK file.
+fn xs(folder: &TempDir, file: &str, count: usize) -> Vec<f64> {
+    let data = vtk_data(&folder.path().join(file), &format!("POINTS {count} double"));
+    data.into_iter()
+        .step_by(3)
+        .take(count)
+        .map(f64::from_be_bytes)
         .collect()
 }
 
 #[test]
 fn the_front_is_within_a_fifth_of_where_martin_and_moyce_saw_it() {
     let (folder, width) = (
-        folder_with(include_str!("../../src/bin/dam-break/column.csv")),
+        folder_with("in.csv", include_str!("../../src/bin/dam-break/column.csv")),
         0.05715,
     );
     let report = dam_break(
@@ -78,9 +67,11 @@ fn the_default_run_is_animated_and_written_as_vtk() {
             > 30_000
     );
 
-    let points = floats(&folder, "dam-break.vtk", "POINTS 50 float", 150);
-    let front = points.into_iter().step_by(3).fold(0.0, f32::max) + 0.01143 / 2.0;
-    assert!((report["front"].as_f64().unwrap() - f64::from(front)).abs() < 1e-6);
+    let front = xs(&folder, "dam-break.vtk", 50)
+        .into_iter()
+        .fold(0.0, f64::max)
+        + 0.01143 / 2.0;
+    assert!((report["front"].as_f64().unwrap() - front).abs() < 1e-6);
     let other = dam_break(&folder, "--spacing 0.01143 --time 0.15 --frames 1");
     assert_eq!(other["front"], report["front"]);
 }
@@ -89,7 +80,7 @@ fn the_default_run_is_animated_and_written_as_vtk() {
 fn a_users_weir_holds_the_water_back_in_three_dimensions() {
     let scene = "\u{feff}My weir\r\nNote;Kind;Zmin;Zmax;Xmin;Xmax;Ymin;Ymax\r\n\r\n;Tank;-1;0;5;6,5;0;0,3\r\n\
         pond;WATER;-1;-0,6;5;5,4;0;0,3\r\nagain;water;-1;-0,7;5;5,3;0;0,3\r\n;solid;-1;-0,2;5,7;6;0;0,3\r\n";
-    let folder = folder_with(scene);
+    let folder = folder_with("in.csv", scene);
     let report = dam_break(
         &folder,
         "--input in.csv --spacing 0.1 --time 0.6 --output end.vtk",
@@ -107,16 +98,33 @@ fn a_users_weir_holds_the_water_back_in_three_dimensions() {
 
 #[test]
 fn water_starts_with_the_pressure_of_what_it_bears() {
-    let folder = folder_with(&format!("{SCENE}water,2,3,0.5,1.5\n"));
+    let folder = folder_with("in.csv", format!("{SCENE}water,2,3,0.5,1.5\n"));
     dam_break(
         &folder,
         "--input in.csv --spacing 0.25 --gravity 2 --time 0 --output end.vtk",
     );
-    let pressures = floats(&folder, "end.vtk", "pressure 1 32 float", 32);
+    let pressures = vtk_data(&folder.path().join("end.vtk"), "pressure 1 32 float");
+    let pressures: Vec<_> = pressures[..32]
+        .iter()
+        .copied()
+        .map(f32::from_be_bytes)
+        .collect();
     let standing = [250.0, 750.0, 1250.0, 1750.0].repeat(4);
     for (found, expected) in pressures.iter().zip(standing.iter().chain(&[0.0; 16])) {
         assert!((found - expected).abs() < 0.01, "{pressures:?}");
     }
+}
+
+#[test]
+fn a_tank_in_map_coordinates_keeps_its_particles_apart_in_the_vtk_file() {
+    let scene = "kind,xmin,xmax,ymin,ymax\ntank,5e6,5000003,0,2\nwater,5e6,5000001,0,1\n";
+    let folder = folder_with("in.csv", scene);
+    dam_break(
+        &folder,
+        "--input in.csv --spacing 0.25 --time 0 --output end.vtk",
+    );
+    let expected = [0.125, 0.375, 0.625, 0.875].map(|x| [5e6 + x; 4]);
+    assert_eq!(xs(&folder, "end.vtk", 16), expected.as_flattened());
 }
 
 #[test]
@@ -175,7 +183,7 @@ fn bad_input_is_explained_and_no_file_is_touched() {
         (SCENE.into(), " --gravity 0", "more than 0"),
         (SCENE.into(), " --history in.csv", "would overwrite in.csv"),
     ] {
-        let folder = folder_with(&scene);
+        let folder = folder_with("in.csv", &scene);
         fs::write(folder.path().join("out.vtk"), "precious").unwrap();
         let message = error(run(
             folder.path(),

@@ -6,9 +6,9 @@ use std::path::Path;
 use std::process::Output;
 
 use tempfile::tempdir;
-use warpsmith_kernels::glam::Vec3;
+use warpsmith_kernels::glam::DVec3;
 
-use crate::program::{self, error, files, report};
+use crate::program::{self, error, files, report, vtk_data};
 
 /// A ball that slides, and a crate on a table.
 const SCENE: &str = "name,shape,x,y,z,radius,sx,sy,sz,vx,mass,fixed
@@ -26,23 +26,6 @@ fn column(path: &Path, name: &str) -> Vec<f64> {
     let rows = csv::Reader::from_path(path).unwrap().into_deserialize();
     rows.map(|row: csv::Result<HashMap<String, String>>| row.unwrap()[name].parse().unwrap())
         .collect()
-}
-
-/// The data of the section `title`, which has `each` words for each of its items.
-fn vtk_words(file: &[u8], title: &str, each: usize) -> Vec<[u8; 4]> {
-    let start = file
-        .windows(title.len())
-        .position(|text| text == title.as_bytes())
-        .unwrap();
-    let line = file[start..].split(|&byte| byte == b'\n').next().unwrap();
-    let count: usize = str::from_utf8(line)
-        .unwrap()
-        .split(' ')
-        .nth(1)
-        .unwrap()
-        .parse()
-        .unwrap();
-    file[start + line.len() + 1..].as_chunks().0[..count * each].to_vec()
 }
 
 #[test]
@@ -153,16 +136,17 @@ fn the_vtk_file_encloses_the_bodies() {
         folder.path(),
         "--input in.csv --vtk out.vtk --steps 0 --json",
     ));
-    let file = fs::read(folder.path().join("out.vtk")).unwrap();
-    let points: Vec<_> = vtk_words(&file, "POINTS", 3)
-        .into_iter()
-        .map(f32::from_be_bytes)
-        .collect();
-    let corner = |word| Vec3::from_slice(&points[3 * u32::from_be_bytes(word) as usize..]);
-    let volume: f32 = (vtk_words(&file, "POLYGONS", 4).chunks(4))
+    let file = folder.path().join("out.vtk");
+    // A sphere of 98 points and 192 triangles, and two boxes of 8 and 12.
+    let points = vtk_data(&file, "POINTS 114 double");
+    let corner = |word| {
+        let first = 3 * u32::from_be_bytes(word) as usize;
+        DVec3::from([0, 1, 2].map(|k| f64::from_be_bytes(points[first + k])))
+    };
+    let volume: f64 = (vtk_data(&file, "POLYGONS 216 ").chunks(4).take(216))
         .map(|face| corner(face[1]).cross(corner(face[2])).dot(corner(face[3])) / 6.0)
         .sum();
-    let sphere = (volume - 6.5) / std::f32::consts::FRAC_PI_6;
+    let sphere = (volume - 6.5) / std::f64::consts::FRAC_PI_6;
     assert!((0.9..1.0).contains(&sphere), "{volume}");
 }
 
@@ -254,6 +238,10 @@ fn bad_options_and_runs_that_go_wrong_leave_no_file() {
     let press = "shape,x,y,z,sx,sy,sz,mass\nbox,0,0,0.05,0.1,0.1,0.1,1\nbox,0,0,0.6,1,1,1,1e6\n";
     fs::write(folder.path().join("press.csv"), press).unwrap();
     for (arguments, expected) in [
+        (
+            "--bodies 30 --bin 1",
+            "the built-in heap: line 2: the centre is outside",
+        ),
         ("--dt 0", "more than 0"),
         ("--restitution 2", "more than 1"),
         ("--steps 1 --time 1", "cannot be used with"),

@@ -121,14 +121,14 @@ impl<'a, const D: usize> Recorder<'a, D> {
 }
 
 fn to_vtk<const D: usize>(water: &[Particle<D>]) -> Vec<u8> {
-    let padded = |vector: [f64; D]| [0, 1, 2].map(|k| vector.get(k).map_or(0.0, |&x| x as f32));
+    let padded = |vector: [f64; D]| [0, 1, 2].map(|k| vector.get(k).map_or(0.0, |&x| x));
     let positions: Vec<_> = water
         .iter()
         .map(|particle| padded(particle.position))
         .collect();
     let velocities: Vec<_> = water
         .iter()
-        .map(|particle| padded(particle.velocity))
+        .map(|particle| padded(particle.velocity).map(|x| x as f32))
         .collect();
     let pressures: Vec<_> = water
         .iter()

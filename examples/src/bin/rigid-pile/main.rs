@@ -15,7 +15,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::Parser;
 use warpsmith::Device;
 use warpsmith_examples::output::{self, Output};
@@ -40,7 +40,7 @@ fn run(options: &Options) -> Result<()> {
     let read = |text: &str| Bodies::parse(text, &options.material, room);
     let table = match &options.input {
         Some(path) => text::read(path, read)?,
-        None => read(&heap::csv(options.bodies))?,
+        None => read(&heap::csv(options.bodies)).context("the built-in heap")?,
     };
     let (start, (settings, steps)) = (&table.bodies, options.schedule(&table.bodies));
 

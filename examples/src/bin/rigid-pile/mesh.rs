@@ -20,7 +20,7 @@ pub fn vtk(bodies: &[Body]) -> Vec<u8> {
         triangles.extend(faces.iter().map(|face| face.map(|corner| first + corner)));
         for &point in points {
             let local = body.shape.half() * if is_sphere { point.normalize() } else { point };
-            positions.push((body.position.as_vec3() + body.orientation * local).to_array());
+            positions.push((body.position + (body.orientation * local).as_dvec3()).to_array());
             owners.push((index, body));
         }
     }
