@@ -60,6 +60,15 @@ pub fn offset(map: Affine, x: &[f64], out: Out<f64>) {
     }
 }
 
+/// How far a product is above 1000.
+#[kernel]
+pub fn excess(a: f32, values: Out<f32>) {
+    for (_, value) in values.owned() {
+        let product = a * *value;
+        *value = product - product.min(1000.0);
+    }
+}
+
 /// Either product of a sum could be fused, and one of them is the same in each pass.
 #[kernel]
 pub fn products(a: f32, b: f32, x: &[f32], out: Out<[f32; 3]>) {

@@ -62,7 +62,9 @@ impl Lattice {
         let far = along(first + layer).mix(along(first + layer + row), v);
         let sample = near.mix(far, w);
 
-        let beyond = (place - within) * self.spacing;
+        // Not `place - within`, which a fused multiply would leave a rounding error away from zero.
+        let beyond = place.zip_map(last, |x, last| if x > last { x - last } else { x.min(0.0) })
+            * self.spacing;
         if square(beyond) == 0.0 {
             return sample;
         }

@@ -94,3 +94,23 @@ fn floats_have_the_same_bits_in_one_pass_and_in_many() {
     });
     assert_eq!(one, many);
 }
+
+#[test]
+fn a_product_with_another_use_is_not_fused() {
+    let device = device();
+    let mut values = device.upload(&[1.1, 2.3, 7.7]).unwrap();
+    excess::launch(&device, Grid::linear(3), 1.3, &mut values).unwrap();
+    // With nvvm the choice is libNVVM's.
+    let allowed = if option_env!("WARPSMITH_BACKEND") == Some("nvvm") {
+        1e-6
+    } else {
+        0.0
+    };
+    assert!(
+        values
+            .download()
+            .unwrap()
+            .iter()
+            .all(|value| value.abs() <= allowed)
+    );
+}

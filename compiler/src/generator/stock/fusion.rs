@@ -1,19 +1,28 @@
 //! Which multiplies and adds become one `fma`. Unless this module decides, the backend and `ptxas` do.
 
+use std::collections::HashSet;
+
 use super::llvm::{Module, Opcode, Value};
 use crate::generator::UNFUSED_MARK;
 
-/// Fuses all that may be fused in `function`, and leaves no choice to later steps.
+/// Fuses what is worth fusing in `function`, and leaves no choice to later steps.
+///
+/// A product that has any other use must be computed anyway. Left alone, it is also the same number in each
+/// use, so that `p - p.min(limit)` can be zero.
 pub fn fuse_now(module: &Module, function: Value) {
     let is_product =
         |value: Value| matches!(value.opcode(), Opcode::FMul) && value.allows_contraction();
-    for sum in function.instructions() {
-        if matches!(sum.opcode(), Opcode::FAdd | Opcode::FSub) && sum.allows_contraction() {
-            let products = (0..2).filter(|&i| is_product(sum.operand(i)));
-            // A product with no other use goes away.
-            if let Some(i) = products.min_by_key(|&i| sum.operand(i).users().len()) {
-                module.fuse(sum, i);
-            }
+    let is_sum = |value: &Value| {
+        matches!(value.opcode(), Opcode::FAdd | Opcode::FSub) && value.allows_contraction()
+    };
+    let instructions = function.instructions();
+    let only_summed: HashSet<_> = (instructions.iter().copied())
+        .filter(|&product| is_product(product) && product.users().iter().all(is_sum))
+        .collect();
+    for sum in instructions.into_iter().filter(is_sum) {
+        let products = (0..2).filter(|&i| only_summed.contains(&sum.operand(i)));
+        if let Some(i) = products.min_by_key(|&i| sum.operand(i).users().len()) {
+            module.fuse(sum, i);
         }
     }
     for product in function
