@@ -1,6 +1,7 @@
 //! A library of GPU kernels in safe Rust.
 //!
-//! Each family is a folder, with its kernels in `kernels.rs` and a typed host API beside them:
+//! Each family is a folder, with its kernels and a typed host API. [`KernelFamily`] names all but `matmul` and
+//! `nbody`.
 //!
 //! - [`broadphase`]: the boxes that overlap, and that rays meet.
 //! - [`grid_reduce`]: reductions, scans, compaction, histograms and sorting.
