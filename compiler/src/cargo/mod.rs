@@ -1,6 +1,7 @@
 //! The nested Cargo build of a package for the GPU.
 
 mod inputs;
+mod linked;
 mod messages;
 mod workspace;
 mod wrapper;
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub use inputs::{Inputs, watch};
+pub use linked::link_once;
 pub use messages::Artifact;
 pub use workspace::Workspace;
 

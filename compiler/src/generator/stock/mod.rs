@@ -13,7 +13,7 @@ mod substitutes;
 use std::path::PathBuf;
 
 use super::{Generator, sysroot};
-use crate::cargo::Build;
+use crate::cargo::{Build, link_once};
 use crate::error::Result;
 use crate::package::Package;
 use crate::{Arch, Toolchain};
@@ -97,6 +97,9 @@ impl Generator for Stock {
             origin: Origin::Exact,
             rlib,
         });
-        link::link(&standard.chain(built).collect::<Vec<_>>(), &libraries, arch)
+        let crates: Vec<_> = standard.chain(built).collect();
+        link_once(package, &artifacts, arch, || {
+            link::link(&crates, &libraries, arch)
+        })
     }
 }
