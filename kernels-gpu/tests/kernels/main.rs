@@ -1,6 +1,7 @@
 //! Each family against an independent host version, on `Device::best()`.
 
 mod broadphase;
+mod family;
 mod grid_reduce;
 mod growth;
 mod matmul;
