@@ -37,8 +37,8 @@ struct Options {
     weights: Option<PathBuf>,
     /// The network, as in fc1,layer_norm:ln1,gelu,fc2,softmax
     ///
-    /// An item is the name of a dense layer; layer_norm:NAME[:EPSILON]; batch_norm:NAME[:EPSILON]; or one of
-    /// relu, leaky_relu[:SLOPE], gelu, gelu_tanh, silu, sigmoid, tanh, elu, softplus, identity, softmax and
+    /// An item is the name of a dense layer; `layer_norm:NAME[:EPSILON]`; `batch_norm:NAME[:EPSILON]`; or one of
+    /// relu, `leaky_relu[:SLOPE]`, gelu, gelu_tanh, silu, sigmoid, tanh, elu, softplus, identity, softmax and
     /// log_softmax.
     #[arg(long, value_name = "LIST", requires = "weights")]
     layers: Option<String>,
