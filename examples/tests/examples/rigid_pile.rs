@@ -235,7 +235,7 @@ fn bad_input_is_explained_and_no_file_is_touched() {
 fn bad_options_and_runs_that_go_wrong_leave_no_file() {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("in.csv"), SCENE).unwrap();
-    let press = "shape,x,y,z,sx,sy,sz,mass\nbox,0,0,0.05,0.1,0.1,0.1,1\nbox,0,0,0.6,1,1,1,1e6\n";
+    let press = "shape,x,y,z,sx,sy,sz,mass\nbox,0,0,0.01,0.1,0.1,0.02,1\nbox,0,0,0.6,1,1,1,1e6\n";
     fs::write(folder.path().join("press.csv"), press).unwrap();
     for (arguments, expected) in [
         (
