@@ -23,7 +23,7 @@ pub enum KernelFamily {
 }
 
 impl KernelFamily {
-    /// Every family.
+    /// Every family, whether or not its Cargo feature is on.
     pub const ALL: [Self; 7] = [
         Self::Sph,
         Self::Rigid,

@@ -12,27 +12,57 @@
 //! - [`rigid`]: spheres and boxes in contact.
 //! - [`sdf_compute`]: signed distance fields of shapes and meshes, and sphere tracing.
 //! - [`sph`]: fluids, as smoothed particles.
+//!
+//! # Features
+//!
+//! Each family has a Cargo feature of the same name, and all are on by default. A build compiles every kernel of
+//! the families that are on, so name only those that you use:
+//!
+//! ```toml
+//! warpsmith-kernels = { git = "URL", default-features = false, features = ["grid_reduce"] }
+//! ```
+//!
+//! `broadphase` and `rigid` also export `glam`. The feature `sort` gives the module `grid_reduce` with only its
+//! sorts, and `sm80` adds the kernels of `matmul` that need compute capability 8.0.
 
 #![no_std]
 #![forbid(unsafe_code)]
+// The list above links to families that a feature may leave out.
+#![cfg_attr(not(feature = "default"), allow(rustdoc::broken_intra_doc_links))]
 
 #[cfg(not(target_os = "cuda"))]
 extern crate std;
 
+#[cfg(feature = "broadphase")]
 pub mod broadphase;
+#[cfg(any(feature = "broadphase", feature = "md_force", feature = "sph"))]
 mod cell_sort;
 mod family;
+#[cfg(feature = "sort")]
 pub mod grid_reduce;
+#[cfg(feature = "matmul")]
 pub mod matmul;
+#[cfg(feature = "md_force")]
 pub mod md_force;
+#[cfg(feature = "nbody")]
 pub mod nbody;
+#[cfg(any(feature = "md_force", feature = "sph"))]
+#[cfg_attr(
+    not(all(feature = "md_force", feature = "sph")),
+    allow(dead_code, unused_imports, reason = "each of the two uses a part")
+)]
 mod neighbours;
+#[cfg(feature = "neural_compute")]
 pub mod neural_compute;
+#[cfg(feature = "rigid")]
 pub mod rigid;
-#[cfg(not(target_os = "cuda"))]
+#[cfg(all(feature = "sort", not(target_os = "cuda")))]
 mod scratch;
+#[cfg(feature = "sdf_compute")]
 pub mod sdf_compute;
+#[cfg(feature = "sph")]
 pub mod sph;
 
 pub use family::KernelFamily;
+#[cfg(feature = "broadphase")]
 pub use glam;

@@ -1,6 +1,7 @@
 //! Reductions, scans, compaction, histograms and sorting, of any length, on buffers that stay on the device.
 //!
 //! ```
+//! # #[cfg(feature = "grid_reduce")] {
 //! use warpsmith_kernels::grid_reduce::{Add, Dot, Workspace};
 //!
 //! let device = warpsmith::Device::best()?;
@@ -12,12 +13,23 @@
 //! workspace.reduce(Dot::new(), (&x, &x), &mut square)?;
 //! assert_eq!(sums.download()?, [1.0, 3.0, 6.0]);
 //! assert_eq!(square.download()?, [14.0]);
+//! # }
 //! # Ok::<(), warpsmith_kernels::grid_reduce::Error>(())
 //! ```
+//!
+//! With the feature `sort` in place of `grid_reduce`, only the sorts are compiled.
 //!
 //! Reading order: `folds` and `choices` are the traits that a user implements, `columns` reads their
 //! inputs, and `chain` passes sums from block to block. [`kernels`] are built from those, and
 //! [`Workspace`] launches them.
+
+#![cfg_attr(
+    not(feature = "grid_reduce"),
+    allow(
+        dead_code,
+        reason = "a sort uses only a part of what the kernels share"
+    )
+)]
 
 mod chain;
 mod choices;
@@ -30,5 +42,7 @@ pub mod kernels;
 pub use choices::{Binning, Direct, Even, Filter, Flagged, NonZero, Positions};
 pub use columns::Row;
 pub use folds::{Add, ArgMax, ArgMin, CountNonZero, Dot, Fold, Found, Max, Min, Number};
+#[cfg(all(feature = "grid_reduce", not(target_os = "cuda")))]
+pub use host::prefix_sum_mask;
 #[cfg(not(target_os = "cuda"))]
-pub use host::{Error, Inputs, Key, Workspace, prefix_sum_mask};
+pub use host::{Error, Inputs, Key, Workspace};

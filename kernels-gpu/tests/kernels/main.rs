@@ -1,13 +1,23 @@
 //! Each family against an independent host version, on `Device::best()`.
 
+#[cfg(feature = "broadphase")]
 mod broadphase;
 mod family;
+#[cfg(feature = "sort")]
 mod grid_reduce;
+#[cfg(all(feature = "md_force", feature = "sph"))]
 mod growth;
+#[cfg(feature = "matmul")]
 mod matmul;
+#[cfg(feature = "md_force")]
 mod md_force;
+#[cfg(feature = "nbody")]
 mod nbody;
+#[cfg(feature = "neural_compute")]
 mod neural_compute;
+#[cfg(feature = "rigid")]
 mod rigid;
+#[cfg(feature = "sdf_compute")]
 mod sdf_compute;
+#[cfg(feature = "sph")]
 mod sph;

@@ -1,10 +1,10 @@
-//! Histograms.
+//! Counting in shared memory, for histograms and for the digits of a sort.
 
 use warpsmith::prelude::*;
 use warpsmith::warp::LANES;
 
+use crate::grid_reduce::Row;
 use crate::grid_reduce::columns::Columns;
-use crate::grid_reduce::{Binning, Direct, Even, Row};
 
 /// Large blocks have fewer private histograms to add up.
 pub const THREADS: usize = 512;
@@ -14,32 +14,6 @@ const ROUNDS: usize = 4;
 /// The inputs that a warp reads at a time, and a block.
 const CHUNK: usize = LANES * RUN * ROUNDS;
 pub const TILE: usize = THREADS * RUN * ROUNDS;
-
-/// Adds to `counts`. If the launch gives shared memory for them, each block counts there first.
-#[kernel(block = THREADS, instances(Direct<u8>, Direct<u32>, Even<f32>, Even<f64>))]
-pub fn histogram<B: Binning>(binning: B, inputs: Columns<B::Input>, counts: Cells<u32>) {
-    let (bins, private) = (counts.len() as u32, dynamic_shared::<u32>());
-    if private.len() < counts.len() {
-        // The atomics set the pace here, so wide loads would gain nothing.
-        for i in grid::stride(inputs.len()) {
-            if let Some(bin) = Row::get(inputs, i, 1, 0).and_then(|row| binning.bin(bins, row)) {
-                counts.atomic(bin as usize).add(1);
-            }
-        }
-        return;
-    }
-    count_privately(private.slice(0..counts.len()), counts, |private| {
-        for_each_row(
-            inputs,
-            #[inline(always)]
-            |row| {
-                if let Some(bin) = binning.bin(bins, row) {
-                    private.atomic(bin as usize).scope(Scope::Block).add(1);
-                }
-            },
-        );
-    });
-}
 
 /// Zeroes `private`, has the block `count` in it, and adds it to `counts`.
 #[inline(always)]

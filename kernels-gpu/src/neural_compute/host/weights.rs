@@ -4,7 +4,6 @@ use std::string::{String, ToString};
 use std::vec::Vec;
 use std::{fmt, format};
 
-use half::{bf16, f16};
 use safetensors::{Dtype, SafeTensors};
 
 use super::{Error, Result};
@@ -68,8 +67,8 @@ impl<'a> Weights<'a> {
         let numbers = match tensor.dtype() {
             Dtype::F32 => decode(tensor.data(), f32::from_le_bytes),
             Dtype::F64 => decode(tensor.data(), |bytes| f64::from_le_bytes(bytes) as f32),
-            Dtype::F16 => decode(tensor.data(), |bytes| f16::from_le_bytes(bytes).into()),
-            Dtype::BF16 => decode(tensor.data(), |bytes| bf16::from_le_bytes(bytes).into()),
+            Dtype::F16 => decode(tensor.data(), widen_f16),
+            Dtype::BF16 => decode(tensor.data(), widen_bf16),
             other => {
                 return Err(refuse(format!(
                     "is {other}, but must be F32, F16, BF16 or F64"
@@ -98,6 +97,23 @@ fn decode<const N: usize>(bytes: &[u8], number: impl Fn([u8; N]) -> f32) -> Vec<
     bytes.as_chunks().0.iter().copied().map(number).collect()
 }
 
+/// Written out because an optional `half` would be compiled for the GPU too, with its macros.
+fn widen_f16(bytes: [u8; 2]) -> f32 {
+    let bits = u32::from(u16::from_le_bytes(bytes));
+    let (exponent, fraction) = ((bits >> 10) & 0x1f, bits & 0x3ff);
+    let magnitude = match exponent {
+        0 => fraction as f32 / (1 << 24) as f32,
+        0x1f => f32::from_bits((0xff << 23) | (fraction << 13)),
+        _ => f32::from_bits(((exponent + 127 - 15) << 23) | (fraction << 13)),
+    };
+    f32::from_bits(((bits >> 15) << 31) | magnitude.to_bits())
+}
+
+/// A `bf16` is the upper half of an `f32`.
+fn widen_bf16([low, high]: [u8; 2]) -> f32 {
+    f32::from_le_bytes([0, 0, low, high])
+}
+
 /// The runs of digits in `name`, and those of other characters.
 pub fn runs(name: &str) -> impl Iterator<Item = &str> {
     let runs = (name.as_bytes()).chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
@@ -114,5 +130,21 @@ pub fn some(names: &[String]) -> String {
             names[..LISTED].join(", "),
             count - LISTED
         ),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use half::{bf16, f16};
+
+    use super::*;
+
+    #[test]
+    fn every_short_float_widens_as_in_the_half_crate() {
+        let same = |a: f32, b: f32| a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan());
+        for bytes in (0..=u16::MAX).map(u16::to_le_bytes) {
+            assert!(same(widen_f16(bytes), f16::from_le_bytes(bytes).into()));
+            assert!(same(widen_bf16(bytes), bf16::from_le_bytes(bytes).into()));
+        }
     }
 }

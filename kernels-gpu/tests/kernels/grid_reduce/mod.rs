@@ -1,8 +1,14 @@
+#[cfg(feature = "grid_reduce")]
 mod by_key;
+#[cfg(feature = "grid_reduce")]
 mod compaction;
+#[cfg(feature = "grid_reduce")]
 mod histogram;
+#[cfg(feature = "grid_reduce")]
 mod reduction;
+#[cfg(feature = "grid_reduce")]
 mod refusals;
+#[cfg(feature = "grid_reduce")]
 mod scan;
 mod sort;
 
