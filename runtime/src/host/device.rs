@@ -7,10 +7,12 @@ use std::sync::{Arc, Once};
 
 use super::backend::cuda::{self, Cuda};
 use super::backend::{Backend, Stream};
+use super::error::{Error, Result};
 use super::order::queue::{Engine, Queue};
-#[cfg(feature = "sim")]
+use super::properties::Properties;
 use super::simulator::{Simulator, demanded_by};
-use crate::{Error, Properties, Result};
+
+#[cfg(feature = "sim")]
 
 /// A GPU or the simulator, with a stream on which the work that it is given runs in order.
 ///

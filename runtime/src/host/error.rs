@@ -5,7 +5,9 @@ use std::prelude::rust_2024::*;
 
 use warpsmith_ptx::Parameter;
 
-use crate::{Layout, Panic, Rows};
+use super::panic::Panic;
+use super::rows::Rows;
+use crate::Layout;
 
 /// The result of anything that involves a device.
 pub type Result<T, E = Error> = core::result::Result<T, E>;

@@ -6,14 +6,18 @@ use std::sync::Arc;
 
 use super::arguments::{Bind, Slots};
 use super::backend::Module;
+use super::device::Device;
+use super::error::{Error, Result};
 use super::launch::bounded::{Source, Versions};
 use super::launch::conditions::Conditions;
+use super::launch::function::Function;
+use super::launch::grid::Grid;
 use super::launch::loaded::{Loaded, Needs};
 use super::launch::stack;
 use super::launch::statics::Statics;
 use super::order::queue::State;
 use super::order::schedule::Schedule;
-use crate::{Device, Error, Function, Grid, Layout, Result};
+use crate::Layout;
 
 /// A kernel for one target, as the build script writes it.
 pub struct Image {

@@ -7,7 +7,8 @@ use std::prelude::rust_2024::*;
 use warpsmith_sim::{Counters, Launch, Properties};
 
 use super::backend::sim::Simulated;
-use crate::{Device, Error, Result};
+use super::device::Device;
+use super::error::{Error, Result};
 
 /// The options of a simulated device. What is not set here comes from `WARPSMITH_CHECK` and
 /// `WARPSMITH_SEED`.

@@ -1,8 +1,14 @@
 //! The little that the GPU and the simulator must each provide. Everything is checked above this:
 //! no size is zero, every range lies within a live allocation, and every launch is within the limits.
+//!
+//! The traits are here and in `function`. They take the data in `handle`, `config` and `operation`, and
+//! `cuda` and `sim` implement them.
 
+pub mod config;
 pub mod cuda;
-mod operation;
+pub mod function;
+pub mod handle;
+pub mod operation;
 #[cfg(feature = "sim")]
 pub mod sim;
 
@@ -14,23 +20,14 @@ use std::sync::Arc;
 
 use warpsmith_ptx::Parameter;
 
-use super::error::{Error, Result};
-use super::launch::function::{BankWidth, CachePreference, FunctionAttributes};
+use super::error::Result;
 use super::properties::Properties;
-pub use operation::{Config, Operation, RowCopy};
-
-/// The driver's pointer to one of its objects. The simulator has no use for any.
-pub type Handle = usize;
+use function::{Function, Queued};
+use handle::Handle;
+use operation::Operation;
 
 /// What both devices align an allocation to.
 pub const ALIGNMENT: usize = 256;
-
-/// What queueing work gives: the checker's finding in it, if there is one. Any other fault in the
-/// work comes back from a later call.
-pub type Queued = Result<Option<Error>>;
-
-/// Keeps alive what another library owns.
-pub type Owner = Box<dyn Any + Send + Sync>;
 
 pub trait Backend: Any + Send + Sync {
     fn properties(&self) -> &Properties;
@@ -116,21 +113,3 @@ pub trait Module: Send + Sync {
 
 /// The name and the parameters of each kernel in a cubin.
 pub type Contents = Vec<(String, Vec<Parameter>)>;
-
-/// A loaded kernel.
-pub trait Function: Any + Send + Sync {
-    /// The driver's function, unless this is the simulator.
-    fn handle(&self) -> Option<Handle>;
-    fn attributes(&self) -> &FunctionAttributes;
-    /// How many blocks fit on one multiprocessor.
-    fn occupancy(&self, threads: u32, shared_bytes: usize) -> Result<u32>;
-    /// The size of block that keeps the most threads resident.
-    fn best_block(&self, shared_bytes: usize) -> Result<u32>;
-    fn set_cache_preference(&self, preference: CachePreference) -> Result<()>;
-    fn set_bank_width(&self, width: BankWidth) -> Result<()>;
-
-    /// # Safety
-    ///
-    /// With these parameters, the kernel must touch only memory that outlives the launch.
-    unsafe fn launch(&self, stream: Handle, config: &Config, parameters: &[u8]) -> Queued;
-}

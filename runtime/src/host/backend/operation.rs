@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{Function, Handle};
-use crate::{ClusterPolicy, MemoryDomain, Shape, Trigger};
+use super::config::Config;
+use super::function::Function;
 
 /// One piece of work. It borrows what it can, so that queueing it allocates nothing.
 #[derive(Clone)]
@@ -35,19 +35,6 @@ pub enum Operation<'a> {
         from: u64,
         bytes: usize,
     },
-}
-
-/// A launch that has been validated.
-#[derive(Clone, Copy)]
-pub struct Config {
-    pub shape: Shape,
-    pub shared_bytes: usize,
-    pub cooperative: bool,
-    pub cluster: Option<[u32; 3]>,
-    pub cluster_policy: ClusterPolicy,
-    pub programmatic: bool,
-    pub completion: Option<(Handle, Trigger)>,
-    pub domain: MemoryDomain,
 }
 
 /// A copy of `count` rows of `width` bytes within a device. No byte is both read and written.

@@ -10,8 +10,12 @@ use cudarc::driver::{
     CudaSlice, CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, DriverError, SyncOnDrop,
 };
 
+use super::raw::Loan;
+use crate::Plain;
+use crate::host::device::Device;
+use crate::host::error::{Error, Result};
+use crate::host::memory::buffer::Buffer;
 use crate::host::order::history::Mode;
-use crate::{Buffer, Device, Error, Loan, Plain, Result};
 
 /// A cudarc stream as one of ours. It dereferences to a [`Device`], whose work runs on that stream.
 ///

@@ -6,11 +6,16 @@ use core::ptr;
 use std::prelude::rust_2024::*;
 use std::sync::Arc;
 
+use crate::Plain;
 use crate::host::backend::cuda::Cuda;
-use crate::host::backend::{Handle, Owner};
+use crate::host::backend::handle::{Handle, Owner};
+use crate::host::device::Device;
+use crate::host::error::{Error, Result};
+use crate::host::launch::function::Function;
 use crate::host::memory::allocation::{Allocation, Memory, size_of_elements};
+use crate::host::memory::buffer::Buffer;
 use crate::host::order::history::{Access, Mode};
-use crate::{Buffer, Device, Error, Function, Plain, Result, Stream};
+use crate::host::order::stream::Stream;
 
 /// What another library needs to queue work on one of our streams. Both live as long as that does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

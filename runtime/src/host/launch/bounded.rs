@@ -12,11 +12,13 @@ use warpsmith_device::signature::registers_for_block;
 use warpsmith_ptx::Parameter;
 
 use super::conditions::Conditions;
-use super::grid::Block;
+use super::grid::{Block, Grid};
 use super::loaded::{Entries, Loaded};
 use crate::host::backend::Module;
-use crate::host::lock;
-use crate::{BankWidth, CachePreference, Device, Grid, Result};
+use crate::host::backend::function::{BankWidth, CachePreference};
+use crate::host::device::Device;
+use crate::host::error::Result;
+use crate::host::lock::lock;
 
 /// What a `#[kernel]` is loaded from.
 pub struct Source {

@@ -5,7 +5,7 @@
 
 use warpsmith_ptx::Parameter;
 
-use super::grid::Shape;
+use crate::host::backend::config::Shape;
 
 /// The deepest stack that a condition may need.
 const DEPTH: usize = 16;

@@ -5,9 +5,14 @@ use std::sync::Arc;
 
 use warpsmith_ptx::Parameter;
 
+use super::grid::Grid;
 use super::loaded::Loaded;
+use super::parameters::Parameters;
+use crate::host::backend::config::Shape;
+use crate::host::backend::function::{BankWidth, CachePreference, FunctionAttributes};
+use crate::host::device::Device;
+use crate::host::error::{Error, Result};
 use crate::host::order::queue::State;
-use crate::{Device, Error, Grid, Parameters, Result, Shape};
 
 /// A kernel on one device: from [`Module::function`](crate::Module::function), or from the `function`
 /// beside a `#[kernel]`'s `launch`. It keeps its module loaded.
@@ -15,21 +20,6 @@ use crate::{Device, Error, Grid, Parameters, Result, Shape};
 pub struct Function {
     pub(in crate::host) loaded: Arc<Loaded>,
     pub(in crate::host) device: Device,
-}
-
-/// What a compiled kernel uses.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct FunctionAttributes {
-    /// The registers of a thread. The simulator allocates none, and gives `None`.
-    pub registers: Option<u32>,
-    /// The static shared memory of a block.
-    pub shared_bytes: usize,
-    /// The local memory of a thread.
-    pub local_bytes: usize,
-    /// The most threads of a block, which launch bounds or many registers can lower. For a larger block,
-    /// a `#[kernel]` is loaded again with fewer registers.
-    pub max_threads: u32,
 }
 
 /// How much of a device a kernel's blocks fill.
@@ -42,34 +32,6 @@ pub struct Occupancy {
     pub blocks_per_multiprocessor: u32,
     /// Their warps, as a share of the most that it holds.
     pub fraction: f64,
-}
-
-/// How a kernel would like a multiprocessor's memory split between shared memory and the L1 cache.
-/// The driver takes it as a hint, and always gives a launch the shared memory that it needs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum CachePreference {
-    /// The driver chooses.
-    #[default]
-    None,
-    /// As much shared memory as possible.
-    Shared,
-    /// As much cache as possible.
-    L1,
-    /// Half of each.
-    Equal,
-}
-
-/// The width of a bank of shared memory. Every supported GPU has banks of 4 bytes, and its driver
-/// accepts each value and ignores it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum BankWidth {
-    /// The device's own.
-    #[default]
-    Default,
-    /// 4 bytes.
-    FourBytes,
-    /// 8 bytes.
-    EightBytes,
 }
 
 impl Function {

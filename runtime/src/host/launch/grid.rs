@@ -3,6 +3,8 @@
 use core::fmt;
 
 use super::attributes::Attributes;
+use crate::host::backend::config::{ClusterPolicy, MemoryDomain, Shape, Trigger};
+use crate::host::order::event::Event;
 
 /// All that a launch says besides its arguments: its threads, its shared memory and its attributes.
 ///
@@ -39,40 +41,6 @@ pub(super) enum Block {
     Default,
     Best,
     Exactly([usize; 3]),
-}
-
-/// The blocks and threads that a launch has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Shape {
-    /// The blocks along x, y and z.
-    pub grid: [u32; 3],
-    /// The threads of a block along x, y and z.
-    pub block: [u32; 3],
-}
-
-impl Shape {
-    /// The number of blocks.
-    pub fn blocks(&self) -> u64 {
-        volume(self.grid)
-    }
-
-    /// The number of threads in a block.
-    pub fn threads_per_block(&self) -> u64 {
-        volume(self.block)
-    }
-
-    /// The number of threads. It saturates, but only far beyond what can be launched.
-    pub fn threads(&self) -> u64 {
-        self.blocks().saturating_mul(self.threads_per_block())
-    }
-}
-
-pub(super) fn volume(extents: [u32; 3]) -> u64 {
-    extents
-        .into_iter()
-        .map(u64::from)
-        .fold(1, u64::saturating_mul)
 }
 
 impl Grid {
@@ -153,6 +121,60 @@ impl Grid {
     #[must_use]
     pub const fn shared<T>(self, count: usize) -> Self {
         self.shared_bytes(count.saturating_mul(size_of::<T>()))
+    }
+
+    /// Makes all blocks resident at once, so that they can wait for each other. A grid that is too large
+    /// for that is refused.
+    #[must_use]
+    pub const fn cooperative(mut self) -> Self {
+        self.attributes.cooperative = true;
+        self
+    }
+
+    /// Groups the blocks into clusters of this many along x, y and z. It needs compute capability 9.0.
+    ///
+    /// A grid for a number of elements grows to whole clusters. Explicit blocks must be whole clusters.
+    #[must_use]
+    pub const fn cluster(mut self, blocks: [usize; 3]) -> Self {
+        self.attributes.cluster = Some(blocks);
+        self
+    }
+
+    /// Says how the blocks of a cluster should be placed.
+    #[must_use]
+    pub const fn cluster_policy(mut self, policy: ClusterPolicy) -> Self {
+        self.attributes.cluster_policy = policy;
+        self
+    }
+
+    /// Programmatic dependent launch: lets the kernel start before the one before it on the stream has
+    /// ended. The kernel must wait for that one itself. It needs compute capability 9.0.
+    #[must_use]
+    pub const fn programmatic(mut self) -> Self {
+        self.attributes.programmatic = true;
+        self
+    }
+
+    /// Records `event` so that it fires at `trigger`, which can be before the kernel ends. The event must
+    /// have no timing. It needs compute capability 9.0.
+    ///
+    /// Work that uses the kernel's buffers still waits for its end.
+    #[must_use]
+    pub const fn programmatic_event(mut self, event: &Event, trigger: Trigger) -> Self {
+        self.attributes.completion = Some((event.id, trigger));
+        self
+    }
+
+    /// Puts the kernel in a memory synchronization domain. Below compute capability 9.0 they are all one.
+    #[must_use]
+    pub const fn memory_domain(mut self, domain: MemoryDomain) -> Self {
+        self.attributes.domain = domain;
+        self
+    }
+
+    /// Whether any attribute differs from its default. The shape and the shared memory are not attributes.
+    pub fn has_attributes(&self) -> bool {
+        self.attributes != Attributes::NONE
     }
 
     /// The shape for a kernel with no block or cluster of its own, before any limit is checked.

@@ -8,12 +8,16 @@ use warpsmith_ptx::{Parameter, Signature};
 
 use super::bounded::Versions;
 use super::conditions::{Conditions, Launch};
+use super::grid::Grid;
 use super::statics::Statics;
-use crate::host::backend::{Config, Function, Operation};
+use crate::host::backend::config::Config;
+use crate::host::backend::function::Function;
+use crate::host::backend::operation::Operation;
+use crate::host::device::Device;
+use crate::host::error::{Error, Result};
 use crate::host::order::history::Mode;
 use crate::host::order::queue::{Draft, Work};
 use crate::host::order::schedule::Schedule;
-use crate::{Device, Error, Grid, Result};
 
 /// The last two parameters of a kernel that was written in Rust, through which it reports a panic.
 const HIDDEN: [&str; 2] = ["warpsmith_fault_record", "warpsmith_launch_tag"];

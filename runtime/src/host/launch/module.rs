@@ -6,9 +6,11 @@ use std::sync::Arc;
 
 use warpsmith_ptx::Parameter;
 
+use super::function::Function;
 use super::loaded::{Entries, Loaded, Needs};
 use crate::host::backend;
-use crate::{Device, Error, Function, Result};
+use crate::host::device::Device;
+use crate::host::error::{Error, Result};
 
 /// Kernels that were compiled elsewhere, from [`Device::load_ptx`] or [`Device::load_cubin`].
 ///

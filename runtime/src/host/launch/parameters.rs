@@ -3,8 +3,11 @@
 use std::prelude::rust_2024::*;
 
 use super::loaded::Loaded;
+use super::value::Value;
+use crate::host::backend::function::MAX_PARAMETERS;
+use crate::host::device::Device;
+use crate::host::error::{Error, Result};
 use crate::host::order::queue::Draft;
-use crate::{Device, Error, Result, Value};
 
 /// A fixed number of slots for a [`Function`](crate::Function)'s arguments, and a mask of those that
 /// are unset.
@@ -26,7 +29,7 @@ pub struct Parameters {
 
 impl Parameters {
     /// The most slots, which is the width of the mask.
-    pub const MAX: usize = u128::BITS as usize;
+    pub const MAX: usize = MAX_PARAMETERS;
 
     /// `count` slots, all unset.
     pub fn new(count: usize) -> Result<Self> {

@@ -4,9 +4,11 @@ use std::prelude::rust_2024::*;
 use std::sync::Weak;
 
 use crate::host::backend::{Module, Stream};
-use crate::host::order::history::{Access, History, Mode, Span};
+use crate::host::device::Device;
+use crate::host::error::Result;
+use crate::host::order::history::{Access, History, Mode};
 use crate::host::order::schedule::Schedule;
-use crate::{Device, Result};
+use crate::host::order::spans::Span;
 
 pub struct Statics {
     /// The key of the history that they share.

@@ -1,10 +1,10 @@
 //! Holds a launch against the device and the kernel, before anything is sent.
 
-use super::attributes::ClusterPolicy;
-use super::grid::{Block, Shape, volume};
+use super::grid::{Block, Grid};
 use super::loaded::Loaded;
-use crate::host::backend::Config;
-use crate::{Error, Grid, Properties, Result};
+use crate::host::backend::config::{ClusterPolicy, Config, Shape, volume};
+use crate::host::error::{Error, Result};
+use crate::host::properties::Properties;
 
 const BLOCK_AXES: [&str; 3] = ["the block's x", "the block's y", "the block's z"];
 const GRID_AXES: [&str; 3] = ["the grid's x", "the grid's y", "the grid's z"];

@@ -7,10 +7,11 @@ use std::sync::Arc;
 
 use warpsmith_ptx::{Class, Parameter};
 
+use crate::Plain;
 use crate::host::memory::allocation::Allocation;
-use crate::host::memory::buffer::bytes_of;
+use crate::host::memory::buffer::{Buffer, bytes_of};
+use crate::host::memory::view::{View, ViewMut};
 use crate::host::order::history::{Access, Mode};
-use crate::{Buffer, Plain, View, ViewMut};
 
 /// What goes in a slot of [`Parameters`](crate::Parameters). It comes from a number, a `bool`, a
 /// `&Buffer` that the kernel reads, a `&mut Buffer` that it may write, or one of the calls below.

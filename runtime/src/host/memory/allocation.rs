@@ -3,9 +3,12 @@
 use core::ptr::NonNull;
 use std::sync::Arc;
 
-use crate::host::backend::{ALIGNMENT, Owner};
-use crate::host::order::history::{Access, History, Mode, Span};
-use crate::{Device, Error, Result};
+use crate::host::backend::ALIGNMENT;
+use crate::host::backend::handle::Owner;
+use crate::host::device::Device;
+use crate::host::error::{Error, Result};
+use crate::host::order::history::{Access, History, Mode};
+use crate::host::order::spans::Span;
 
 pub struct Allocation {
     /// The stream that made it.

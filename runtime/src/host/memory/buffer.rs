@@ -6,9 +6,11 @@ use std::prelude::rust_2024::*;
 use std::sync::Arc;
 
 use super::allocation::{Allocation, Memory, size_of_elements};
+use crate::Plain;
 use crate::host::backend::{ALIGNMENT, Stream};
+use crate::host::device::Device;
+use crate::host::error::{Error, Result};
 use crate::host::order::history::{Access, Mode};
-use crate::{Device, Error, Plain, Result};
 
 /// Elements in a device's memory, from [`Device::upload`], [`Device::zeros`] and their like.
 ///

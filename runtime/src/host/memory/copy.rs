@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 use std::vec;
 
-use super::buffer::bytes_of;
-use crate::host::backend::{Operation, RowCopy};
+use super::buffer::{Buffer, bytes_of};
+use crate::Plain;
+use crate::host::backend::operation::{Operation, RowCopy};
+use crate::host::device::Device;
+use crate::host::error::{Error, Result};
 use crate::host::order::history::Mode;
-use crate::{Buffer, Device, Error, Plain, Result};
 
 /// Between devices that cannot reach each other, a copy goes through this much host memory at a time.
 const STAGE_BYTES: usize = 16 << 20;

@@ -1,11 +1,11 @@
 //! Memory on the device, and pinned memory on the host.
 //!
 //! An `allocation` owns bytes. A `buffer` is a typed range of one, and a `view` borrows part of a
-//! buffer. `copy`, `rows` and `pinned` move data between them.
+//! buffer. `copy`, `strided` and `pinned` move data between them.
 
 pub mod allocation;
 pub mod buffer;
 mod copy;
 pub mod pinned;
-pub mod rows;
+mod strided;
 pub mod view;

@@ -6,9 +6,13 @@ use core::{fmt, slice};
 use std::sync::Arc;
 
 use super::allocation::{Allocation, Memory, size_of_elements};
-use crate::host::backend::Operation;
+use super::buffer::Buffer;
+use crate::Plain;
+use crate::host::backend::operation::Operation;
+use crate::host::device::Device;
+use crate::host::error::{Error, Result};
+use crate::host::order::event::Event;
 use crate::host::order::history::{Access, Mode};
-use crate::{Buffer, Device, Error, Event, Plain, Result};
 
 /// Host memory that a GPU copies to and from directly, from [`Device::pinned`]. It dereferences to a
 /// slice.

@@ -3,7 +3,9 @@
 use core::marker::PhantomData;
 use core::ops::{Bound, Deref, DerefMut, RangeBounds};
 
-use crate::{Buffer, Error, Plain, Result};
+use super::buffer::Buffer;
+use crate::Plain;
+use crate::host::error::{Error, Result};
 
 /// Part of a [`Buffer`], to read. It dereferences to a buffer, and copies nothing.
 ///

@@ -8,7 +8,8 @@ use std::sync::Arc;
 use super::queue::{Engine, Work};
 use super::schedule::Point;
 use crate::host::backend;
-use crate::{Device, Error, Result};
+use crate::host::device::Device;
+use crate::host::error::{Error, Result};
 
 /// A point in a stream, set by [`Device::record`]. Until then it counts as passed.
 ///

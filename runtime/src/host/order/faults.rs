@@ -13,7 +13,8 @@ use warpsmith_device::fault::Record;
 
 use super::schedule::{Lane, Point, Schedule};
 use crate::host::backend::Stream;
-use crate::{Error, Panic, Result};
+use crate::host::error::{Error, Result};
+use crate::host::panic::Panic;
 
 /// A launch's tag is its number, followed by this many bits that say which kernel it is.
 const KERNEL_BITS: u32 = 20;

@@ -9,9 +9,11 @@ use std::thread::{self, ThreadId};
 use super::history::{Access, Mode};
 use super::schedule::Schedule;
 use super::spans::Spans;
-use crate::host::backend::{self, Operation};
+use crate::host::backend;
+use crate::host::backend::operation::Operation;
+use crate::host::device::Device;
+use crate::host::error::{Error, Result};
 use crate::host::memory::allocation::Allocation;
-use crate::{Device, Error, Result};
 
 /// Launches, fills and copies that are queued as one, from [`Device::graph`].
 ///

@@ -4,10 +4,9 @@ use std::prelude::rust_2024::*;
 use std::sync::{Arc, Weak};
 
 use super::faults::Incident;
-pub use super::spans::Span;
-use super::spans::{Spanned, Spans};
+use super::spans::{Span, Spanned, Spans};
+use crate::host::error::{Error, Result};
 use crate::host::memory::allocation::Allocation;
-use crate::{Error, Result};
 
 /// Once this many uses have been added, those of a stream are merged, which can only make others wait for more.
 const USES_BEFORE_MERGING: usize = 32;

@@ -11,5 +11,5 @@ pub mod graph;
 pub mod history;
 pub mod queue;
 pub mod schedule;
-mod spans;
+pub mod spans;
 pub mod stream;

@@ -11,12 +11,14 @@ use warpsmith_device::fault::Record;
 
 use super::event::{EventId, Marker};
 use super::graph::Recordings;
-use super::history::{Access, Span};
+use super::history::Access;
 use super::schedule::{Point, Schedule};
-use crate::host::backend::{Backend, Operation, Stream};
+use super::spans::Span;
+use crate::host::backend::operation::Operation;
+use crate::host::backend::{Backend, Stream};
+use crate::host::error::{Error, Result};
 use crate::host::kernel::Kernels;
-use crate::host::lock;
-use crate::{Error, Result};
+use crate::host::lock::lock;
 
 /// What all the streams of a device share.
 pub struct Engine {

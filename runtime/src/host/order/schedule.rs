@@ -11,8 +11,9 @@ use slab::Slab;
 
 use super::faults::Incident;
 use super::history::{Access, History, Mode, Use};
-use crate::host::backend::{Event, Queued, Stream};
-use crate::{Error, Result};
+use crate::host::backend::function::Queued;
+use crate::host::backend::{Event, Stream};
+use crate::host::error::{Error, Result};
 
 #[derive(Default)]
 pub struct Schedule {

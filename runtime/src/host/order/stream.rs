@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use super::queue::Queue;
 use crate::host::backend;
-use crate::{Device, Error, Result};
+use crate::host::device::Device;
+use crate::host::error::{Error, Result};
 
 /// A queue of its own on a device, whose work can overlap with that of other streams.
 ///

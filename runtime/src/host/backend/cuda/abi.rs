@@ -2,7 +2,7 @@
 
 use core::ffi::{c_int, c_uint, c_void};
 
-use crate::host::backend::Handle;
+use crate::host::backend::handle::Handle;
 
 pub mod status {
     pub const INVALID_VALUE: u32 = 1;

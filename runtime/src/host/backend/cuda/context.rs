@@ -7,9 +7,9 @@ use std::prelude::rust_2024::*;
 use std::sync::Mutex;
 
 use super::driver::{self, Driver, get};
-use crate::Result;
-use crate::host::backend::{Handle, Owner};
-use crate::host::lock;
+use crate::host::backend::handle::{Handle, Owner};
+use crate::host::error::Result;
+use crate::host::lock::lock;
 
 pub struct Context {
     driver: &'static Driver,

@@ -15,8 +15,8 @@ use super::abi::{
     Copy2d, Copy3d, DeviceAttribute, Edge, FunctionAttribute, KernelNode, LaunchAttributeId,
     LaunchConfig, LaunchValue, MemsetNode, UpdateResult, status,
 };
-use crate::host::backend::Handle;
-use crate::{Error, Result};
+use crate::host::backend::handle::Handle;
+use crate::host::error::{Error, Result};
 
 /// CUDA 12.0, the first to read the PTX that is built by default.
 const OLDEST_VERSION: c_int = 12_000;

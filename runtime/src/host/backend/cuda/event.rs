@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::abi::{EVENT_DISABLE_TIMING, status};
 use super::context::Context;
 use super::driver::{get, unless};
-use crate::Result;
-use crate::host::backend::{Event, Handle, Stream};
+use crate::host::backend::handle::Handle;
+use crate::host::backend::{Event, Stream};
+use crate::host::error::Result;
 
 pub struct CudaEvent {
     context: Arc<Context>,

@@ -13,11 +13,16 @@ use super::abi::{FunctionAttribute, LaunchConfig};
 use super::driver::{Driver, get};
 use super::launch_attributes::LaunchAttributes;
 use super::module::CudaModule;
-use crate::host::backend::{Config, Function, Handle, Queued};
-use crate::{BankWidth, CachePreference, FunctionAttributes, Parameters, Result, Shape};
+use crate::host::backend::Module;
+use crate::host::backend::config::{Config, Shape};
+use crate::host::backend::function::{
+    BankWidth, CachePreference, Function, FunctionAttributes, MAX_PARAMETERS, Queued,
+};
+use crate::host::backend::handle::Handle;
+use crate::host::error::Result;
 
 /// All that a caller can set, and the two through which a kernel reports a panic.
-const MOST_PARAMETERS: usize = Parameters::MAX + 2;
+const MOST_PARAMETERS: usize = MAX_PARAMETERS + 2;
 
 /// Room for a pointer to each parameter.
 pub type Pointers = MaybeUninit<[*mut c_void; MOST_PARAMETERS]>;
@@ -91,6 +96,26 @@ impl CudaFunction {
         } else {
             list
         }
+    }
+}
+
+/// A function shares its module, so it is the shared module that hands one out.
+impl Module for Arc<CudaModule> {
+    fn global(&self, name: &str) -> Result<(u64, usize)> {
+        self.variable(name)
+    }
+
+    fn function(
+        &self,
+        entry: &str,
+        _: &str,
+        parameters: &[Parameter],
+    ) -> Result<Arc<dyn Function>> {
+        Ok(Arc::new(CudaFunction::new(
+            self.clone(),
+            self.find(entry)?,
+            parameters,
+        )?))
     }
 }
 

@@ -7,8 +7,11 @@ use super::abi::{UpdateResult, status};
 use super::context::Context;
 use super::driver::{Driver, get, unless};
 use super::nodes::Chain;
-use crate::Result;
-use crate::host::backend::{Graph, Handle, Operation, Queued, Stream};
+use crate::host::backend::function::Queued;
+use crate::host::backend::handle::Handle;
+use crate::host::backend::operation::Operation;
+use crate::host::backend::{Graph, Stream};
+use crate::host::error::Result;
 
 pub struct CudaGraph {
     context: Arc<Context>,

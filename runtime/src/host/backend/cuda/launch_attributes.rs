@@ -1,8 +1,7 @@
 //! The attributes of a launch, as the driver takes them.
 
 use super::abi::{LaunchAttribute, LaunchAttributeId as Id, LaunchValue, ProgrammaticEvent};
-use crate::host::backend::Config;
-use crate::{ClusterPolicy, MemoryDomain, Trigger};
+use crate::host::backend::config::{ClusterPolicy, Config, MemoryDomain, Trigger};
 
 pub struct LaunchAttributes {
     list: [LaunchAttribute; 6],

@@ -2,8 +2,8 @@
 
 use super::abi::status;
 use super::driver::unless;
-use crate::Result;
-use crate::host::backend::RowCopy;
+use crate::host::backend::operation::RowCopy;
+use crate::host::error::Result;
 
 /// Takes pieces of work, which run in the order of the calls.
 ///

@@ -18,8 +18,11 @@ use core::ptr::NonNull;
 use std::prelude::rust_2024::*;
 use std::sync::Arc;
 
-use super::{Backend, Contents, Event, Handle, Module, Owner, Stream};
-use crate::{Error, Properties, Result};
+use super::handle::{Handle, Owner};
+use super::{Backend, Contents, Event, Module, Stream};
+use crate::host::error::{Error, Result};
+use crate::host::lock::lock;
+use crate::host::properties::Properties;
 use abi::status;
 use context::Context;
 use driver::{Driver, get, unless};
@@ -111,7 +114,7 @@ impl Cuda {
     /// The driver takes no length, so the image must be whole.
     pub unsafe fn load_cubin(&self, image: &[u8]) -> Result<(Box<dyn Module>, Contents)> {
         // SAFETY: the caller's promise.
-        let module = unsafe { CudaModule::load(self, image)? };
+        let module = unsafe { CudaModule::load(&self.context, &self.properties, image)? };
         let contents = module.contents()?;
         Ok((Box::new(module), contents))
     }
@@ -159,7 +162,7 @@ impl Backend for Cuda {
         const STACK_SIZE: i32 = 0;
         // Devices share a context, and none may lower what another has just raised.
         static RAISING: std::sync::Mutex<()> = std::sync::Mutex::new(());
-        let (_turn, driver) = (crate::host::lock(&RAISING), self.context.bind()?);
+        let (_turn, driver) = (lock(&RAISING), self.context.bind()?);
         // SAFETY: the pointer is to a local, and the driver waits for running kernels before it changes a limit.
         unsafe {
             if driver::get(|limit| driver.cuCtxGetLimit(limit, STACK_SIZE))? < bytes {
@@ -219,7 +222,7 @@ impl Backend for Cuda {
         let text = std::ffi::CString::new(ptx).map_err(|error| Error::Module(error.to_string()))?;
         // SAFETY: the text has been read as PTX, so the driver takes it for no binary, and it ends in a NUL.
         Ok(Box::new(unsafe {
-            CudaModule::load(self, text.as_bytes_with_nul())?
+            CudaModule::load(&self.context, &self.properties, text.as_bytes_with_nul())?
         }))
     }
 }

@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use warpsmith_ptx::{Parameter, Type};
 
-use super::Cuda;
 use super::abi::{JIT_ERROR_LOG, JIT_ERROR_LOG_SIZE, status};
 use super::context::Context;
 use super::driver::{get, unless};
-use super::function::CudaFunction;
-use crate::host::backend::{Contents, Function, Handle, Module};
-use crate::{Error, Result};
+use crate::host::backend::Contents;
+use crate::host::backend::handle::Handle;
+use crate::host::error::{Error, Result};
+use crate::host::properties::Properties;
 
 const LOG_BYTES: usize = 16 * 1024;
 
@@ -28,11 +28,15 @@ impl CudaModule {
     /// # Safety
     ///
     /// The image must be PTX that ends in a NUL, or a whole binary.
-    pub unsafe fn load(gpu: &Cuda, image: &[u8]) -> Result<Arc<Self>> {
+    pub unsafe fn load(
+        context: &Arc<Context>,
+        properties: &Properties,
+        image: &[u8],
+    ) -> Result<Arc<Self>> {
         let mut log = vec![0u8; LOG_BYTES];
         let mut options = [JIT_ERROR_LOG, JIT_ERROR_LOG_SIZE];
         let mut values = [log.as_mut_ptr().expose_provenance(), LOG_BYTES];
-        let driver = gpu.context.bind()?;
+        let driver = context.bind()?;
         // SAFETY: the caller's promise, and the options describe `log`.
         let loaded = get(|module| unsafe {
             driver.cuModuleLoadDataEx(
@@ -50,10 +54,10 @@ impl CudaModule {
         }
         Ok(Arc::new(Self {
             handle: loaded?,
-            context: gpu.context.clone(),
+            context: context.clone(),
             shared_limits: [
-                gpu.properties.shared_per_block,
-                gpu.properties.shared_per_block_opt_in,
+                properties.shared_per_block,
+                properties.shared_per_block_opt_in,
             ],
         }))
     }
@@ -102,17 +106,8 @@ impl CudaModule {
         }
     }
 
-    fn find(&self, entry: &str) -> Result<Handle> {
-        let name =
-            CString::new(entry).expect("the name was found in the module, so it holds no NUL");
-        let driver = self.context.bind()?;
-        // SAFETY: the module is loaded.
-        get(|function| unsafe { driver.cuModuleGetFunction(function, self.handle, name.as_ptr()) })
-    }
-}
-
-impl Module for Arc<CudaModule> {
-    fn global(&self, name: &str) -> Result<(u64, usize)> {
+    /// The address and the size of a variable.
+    pub fn variable(&self, name: &str) -> Result<(u64, usize)> {
         let name = CString::new(name).expect("a name in PTX holds no NUL");
         let (driver, mut address, mut size) = (self.context.bind()?, 0, 0);
         // SAFETY: the module is loaded, and the pointers are to locals.
@@ -122,17 +117,12 @@ impl Module for Arc<CudaModule> {
         Ok((address, size))
     }
 
-    fn function(
-        &self,
-        entry: &str,
-        _: &str,
-        parameters: &[Parameter],
-    ) -> Result<Arc<dyn Function>> {
-        Ok(Arc::new(CudaFunction::new(
-            self.clone(),
-            self.find(entry)?,
-            parameters,
-        )?))
+    pub fn find(&self, entry: &str) -> Result<Handle> {
+        let name =
+            CString::new(entry).expect("the name was found in the module, so it holds no NUL");
+        let driver = self.context.bind()?;
+        // SAFETY: the module is loaded.
+        get(|function| unsafe { driver.cuModuleGetFunction(function, self.handle, name.as_ptr()) })
     }
 }
 

@@ -13,8 +13,10 @@ use super::driver::{Driver, get};
 use super::function::{CudaFunction, Pointers};
 use super::launch_attributes::LaunchAttributes;
 use super::memory::{self, Pieces};
-use crate::host::backend::{Config, Handle, Operation, RowCopy};
-use crate::{Error, Result};
+use crate::host::backend::config::Config;
+use crate::host::backend::handle::Handle;
+use crate::host::backend::operation::{Operation, RowCopy};
+use crate::host::error::{Error, Result};
 
 pub struct Chain<'a> {
     context: &'a Context,

@@ -4,7 +4,8 @@ use core::ffi::{CStr, c_int};
 
 use super::abi::DeviceAttribute;
 use super::driver::{Driver, get};
-use crate::{Error, Properties, Result};
+use crate::host::error::{Error, Result};
+use crate::host::properties::Properties;
 
 /// Turing: the oldest architecture that CUDA 13 compiles for.
 const OLDEST_CAPABILITY: (u32, u32) = (7, 5);

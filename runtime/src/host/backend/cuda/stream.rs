@@ -9,9 +9,12 @@ use super::context::Context;
 use super::driver::{Driver, get};
 use super::graph::CudaGraph;
 use super::memory::{self, Pieces};
-use crate::Result;
-use crate::host::backend::{Graph, Handle, Operation, Owner, Queued, RowCopy, Stream};
-use crate::host::lock;
+use crate::host::backend::function::Queued;
+use crate::host::backend::handle::{Handle, Owner};
+use crate::host::backend::operation::{Operation, RowCopy};
+use crate::host::backend::{Graph, Stream};
+use crate::host::error::Result;
+use crate::host::lock::lock;
 
 pub struct CudaStream {
     context: Arc<Context>,

@@ -1,12 +1,13 @@
 //! The simulator as a device. Work ends before the call that queues it returns, which is one of the
 //! orders that streams allow.
 
+mod machine;
 mod module;
 mod stream;
 
 use core::alloc::Layout;
 use core::ptr::NonNull;
-use core::sync::atomic::{AtomicUsize, Ordering};
+use core::sync::atomic::Ordering;
 use std::alloc;
 use std::collections::BTreeMap;
 use std::prelude::rust_2024::*;
@@ -14,24 +15,16 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use warpsmith_sim::{Counters, Gpu, Launch, MemoryError};
 
-use super::{ALIGNMENT, Backend, Event, Handle, Module, Stream};
-use crate::host::lock;
-use crate::{Error, Properties, Result};
+use super::handle::Handle;
+use super::{ALIGNMENT, Backend, Event, Module, Stream};
+use crate::host::error::{Error, Result};
+use crate::host::lock::lock;
+use crate::host::properties::Properties;
+use machine::Machine;
 
 pub struct Simulated {
     machine: Arc<Machine>,
     properties: Properties,
-}
-
-struct Machine {
-    gpu: Gpu,
-    /// The options of every launch.
-    options: Launch,
-    stack_bytes: AtomicUsize,
-    /// The fault that ruined the device, as it would a GPU. Whoever holds the lock has the device.
-    lost: Mutex<Option<String>>,
-    /// By the name that the user knows a kernel by.
-    counters: Mutex<BTreeMap<String, Counters>>,
 }
 
 impl Simulated {
@@ -78,19 +71,6 @@ impl Simulated {
     pub fn counters(&self) -> Option<MutexGuard<'_, BTreeMap<String, Counters>>> {
         let machine = &self.machine;
         machine.options.counters.then(|| lock(&machine.counters))
-    }
-}
-
-impl Machine {
-    fn turn(&self) -> Result<MutexGuard<'_, Option<String>>> {
-        let lost = lock(&self.lost);
-        lost.clone()
-            .map_or(Ok(lost), |fault| Err(Error::Lost(fault)))
-    }
-
-    fn in_turn<T>(&self, access: impl FnOnce(&Gpu) -> Result<T, MemoryError>) -> Result<T> {
-        let _turn = self.turn()?;
-        access(&self.gpu).map_err(|error| Error::Simulator(error.to_string()))
     }
 }
 

@@ -7,10 +7,15 @@ use std::sync::Arc;
 use warpsmith_ptx::Parameter;
 use warpsmith_sim::{FaultKind, Kernel, Launch, LaunchError};
 
-use super::Machine;
-use crate::host::backend::{Config, Function, Handle, Module, Queued};
-use crate::host::lock;
-use crate::{BankWidth, CachePreference, Error, FunctionAttributes, Result};
+use super::machine::Machine;
+use crate::host::backend::Module;
+use crate::host::backend::config::Config;
+use crate::host::backend::function::{
+    BankWidth, CachePreference, Function, FunctionAttributes, Queued,
+};
+use crate::host::backend::handle::Handle;
+use crate::host::error::{Error, Result};
+use crate::host::lock::lock;
 
 pub struct SimModule(pub(super) Arc<Machine>, pub warpsmith_sim::Module);
 

@@ -9,10 +9,13 @@ use std::time::Instant;
 
 use warpsmith_sim::{Gpu, MemoryError};
 
-use super::Machine;
-use crate::Result;
-use crate::host::backend::{Event, Graph, Handle, Operation, Queued, RowCopy, Stream};
-use crate::host::lock;
+use super::machine::Machine;
+use crate::host::backend::function::Queued;
+use crate::host::backend::handle::Handle;
+use crate::host::backend::operation::{Operation, RowCopy};
+use crate::host::backend::{Event, Graph, Stream};
+use crate::host::error::Result;
+use crate::host::lock::lock;
 
 /// Fills and copies go through a piece of host memory of about this size.
 const STAGE_BYTES: usize = 1 << 16;

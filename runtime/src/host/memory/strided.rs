@@ -1,72 +1,12 @@
 //! Strided copies: a column or a face of an array, such as a halo.
 
-use crate::host::backend::{Operation, RowCopy};
+use super::buffer::Buffer;
+use crate::Plain;
+use crate::host::backend::operation::{Operation, RowCopy};
+use crate::host::device::Device;
+use crate::host::error::{Error, Result};
 use crate::host::order::history::Mode;
-use crate::{Buffer, Device, Error, Plain, Result};
-
-/// Evenly spaced runs of a buffer's elements. All four numbers count elements.
-///
-/// ```
-/// use warpsmith::Rows;
-///
-/// // In an array of 2 rows of 4, the last column becomes the first.
-/// let mut cells = warpsmith::Device::best()?.upload(&[0, 1, 2, 3, 4, 5, 6, 7])?;
-/// let column = |start| Rows { start, width: 1, stride: 4, count: 2 };
-/// cells.copy_rows_within(column(3), column(0))?;
-/// assert_eq!(cells.download()?, [3, 1, 2, 3, 7, 5, 6, 7]);
-/// # Ok::<(), warpsmith::Error>(())
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Rows {
-    /// Where the first run starts.
-    pub start: usize,
-    /// The length of each run.
-    pub width: usize,
-    /// The distance from the start of one run to the start of the next: at least `width`.
-    pub stride: usize,
-    /// The number of runs.
-    pub count: usize,
-}
-
-impl Rows {
-    /// As many runs of the same width, side by side from the start of a buffer.
-    #[must_use]
-    pub const fn packed(self) -> Self {
-        Self {
-            start: 0,
-            stride: self.width,
-            ..self
-        }
-    }
-
-    /// The part of `buffer` from the first run to the last.
-    fn within<T>(self, buffer: &Buffer<T>) -> Result<Buffer<T>> {
-        let extent = match self.count.checked_sub(1) {
-            Some(gaps) if self.width > 0 => {
-                gaps.saturating_mul(self.stride).saturating_add(self.width)
-            }
-            _ => 0,
-        };
-        let part = buffer
-            .part(self.start..self.start.saturating_add(extent))
-            .ok();
-        part.filter(|_| self.count <= 1 || self.width <= self.stride)
-            .ok_or(Error::Rows {
-                rows: self,
-                len: buffer.len(),
-            })
-    }
-
-    /// In bytes. A single run's stride can be anything.
-    fn pitch<T>(self) -> usize {
-        size_of::<T>()
-            * if self.count > 1 {
-                self.stride
-            } else {
-                self.width
-            }
-    }
-}
+use crate::host::rows::Rows;
 
 impl Device {
     /// Queues a strided copy between two buffers of this device, on this stream. Both sides must have
@@ -91,7 +31,7 @@ impl Device {
         self.check_holds(from)?;
         self.check_holds(to)?;
         check_shapes(from_rows, to_rows)?;
-        let (from, to) = (from_rows.within(from)?, to_rows.within(to)?);
+        let (from, to) = (part_of(from_rows, from)?, part_of(to_rows, to)?);
         let leaves_gaps = to.len() > to_rows.width * to_rows.count;
         let write = to.access(if leaves_gaps {
             Mode::Patch
@@ -104,9 +44,9 @@ impl Device {
             _ => {
                 let copy = RowCopy {
                     to: to.address,
-                    to_pitch: to_rows.pitch::<T>(),
+                    to_pitch: pitch::<T>(to_rows),
                     from: from.address,
-                    from_pitch: from_rows.pitch::<T>(),
+                    from_pitch: pitch::<T>(from_rows),
                     width: to_rows.width * size_of::<T>(),
                     count: to_rows.count,
                 };
@@ -144,7 +84,7 @@ impl<T: Plain> Buffer<T> {
             return ours.copy_runs(from, from_rows, self, to_rows);
         }
         check_shapes(from_rows, to_rows)?;
-        to_rows.within(self)?;
+        part_of(to_rows, self)?;
         let (packed, len) = (to_rows.packed(), to_rows.width * to_rows.count);
         let (sent, mut received) = (theirs.empty(len)?, ours.empty(len)?);
         theirs.copy_runs(from, from_rows, &sent, packed)?;
@@ -156,4 +96,30 @@ impl<T: Plain> Buffer<T> {
     pub fn copy_rows_within(&mut self, from: Rows, to: Rows) -> Result<()> {
         self.device().copy_runs(self, from, self, to)
     }
+}
+
+/// The part of `buffer` from the first run to the last.
+fn part_of<T>(rows: Rows, buffer: &Buffer<T>) -> Result<Buffer<T>> {
+    let extent = match rows.count.checked_sub(1) {
+        Some(gaps) if rows.width > 0 => gaps.saturating_mul(rows.stride).saturating_add(rows.width),
+        _ => 0,
+    };
+    let part = buffer
+        .part(rows.start..rows.start.saturating_add(extent))
+        .ok();
+    part.filter(|_| rows.count <= 1 || rows.width <= rows.stride)
+        .ok_or(Error::Rows {
+            rows,
+            len: buffer.len(),
+        })
+}
+
+/// In bytes. A single run's stride can be anything.
+fn pitch<T>(rows: Rows) -> usize {
+    size_of::<T>()
+        * if rows.count > 1 {
+            rows.stride
+        } else {
+            rows.width
+        }
 }
