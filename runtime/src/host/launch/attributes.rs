@@ -3,7 +3,7 @@
 use core::fmt;
 
 use crate::host::backend::config::{ClusterPolicy, MemoryDomain, Trigger};
-use crate::host::order::event::EventId;
+use crate::host::order::work::EventId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Attributes {

@@ -16,8 +16,9 @@ use crate::host::backend::operation::Operation;
 use crate::host::device::Device;
 use crate::host::error::{Error, Result};
 use crate::host::order::history::Mode;
-use crate::host::order::queue::{Draft, Work};
+use crate::host::order::queue::Draft;
 use crate::host::order::schedule::Schedule;
+use crate::host::order::work::Work;
 
 /// The last two parameters of a kernel that was written in Rust, through which it reports a panic.
 const HIDDEN: [&str; 2] = ["warpsmith_fault_record", "warpsmith_launch_tag"];
@@ -195,10 +196,10 @@ impl Loaded {
                     bytes: (result.span.end - result.span.start) as usize,
                 };
                 // SAFETY: the fill covers the result and no more.
-                unsafe { work.enqueue(queue, fill, &[result])? };
+                unsafe { work.enqueue(queue.lane, fill, &[result])? };
             }
             // SAFETY: it touches nothing.
-            return unsafe { work.enqueue(queue, Operation::Nothing, &[]) };
+            return unsafe { work.enqueue(queue.lane, Operation::Nothing, &[]) };
         };
         config.completion = completion;
         (draft.accesses).extend(
@@ -223,7 +224,7 @@ impl Loaded {
             parameters: Cow::Borrowed(&draft.bytes),
         };
         // SAFETY: the caller's promise, and the record outlives its stream's work.
-        unsafe { work.enqueue(queue, operation, &draft.accesses)? };
+        unsafe { work.enqueue(queue.lane, operation, &draft.accesses)? };
         if self.hidden.is_some() && recording.is_none() {
             work.schedule.lanes[queue.lane].last_launch = work.schedule.count;
         }

@@ -1,7 +1,6 @@
 //! The writable statics of a module. They are ordered between streams, and spoiled by a panic, as a buffer is.
 
 use std::prelude::rust_2024::*;
-use std::sync::Weak;
 
 use crate::host::backend::{Module, Stream};
 use crate::host::device::Device;
@@ -32,7 +31,7 @@ impl Statics {
         });
         Ok(Self {
             initial: initial.collect::<Result<_>>()?,
-            history: schedule.histories.insert(History::new(Weak::new())),
+            history: schedule.histories.insert(History::new(None)),
         })
     }
 

@@ -1,7 +1,7 @@
 //! Bytes that are freed only after the work that uses them.
 
 use core::ptr::NonNull;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use crate::host::backend::ALIGNMENT;
 use crate::host::backend::handle::Owner;
@@ -54,8 +54,8 @@ pub fn size_of_elements<T>(len: usize) -> Result<(usize, Error)> {
 
 impl Allocation {
     pub fn new(device: &Device, memory: Memory) -> Arc<Self> {
-        Arc::new_cyclic(|allocation| {
-            let history = History::new(allocation.clone());
+        Arc::new_cyclic(|allocation: &Weak<Self>| {
+            let history = History::new(Some(allocation.clone()));
             let key = device
                 .0
                 .engine

@@ -125,7 +125,7 @@ impl Device {
         let done = Event::new(self)?;
         let mut state = self.0.engine.lock_to("start a transfer")?;
         // SAFETY: the copy covers the two and no more, and nobody can reach `host` until it is done.
-        unsafe { state.work.enqueue(&self.0, operation, &accesses)? };
+        unsafe { state.work.enqueue(self.0.lane, operation, &accesses)? };
         drop(state);
         self.record(&done)?;
         Ok(Transfer { host, done })

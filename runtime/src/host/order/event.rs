@@ -1,13 +1,11 @@
 //! Points in a stream, to wait for and to time.
 
 use core::fmt;
-use core::sync::atomic::{AtomicU64, Ordering};
 use core::time::Duration;
 use std::sync::Arc;
 
-use super::queue::{Engine, Work};
-use super::schedule::Point;
-use crate::host::backend;
+use super::queue::Engine;
+use super::work::{EventId, Marker};
 use crate::host::device::Device;
 use crate::host::error::{Error, Result};
 
@@ -29,27 +27,6 @@ pub struct Event {
     pub(in crate::host) id: EventId,
 }
 
-/// Names an event without borrowing it, so that a `Grid` can. None is used twice in a process.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct EventId(u64);
-
-/// The device's side of an event.
-#[derive(Clone)]
-pub struct Marker {
-    pub event: Arc<dyn backend::Event>,
-    pub timing: bool,
-    /// The work that has ended once it fires. A programmatic event promises none.
-    pub point: Option<Point>,
-    /// How often it has been recorded.
-    pub records: u64,
-}
-
-impl Work {
-    pub fn marker(&mut self, id: EventId) -> Result<&mut Marker> {
-        self.events.get_mut(&id).ok_or(Error::UnknownEvent)
-    }
-}
-
 impl Event {
     /// An event to wait for.
     pub fn new(device: &Device) -> Result<Self> {
@@ -62,11 +39,7 @@ impl Event {
     }
 
     fn create(device: &Device, timing: bool) -> Result<Self> {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        let (engine, id) = (
-            device.0.engine.clone(),
-            EventId(NEXT.fetch_add(1, Ordering::Relaxed)),
-        );
+        let (engine, id) = (device.0.engine.clone(), EventId::unique());
         let marker = Marker {
             event: engine.backend.event(timing)?,
             timing,

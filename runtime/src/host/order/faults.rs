@@ -4,13 +4,13 @@
 //! follows it on its stream, and on the streams that waited for that one. Other streams go on.
 
 use core::slice;
-use core::sync::atomic::{AtomicBool, Ordering};
 use std::collections::BTreeSet;
 use std::prelude::rust_2024::*;
 use std::sync::Arc;
 
 use warpsmith_device::fault::Record;
 
+use super::incident::Incident;
 use super::schedule::{Lane, Point, Schedule};
 use crate::host::backend::Stream;
 use crate::host::error::{Error, Result};
@@ -20,29 +20,6 @@ use crate::host::panic::Panic;
 const KERNEL_BITS: u32 = 20;
 /// The number in the tag of a graph's launch, which is the same at every replay.
 const IN_GRAPH: u64 = 0;
-
-/// A panic, or a finding of the checker.
-pub struct Incident {
-    error: Error,
-    /// Whether somebody has been given the error.
-    told: AtomicBool,
-}
-
-impl Incident {
-    /// The error, unless somebody has been given it.
-    pub fn unheard(&self) -> Option<&Error> {
-        (!self.told.load(Ordering::Relaxed)).then_some(&self.error)
-    }
-
-    pub fn spoiled(&self) -> Error {
-        Error::Spoiled(Box::new(self.tell()))
-    }
-
-    fn tell(&self) -> Error {
-        self.told.store(true, Ordering::Relaxed);
-        self.error.clone()
-    }
-}
 
 impl Lane {
     fn may_have_panicked(&self) -> bool {
@@ -89,23 +66,6 @@ impl Schedule {
                 .take_if(|(first, _)| *first <= point.number)
         });
         fault.map_or(Ok(()), |(_, incident)| Err(incident.tell()))
-    }
-
-    /// Passes on a result that the user will get. Whoever learns that the device is lost need not be
-    /// told again when it is dropped.
-    pub fn report<T>(&mut self, result: Result<T>) -> Result<T> {
-        if let Err(Error::Lost(_)) = result {
-            self.settle_all();
-        }
-        result
-    }
-
-    fn settle_all(&mut self) {
-        for (_, lane) in &mut self.lanes {
-            lane.settled = lane.last;
-            lane.finding = None;
-            lane.sources.clear();
-        }
     }
 
     fn any_fault_upstream(&self, lane: usize, idle: &dyn Stream) -> Result<bool> {
@@ -156,11 +116,7 @@ impl Schedule {
         for (key, lane) in &self.lanes {
             lane.stream.synchronize()?;
             if let Some((number, error)) = self.first_fault(lane, idle)? {
-                let told = AtomicBool::new(false);
-                faults.push((
-                    Point { lane: key, number },
-                    Arc::new(Incident { error, told }),
-                ));
+                faults.push((Point { lane: key, number }, Arc::new(Incident::new(error))));
             }
         }
         let faulty: Vec<_> = faults.iter().map(|(point, _)| point.lane).collect();

@@ -1,19 +1,13 @@
 //! Work that is recorded once and queued many times.
 
 use core::fmt;
-use std::collections::HashMap;
 use std::prelude::rust_2024::*;
-use std::sync::Arc;
-use std::thread::{self, ThreadId};
 
-use super::history::{Access, Mode};
-use super::schedule::Schedule;
-use super::spans::Spans;
+use super::history::Access;
+use super::recording::{Step, operations, summarise};
 use crate::host::backend;
-use crate::host::backend::operation::Operation;
 use crate::host::device::Device;
 use crate::host::error::{Error, Result};
-use crate::host::memory::allocation::Allocation;
 
 /// Launches, fills and copies that are queued as one, from [`Device::graph`].
 ///
@@ -40,59 +34,12 @@ pub struct Graph {
     device: Device,
 }
 
-#[derive(Clone)]
-struct Step {
-    operation: Operation<'static>,
-    /// Dropping an allocation takes the device's lock, so no step is dropped under it.
-    accesses: Vec<(Access, Option<Arc<Allocation>>)>,
-}
-
-/// The graphs that host threads are recording on a device.
-#[derive(Default)]
-pub struct Recordings(Vec<Recording>);
-
-pub struct Recording {
-    thread: ThreadId,
-    /// That of the stream on which the graph will run.
-    pub fault_record: u64,
-    steps: Vec<Step>,
-}
-
 /// Ends this thread's recording, even if the closure panics.
 struct Session<'a>(&'a Device);
 
-impl Recordings {
-    /// The one of this thread.
-    #[inline]
-    pub fn current(&mut self) -> Option<&mut Recording> {
-        self.0
-            .iter_mut()
-            .find(|recording| recording.thread == thread::current().id())
-    }
-}
-
-impl Recording {
-    pub fn add(&mut self, operation: Operation, accesses: &[Access], schedule: &Schedule) {
-        let keep = |access: &Access| {
-            let history = &schedule.histories[access.allocation];
-            (*access, history.allocation.upgrade())
-        };
-        self.steps.push(Step {
-            operation: operation.into_owned(),
-            accesses: accesses.iter().map(keep).collect(),
-        });
-    }
-}
-
 impl Session<'_> {
     fn end(&self) -> Vec<Step> {
-        let (mut state, thread) = (self.0.0.engine.lock(), thread::current().id());
-        let ours = state
-            .work
-            .recordings
-            .0
-            .extract_if(.., |recording| recording.thread == thread);
-        ours.flat_map(|recording| recording.steps).collect()
+        self.0.0.engine.lock().work.recordings.end()
     }
 }
 
@@ -119,18 +66,12 @@ impl Device {
     }
 
     fn record_steps(&self, work: impl FnOnce() -> Result<()>) -> Result<Vec<Step>> {
-        let recording = Recording {
-            thread: thread::current().id(),
-            fault_record: self.0.fault_record,
-            steps: Vec::new(),
-        };
         self.0
             .engine
             .lock_to("record another graph")?
             .work
             .recordings
-            .0
-            .push(recording);
+            .start(self.0.fault_record);
         let session = Session(self);
         work().map(|()| session.end())
     }
@@ -189,33 +130,6 @@ impl Graph {
         self.steps = steps;
         Ok(())
     }
-}
-
-fn operations(steps: &[Step]) -> Vec<Operation<'static>> {
-    steps.iter().map(|step| step.operation.clone()).collect()
-}
-
-/// The steps' accesses without those that an earlier one implies, so that a replay costs the same
-/// however many steps share a buffer.
-fn summarise(steps: &[Step]) -> Vec<Access> {
-    let (mut kept, mut by_allocation) = (Vec::new(), HashMap::new());
-    for &(mut access, _) in steps.iter().flat_map(|step| &step.accesses) {
-        // A later step may compute into what this one resets.
-        if access.mode == Mode::Reset {
-            access.mode = Mode::Overwrite;
-        }
-        let implies = |earlier: &Access| {
-            earlier.span.covers(access.span)
-                && (earlier.mode == access.mode
-                    || matches!(earlier.mode, Mode::Overwrite | Mode::Update))
-        };
-        let earlier = (by_allocation.entry(access.allocation)).or_insert_with(Spans::new);
-        if !access.span.is_empty() && !earlier.overlapping(access.span).any(implies) {
-            earlier.insert(access);
-            kept.push(access);
-        }
-    }
-    kept
 }
 
 impl fmt::Debug for Graph {

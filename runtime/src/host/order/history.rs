@@ -3,10 +3,9 @@
 use std::prelude::rust_2024::*;
 use std::sync::{Arc, Weak};
 
-use super::faults::Incident;
+use super::incident::Incident;
 use super::spans::{Span, Spanned, Spans};
 use crate::host::error::{Error, Result};
-use crate::host::memory::allocation::Allocation;
 
 /// Once this many uses have been added, those of a stream are merged, which can only make others wait for more.
 const USES_BEFORE_MERGING: usize = 32;
@@ -43,8 +42,8 @@ pub struct Use {
 }
 
 pub struct History {
-    /// There is none for statics.
-    pub allocation: Weak<Allocation>,
+    /// What a graph holds to keep the memory allocated. There is none for statics.
+    pub allocation: Option<Weak<dyn Send + Sync>>,
     /// Waiting for these is waiting for all work on the allocation. They are apart so that a read need not
     /// look at the other streams' reads.
     reads: Spans<Use>,
@@ -91,7 +90,7 @@ impl Access {
 }
 
 impl History {
-    pub fn new(allocation: Weak<Allocation>) -> Self {
+    pub fn new(allocation: Option<Weak<dyn Send + Sync>>) -> Self {
         Self {
             allocation,
             reads: Spans::new(),

@@ -3,17 +3,15 @@
 //! One lock guards the state. It is held to queue work, and is let go to wait for it.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::prelude::rust_2024::*;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use warpsmith_device::fault::Record;
 
-use super::event::{EventId, Marker};
-use super::graph::Recordings;
 use super::history::Access;
-use super::schedule::{Point, Schedule};
+use super::schedule::Point;
 use super::spans::Span;
+use super::work::Work;
 use crate::host::backend::operation::Operation;
 use crate::host::backend::{Backend, Stream};
 use crate::host::error::{Error, Result};
@@ -35,13 +33,6 @@ pub struct State {
     pub work: Work,
     pub kernels: Kernels,
     pub draft: Draft,
-}
-
-#[derive(Default)]
-pub struct Work {
-    pub schedule: Schedule,
-    pub recordings: Recordings,
-    pub events: HashMap<EventId, Marker>,
 }
 
 /// The arguments of the launch that is being put together; kept so that launching does not allocate.
@@ -148,32 +139,6 @@ impl Engine {
     }
 }
 
-impl Work {
-    /// Queues an operation, or adds it to the graph that this thread is recording.
-    ///
-    /// # Safety
-    ///
-    /// The operation must touch no memory but that of `accesses`, and only as they say.
-    #[inline]
-    pub unsafe fn enqueue(
-        &mut self,
-        queue: &Queue,
-        operation: Operation,
-        accesses: &[Access],
-    ) -> Result<()> {
-        match self.recordings.current() {
-            Some(recording) => {
-                recording.add(operation, accesses, &self.schedule);
-                Ok(())
-            }
-            // SAFETY: an allocation waits for its uses before it is freed.
-            None => self.schedule.submit(queue.lane, accesses, |stream| unsafe {
-                stream.enqueue(&operation)
-            }),
-        }
-    }
-}
-
 impl Queue {
     pub fn new(engine: Arc<Engine>, stream: Arc<dyn Stream>, priority: i32) -> Result<Self> {
         let (backend, size) = (&engine.backend, size_of::<Record>());
@@ -210,7 +175,12 @@ impl Queue {
     /// As for [`Work::enqueue`].
     pub unsafe fn enqueue(&self, operation: Operation, accesses: &[Access]) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.engine.lock().work.enqueue(self, operation, accesses) }
+        unsafe {
+            self.engine
+                .lock()
+                .work
+                .enqueue(self.lane, operation, accesses)
+        }
     }
 
     /// Waits for the stream, and returns its first fault.

@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use slab::Slab;
 
-use super::faults::Incident;
 use super::history::{Access, History, Mode, Use};
+use super::incident::Incident;
 use crate::host::backend::function::Queued;
 use crate::host::backend::{Event, Stream};
 use crate::host::error::{Error, Result};
@@ -166,6 +166,23 @@ impl Schedule {
                 .get_or_insert((self.count, finding));
         }
         Ok(())
+    }
+
+    /// Passes on a result that the user will get. Whoever learns that the device is lost need not be
+    /// told again when it is dropped.
+    pub fn report<T>(&mut self, result: Result<T>) -> Result<T> {
+        if let Err(Error::Lost(_)) = result {
+            self.settle_all();
+        }
+        result
+    }
+
+    pub fn settle_all(&mut self) {
+        for (_, lane) in &mut self.lanes {
+            lane.settled = lane.last;
+            lane.finding = None;
+            lane.sources.clear();
+        }
     }
 
     /// Counts an operation that has been queued, in whole or in part.

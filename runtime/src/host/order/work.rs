@@ -1,0 +1,71 @@
+//! All the work of one device: what is queued, what is being recorded, and the events in it.
+
+use core::sync::atomic::{AtomicU64, Ordering};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::history::Access;
+use super::recording::Recordings;
+use super::schedule::{Point, Schedule};
+use crate::host::backend;
+use crate::host::backend::operation::Operation;
+use crate::host::error::{Error, Result};
+
+#[derive(Default)]
+pub struct Work {
+    pub schedule: Schedule,
+    pub recordings: Recordings,
+    pub events: HashMap<EventId, Marker>,
+}
+
+/// Names an event without borrowing it, so that a `Grid` can. None is used twice in a process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct EventId(pub u64);
+
+/// The device's side of an event.
+#[derive(Clone)]
+pub struct Marker {
+    pub event: Arc<dyn backend::Event>,
+    pub timing: bool,
+    /// The work that has ended once it fires. A programmatic event promises none.
+    pub point: Option<Point>,
+    /// How often it has been recorded.
+    pub records: u64,
+}
+
+impl EventId {
+    pub fn unique() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+impl Work {
+    pub fn marker(&mut self, id: EventId) -> Result<&mut Marker> {
+        self.events.get_mut(&id).ok_or(Error::UnknownEvent)
+    }
+
+    /// Queues an operation on `lane`, or adds it to the graph that this thread is recording.
+    ///
+    /// # Safety
+    ///
+    /// The operation must touch no memory but that of `accesses`, and only as they say.
+    #[inline]
+    pub unsafe fn enqueue(
+        &mut self,
+        lane: usize,
+        operation: Operation,
+        accesses: &[Access],
+    ) -> Result<()> {
+        match self.recordings.current() {
+            Some(recording) => {
+                recording.add(operation, accesses, &self.schedule);
+                Ok(())
+            }
+            // SAFETY: an allocation waits for its uses before it is freed.
+            None => self.schedule.submit(lane, accesses, |stream| unsafe {
+                stream.enqueue(&operation)
+            }),
+        }
+    }
+}
