@@ -9,7 +9,7 @@ pub use warpsmith_device::{by_value, describe};
 pub use crate::host::{
     arguments::{Bind, Kind, Slots},
     kernel::{Image, Kernel, find_images},
-    launch::conditions::Step,
+    modules::conditions::Step,
 };
 use crate::{Parameter, block};
 

@@ -1,20 +1,21 @@
 //! A compiled kernel: loading it on first use, and checking and sending a launch.
 
-use std::collections::hash_map::{Entry, HashMap};
+use std::collections::hash_map::Entry;
 use std::prelude::rust_2024::*;
 use std::sync::Arc;
 
 use super::arguments::{Bind, Slots};
-use super::backend::Module;
 use super::device::Device;
 use super::error::{Error, Result};
-use super::launch::bounded::{Source, Versions};
-use super::launch::conditions::Conditions;
 use super::launch::function::Function;
 use super::launch::grid::Grid;
-use super::launch::loaded::{Loaded, Needs};
-use super::launch::stack;
-use super::launch::statics::Statics;
+use super::launch::send::send;
+use super::modules::bounded::{Source, Versions};
+use super::modules::cache::{Kernels, Modules};
+use super::modules::conditions::Conditions;
+use super::modules::loaded::{Loaded, Needs};
+use super::modules::stack;
+use super::modules::statics::Statics;
 use super::order::queue::State;
 use super::order::schedule::Schedule;
 use crate::Layout;
@@ -77,38 +78,6 @@ const fn equal(mut a: &[u8], mut b: &[u8]) -> bool {
     a.is_empty() && b.is_empty()
 }
 
-/// A device's modules by their text. Kernels that use the same static are in the same one.
-type Modules = HashMap<&'static str, (Box<dyn Module>, Option<Arc<Statics>>)>;
-
-/// The kernels that one device has loaded.
-#[derive(Default)]
-pub struct Kernels {
-    modules: Modules,
-    /// In the order of the addresses of their records.
-    loaded: Vec<(usize, Arc<Loaded>)>,
-}
-
-impl Kernels {
-    fn get(
-        &mut self,
-        kernel: &'static Kernel,
-        device: &Device,
-        schedule: &mut Schedule,
-    ) -> Result<&Arc<Loaded>> {
-        let key = core::ptr::from_ref(kernel).addr();
-        let index = self.loaded.partition_point(|(known, _)| *known < key);
-        if self
-            .loaded
-            .get(index)
-            .is_none_or(|(known, _)| *known != key)
-        {
-            let loaded = kernel.load(device, &mut self.modules, schedule)?;
-            self.loaded.insert(index, (key, Arc::new(loaded)));
-        }
-        Ok(&self.loaded[index].1)
-    }
-}
-
 impl Kernel {
     /// Queues the kernel.
     ///
@@ -126,13 +95,13 @@ impl Kernel {
             kernels,
             draft,
         } = &mut *device.0.engine.lock();
-        let loaded = kernels.get(self, device, &mut work.schedule)?;
+        let versions = self.loaded(device, kernels, &mut work.schedule)?;
         draft.clear();
         let mut slots = Slots {
             device,
             kernel: self.path,
             parameter: "",
-            declared: loaded.parameters.iter(),
+            declared: versions.original.parameters.iter(),
             draft,
         };
         for (argument, (name, _)) in arguments.iter().zip(self.parameters) {
@@ -141,17 +110,27 @@ impl Kernel {
         }
         slots.finish()?;
         // SAFETY: the layouts are the kernel's, and it reaches no memory but through these buffers.
-        unsafe { loaded.launch(device, &grid, work, draft) }
+        unsafe { send(versions, device, &grid, work, draft) }
     }
 
     /// The kernel on `device`, which loads it if it has not yet.
     pub fn function(&'static self, device: &Device) -> Result<Function> {
         let State { work, kernels, .. } = &mut *device.0.engine.lock();
-        let loaded = kernels.get(self, device, &mut work.schedule)?.clone();
+        let versions = self.loaded(device, kernels, &mut work.schedule)?.clone();
         Ok(Function {
-            loaded,
+            versions,
             device: device.clone(),
         })
+    }
+
+    fn loaded<'a>(
+        &'static self,
+        device: &Device,
+        kernels: &'a mut Kernels,
+        schedule: &mut Schedule,
+    ) -> Result<&'a Arc<Versions>> {
+        let key = core::ptr::from_ref(self).addr();
+        kernels.get_or_load(key, |modules| self.load(device, modules, schedule))
     }
 
     #[cold]
@@ -160,7 +139,7 @@ impl Kernel {
         device: &Device,
         modules: &mut Modules,
         schedule: &mut Schedule,
-    ) -> Result<Loaded> {
+    ) -> Result<Versions> {
         let refuse = |reason: String| Error::Load {
             kernel: self.path,
             reason,
@@ -256,8 +235,8 @@ impl Kernel {
         };
         let entries = source.entries(&**module, self.path)?;
         let mut loaded = Loaded::new(self.path, entries, signature.parameters, needs, schedule);
-        loaded.versions = Versions::of(source);
+
         loaded.statics.clone_from(statics);
-        Ok(loaded)
+        Ok(Versions::new(loaded, Some(source)))
     }
 }

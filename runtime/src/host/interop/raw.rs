@@ -181,7 +181,8 @@ impl Device {
 impl Function {
     /// The `CUfunction`, which lives as long as this does. The simulator has none.
     pub fn raw_handle(&self) -> Option<*mut c_void> {
-        self.loaded
+        self.versions
+            .original
             .entries
             .general
             .handle()

@@ -6,19 +6,22 @@ use std::sync::Arc;
 use warpsmith_ptx::Parameter;
 
 use super::grid::Grid;
-use super::loaded::Loaded;
 use super::parameters::Parameters;
+use super::send::send;
+use super::validate::Limits;
 use crate::host::backend::config::Shape;
 use crate::host::backend::function::{BankWidth, CachePreference, FunctionAttributes};
 use crate::host::device::Device;
 use crate::host::error::{Error, Result};
+use crate::host::modules::bounded::Versions;
+use crate::host::modules::loaded::Loaded;
 use crate::host::order::queue::State;
 
 /// A kernel on one device: from [`Module::function`](crate::Module::function), or from the `function`
 /// beside a `#[kernel]`'s `launch`. It keeps its module loaded.
 #[derive(Clone)]
 pub struct Function {
-    pub(in crate::host) loaded: Arc<Loaded>,
+    pub(in crate::host) versions: Arc<Versions>,
     pub(in crate::host) device: Device,
 }
 
@@ -37,33 +40,35 @@ pub struct Occupancy {
 impl Function {
     /// The name of its entry, or the path of a `#[kernel]`.
     pub fn name(&self) -> &str {
-        &self.loaded.name
+        &self.versions.original.name
     }
 
     /// The parameters that a launch must set. A cubin gives only their offsets and sizes.
     pub fn signature(&self) -> &[Parameter] {
-        &self.loaded.parameters
+        &self.versions.original.parameters
     }
 
     /// What it uses.
     pub fn attributes(&self) -> &FunctionAttributes {
-        self.loaded.entries.general.attributes()
+        self.versions.original.entries.general.attributes()
     }
 
     /// Makes every check on `grid` that a launch would, and gives the shape that it would have. For no
     /// elements there is none.
     pub fn shape(&self, grid: Grid) -> Result<Option<Shape>> {
-        let config = self
-            .version_for(&grid)?
-            .validate(&grid, self.device.properties())?;
+        let bounded = self.bounded_for(&grid)?;
+        let loaded = bounded.as_deref().unwrap_or(&self.versions.original);
+        let config = Limits::new(loaded, self.device.properties()).validate(&grid)?;
         Ok(config.map(|config| config.shape))
     }
 
     /// The occupancy with the block and the shared memory of `grid`. For the best, give [`Grid::resident`].
     pub fn occupancy(&self, grid: Grid) -> Result<Occupancy> {
-        let (loaded, device) = (self.version_for(&grid)?, self.device.properties());
-        loaded.check_shared(grid.shared_bytes, device)?;
-        let threads_per_block = loaded.block(&grid, device)?.iter().product();
+        let (bounded, device) = (self.bounded_for(&grid)?, self.device.properties());
+        let loaded = bounded.as_deref().unwrap_or(&self.versions.original);
+        let limits = Limits::new(loaded, device);
+        limits.check_shared(grid.shared_bytes)?;
+        let threads_per_block = limits.block(&grid)?.iter().product();
         let blocks = loaded
             .entries
             .general
@@ -78,12 +83,12 @@ impl Function {
 
     /// Sets the preference for all later launches of this kernel on this device.
     pub fn set_cache_preference(&self, preference: CachePreference) -> Result<()> {
-        self.loaded.set_cache_preference(preference)
+        self.versions.set_cache_preference(preference)
     }
 
     /// Sets the shared-memory configuration, which has no effect on any supported GPU.
     pub fn set_bank_width(&self, width: BankWidth) -> Result<()> {
-        self.loaded.set_bank_width(width)
+        self.versions.set_bank_width(width)
     }
 
     /// Gives each writable `static` of a `#[kernel]` its initial value again, on this device, after all work
@@ -91,7 +96,7 @@ impl Function {
     ///
     /// A panic spoils these statics, and a launch refuses the kernels until this is done.
     pub fn reset_statics(&self) -> Result<()> {
-        (self.loaded.statics.iter()).try_for_each(|statics| statics.reset(&self.device))
+        (self.versions.original.statics.iter()).try_for_each(|statics| statics.reset(&self.device))
     }
 
     /// Queues the kernel on `device`, which can be any stream of the device that loaded it.
@@ -113,14 +118,14 @@ impl Function {
             return Err(Error::OtherDevice("the module"));
         }
         let State { work, draft, .. } = &mut *device.0.engine.lock();
-        parameters.marshal(&self.loaded, device, draft)?;
+        parameters.marshal(&self.versions.original, device, draft)?;
         // SAFETY: the caller's promise.
-        unsafe { self.loaded.launch(device, &grid, work, draft) }
+        unsafe { send(&self.versions, device, &grid, work, draft) }
     }
 
-    fn version_for(&self, grid: &Grid) -> Result<Arc<Loaded>> {
-        let bounded = self.loaded.bounded_for(grid, &self.device)?;
-        Ok(bounded.unwrap_or_else(|| self.loaded.clone()))
+    fn bounded_for(&self, grid: &Grid) -> Result<Option<Arc<Loaded>>> {
+        self.versions
+            .bounded_for(grid.exact_block(), self.device.backend())
     }
 }
 

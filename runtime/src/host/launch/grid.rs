@@ -197,6 +197,15 @@ impl Grid {
         })
     }
 
+    /// The block, if the user has chosen one.
+    #[inline]
+    pub(super) fn exact_block(&self) -> Option<[usize; 3]> {
+        match self.block {
+            Block::Exactly(block) => Some(block),
+            Block::Default | Block::Best => None,
+        }
+    }
+
     pub(super) fn default_block(&self) -> [usize; 3] {
         match self.extent {
             Extent::Plane(_) => [16, 16, 1],

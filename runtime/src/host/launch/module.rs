@@ -7,10 +7,11 @@ use std::sync::Arc;
 use warpsmith_ptx::Parameter;
 
 use super::function::Function;
-use super::loaded::{Entries, Loaded, Needs};
 use crate::host::backend;
 use crate::host::device::Device;
 use crate::host::error::{Error, Result};
+use crate::host::modules::bounded::Versions;
+use crate::host::modules::loaded::{Entries, Loaded, Needs};
 
 /// Kernels that were compiled elsewhere, from [`Device::load_ptx`] or [`Device::load_cubin`].
 ///
@@ -158,7 +159,7 @@ impl Module {
             schedule,
         );
         Ok(Function {
-            loaded: Arc::new(loaded),
+            versions: Arc::new(Versions::new(loaded, None)),
             device: self.device.clone(),
         })
     }

@@ -2,11 +2,11 @@
 
 use std::prelude::rust_2024::*;
 
-use super::loaded::Loaded;
 use super::value::Value;
 use crate::host::backend::function::MAX_PARAMETERS;
 use crate::host::device::Device;
 use crate::host::error::{Error, Result};
+use crate::host::modules::loaded::Loaded;
 use crate::host::order::queue::Draft;
 
 /// A fixed number of slots for a [`Function`](crate::Function)'s arguments, and a mask of those that

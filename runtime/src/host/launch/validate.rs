@@ -1,26 +1,36 @@
 //! Holds a launch against the device and the kernel, before anything is sent.
 
 use super::grid::{Block, Grid};
-use super::loaded::Loaded;
 use crate::host::backend::config::{ClusterPolicy, Config, Shape, volume};
 use crate::host::error::{Error, Result};
+use crate::host::modules::loaded::Loaded;
 use crate::host::properties::Properties;
 
 const BLOCK_AXES: [&str; 3] = ["the block's x", "the block's y", "the block's z"];
 const GRID_AXES: [&str; 3] = ["the grid's x", "the grid's y", "the grid's z"];
 const CLUSTER_AXES: [&str; 3] = ["the cluster's x", "the cluster's y", "the cluster's z"];
 
-impl Loaded {
+/// What a kernel and its device allow a launch.
+pub struct Limits<'a> {
+    kernel: &'a Loaded,
+    device: &'a Properties,
+}
+
+impl<'a> Limits<'a> {
+    pub fn new(kernel: &'a Loaded, device: &'a Properties) -> Self {
+        Self { kernel, device }
+    }
+
     /// What to send, but for the programmatic event. For no elements there is nothing.
-    pub(super) fn validate(&self, grid: &Grid, device: &Properties) -> Result<Option<Config>> {
+    pub fn validate(&self, grid: &Grid) -> Result<Option<Config>> {
         let (attributes, shared_bytes) = (&grid.attributes, grid.shared_bytes);
-        let cooperative = attributes.cooperative || self.needs.cooperative;
+        let cooperative = attributes.cooperative || self.kernel.needs.cooperative;
         if grid.has_attributes() || cooperative {
-            self.check_features(grid, cooperative, device)?;
+            self.check_features(grid, cooperative)?;
         }
-        self.check_shared(shared_bytes, device)?;
-        let block = self.block(grid, device)?;
-        let cluster = self.cluster(grid, device)?;
+        self.check_shared(shared_bytes)?;
+        let block = self.block(grid)?;
+        let cluster = self.cluster(grid)?;
         if grid.has_no_elements() {
             return Ok(None);
         }
@@ -28,10 +38,11 @@ impl Loaded {
         let unit = widen(cluster.unwrap_or([1; 3]));
         let resident = || {
             let each = self
+                .kernel
                 .entries
                 .general
                 .occupancy(volume(block) as u32, shared_bytes)?;
-            Ok(u64::from(each) * u64::from(device.multiprocessors))
+            Ok(u64::from(each) * u64::from(self.device.multiprocessors))
         };
         let blocks = match grid.cover(widen(block), unit) {
             Some(blocks) => blocks,
@@ -43,7 +54,7 @@ impl Loaded {
             }
         };
         let shape = Shape {
-            grid: self.axes(GRID_AXES, blocks, device.max_grid)?,
+            grid: self.axes(GRID_AXES, blocks, self.device.max_grid)?,
             block,
         };
         // `Out` adds this to an index, and must not wrap.
@@ -51,7 +62,7 @@ impl Loaded {
         self.within("the number of threads", threads, i64::MAX as u64)?;
         if cluster.is_some() && (0..3).any(|axis| !blocks[axis].is_multiple_of(unit[axis])) {
             return Err(Error::Indivisible {
-                kernel: self.name.clone(),
+                kernel: self.kernel.name.clone(),
                 grid: blocks,
                 cluster: unit,
             });
@@ -60,7 +71,7 @@ impl Loaded {
             let (blocks, limit) = (shape.blocks(), resident()?);
             if blocks > limit {
                 return Err(Error::NotResident {
-                    kernel: self.name.clone(),
+                    kernel: self.kernel.name.clone(),
                     blocks,
                     limit,
                 });
@@ -78,16 +89,16 @@ impl Loaded {
         }))
     }
 
-    fn check_features(&self, grid: &Grid, cooperative: bool, device: &Properties) -> Result<()> {
-        let (attributes, is_older) = (&grid.attributes, device.compute_capability < (9, 0));
+    fn check_features(&self, grid: &Grid, cooperative: bool) -> Result<()> {
+        let (attributes, is_older) = (&grid.attributes, self.device.compute_capability < (9, 0));
         let has_policy = attributes.cluster_policy != ClusterPolicy::Default;
         let lacking = [
             (
-                cooperative && !device.cooperative_launch,
+                cooperative && !self.device.cooperative_launch,
                 "cooperative launch",
             ),
             (
-                has_policy && device.max_cluster_blocks == 0,
+                has_policy && self.device.max_cluster_blocks == 0,
                 "a cluster policy, from compute capability 9.0",
             ),
             (
@@ -100,25 +111,25 @@ impl Loaded {
             ),
         ];
         if let Some((_, feature)) = lacking.into_iter().find(|(lacks, _)| *lacks) {
-            return Err(self.unsupported(feature, device));
+            return Err(self.unsupported(feature));
         }
-        if attributes.programmatic && self.needs.never_waits {
+        if attributes.programmatic && self.kernel.needs.never_waits {
             return Err(Error::DoesNotWait {
-                kernel: self.name.clone(),
+                kernel: self.kernel.name.clone(),
             });
         }
         Ok(())
     }
 
-    pub(super) fn check_shared(&self, dynamic: usize, device: &Properties) -> Result<()> {
+    pub fn check_shared(&self, dynamic: usize) -> Result<()> {
         let (fixed, limit) = (
-            self.entries.general.attributes().shared_bytes,
-            device.shared_per_block_opt_in,
+            self.kernel.entries.general.attributes().shared_bytes,
+            self.device.shared_per_block_opt_in,
         );
         match fixed.saturating_add(dynamic) <= limit {
             true => Ok(()),
             false => Err(Error::SharedMemory {
-                kernel: self.name.clone(),
+                kernel: self.kernel.name.clone(),
                 fixed,
                 dynamic,
                 limit,
@@ -126,25 +137,25 @@ impl Loaded {
         }
     }
 
-    pub(super) fn block(&self, grid: &Grid, device: &Properties) -> Result<[u32; 3]> {
-        let max_threads = self.entries.general.attributes().max_threads;
-        let block = match (grid.block, self.needs.block) {
+    pub fn block(&self, grid: &Grid) -> Result<[u32; 3]> {
+        let max_threads = self.kernel.entries.general.attributes().max_threads;
+        let block = match (grid.block, self.kernel.needs.block) {
             (Block::Exactly(asked), Some(required)) if asked != required => {
                 return Err(Error::BlockSize {
-                    kernel: self.name.clone(),
+                    kernel: self.kernel.name.clone(),
                     asked,
                     required,
                 });
             }
             (Block::Exactly(block), _) | (_, Some(block)) => block,
             (Block::Best, None) => [
-                self.entries.general.best_block(grid.shared_bytes)? as usize,
+                self.kernel.entries.general.best_block(grid.shared_bytes)? as usize,
                 1,
                 1,
             ],
             (Block::Default, None) => shrink(grid.default_block(), max_threads as usize),
         };
-        let block = self.axes(BLOCK_AXES, block, device.max_block)?;
+        let block = self.axes(BLOCK_AXES, block, self.device.max_block)?;
         self.within(
             "the number of threads in a block",
             volume(block).into(),
@@ -153,28 +164,28 @@ impl Loaded {
         Ok(block)
     }
 
-    fn cluster(&self, grid: &Grid, device: &Properties) -> Result<Option<[u32; 3]>> {
-        let cluster = match (grid.attributes.cluster, self.needs.cluster) {
+    fn cluster(&self, grid: &Grid) -> Result<Option<[u32; 3]>> {
+        let cluster = match (grid.attributes.cluster, self.kernel.needs.cluster) {
             (Some(asked), Some(required)) if asked != required => {
                 return Err(Error::ClusterSize {
-                    kernel: self.name.clone(),
+                    kernel: self.kernel.name.clone(),
                     asked,
                     required,
                 });
             }
             (Some(cluster), _) | (_, Some(cluster)) => cluster,
-            _ if self.needs.any_cluster => {
+            _ if self.kernel.needs.any_cluster => {
                 return Err(Error::NoCluster {
-                    kernel: self.name.clone(),
+                    kernel: self.kernel.name.clone(),
                 });
             }
             _ => return Ok(None),
         };
-        if device.max_cluster_blocks == 0 {
-            return Err(self.unsupported("clusters, from compute capability 9.0", device));
+        if self.device.max_cluster_blocks == 0 {
+            return Err(self.unsupported("clusters, from compute capability 9.0"));
         }
-        let limit =
-            (device.max_cluster_blocks).min(self.needs.max_cluster_blocks.unwrap_or(u32::MAX));
+        let limit = (self.device.max_cluster_blocks)
+            .min(self.kernel.needs.max_cluster_blocks.unwrap_or(u32::MAX));
         let cluster = self.axes(CLUSTER_AXES, cluster, [limit; 3])?;
         self.within(
             "the number of blocks in a cluster",
@@ -202,7 +213,7 @@ impl Loaded {
         match (1..=limit.into()).contains(&value) {
             true => Ok(()),
             false => Err(Error::Limit {
-                kernel: self.name.clone(),
+                kernel: self.kernel.name.clone(),
                 what,
                 value,
                 limit,
@@ -210,11 +221,11 @@ impl Loaded {
         }
     }
 
-    fn unsupported(&self, feature: &'static str, device: &Properties) -> Error {
+    fn unsupported(&self, feature: &'static str) -> Error {
         Error::Unsupported {
-            kernel: self.name.clone(),
+            kernel: self.kernel.name.clone(),
             feature,
-            capability: device.compute_capability,
+            capability: self.device.compute_capability,
         }
     }
 }

@@ -15,8 +15,8 @@ use super::work::Work;
 use crate::host::backend::operation::Operation;
 use crate::host::backend::{Backend, Stream};
 use crate::host::error::{Error, Result};
-use crate::host::kernel::Kernels;
 use crate::host::lock::lock;
+use crate::host::modules::cache::Kernels;
 
 /// What all the streams of a device share.
 pub struct Engine {

@@ -12,11 +12,9 @@ use warpsmith_device::signature::registers_for_block;
 use warpsmith_ptx::Parameter;
 
 use super::conditions::Conditions;
-use super::grid::{Block, Grid};
 use super::loaded::{Entries, Loaded};
-use crate::host::backend::Module;
 use crate::host::backend::function::{BankWidth, CachePreference};
-use crate::host::device::Device;
+use crate::host::backend::{Backend, Module};
 use crate::host::error::Result;
 use crate::host::lock::lock;
 
@@ -29,9 +27,10 @@ pub struct Source {
     pub parameters: Vec<Parameter>,
 }
 
-/// The versions of one kernel. One that was compiled elsewhere has none.
-#[derive(Default)]
+/// The versions of one kernel. One that was compiled elsewhere has no source, and so only the original.
 pub struct Versions {
+    /// The one with as many registers as the driver chose.
+    pub original: Loaded,
     source: Option<Source>,
     state: Mutex<State>,
 }
@@ -57,57 +56,67 @@ impl Source {
 }
 
 impl Versions {
-    pub fn of(source: Source) -> Self {
+    pub fn new(original: Loaded, source: Option<Source>) -> Self {
         Self {
-            source: Some(source),
-            ..Self::default()
+            original,
+            source,
+            state: Mutex::default(),
         }
     }
-}
 
-impl Loaded {
-    /// The version to use in this one's place, if the grid's block is legal and has too many threads for it.
+    /// The version to use in the original's place, if `block` is legal and has too many threads for it.
     #[inline]
-    pub fn bounded_for(&self, grid: &Grid, device: &Device) -> Result<Option<Arc<Self>>> {
-        let (Block::Exactly(block), None) = (grid.block, self.needs.block) else {
+    pub fn bounded_for(
+        &self,
+        block: Option<[usize; 3]>,
+        backend: &dyn Backend,
+    ) -> Result<Option<Arc<Loaded>>> {
+        let (Some(block), None) = (block, self.original.needs.block) else {
             return Ok(None);
         };
         let threads = block.into_iter().fold(1, usize::saturating_mul);
-        let fitting = self.entries.general.attributes().max_threads as usize;
-        let legal = device.properties().max_threads_per_block as usize;
-        match &self.versions.source {
+        let fitting = self.original.entries.general.attributes().max_threads as usize;
+        let legal = backend.properties().max_threads_per_block as usize;
+        match &self.source {
             Some(source) if fitting < threads && threads <= legal => {
-                (self.version(source, registers_for_block(threads), device)).map(Some)
+                (self.version(source, registers_for_block(threads), backend)).map(Some)
             }
             _ => Ok(None),
         }
     }
 
     #[cold]
-    fn version(&self, source: &Source, registers: usize, device: &Device) -> Result<Arc<Self>> {
-        let state = &mut *lock(&self.versions.state);
+    fn version(
+        &self,
+        source: &Source,
+        registers: usize,
+        backend: &dyn Backend,
+    ) -> Result<Arc<Loaded>> {
+        let state = &mut *lock(&self.state);
         let version = match state.by_registers.entry(registers) {
             Entry::Occupied(known) => return Ok(known.get().clone()),
             Entry::Vacant(new) => new,
         };
-        let module = device.backend().load(&bound(source.ptx, registers))?;
-        let entries = source.entries(&*module, &self.name)?;
+        let module = backend.load(&bound(source.ptx, registers))?;
+        let entries = source.entries(&*module, &self.original.name)?;
         for function in entries.iter() {
             (state.cache).map_or(Ok(()), |cache| function.set_cache_preference(cache))?;
             (state.banks).map_or(Ok(()), |banks| function.set_bank_width(banks))?;
         }
-        Ok(version.insert(Arc::new(self.with_entries(entries))).clone())
+        Ok(version
+            .insert(Arc::new(self.original.with_entries(entries)))
+            .clone())
     }
 
     pub fn set_cache_preference(&self, preference: CachePreference) -> Result<()> {
-        let mut state = lock(&self.versions.state);
+        let mut state = lock(&self.state);
         state.cache = Some(preference);
         (self.every_version(&state).flat_map(Entries::iter))
             .try_for_each(|function| function.set_cache_preference(preference))
     }
 
     pub fn set_bank_width(&self, width: BankWidth) -> Result<()> {
-        let mut state = lock(&self.versions.state);
+        let mut state = lock(&self.state);
         state.banks = Some(width);
         (self.every_version(&state).flat_map(Entries::iter))
             .try_for_each(|function| function.set_bank_width(width))
@@ -115,7 +124,7 @@ impl Loaded {
 
     fn every_version<'a>(&'a self, state: &'a State) -> impl Iterator<Item = &'a Entries> {
         let others = state.by_registers.values().map(|other| &other.entries);
-        [&self.entries].into_iter().chain(others)
+        [&self.original.entries].into_iter().chain(others)
     }
 }
 

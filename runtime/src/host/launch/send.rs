@@ -1,0 +1,96 @@
+//! The last steps of every launch, typed or not.
+
+use std::borrow::Cow;
+
+use super::grid::Grid;
+use super::validate::Limits;
+use crate::host::backend::operation::Operation;
+use crate::host::device::Device;
+use crate::host::error::{Error, Result};
+use crate::host::modules::bounded::Versions;
+use crate::host::modules::loaded::Hidden;
+use crate::host::order::history::Mode;
+use crate::host::order::queue::Draft;
+use crate::host::order::work::Work;
+
+/// Validates the launch, and queues or records it.
+///
+/// # Safety
+///
+/// The draft must hold all the parameters, and list all the memory that the kernel touches with them.
+pub unsafe fn send(
+    kernel: &Versions,
+    device: &Device,
+    grid: &Grid,
+    work: &mut Work,
+    draft: &mut Draft,
+) -> Result<()> {
+    let bounded = kernel.bounded_for(grid.exact_block(), device.backend())?;
+    let loaded = bounded.as_deref().unwrap_or(&kernel.original);
+    let queue = &*device.0;
+    let config = Limits::new(loaded, device.properties()).validate(grid)?;
+    let recording = work
+        .recordings
+        .current()
+        .map(|recording| recording.fault_record);
+    let mut completion = None;
+    if let Some((id, trigger)) = grid.attributes.completion {
+        if recording.is_some() {
+            return Err(Error::Recording("record an event"));
+        }
+        let marker = work.marker(id)?;
+        if marker.timing {
+            return Err(Error::TimedEvent {
+                kernel: loaded.name.clone(),
+            });
+        }
+        marker.records += 1;
+        if config.is_none() {
+            marker.event.record(&*queue.stream)?;
+        }
+        marker.point = None;
+        completion = Some((marker.event.handle(), trigger));
+    }
+    let Some(mut config) = config else {
+        for &result in &draft.zero_if_empty {
+            let fill = Operation::Fill {
+                to: result.span.start,
+                pattern: Cow::Borrowed(&[0]),
+                bytes: (result.span.end - result.span.start) as usize,
+            };
+            // SAFETY: the fill covers the result and no more.
+            unsafe { work.enqueue(queue.lane, fill, &[result])? };
+        }
+        // SAFETY: it touches nothing.
+        return unsafe { work.enqueue(queue.lane, Operation::Nothing, &[]) };
+    };
+    config.completion = completion;
+    (draft.accesses).extend(
+        loaded
+            .statics
+            .iter()
+            .map(|statics| statics.access(Mode::Update)),
+    );
+
+    if let Some(Hidden { offsets, kernel }) = loaded.hidden {
+        let tag = work.schedule.tag(kernel, recording.is_some());
+        for (offset, value) in offsets
+            .into_iter()
+            .zip([recording.unwrap_or(queue.fault_record), tag])
+        {
+            draft.bytes.resize(offset, 0);
+            draft.bytes.extend_from_slice(&value.to_le_bytes());
+        }
+    }
+    let operation = Operation::Launch {
+        function: Cow::Borrowed(loaded.entry(&config, &draft.bytes)),
+        config,
+        parameters: Cow::Borrowed(&draft.bytes),
+    };
+    // SAFETY: the caller's promise, and the record outlives its stream's work.
+    unsafe { work.enqueue(queue.lane, operation, &draft.accesses)? };
+    if loaded.hidden.is_some() && recording.is_none() {
+        work.schedule.lanes[queue.lane].last_launch = work.schedule.count;
+    }
+    Ok(())
+}

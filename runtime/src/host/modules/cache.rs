@@ -1,0 +1,42 @@
+//! The `#[kernel]`s that a context has loaded, so that each is loaded once.
+
+use std::collections::HashMap;
+use std::prelude::rust_2024::*;
+use std::sync::Arc;
+
+use super::bounded::Versions;
+use super::statics::Statics;
+use crate::host::backend::Module;
+use crate::host::error::Result;
+
+/// A context's modules by their text. Kernels that use the same static are in the same one.
+pub type Modules = HashMap<&'static str, (Box<dyn Module>, Option<Arc<Statics>>)>;
+
+/// The kernels that one context has loaded.
+#[derive(Default)]
+pub struct Kernels {
+    modules: Modules,
+    /// In the order of the addresses of their records.
+    loaded: Vec<(usize, Arc<Versions>)>,
+}
+
+impl Kernels {
+    /// The kernel whose record is at the address `key`. If it is not here yet, `load` loads it.
+    #[inline]
+    pub fn get_or_load(
+        &mut self,
+        key: usize,
+        load: impl FnOnce(&mut Modules) -> Result<Versions>,
+    ) -> Result<&Arc<Versions>> {
+        let index = self.loaded.partition_point(|(known, _)| *known < key);
+        if self
+            .loaded
+            .get(index)
+            .is_none_or(|(known, _)| *known != key)
+        {
+            let versions = load(&mut self.modules)?;
+            self.loaded.insert(index, (key, Arc::new(versions)));
+        }
+        Ok(&self.loaded[index].1)
+    }
+}
