@@ -13,10 +13,14 @@
 //!
 //! Reading order: [`prelude`] is what a kernel uses. On the host, a [`Device`] makes [`Buffer`]s, and
 //! a launch covers a [`Grid`]. [`Stream`]s, [`Event`]s and [`Graph`]s order the work, and a [`Module`]
-//! holds kernels that were compiled elsewhere. In `host/`, `kernel` and `arguments` marshal a typed
-//! launch, `launch` validates it, `memory` holds its buffers, and `order` keeps those right across
-//! streams and brings panics back. All that stands above `backend`, the traits that the GPU and the
-//! simulator implement.
+//! holds kernels that were compiled elsewhere.
+//!
+//! The source in `host/` is in layers, and reads best from the bottom up. `backend` has the traits that
+//! the GPU and the simulator implement. `order` keeps buffers right across streams and brings panics back,
+//! and `modules` holds loaded code. A `context` owns a device's memory, modules and history, and a `queue`
+//! is one stream on a context. `memory` makes and copies buffers on a queue, `launch` validates and sends
+//! launches, and `arguments` marshals typed ones. `device` is the thin public face of all that, and
+//! `kernel` is where a typed launcher enters.
 
 #![no_std]
 

@@ -2,11 +2,11 @@
 
 use std::prelude::rust_2024::*;
 
-use super::device::Device;
+use super::context::Draft;
 use super::error::{Error, Result};
 use super::memory::buffer::{Buffer, append_bytes};
 use super::order::history::Mode;
-use super::order::queue::Draft;
+use super::queue::Queue;
 use crate::parameter::kind;
 use crate::{Parameter, Plain};
 
@@ -95,7 +95,7 @@ impl<T: Plain> Kind for kind::Writes<T> {
 
 /// The parameter bytes of a launch, as they are filled.
 pub struct Slots<'a> {
-    pub(super) device: &'a Device,
+    pub(super) queue: &'a Queue,
     pub(super) kernel: &'static str,
     /// The parameter that is being bound.
     pub(super) parameter: &'static str,
@@ -142,7 +142,7 @@ impl Slots<'_> {
 
     fn push_address<T>(&mut self, buffer: &Buffer<T>, mode: Mode) -> Result<()> {
         let (parameter, access) = (self.parameter, buffer.access(mode));
-        if !self.device.is_same(buffer.device()) {
+        if !self.queue.shares_context(buffer.queue()) {
             return Err(Error::WrongDevice { parameter });
         }
         // Borrows rule this out, until somebody swaps a buffer with a part of another.

@@ -5,6 +5,7 @@ use std::prelude::rust_2024::*;
 use std::sync::Arc;
 
 use super::arguments::{Bind, Slots};
+use super::context::{Context, State};
 use super::device::Device;
 use super::error::{Error, Result};
 use super::launch::function::Function;
@@ -16,7 +17,6 @@ use super::modules::conditions::Conditions;
 use super::modules::loaded::{Loaded, Needs};
 use super::modules::stack;
 use super::modules::statics::Statics;
-use super::order::queue::State;
 use super::order::schedule::Schedule;
 use crate::Layout;
 
@@ -90,15 +90,16 @@ impl Kernel {
         grid: Grid,
         arguments: &[&dyn Bind],
     ) -> Result<()> {
+        let queue = &*device.0;
         let State {
             work,
             kernels,
             draft,
-        } = &mut *device.0.engine.lock();
-        let versions = self.loaded(device, kernels, &mut work.schedule)?;
+        } = &mut *queue.context.lock();
+        let versions = self.loaded(&queue.context, kernels, &mut work.schedule)?;
         draft.clear();
         let mut slots = Slots {
-            device,
+            queue,
             kernel: self.path,
             parameter: "",
             declared: versions.original.parameters.iter(),
@@ -110,33 +111,36 @@ impl Kernel {
         }
         slots.finish()?;
         // SAFETY: the layouts are the kernel's, and it reaches no memory but through these buffers.
-        unsafe { send(versions, device, &grid, work, draft) }
+        unsafe { send(versions, queue, &grid, work, draft) }
     }
 
     /// The kernel on `device`, which loads it if it has not yet.
     pub fn function(&'static self, device: &Device) -> Result<Function> {
-        let State { work, kernels, .. } = &mut *device.0.engine.lock();
-        let versions = self.loaded(device, kernels, &mut work.schedule)?.clone();
+        let queue = &device.0;
+        let State { work, kernels, .. } = &mut *queue.context.lock();
+        let versions = self
+            .loaded(&queue.context, kernels, &mut work.schedule)?
+            .clone();
         Ok(Function {
             versions,
-            device: device.clone(),
+            queue: queue.clone(),
         })
     }
 
     fn loaded<'a>(
         &'static self,
-        device: &Device,
+        context: &Context,
         kernels: &'a mut Kernels,
         schedule: &mut Schedule,
     ) -> Result<&'a Arc<Versions>> {
         let key = core::ptr::from_ref(self).addr();
-        kernels.get_or_load(key, |modules| self.load(device, modules, schedule))
+        kernels.get_or_load(key, |modules| self.load(context, modules, schedule))
     }
 
     #[cold]
     fn load(
         &'static self,
-        device: &Device,
+        context: &Context,
         modules: &mut Modules,
         schedule: &mut Schedule,
     ) -> Result<Versions> {
@@ -144,7 +148,7 @@ impl Kernel {
             kernel: self.path,
             reason,
         };
-        let (major, minor) = device.properties().compute_capability;
+        let (major, minor) = context.properties().compute_capability;
         let best = self
             .images
             .iter()
@@ -215,13 +219,13 @@ impl Kernel {
                 if let Some(bytes) =
                     stack::needed(ptx).map_err(|error| refuse(error.to_string()))?
                 {
-                    device.reserve_stack(bytes)?;
+                    context.reserve_stack(bytes)?;
                 }
-                let module = device.backend().load(ptx).map_err(|error| match error {
+                let module = context.backend.load(ptx).map_err(|error| match error {
                     Error::Module(log) => refuse(log),
                     error => error,
                 })?;
-                let idle = &*device.0.engine.idle;
+                let idle = &*context.idle;
                 let statics = (!statics.is_empty())
                     .then(|| Statics::of(&*module, statics, idle, schedule).map(Arc::new));
                 new.insert((module, statics.transpose()?))
@@ -235,7 +239,6 @@ impl Kernel {
         };
         let entries = source.entries(&**module, self.path)?;
         let mut loaded = Loaded::new(self.path, entries, signature.parameters, needs, schedule);
-
         loaded.statics.clone_from(statics);
         Ok(Versions::new(loaded, Some(source)))
     }

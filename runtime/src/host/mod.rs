@@ -1,11 +1,26 @@
 //! All that exists only on the host.
+//!
+//! The modules are layers, and each imports only from those before it:
+//!
+//! 1. `error`, `panic`, `properties`, `rows` and `lock` are plain data and a helper for mutexes.
+//! 2. `backend` has the traits that the GPU and the simulator implement.
+//! 3. `order` keeps the history of work and finds its faults, and `modules` holds loaded code.
+//! 4. `context` owns one backend with its history and its modules, and a `queue` is a stream on a context.
+//! 5. `memory` and `launch` do their work on a queue. `arguments` and `shapes` marshal a typed launch.
+//! 6. `device` is the public face of a queue.
+//! 7. `kernel`, `collections` and `bridge` are entry points that take a `Device`.
+//!
+//! Files import an item from the module that defines it, and not from the crate's root, so that their
+//! `use` lines show this order.
 
 pub mod arguments;
 mod backend;
+#[cfg(feature = "cudarc")]
+mod bridge;
 mod collections;
+mod context;
 mod device;
 mod error;
-mod interop;
 pub mod kernel;
 mod launch;
 mod lock;
@@ -14,35 +29,33 @@ pub(crate) mod modules;
 mod order;
 mod panic;
 mod properties;
+mod queue;
 mod rows;
 mod shapes;
-#[cfg(feature = "sim")]
-mod simulator;
 
 pub mod public {
     pub use super::arguments::{Argument, Set, Unset};
     pub use super::backend::config::{ClusterPolicy, MemoryDomain, Shape, Trigger};
     pub use super::backend::function::{BankWidth, CachePreference, FunctionAttributes};
-    pub use super::collections::{Bag, Total};
-    pub use super::device::Device;
-    pub use super::error::{Error, Result};
     #[cfg(feature = "cudarc")]
-    pub use super::interop::cudarc::{Bridge, Bridged};
-    pub use super::interop::raw::{Loan, RawHandles};
+    pub use super::bridge::{Bridge, Bridged};
+    pub use super::collections::{Bag, Total};
+    pub use super::device::{Device, RawHandles, Stream};
+    pub use super::error::{Error, Result};
     pub use super::launch::function::{Function, Occupancy};
     pub use super::launch::grid::Grid;
     pub use super::launch::module::Module;
     pub use super::launch::parameters::Parameters;
     pub use super::launch::value::Value;
     pub use super::memory::buffer::Buffer;
+    pub use super::memory::foreign::Loan;
     pub use super::memory::pinned::{Pinned, Transfer};
     pub use super::memory::view::{View, ViewMut};
-    pub use super::order::event::Event;
-    pub use super::order::graph::Graph;
-    pub use super::order::stream::Stream;
     pub use super::panic::Panic;
     pub use super::properties::Properties;
+    pub use super::queue::event::Event;
+    pub use super::queue::graph::Graph;
     pub use super::rows::Rows;
     #[cfg(feature = "sim")]
-    pub use {super::simulator::Simulator, warpsmith_sim as sim};
+    pub use {super::device::simulator::Simulator, warpsmith_sim as sim};
 }

@@ -1,6 +1,7 @@
 //! A loaded kernel, as its user sees it.
 
-use core::fmt;
+use core::ffi::c_void;
+use core::{fmt, ptr};
 use std::sync::Arc;
 
 use warpsmith_ptx::Parameter;
@@ -11,18 +12,19 @@ use super::send::send;
 use super::validate::Limits;
 use crate::host::backend::config::Shape;
 use crate::host::backend::function::{BankWidth, CachePreference, FunctionAttributes};
-use crate::host::device::Device;
+use crate::host::context::State;
 use crate::host::error::{Error, Result};
 use crate::host::modules::bounded::Versions;
 use crate::host::modules::loaded::Loaded;
-use crate::host::order::queue::State;
+use crate::host::order::history::Mode;
+use crate::host::queue::Queue;
 
 /// A kernel on one device: from [`Module::function`](crate::Module::function), or from the `function`
 /// beside a `#[kernel]`'s `launch`. It keeps its module loaded.
 #[derive(Clone)]
 pub struct Function {
     pub(in crate::host) versions: Arc<Versions>,
-    pub(in crate::host) device: Device,
+    pub(in crate::host) queue: Arc<Queue>,
 }
 
 /// How much of a device a kernel's blocks fill.
@@ -58,13 +60,13 @@ impl Function {
     pub fn shape(&self, grid: Grid) -> Result<Option<Shape>> {
         let bounded = self.bounded_for(&grid)?;
         let loaded = bounded.as_deref().unwrap_or(&self.versions.original);
-        let config = Limits::new(loaded, self.device.properties()).validate(&grid)?;
+        let config = Limits::new(loaded, self.queue.context.properties()).validate(&grid)?;
         Ok(config.map(|config| config.shape))
     }
 
     /// The occupancy with the block and the shared memory of `grid`. For the best, give [`Grid::resident`].
     pub fn occupancy(&self, grid: Grid) -> Result<Occupancy> {
-        let (bounded, device) = (self.bounded_for(&grid)?, self.device.properties());
+        let (bounded, device) = (self.bounded_for(&grid)?, self.queue.context.properties());
         let loaded = bounded.as_deref().unwrap_or(&self.versions.original);
         let limits = Limits::new(loaded, device);
         limits.check_shared(grid.shared_bytes)?;
@@ -96,41 +98,59 @@ impl Function {
     ///
     /// A panic spoils these statics, and a launch refuses the kernels until this is done.
     pub fn reset_statics(&self) -> Result<()> {
-        (self.versions.original.statics.iter()).try_for_each(|statics| statics.reset(&self.device))
+        let Some(statics) = &self.versions.original.statics else {
+            return Ok(());
+        };
+        let access = statics.access(Mode::Reset);
+        let lent = self.queue.lend_to_host(&access)?;
+        for (address, bytes) in &statics.initial {
+            self.queue.stream.write(*address, bytes)?;
+        }
+        lent.written(access.span);
+        Ok(())
     }
 
-    /// Queues the kernel on `device`, which can be any stream of the device that loaded it.
-    ///
-    /// All parameters must be set, and their number and types must be those of the kernel.
-    ///
+    /// The `CUfunction`, which lives as long as this does. The simulator has none.
+    pub fn raw_handle(&self) -> Option<*mut c_void> {
+        self.versions
+            .original
+            .entries
+            .general
+            .handle()
+            .map(ptr::with_exposed_provenance_mut)
+    }
+
     /// # Safety
     ///
-    /// Nothing checks what foreign code does. With these parameters and this grid, it must read only the
-    /// buffers among them, write only those that were given as `&mut`, and stay within their bounds.
-    /// Memory that is given as a bare address must outlive the launch.
-    pub unsafe fn launch(
+    /// As for [`launch`](Self::launch).
+    pub(in crate::host) unsafe fn launch_on(
         &self,
-        device: &Device,
+        queue: &Queue,
         grid: Grid,
         parameters: &Parameters,
     ) -> Result<()> {
-        if !device.is_same(&self.device) {
+        if !queue.shares_context(&self.queue) {
             return Err(Error::OtherDevice("the module"));
         }
-        let State { work, draft, .. } = &mut *device.0.engine.lock();
-        parameters.marshal(&self.versions.original, device, draft)?;
+        let State { work, draft, .. } = &mut *queue.context.lock();
+        parameters.marshal(&self.versions.original, queue, draft)?;
         // SAFETY: the caller's promise.
-        unsafe { send(&self.versions, device, &grid, work, draft) }
+        unsafe { send(&self.versions, queue, &grid, work, draft) }
     }
 
     fn bounded_for(&self, grid: &Grid) -> Result<Option<Arc<Loaded>>> {
         self.versions
-            .bounded_for(grid.exact_block(), self.device.backend())
+            .bounded_for(grid.exact_block(), &*self.queue.context.backend)
     }
 }
 
 impl fmt::Debug for Function {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "Function `{}` on {}", self.name(), self.device)
+        write!(
+            f,
+            "Function `{}` on {}",
+            self.name(),
+            self.queue.context.properties().name
+        )
     }
 }

@@ -4,7 +4,7 @@ use core::fmt;
 
 use super::attributes::Attributes;
 use crate::host::backend::config::{ClusterPolicy, MemoryDomain, Shape, Trigger};
-use crate::host::order::event::Event;
+use crate::host::queue::event::Event;
 
 /// All that a launch says besides its arguments: its threads, its shared memory and its attributes.
 ///

@@ -8,12 +8,12 @@ use warpsmith_ptx::Parameter;
 
 use super::function::Function;
 use crate::host::backend;
-use crate::host::device::Device;
 use crate::host::error::{Error, Result};
 use crate::host::modules::bounded::Versions;
 use crate::host::modules::loaded::{Entries, Loaded, Needs};
+use crate::host::queue::Queue;
 
-/// Kernels that were compiled elsewhere, from [`Device::load_ptx`] or [`Device::load_cubin`].
+/// Kernels that were compiled elsewhere, from [`Device::load_ptx`](crate::Device::load_ptx) or [`Device::load_cubin`](crate::Device::load_cubin).
 ///
 /// Its code stays loaded while a [`Function`] of it, or queued work, needs that.
 ///
@@ -45,65 +45,13 @@ use crate::host::modules::loaded::{Entries, Loaded, Needs};
 pub struct Module {
     code: Box<dyn backend::Module>,
     entries: Vec<Entry>,
-    device: Device,
+    queue: Arc<Queue>,
 }
 
 struct Entry {
     name: String,
     parameters: Vec<Parameter>,
     needs: Needs,
-}
-
-impl Device {
-    /// Compiles PTX for this device. If that fails, the error has the driver's log.
-    pub fn load_ptx(&self, ptx: &str) -> Result<Module> {
-        let signatures =
-            warpsmith_ptx::signatures(ptx).map_err(|error| Error::Module(error.to_string()))?;
-        let code = self.backend().load(ptx)?;
-        let may_wait = waiting_kernels(ptx);
-        let entries = signatures.into_iter().map(|signature| Entry {
-            needs: Needs {
-                never_waits: !may_wait(&signature.name),
-                ..Needs::of(&signature)
-            },
-            name: signature.name,
-            parameters: signature.parameters,
-        });
-        Ok(Module {
-            code,
-            entries: entries.collect(),
-            device: self.clone(),
-        })
-    }
-
-    /// Loads machine code. It takes a GPU, and a driver for CUDA 12.4 or later.
-    ///
-    /// # Safety
-    ///
-    /// The driver takes no length, and trusts the offsets in the file. So `cubin` must be whole, as a
-    /// compiler wrote it.
-    pub unsafe fn load_cubin(&self, cubin: &[u8]) -> Result<Module> {
-        if !cubin.starts_with(b"\x7fELF") {
-            return Err(Error::Module(
-                "it is not a cubin, which starts as an ELF file does".to_owned(),
-            ));
-        }
-        let gpu = self
-            .gpu()
-            .map_err(|_| Error::NeedsGpu("load a cubin, but only PTX"))?;
-        // SAFETY: the caller's promise.
-        let (code, contents) = unsafe { gpu.load_cubin(cubin)? };
-        let entries = (contents.into_iter()).map(|(name, parameters)| Entry {
-            name,
-            parameters,
-            needs: Needs::default(),
-        });
-        Ok(Module {
-            code,
-            entries: entries.collect(),
-            device: self.clone(),
-        })
-    }
 }
 
 /// Says of a kernel whether it may wait for its predecessor: itself, or in a function that it calls.
@@ -134,6 +82,53 @@ fn waiting_kernels(ptx: &str) -> impl Fn(&str) -> bool {
 }
 
 impl Module {
+    pub(in crate::host) fn from_ptx(queue: &Arc<Queue>, ptx: &str) -> Result<Self> {
+        let signatures =
+            warpsmith_ptx::signatures(ptx).map_err(|error| Error::Module(error.to_string()))?;
+        let code = queue.context.backend.load(ptx)?;
+        let may_wait = waiting_kernels(ptx);
+        let entries = signatures.into_iter().map(|signature| Entry {
+            needs: Needs {
+                never_waits: !may_wait(&signature.name),
+                ..Needs::of(&signature)
+            },
+            name: signature.name,
+            parameters: signature.parameters,
+        });
+        Ok(Self {
+            code,
+            entries: entries.collect(),
+            queue: queue.clone(),
+        })
+    }
+
+    /// # Safety
+    ///
+    /// The driver takes no length, so `cubin` must be whole.
+    pub(in crate::host) unsafe fn from_cubin(queue: &Arc<Queue>, cubin: &[u8]) -> Result<Self> {
+        if !cubin.starts_with(b"\x7fELF") {
+            return Err(Error::Module(
+                "it is not a cubin, which starts as an ELF file does".to_owned(),
+            ));
+        }
+        let gpu = queue
+            .context
+            .gpu()
+            .map_err(|_| Error::NeedsGpu("load a cubin, but only PTX"))?;
+        // SAFETY: the caller's promise.
+        let (code, contents) = unsafe { gpu.load_cubin(cubin)? };
+        let entries = (contents.into_iter()).map(|(name, parameters)| Entry {
+            name,
+            parameters,
+            needs: Needs::default(),
+        });
+        Ok(Self {
+            code,
+            entries: entries.collect(),
+            queue: queue.clone(),
+        })
+    }
+
     /// The names of its kernels.
     pub fn kernels(&self) -> impl ExactSizeIterator<Item = &str> {
         self.entries.iter().map(|entry| entry.name.as_str())
@@ -150,7 +145,7 @@ impl Module {
             general: self.code.function(name, name, &entry.parameters)?,
             specialised: None,
         };
-        let schedule = &mut self.device.0.engine.lock().work.schedule;
+        let schedule = &mut self.queue.context.lock().work.schedule;
         let loaded = Loaded::new(
             name,
             entries,
@@ -160,14 +155,18 @@ impl Module {
         );
         Ok(Function {
             versions: Arc::new(Versions::new(loaded, None)),
-            device: self.device.clone(),
+            queue: self.queue.clone(),
         })
     }
 }
 
 impl fmt::Debug for Module {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "Module on {} with ", self.device)?;
+        write!(
+            f,
+            "Module on {} with ",
+            self.queue.context.properties().name
+        )?;
         f.debug_list().entries(self.kernels()).finish()
     }
 }

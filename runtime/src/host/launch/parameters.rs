@@ -4,10 +4,10 @@ use std::prelude::rust_2024::*;
 
 use super::value::Value;
 use crate::host::backend::function::MAX_PARAMETERS;
-use crate::host::device::Device;
+use crate::host::context::Draft;
 use crate::host::error::{Error, Result};
 use crate::host::modules::loaded::Loaded;
-use crate::host::order::queue::Draft;
+use crate::host::queue::Queue;
 
 /// A fixed number of slots for a [`Function`](crate::Function)'s arguments, and a mask of those that
 /// are unset.
@@ -87,12 +87,7 @@ impl Parameters {
         (0..self.count()).filter(|&slot| self.slots[slot].is_none())
     }
 
-    pub(super) fn marshal(
-        &self,
-        loaded: &Loaded,
-        device: &Device,
-        draft: &mut Draft,
-    ) -> Result<()> {
+    pub(super) fn marshal(&self, loaded: &Loaded, queue: &Queue, draft: &mut Draft) -> Result<()> {
         let kernel = || loaded.name.clone();
         let (given, expected) = (self.count(), loaded.parameters.len());
         if given != expected {
@@ -127,7 +122,7 @@ impl Parameters {
                 });
             }
             if let Some((access, allocation)) = &value.buffer {
-                if !device.is_same(&allocation.device) {
+                if !queue.shares_context(&allocation.queue) {
                     return Err(Error::SlotOfOtherDevice {
                         kernel: kernel(),
                         slot,

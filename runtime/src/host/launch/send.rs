@@ -5,13 +5,13 @@ use std::borrow::Cow;
 use super::grid::Grid;
 use super::validate::Limits;
 use crate::host::backend::operation::Operation;
-use crate::host::device::Device;
+use crate::host::context::Draft;
 use crate::host::error::{Error, Result};
 use crate::host::modules::bounded::Versions;
 use crate::host::modules::loaded::Hidden;
 use crate::host::order::history::Mode;
-use crate::host::order::queue::Draft;
 use crate::host::order::work::Work;
+use crate::host::queue::Queue;
 
 /// Validates the launch, and queues or records it.
 ///
@@ -20,15 +20,14 @@ use crate::host::order::work::Work;
 /// The draft must hold all the parameters, and list all the memory that the kernel touches with them.
 pub unsafe fn send(
     kernel: &Versions,
-    device: &Device,
+    queue: &Queue,
     grid: &Grid,
     work: &mut Work,
     draft: &mut Draft,
 ) -> Result<()> {
-    let bounded = kernel.bounded_for(grid.exact_block(), device.backend())?;
+    let bounded = kernel.bounded_for(grid.exact_block(), &*queue.context.backend)?;
     let loaded = bounded.as_deref().unwrap_or(&kernel.original);
-    let queue = &*device.0;
-    let config = Limits::new(loaded, device.properties()).validate(grid)?;
+    let config = Limits::new(loaded, queue.context.properties()).validate(grid)?;
     let recording = work
         .recordings
         .current()

@@ -5,14 +5,14 @@ use std::sync::{Arc, Weak};
 
 use crate::host::backend::ALIGNMENT;
 use crate::host::backend::handle::Owner;
-use crate::host::device::Device;
 use crate::host::error::{Error, Result};
 use crate::host::order::history::{Access, History, Mode};
 use crate::host::order::spans::Span;
+use crate::host::queue::Queue;
 
 pub struct Allocation {
     /// The stream that made it.
-    pub device: Device,
+    pub queue: Arc<Queue>,
     /// The key of its history.
     key: usize,
     memory: Memory,
@@ -53,19 +53,12 @@ pub fn size_of_elements<T>(len: usize) -> Result<(usize, Error)> {
 }
 
 impl Allocation {
-    pub fn new(device: &Device, memory: Memory) -> Arc<Self> {
+    pub fn new(queue: &Arc<Queue>, memory: Memory) -> Arc<Self> {
         Arc::new_cyclic(|allocation: &Weak<Self>| {
             let history = History::new(Some(allocation.clone()));
-            let key = device
-                .0
-                .engine
-                .lock()
-                .work
-                .schedule
-                .histories
-                .insert(history);
+            let key = queue.context.lock().work.schedule.histories.insert(history);
             Self {
-                device: device.clone(),
+                queue: queue.clone(),
                 key,
                 memory,
             }
@@ -87,17 +80,17 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        let (engine, lane) = (&self.device.0.engine, self.device.0.lane);
+        let (context, lane) = (&self.queue.context, self.queue.lane);
         // Waiting makes the context current, which an owner may need and forget.
         let own_stream = matches!(self.memory, Memory::Foreign { .. }).then_some(lane);
         // A fault in that work stays with its stream, for the next wait there.
-        engine.wait_for(&self.access(0, usize::MAX, Mode::Update), own_stream);
-        engine.lock().work.schedule.histories.remove(self.key);
+        context.wait_for(&self.access(0, usize::MAX, Mode::Update), own_stream);
+        context.lock().work.schedule.histories.remove(self.key);
         // SAFETY: no buffer of it is left, and its work has been waited for.
         unsafe {
             match self.memory {
-                Memory::Device(address) => engine.backend.free(address),
-                Memory::Pinned(start, bytes) => engine.backend.free_pinned(start, bytes),
+                Memory::Device(address) => context.backend.free(address),
+                Memory::Pinned(start, bytes) => context.backend.free_pinned(start, bytes),
                 Memory::Nothing | Memory::Foreign { .. } => {}
             }
         }

@@ -2,17 +2,19 @@
 
 use core::marker::PhantomData;
 use core::{fmt, slice};
+use std::borrow::Cow;
 use std::prelude::rust_2024::*;
 use std::sync::Arc;
 
 use super::allocation::{Allocation, Memory, size_of_elements};
 use crate::Plain;
+use crate::host::backend::operation::Operation;
 use crate::host::backend::{ALIGNMENT, Stream};
-use crate::host::device::Device;
 use crate::host::error::{Error, Result};
 use crate::host::order::history::{Access, Mode};
+use crate::host::queue::Queue;
 
-/// Elements in a device's memory, from [`Device::upload`], [`Device::zeros`] and their like.
+/// Elements in a device's memory, from [`Device::upload`](crate::Device::upload), [`Device::zeros`](crate::Device::zeros) and their like.
 ///
 /// A launcher borrows it shared for a `&[T]` parameter, and exclusively for one that the kernel can
 /// write. Any stream of its device can use it. Its own methods run on the stream that made it.
@@ -32,56 +34,6 @@ pub struct Buffer<T> {
     element: PhantomData<T>,
 }
 
-impl Device {
-    /// A new buffer of `len` elements whose values are whatever the memory held.
-    pub fn empty<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
-        let (bytes, no_room) = size_of_elements::<T>(len)?;
-        let address = match bytes {
-            0 => None,
-            _ => Some(self.backend().allocate(bytes)?.ok_or(no_room)?),
-        };
-        let allocation = Allocation::new(self, address.map_or(Memory::Nothing, Memory::Device));
-        Ok(Buffer::from_parts(
-            allocation,
-            address.unwrap_or(ALIGNMENT as u64),
-            len,
-        ))
-    }
-
-    /// A new buffer of `len` elements whose bytes are all zero.
-    pub fn zeros<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
-        self.repeated(len, &[0])
-    }
-
-    /// A new buffer of `len` copies of `value`.
-    pub fn filled<T: Plain>(&self, len: usize, value: T) -> Result<Buffer<T>> {
-        self.repeated(len, &bytes_of(&value))
-    }
-
-    /// A new buffer that holds a copy of `elements`.
-    pub fn upload<T: Plain>(&self, elements: &[T]) -> Result<Buffer<T>> {
-        let mut buffer = self.empty(elements.len())?;
-        buffer.upload(elements)?;
-        Ok(buffer)
-    }
-
-    /// A graph that is being recorded gets the fill too, so that each replay starts as this call did.
-    fn repeated<T: Plain>(&self, len: usize, pattern: &[u8]) -> Result<Buffer<T>> {
-        let buffer = self.empty(len)?;
-        let (fill, accesses) = (buffer.filling(pattern), [buffer.access(Mode::Reset)]);
-        let mut state = self.0.engine.lock();
-        let work = &mut state.work;
-        // SAFETY: the fill covers the buffer and no more.
-        let send = |stream: &dyn Stream| unsafe { stream.enqueue(&fill) };
-        work.schedule.submit(self.0.lane, &accesses, send)?;
-        if let Some(recording) = work.recordings.current() {
-            recording.add(fill, &accesses, &work.schedule);
-        }
-        drop(state);
-        Ok(buffer)
-    }
-}
-
 impl<T> Buffer<T> {
     /// The number of elements.
     pub fn len(&self) -> usize {
@@ -93,9 +45,17 @@ impl<T> Buffer<T> {
         self.len == 0
     }
 
-    /// The device that holds the buffer, as the stream that made it.
-    pub fn device(&self) -> &Device {
-        &self.allocation.device
+    /// The queue that made it.
+    pub(in crate::host) fn queue(&self) -> &Arc<Queue> {
+        &self.allocation.queue
+    }
+
+    /// Refuses a queue of another context.
+    pub(in crate::host) fn check_usable_on(&self, queue: &Queue) -> Result<()> {
+        queue
+            .shares_context(self.queue())
+            .then_some(())
+            .ok_or(Error::OtherDevice("the buffer"))
     }
 
     /// The elements must lie within the allocation.
@@ -120,6 +80,18 @@ impl<T> Buffer<T> {
         self.allocation.access(self.address, self.bytes(), mode)
     }
 
+    /// `pattern` is one element, or one byte.
+    pub(super) fn filling<'a>(&self, pattern: &'a [u8]) -> Operation<'a> {
+        match self.bytes() {
+            0 => Operation::Nothing,
+            bytes => Operation::Fill {
+                to: self.address,
+                pattern: Cow::Borrowed(pattern),
+                bytes,
+            },
+        }
+    }
+
     pub(super) fn check_length(&self, slice: usize) -> Result<()> {
         let buffer = self.len;
         (slice == buffer)
@@ -129,6 +101,43 @@ impl<T> Buffer<T> {
 }
 
 impl<T: Plain> Buffer<T> {
+    /// New memory, with whatever values it held.
+    pub(in crate::host) fn allocate(queue: &Arc<Queue>, len: usize) -> Result<Self> {
+        let (bytes, no_room) = size_of_elements::<T>(len)?;
+        let address = match bytes {
+            0 => None,
+            _ => Some(queue.context.backend.allocate(bytes)?.ok_or(no_room)?),
+        };
+        let allocation = Allocation::new(queue, address.map_or(Memory::Nothing, Memory::Device));
+        Ok(Self::from_parts(
+            allocation,
+            address.unwrap_or(ALIGNMENT as u64),
+            len,
+        ))
+    }
+
+    /// New memory that is filled with `pattern`.
+    ///
+    /// A graph that is being recorded gets the fill too, so that each replay starts as this call did.
+    pub(in crate::host) fn repeated(
+        queue: &Arc<Queue>,
+        len: usize,
+        pattern: &[u8],
+    ) -> Result<Self> {
+        let buffer = Self::allocate(queue, len)?;
+        let (fill, accesses) = (buffer.filling(pattern), [buffer.access(Mode::Reset)]);
+        let mut state = queue.context.lock();
+        let work = &mut state.work;
+        // SAFETY: the fill covers the buffer and no more.
+        let send = |stream: &dyn Stream| unsafe { stream.enqueue(&fill) };
+        work.schedule.submit(queue.lane, &accesses, send)?;
+        if let Some(recording) = work.recordings.current() {
+            recording.add(fill, &accesses, &work.schedule);
+        }
+        drop(state);
+        Ok(buffer)
+    }
+
     /// Replaces the contents, after all work on them. The lengths must be equal.
     pub fn upload(&mut self, elements: &[T]) -> Result<()> {
         self.check_length(elements.len())?;
@@ -142,7 +151,7 @@ impl<T: Plain> Buffer<T> {
             // SAFETY: with no padding, every byte is initialised.
             unsafe { slice::from_raw_parts(elements.as_ptr().cast(), self.bytes()) }
         };
-        self.replace_with(|| self.device().0.stream.write(self.address, bytes))
+        self.replace_with(|| self.queue().stream.write(self.address, bytes))
     }
 
     /// Waits for the buffer's stream and for any other that writes it, and copies the contents to the
@@ -150,7 +159,7 @@ impl<T: Plain> Buffer<T> {
     ///
     /// If a kernel there has panicked, this returns that, and never what it left half done.
     pub fn download(&self) -> Result<Vec<T>> {
-        let queue = &self.device().0;
+        let queue = self.queue();
         let _lent = queue.lend_to_host(&self.access(Mode::Read))?;
         let mut elements = Vec::<T>::new();
         let no_room = |_| Error::OutOfHostMemory {
@@ -174,7 +183,7 @@ impl<T: Plain> Buffer<T> {
     /// Has `write` replace the contents, which must be done when it returns.
     pub(super) fn replace_with(&self, write: impl FnOnce() -> Result<()>) -> Result<()> {
         let access = self.access(Mode::Reset);
-        let lent = self.device().0.lend_to_host(&access)?;
+        let lent = self.queue().lend_to_host(&access)?;
         if self.bytes() > 0 {
             write()?;
             lent.written(access.span);
@@ -200,6 +209,11 @@ pub fn bytes_of<T: Plain>(value: &T) -> Vec<u8> {
 impl<T> fmt::Debug for Buffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let element = core::any::type_name::<T>();
-        write!(f, "Buffer<{element}> of {} on {}", self.len, self.device())
+        write!(
+            f,
+            "Buffer<{element}> of {} on {}",
+            self.len,
+            self.queue().context.properties().name
+        )
     }
 }

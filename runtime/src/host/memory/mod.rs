@@ -1,11 +1,13 @@
 //! Memory on the device, and pinned memory on the host.
 //!
-//! An `allocation` owns bytes. A `buffer` is a typed range of one, and a `view` borrows part of a
-//! buffer. `copy`, `strided` and `pinned` move data between them.
+//! An `allocation` owns bytes, and remembers the queue that made it. A `buffer` is a typed range of one,
+//! and a `view` borrows part of a buffer. `copy`, `strided` and `pinned` move data between them, and
+//! `foreign` shares memory with other libraries.
 
 pub mod allocation;
 pub mod buffer;
-mod copy;
+pub mod copy;
+pub mod foreign;
 pub mod pinned;
-mod strided;
+pub mod strided;
 pub mod view;

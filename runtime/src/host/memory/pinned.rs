@@ -9,12 +9,12 @@ use super::allocation::{Allocation, Memory, size_of_elements};
 use super::buffer::Buffer;
 use crate::Plain;
 use crate::host::backend::operation::Operation;
-use crate::host::device::Device;
 use crate::host::error::{Error, Result};
-use crate::host::order::event::Event;
 use crate::host::order::history::{Access, Mode};
+use crate::host::queue::Queue;
+use crate::host::queue::event::Event;
 
-/// Host memory that a GPU copies to and from directly, from [`Device::pinned`]. It dereferences to a
+/// Host memory that a GPU copies to and from directly, from [`Device::pinned`](crate::Device::pinned). It dereferences to a
 /// slice.
 pub struct Pinned<T> {
     allocation: Arc<Allocation>,
@@ -44,9 +44,8 @@ pub struct Transfer<T> {
     done: Event,
 }
 
-impl Device {
-    /// Pinned memory for `len` elements, with all bytes zero. It is slow to make, so use it again.
-    pub fn pinned<T: Plain>(&self, len: usize) -> Result<Pinned<T>> {
+impl<T: Plain> Pinned<T> {
+    pub(in crate::host) fn allocate(queue: &Arc<Queue>, len: usize) -> Result<Self> {
         let no_room = || Error::OutOfHostMemory {
             count: len,
             size: size_of::<T>(),
@@ -55,44 +54,48 @@ impl Device {
         let (memory, start) = match bytes {
             0 => (Memory::Nothing, NonNull::dangling()),
             _ => {
-                let start = self.backend().allocate_pinned(bytes)?.ok_or_else(no_room)?;
+                let start = queue
+                    .context
+                    .backend
+                    .allocate_pinned(bytes)?
+                    .ok_or_else(no_room)?;
                 (Memory::Pinned(start, bytes), start.cast::<T>())
             }
         };
-        let allocation = Allocation::new(self, memory);
+        let allocation = Allocation::new(queue, memory);
         if !start.is_aligned() {
             return Err(no_room());
         }
         // SAFETY: that many elements were just allocated.
         unsafe { start.write_bytes(0, len) };
-        Ok(Pinned {
+        Ok(Self {
             allocation,
             start,
             len,
         })
     }
+}
 
-    /// Queues a copy of `buffer` into `host` on this stream. The lengths must be equal.
-    pub fn start_download<T: Plain>(
-        &self,
+impl<T: Plain> Transfer<T> {
+    pub(in crate::host) fn download(
+        queue: &Queue,
         buffer: &Buffer<T>,
         host: Pinned<T>,
-    ) -> Result<Transfer<T>> {
+    ) -> Result<Self> {
         let operation = Operation::Download {
             to: host.address(),
             from: buffer.address,
             bytes: buffer.bytes(),
         };
         let accesses = [buffer.access(Mode::Read), host.access(Mode::Overwrite)];
-        self.start_transfer(buffer, host, operation, accesses)
+        Self::start(queue, buffer, host, operation, accesses)
     }
 
-    /// Queues a copy of `host` into `buffer` on this stream. The lengths must be equal.
-    pub fn start_upload<T: Plain>(
-        &self,
+    pub(in crate::host) fn upload(
+        queue: &Queue,
         mut host: Pinned<T>,
         buffer: &mut Buffer<T>,
-    ) -> Result<Transfer<T>> {
+    ) -> Result<Self> {
         if T::PADDED {
             host.iter_mut().for_each(clear_padding);
         }
@@ -102,18 +105,18 @@ impl Device {
             bytes: buffer.bytes(),
         };
         let accesses = [host.access(Mode::Read), buffer.access(Mode::Reset)];
-        self.start_transfer(buffer, host, operation, accesses)
+        Self::start(queue, buffer, host, operation, accesses)
     }
 
-    fn start_transfer<T>(
-        &self,
+    fn start(
+        queue: &Queue,
         buffer: &Buffer<T>,
         host: Pinned<T>,
         operation: Operation,
         accesses: [Access; 2],
-    ) -> Result<Transfer<T>> {
-        self.check_holds(buffer)?;
-        if !self.is_same(&host.allocation.device) {
+    ) -> Result<Self> {
+        buffer.check_usable_on(queue)?;
+        if !queue.shares_context(&host.allocation.queue) {
             return Err(Error::OtherDevice("the pinned memory"));
         }
         buffer.check_length(host.len)?;
@@ -122,13 +125,13 @@ impl Device {
         } else {
             Operation::Nothing
         };
-        let done = Event::new(self)?;
-        let mut state = self.0.engine.lock_to("start a transfer")?;
+        let done = Event::create(&queue.context, false)?;
+        let mut state = queue.context.lock_to("start a transfer")?;
         // SAFETY: the copy covers the two and no more, and nobody can reach `host` until it is done.
-        unsafe { state.work.enqueue(self.0.lane, operation, &accesses)? };
+        unsafe { state.work.enqueue(queue.lane, operation, &accesses)? };
         drop(state);
-        self.record(&done)?;
-        Ok(Transfer { host, done })
+        done.record_on(queue)?;
+        Ok(Self { host, done })
     }
 }
 
@@ -164,11 +167,11 @@ impl<T> Transfer<T> {
     /// If a kernel before it has panicked, this returns that, and never what it left half done.
     pub fn wait(self) -> Result<Pinned<T>> {
         self.done.wait()?;
-        let (access, engine) = (
+        let (access, context) = (
             self.host.access(Mode::Read),
-            &self.host.allocation.device.0.engine,
+            &self.host.allocation.queue.context,
         );
-        engine.lock().work.schedule.histories[access.allocation].check(&access)?;
+        context.lock().work.schedule.histories[access.allocation].check(&access)?;
         Ok(self.host)
     }
 }

@@ -3,62 +3,49 @@
 use super::buffer::Buffer;
 use crate::Plain;
 use crate::host::backend::operation::{Operation, RowCopy};
-use crate::host::device::Device;
 use crate::host::error::{Error, Result};
 use crate::host::order::history::Mode;
+use crate::host::queue::Queue;
 use crate::host::rows::Rows;
 
-impl Device {
-    /// Queues a strided copy between two buffers of this device, on this stream. Both sides must have
-    /// as many runs, of one width.
-    pub fn copy_rows<T: Plain>(
-        &self,
-        from: &Buffer<T>,
-        from_rows: Rows,
-        to: &mut Buffer<T>,
-        to_rows: Rows,
-    ) -> Result<()> {
-        self.copy_runs(from, from_rows, to, to_rows)
-    }
-
-    fn copy_runs<T>(
-        &self,
-        from: &Buffer<T>,
-        from_rows: Rows,
-        to: &Buffer<T>,
-        to_rows: Rows,
-    ) -> Result<()> {
-        self.check_holds(from)?;
-        self.check_holds(to)?;
-        check_shapes(from_rows, to_rows)?;
-        let (from, to) = (part_of(from_rows, from)?, part_of(to_rows, to)?);
-        let leaves_gaps = to.len() > to_rows.width * to_rows.count;
-        let write = to.access(if leaves_gaps {
-            Mode::Patch
-        } else {
-            Mode::Overwrite
-        });
-        let read = from.access(Mode::Read);
-        let operation = match to.bytes() {
-            0 => Operation::Nothing,
-            _ => {
-                let copy = RowCopy {
-                    to: to.address,
-                    to_pitch: pitch::<T>(to_rows),
-                    from: from.address,
-                    from_pitch: pitch::<T>(from_rows),
-                    width: to_rows.width * size_of::<T>(),
-                    count: to_rows.count,
-                };
-                if read.span.overlaps(write.span) && collides(&copy) {
-                    return Err(Error::Overlap);
-                }
-                Operation::Copy(copy)
+/// Queues a strided copy within one context.
+pub fn copy_rows<T>(
+    queue: &Queue,
+    from: &Buffer<T>,
+    from_rows: Rows,
+    to: &Buffer<T>,
+    to_rows: Rows,
+) -> Result<()> {
+    from.check_usable_on(queue)?;
+    to.check_usable_on(queue)?;
+    check_shapes(from_rows, to_rows)?;
+    let (from, to) = (part_of(from_rows, from)?, part_of(to_rows, to)?);
+    let leaves_gaps = to.len() > to_rows.width * to_rows.count;
+    let write = to.access(if leaves_gaps {
+        Mode::Patch
+    } else {
+        Mode::Overwrite
+    });
+    let read = from.access(Mode::Read);
+    let operation = match to.bytes() {
+        0 => Operation::Nothing,
+        _ => {
+            let copy = RowCopy {
+                to: to.address,
+                to_pitch: pitch::<T>(to_rows),
+                from: from.address,
+                from_pitch: pitch::<T>(from_rows),
+                width: to_rows.width * size_of::<T>(),
+                count: to_rows.count,
+            };
+            if read.span.overlaps(write.span) && collides(&copy) {
+                return Err(Error::Overlap);
             }
-        };
-        // SAFETY: all the runs lie within those two parts.
-        unsafe { self.0.enqueue(operation, &[read, write]) }
-    }
+            Operation::Copy(copy)
+        }
+    };
+    // SAFETY: all the runs lie within those two parts.
+    unsafe { queue.enqueue(operation, &[read, write]) }
 }
 
 fn check_shapes(from: Rows, to: Rows) -> Result<()> {
@@ -79,22 +66,22 @@ fn collides(copy: &RowCopy) -> bool {
 impl<T: Plain> Buffer<T> {
     /// Copies runs of `from` to runs of this buffer, as [`copy_from`](Self::copy_from) does whole buffers.
     pub fn copy_rows_from(&mut self, to_rows: Rows, from: &Self, from_rows: Rows) -> Result<()> {
-        let (ours, theirs) = (self.device(), from.device());
-        if ours.is_same(theirs) {
-            return ours.copy_runs(from, from_rows, self, to_rows);
+        let (ours, theirs) = (self.queue(), from.queue());
+        if ours.shares_context(theirs) {
+            return copy_rows(ours, from, from_rows, self, to_rows);
         }
         check_shapes(from_rows, to_rows)?;
         part_of(to_rows, self)?;
         let (packed, len) = (to_rows.packed(), to_rows.width * to_rows.count);
-        let (sent, mut received) = (theirs.empty(len)?, ours.empty(len)?);
-        theirs.copy_runs(from, from_rows, &sent, packed)?;
+        let (sent, mut received) = (Self::allocate(theirs, len)?, Self::allocate(ours, len)?);
+        copy_rows(theirs, from, from_rows, &sent, packed)?;
         received.copy_from(&sent)?;
-        ours.copy_runs(&received, packed, self, to_rows)
+        copy_rows(ours, &received, packed, self, to_rows)
     }
 
     /// Queues a copy from some runs of this buffer to others. They can interleave, but not overlap.
     pub fn copy_rows_within(&mut self, from: Rows, to: Rows) -> Result<()> {
-        self.device().copy_runs(self, from, self, to)
+        copy_rows(self.queue(), self, from, self, to)
     }
 }
 

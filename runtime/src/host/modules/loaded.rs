@@ -17,7 +17,6 @@ const HIDDEN: [&str; 2] = ["warpsmith_fault_record", "warpsmith_launch_tag"];
 pub struct Loaded {
     pub name: String,
     pub entries: Entries,
-
     /// Those of its module, if it has any.
     pub statics: Option<Arc<Statics>>,
     /// Those that the caller fills.
@@ -99,7 +98,6 @@ impl Loaded {
         Self {
             name: name.to_owned(),
             entries,
-
             statics: None,
             parameters,
             needs,
@@ -112,7 +110,6 @@ impl Loaded {
         Self {
             name: self.name.clone(),
             entries,
-
             statics: None,
             parameters: self.parameters.clone(),
             needs: self.needs.clone(),

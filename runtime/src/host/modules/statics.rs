@@ -3,7 +3,6 @@
 use std::prelude::rust_2024::*;
 
 use crate::host::backend::{Module, Stream};
-use crate::host::device::Device;
 use crate::host::error::Result;
 use crate::host::order::history::{Access, History, Mode};
 use crate::host::order::schedule::Schedule;
@@ -13,7 +12,7 @@ pub struct Statics {
     /// The key of the history that they share.
     history: usize,
     /// The address of each, and the bytes that it started with.
-    initial: Vec<(u64, Vec<u8>)>,
+    pub initial: Vec<(u64, Vec<u8>)>,
 }
 
 impl Statics {
@@ -42,15 +41,5 @@ impl Statics {
             span: Span { start: 0, end: 1 },
             mode,
         }
-    }
-
-    pub fn reset(&self, device: &Device) -> Result<()> {
-        let access = self.access(Mode::Reset);
-        let lent = device.0.lend_to_host(&access)?;
-        for (address, bytes) in &self.initial {
-            device.0.stream.write(*address, bytes)?;
-        }
-        lent.written(access.span);
-        Ok(())
     }
 }

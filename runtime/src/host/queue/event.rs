@@ -4,12 +4,12 @@ use core::fmt;
 use core::time::Duration;
 use std::sync::Arc;
 
-use super::queue::Engine;
-use super::work::{EventId, Marker};
-use crate::host::device::Device;
+use super::Queue;
+use crate::host::context::Context;
 use crate::host::error::{Error, Result};
+use crate::host::order::work::{EventId, Marker};
 
-/// A point in a stream, set by [`Device::record`]. Until then it counts as passed.
+/// A point in a stream, set by [`Device::record`](crate::Device::record). Until then it counts as passed.
 ///
 /// ```
 /// use warpsmith::{Device, Event};
@@ -23,31 +23,21 @@ use crate::host::error::{Error, Result};
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
 pub struct Event {
-    engine: Arc<Engine>,
+    context: Arc<Context>,
     pub(in crate::host) id: EventId,
 }
 
 impl Event {
-    /// An event to wait for.
-    pub fn new(device: &Device) -> Result<Self> {
-        Self::create(device, false)
-    }
-
-    /// An event that also keeps the time at which it fires, which makes it slower to record.
-    pub fn with_timing(device: &Device) -> Result<Self> {
-        Self::create(device, true)
-    }
-
-    fn create(device: &Device, timing: bool) -> Result<Self> {
-        let (engine, id) = (device.0.engine.clone(), EventId::unique());
+    pub(in crate::host) fn create(context: &Arc<Context>, timing: bool) -> Result<Self> {
+        let (context, id) = (context.clone(), EventId::unique());
         let marker = Marker {
-            event: engine.backend.event(timing)?,
+            event: context.backend.event(timing)?,
             timing,
             point: None,
             records: 0,
         };
-        engine.lock().work.events.insert(id, marker);
-        Ok(Self { engine, id })
+        context.lock().work.events.insert(id, marker);
+        Ok(Self { context, id })
     }
 
     /// Waits until it fires, and returns the first panic in the work before it.
@@ -59,7 +49,7 @@ impl Event {
             // was read, the wait says nothing of the marker's point.
             if self.marker("wait for an event")?.records == marker.records {
                 return match marker.point {
-                    Some(point) => self.engine.collect(waited, point),
+                    Some(point) => self.context.collect(waited, point),
                     None => waited,
                 };
             }
@@ -73,7 +63,7 @@ impl Event {
 
     /// Waits for both, and gives the time from `start` to this event, or zero if this one was first.
     pub fn since(&self, start: &Self) -> Result<Duration> {
-        if !Arc::ptr_eq(&self.engine, &start.engine) {
+        if !Arc::ptr_eq(&self.context, &start.context) {
             return Err(Error::OtherDevice("the event"));
         }
         let [from, to] = [start.marker("time events")?, self.marker("time events")?];
@@ -88,50 +78,39 @@ impl Event {
         to.event.since(&*from.event)
     }
 
-    fn marker(&self, action: &'static str) -> Result<Marker> {
-        self.engine.lock_to(action)?.work.marker(self.id).cloned()
-    }
-}
-
-impl Device {
-    /// Moves `event` to the end of what is queued on this stream.
-    pub fn record(&self, event: &Event) -> Result<()> {
-        let work = &mut self.0.engine.lock_to("record an event")?.work;
-        let end = work.schedule.end(self.0.lane);
-        let marker = work.marker(event.id)?;
+    /// Moves it to the end of what is on `queue`.
+    pub(in crate::host) fn record_on(&self, queue: &Queue) -> Result<()> {
+        let work = &mut queue.context.lock_to("record an event")?.work;
+        let end = work.schedule.end(queue.lane);
+        let marker = work.marker(self.id)?;
         marker.records += 1;
         let recorded = marker
             .event
-            .record(&*self.0.stream)
+            .record(&*queue.stream)
             .map(|()| marker.point = Some(end));
         work.schedule.report(recorded)
     }
 
-    /// Makes this stream's later work wait for `event`, where it is now. The host does not wait.
-    pub fn wait_for(&self, event: &Event) -> Result<()> {
-        let work = &mut self.0.engine.lock_to("wait for an event")?.work;
-        let marker = work.marker(event.id)?;
-        marker.event.hold_back(&*self.0.stream)?;
+    /// Makes the later work on `queue` wait for it.
+    pub(in crate::host) fn hold_back(&self, queue: &Queue) -> Result<()> {
+        let work = &mut queue.context.lock_to("wait for an event")?.work;
+        let marker = work.marker(self.id)?;
+        marker.event.hold_back(&*queue.stream)?;
         if let Some(point) = marker.point {
-            work.schedule.add_source(self.0.lane, point);
+            work.schedule.add_source(queue.lane, point);
         }
-        work.schedule.note(self.0.lane, &[], true);
+        work.schedule.note(queue.lane, &[], true);
         Ok(())
     }
 
-    /// Waits for what `work` queues on this stream, and gives the time that the device took over it.
-    pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
-        let (start, end) = (Event::with_timing(self)?, Event::with_timing(self)?);
-        self.record(&start)?;
-        work()?;
-        self.record(&end)?;
-        end.since(&start)
+    fn marker(&self, action: &'static str) -> Result<Marker> {
+        self.context.lock_to(action)?.work.marker(self.id).cloned()
     }
 }
 
 impl Drop for Event {
     fn drop(&mut self) {
-        self.engine.lock().work.events.remove(&self.id);
+        self.context.lock().work.events.remove(&self.id);
     }
 }
 
@@ -141,7 +120,7 @@ impl fmt::Debug for Event {
             f,
             "Event {} on {}",
             self.id.0,
-            self.engine.backend.properties().name
+            self.context.properties().name
         )
     }
 }

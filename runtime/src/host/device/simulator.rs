@@ -6,9 +6,10 @@ use std::prelude::rust_2024::*;
 
 use warpsmith_sim::{Counters, Launch, Properties};
 
-use super::backend::sim::Simulated;
-use super::device::Device;
-use super::error::{Error, Result};
+use super::Device;
+use crate::host::backend::sim::Simulated;
+use crate::host::error::{Error, Result};
+use crate::host::queue::Queue;
 
 /// The options of a simulated device. What is not set here comes from `WARPSMITH_CHECK` and
 /// `WARPSMITH_SEED`.
@@ -102,10 +103,11 @@ impl Simulator {
             counters: self.count,
             ..Launch::new([1; 3], [1; 3])
         };
-        Device::new(Box::new(Simulated::new(limits, options)))
+        Queue::open(Box::new(Simulated::new(limits, options))).map(Device)
     }
 }
 
+/// The simulator's checker, schedule and counters.
 impl Device {
     /// A new simulated GPU that looks for races, unwritten shared memory and broken barriers.
     ///
@@ -149,7 +151,7 @@ impl Device {
     }
 
     fn simulated(&self) -> Option<&Simulated> {
-        (self.backend() as &dyn Any).downcast_ref()
+        (&*self.0.context.backend as &dyn Any).downcast_ref()
     }
 }
 

@@ -1,4 +1,4 @@
-//! cudarc's streams and slices as ours, and our buffers as its.
+//! Working beside cudarc with no copy: its streams and slices as ours, and our buffers as its.
 
 use core::marker::PhantomData;
 use core::ops::Deref;
@@ -10,12 +10,14 @@ use cudarc::driver::{
     CudaSlice, CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, DriverError, SyncOnDrop,
 };
 
-use super::raw::Loan;
+use super::device::Device;
+use super::error::{Error, Result};
+use super::memory::buffer::Buffer;
+use super::memory::foreign;
+use super::memory::foreign::Loan;
+use super::order::history::Mode;
+use super::queue::Queue;
 use crate::Plain;
-use crate::host::device::Device;
-use crate::host::error::{Error, Result};
-use crate::host::memory::buffer::Buffer;
-use crate::host::order::history::Mode;
 
 /// A cudarc stream as one of ours. It dereferences to a [`Device`], whose work runs on that stream.
 ///
@@ -52,15 +54,15 @@ impl Bridge {
     pub fn open(stream: &Arc<CudaStream>) -> Result<Self> {
         let (context, handle) = (stream.context().cu_ctx(), stream.cu_stream());
         // SAFETY: a `CudaStream` keeps its stream and its context alive.
-        let ours = unsafe {
-            Device::borrow(
+        let queue = unsafe {
+            Queue::open_borrowed(
                 context.expose_provenance(),
                 handle.expose_provenance(),
                 || Box::new(stream.clone()),
             )?
         };
         Ok(Self {
-            ours,
+            ours: Device(queue),
             theirs: stream.clone(),
             waits: true,
         })
@@ -71,14 +73,15 @@ impl Bridge {
     pub fn new(device: &Device, stream: &Arc<CudaStream>) -> Result<Self> {
         check_context(device, stream, "the cudarc stream")?;
         // SAFETY: it is of this context, and a `CudaStream` keeps its stream alive.
-        let ours = unsafe {
-            device.borrow_stream(
+        let queue = unsafe {
+            Queue::add_borrowed(
+                &device.0.context,
                 stream.cu_stream().expose_provenance(),
                 Box::new(stream.clone()),
             )?
         };
         Ok(Self {
-            ours: Device::clone(&ours),
+            ours: Device(queue),
             theirs: stream.clone(),
             waits: true,
         })
@@ -92,7 +95,7 @@ impl Bridge {
         let (len, address) = (slice.len(), slice.device_ptr_mut(&self.theirs).0);
         self.theirs.context().check_err().map_err(failure)?;
         // SAFETY: the slice owns that many elements, and nobody else can reach it now.
-        unsafe { self.borrow_memory(address, len, Box::new(slice)) }
+        unsafe { foreign::adopt(&self.ours.0, address, len, Box::new(slice)) }
     }
 
     /// Makes [`share`](Self::share) and [`share_mut`](Self::share_mut) never wait. A panic then comes back
@@ -120,8 +123,8 @@ impl Bridge {
 
     /// Whether it is still being written, while some kernel may yet panic.
     fn is_in_doubt<T>(&self, buffer: &Buffer<T>) -> Result<bool> {
-        self.check_holds(buffer)?;
-        let schedule = &self.ours.0.engine.lock_to("lend a buffer")?.work.schedule;
+        buffer.check_usable_on(&self.ours.0)?;
+        let schedule = &self.ours.0.context.lock_to("lend a buffer")?.work.schedule;
         Ok(schedule
             .conflicts(&buffer.access(Mode::Read))
             .next()
@@ -143,7 +146,7 @@ impl Bridge {
 }
 
 fn check_context(device: &Device, stream: &CudaStream, what: &'static str) -> Result<()> {
-    let is_same = device.backend().context() == Some(stream.context().cu_ctx().addr());
+    let is_same = device.0.context.backend.context() == Some(stream.context().cu_ctx().addr());
     is_same.then_some(()).ok_or(Error::OtherDevice(what))
 }
 

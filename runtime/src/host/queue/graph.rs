@@ -2,14 +2,16 @@
 
 use core::fmt;
 use std::prelude::rust_2024::*;
+use std::sync::Arc;
 
-use super::history::Access;
-use super::recording::{Step, operations, summarise};
+use super::Queue;
 use crate::host::backend;
-use crate::host::device::Device;
+use crate::host::context::Context;
 use crate::host::error::{Error, Result};
+use crate::host::order::history::Access;
+use crate::host::order::recording::{Step, operations, summarise};
 
-/// Launches, fills and copies that are queued as one, from [`Device::graph`].
+/// Launches, fills and copies that are queued as one, from [`Device::graph`](crate::Device::graph).
 ///
 /// It keeps its buffers and kernels alive. Between replays its buffers are used like any others.
 ///
@@ -31,15 +33,15 @@ pub struct Graph {
     steps: Vec<Step>,
     /// What a replay does to memory.
     accesses: Vec<Access>,
-    device: Device,
+    queue: Arc<Queue>,
 }
 
 /// Ends this thread's recording, even if the closure panics.
-struct Session<'a>(&'a Device);
+struct Session<'a>(&'a Context);
 
 impl Session<'_> {
     fn end(&self) -> Vec<Step> {
-        self.0.0.engine.lock().work.recordings.end()
+        self.0.lock().work.recordings.end()
     }
 }
 
@@ -49,41 +51,27 @@ impl Drop for Session<'_> {
     }
 }
 
-impl Device {
-    /// Records a graph that will run on this stream.
-    ///
-    /// While `work` runs, each launch, fill and copy that this thread gives to any stream of the device
-    /// is checked and becomes the graph's next step, and does not run. What makes the host wait, such
-    /// as an upload or a download, is an error.
-    pub fn graph(&self, work: impl FnOnce() -> Result<()>) -> Result<Graph> {
-        let steps = self.record_steps(work)?;
-        Ok(Graph {
-            executable: self.0.stream.graph(operations(&steps))?,
+impl Graph {
+    /// Records what `work` queues, to be replayed on `queue`.
+    pub(in crate::host) fn record(
+        queue: &Arc<Queue>,
+        work: impl FnOnce() -> Result<()>,
+    ) -> Result<Self> {
+        let steps = record_steps(queue, work)?;
+        Ok(Self {
+            executable: queue.stream.graph(operations(&steps))?,
             accesses: summarise(&steps),
             steps,
-            device: self.clone(),
+            queue: queue.clone(),
         })
     }
 
-    fn record_steps(&self, work: impl FnOnce() -> Result<()>) -> Result<Vec<Step>> {
-        self.0
-            .engine
-            .lock_to("record another graph")?
-            .work
-            .recordings
-            .start(self.0.fault_record);
-        let session = Session(self);
-        work().map(|()| session.end())
-    }
-}
-
-impl Graph {
     /// Queues all the steps, in order. A panic in one comes back from the next wait or download.
     pub fn replay(&mut self) -> Result<()> {
-        let queue = &self.device.0;
-        let state = queue.engine.lock_to("replay a graph")?;
+        let queue = &self.queue;
+        let state = queue.context.lock_to("replay a graph")?;
         let schedule = &mut queue
-            .engine
+            .context
             .when_returned(state, &self.accesses)
             .work
             .schedule;
@@ -109,7 +97,7 @@ impl Graph {
     ///
     /// Where only parameters have changed, the driver updates its graph in place.
     pub fn update(&mut self, work: impl FnOnce() -> Result<()>) -> Result<()> {
-        let steps = self.device.record_steps(work)?;
+        let steps = record_steps(&self.queue, work)?;
         self.install(steps)
     }
 
@@ -120,7 +108,7 @@ impl Graph {
             return Err(Error::NoSuchStep { index, count });
         }
         let mut steps = self.steps.clone();
-        steps.splice(index..=index, self.device.record_steps(work)?);
+        steps.splice(index..=index, record_steps(&self.queue, work)?);
         self.install(steps)
     }
 
@@ -132,8 +120,24 @@ impl Graph {
     }
 }
 
+fn record_steps(queue: &Queue, work: impl FnOnce() -> Result<()>) -> Result<Vec<Step>> {
+    queue
+        .context
+        .lock_to("record another graph")?
+        .work
+        .recordings
+        .start(queue.fault_record);
+    let session = Session(&queue.context);
+    work().map(|()| session.end())
+}
+
 impl fmt::Debug for Graph {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "Graph of {} steps on {}", self.steps(), self.device)
+        write!(
+            f,
+            "Graph of {} steps on {}",
+            self.steps(),
+            self.queue.context.properties().name
+        )
     }
 }

@@ -1,26 +1,17 @@
 //! Choosing and opening a device.
 
-use core::any::Any;
-use core::fmt;
+use core::ffi::c_void;
 use std::prelude::rust_2024::*;
-use std::sync::{Arc, Once};
+use std::sync::Once;
 
-use super::backend::cuda::{self, Cuda};
-use super::backend::{Backend, Stream};
-use super::error::{Error, Result};
-use super::order::queue::{Engine, Queue};
-use super::properties::Properties;
-use super::simulator::{Simulator, demanded_by};
-
+use super::Device;
 #[cfg(feature = "sim")]
+use super::simulator::{Simulator, demanded_by};
+use crate::host::backend::cuda::{self, Cuda};
+use crate::host::error::{Error, Result};
+use crate::host::queue::Queue;
 
-/// A GPU or the simulator, with a stream on which the work that it is given runs in order.
-///
-/// Clones are the same device and the same stream, and can be used from any thread.
-/// [`stream`](Self::stream) adds another stream.
-#[derive(Clone)]
-pub struct Device(pub(super) Arc<Queue>);
-
+/// Choosing and opening a device.
 impl Device {
     /// The first GPU of compute capability 7.5 or later.
     ///
@@ -72,12 +63,29 @@ impl Device {
 
     /// GPU number `index`. Each call gives a device of its own, which shares no buffer with the others.
     pub fn cuda(index: usize) -> Result<Self> {
-        Self::new(Box::new(Cuda::open(index)?))
+        Queue::open(Box::new(Cuda::open(index)?)).map(Self)
     }
 
     /// A new simulated GPU.
     pub fn simulator() -> Result<Self> {
         simulate(None)
+    }
+
+    /// A device that works in another library's `CUcontext`, on its `CUstream`. Neither is destroyed.
+    ///
+    /// # Safety
+    ///
+    /// The stream must be of that context, and both must outlive the device and all that is made from it.
+    pub unsafe fn from_raw(context: *mut c_void, stream: *mut c_void) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            Queue::open_borrowed(
+                context.expose_provenance(),
+                stream.expose_provenance(),
+                || Box::new(()),
+            )
+            .map(Self)
+        }
     }
 
     fn first_gpu() -> Result<Self> {
@@ -89,66 +97,6 @@ impl Device {
             first = Self::cuda(index);
         }
         first
-    }
-
-    pub(super) fn new(backend: Box<dyn Backend>) -> Result<Self> {
-        let stream = backend.stream(0)?;
-        Self::on_stream(backend, stream, 0)
-    }
-
-    pub(super) fn on_stream(
-        backend: Box<dyn Backend>,
-        stream: Arc<dyn Stream>,
-        priority: i32,
-    ) -> Result<Self> {
-        Ok(Self(Arc::new(Queue::new(
-            Engine::new(backend)?,
-            stream,
-            priority,
-        )?)))
-    }
-
-    /// The device's name and limits.
-    pub fn properties(&self) -> &Properties {
-        self.backend().properties()
-    }
-
-    /// The bytes of global memory that are free.
-    pub fn available_memory(&self) -> Result<u64> {
-        self.backend().available_memory()
-    }
-
-    /// Gives every thread at least `bytes` of stack for recursion, in the place of CUDA's 1024. A GPU sets
-    /// that much aside for each thread that it can hold.
-    pub fn reserve_stack(&self, bytes: usize) -> Result<()> {
-        const LIMIT: usize = 512 * 1024;
-        if bytes > LIMIT {
-            return Err(Error::Stack {
-                bytes,
-                limit: LIMIT,
-            });
-        }
-        self.backend().reserve_stack(bytes)
-    }
-
-    /// Waits for all work on this stream, and returns the first panic in it.
-    pub fn synchronize(&self) -> Result<()> {
-        self.0.wait()
-    }
-
-    /// Whether both are streams of one device, and so can use the same buffers.
-    #[inline]
-    pub(super) fn is_same(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0.engine, &other.0.engine)
-    }
-
-    pub(super) fn backend(&self) -> &dyn Backend {
-        &*self.0.engine.backend
-    }
-
-    pub(super) fn gpu(&self) -> Result<&Cuda> {
-        let gpu = (self.backend() as &dyn Any).downcast_ref();
-        gpu.ok_or(Error::NeedsGpu("use the driver's handles"))
     }
 }
 
@@ -174,20 +122,5 @@ fn demanded_by() -> Result<Option<&'static str>> {
     match is_set("WARPSMITH_CHECK", "0") || is_set("WARPSMITH_SEED", "") {
         true => Err(Error::NoSimulator),
         false => Ok(None),
-    }
-}
-
-/// The device's name.
-impl fmt::Display for Device {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(&self.properties().name)
-    }
-}
-
-impl fmt::Debug for Device {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_tuple("Device")
-            .field(&self.properties().name)
-            .finish()
     }
 }

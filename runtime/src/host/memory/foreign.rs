@@ -1,0 +1,109 @@
+//! Memory that is shared with other libraries: our buffers on loan to them, and their memory as our buffers.
+
+use core::marker::PhantomData;
+use std::prelude::rust_2024::*;
+use std::sync::Arc;
+
+use super::allocation::{Allocation, Memory, size_of_elements};
+use super::buffer::Buffer;
+use crate::Plain;
+use crate::host::backend::handle::Owner;
+use crate::host::error::{Error, Result};
+use crate::host::order::history::{Access, Mode};
+use crate::host::queue::Queue;
+
+/// A buffer's address, for work that another library queues on one stream while this lives.
+///
+/// That work comes after all of ours on the buffer. Once the loan is dropped, all of ours comes after it.
+///
+/// ```
+/// let device = warpsmith::Device::best()?;
+/// let mut buffer = device.zeros::<f32>(1024)?;
+/// let loan = device.lend_mut(&mut buffer)?;
+/// if let Some(handles) = device.raw_handles() {
+///     println!("cuBLAS can write {:#x} on {:?}", loan.address(), handles.stream);
+/// }
+/// # Ok::<(), warpsmith::Error>(())
+/// ```
+pub struct Loan<'a> {
+    queue: &'a Queue,
+    access: Access,
+    /// So that forgetting the loan leaks the memory, which may be in use.
+    _allocation: Arc<Allocation>,
+    buffer: PhantomData<&'a ()>,
+}
+
+/// Another library's memory as a buffer, whose work comes after what is on `queue` by now.
+///
+/// # Safety
+///
+/// The elements must be ours alone, and live as long as `owner`.
+pub unsafe fn adopt<T: Plain>(
+    queue: &Arc<Queue>,
+    address: u64,
+    len: usize,
+    owner: Owner,
+) -> Result<Buffer<T>> {
+    let ((bytes, _), align) = (size_of_elements::<T>(len)?, align_of::<T>());
+    if bytes == 0 {
+        return Buffer::allocate(queue, len);
+    }
+    if address == 0
+        || !address.is_multiple_of(align as u64)
+        || address.checked_add(bytes as u64).is_none()
+    {
+        return Err(Error::Address { address, align });
+    }
+    let buffer = Buffer::from_parts(
+        Allocation::new(queue, Memory::Foreign { _owner: owner }),
+        address,
+        len,
+    );
+    queue
+        .context
+        .lock()
+        .work
+        .schedule
+        .note(queue.lane, &[buffer.access(Mode::Reset)], true);
+    Ok(buffer)
+}
+
+impl<'a> Loan<'a> {
+    pub(in crate::host) fn new<T>(
+        queue: &'a Queue,
+        buffer: &'a Buffer<T>,
+        mode: Mode,
+    ) -> Result<Self> {
+        buffer.check_usable_on(queue)?;
+        let access = buffer.access(mode);
+        let schedule = &mut queue.context.lock_to("lend a buffer")?.work.schedule;
+        schedule.submit(queue.lane, &[access], |_| Ok(None))?;
+        schedule.histories[access.allocation].held.push(access);
+        Ok(Self {
+            queue,
+            access,
+            _allocation: buffer.allocation.clone(),
+            buffer: PhantomData,
+        })
+    }
+
+    /// The `CUdeviceptr` of the first element.
+    pub fn address(&self) -> u64 {
+        self.access.span.start
+    }
+}
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        let (queue, access) = (self.queue, self.access);
+        let schedule = &mut queue.context.lock().work.schedule;
+        schedule.histories[access.allocation].release(&access);
+        // A graph may have read the buffer meanwhile, and this use is about to stand for that one.
+        if schedule.order(queue.lane, &access).is_err() {
+            for point in schedule.conflicts(&access) {
+                let _ = schedule.lanes[point.lane].stream.synchronize();
+            }
+        }
+        schedule.note(queue.lane, &[access], false);
+    }
+}
