@@ -6,8 +6,14 @@ use std::{fs, io};
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
-    add(Path::new("src"), &mut hasher)?;
-    println!("cargo::rerun-if-changed=src");
+    env!("CARGO_PKG_VERSION").hash(&mut hasher);
+    // Where the other two are not beside it they are published, and this crate names their exact version.
+    for folder in ["src", "../abi/src", "../ptx/src"].map(Path::new) {
+        if folder.exists() {
+            add(folder, &mut hasher)?;
+            println!("cargo::rerun-if-changed={}", folder.display());
+        }
+    }
     println!("cargo::rustc-env=SOURCE_HASH={:016x}", hasher.finish());
     Ok(())
 }

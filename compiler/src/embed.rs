@@ -1,21 +1,23 @@
-//! Leaves the PTX where `#[kernel]` and `cargo warpsmith` look for it.
+//! Leaves a bundle where `#[kernel]` and `cargo warpsmith` look for it; see `warpsmith_abi::embedding`.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 use std::fs;
 use std::path::PathBuf;
 
-use crate::Arch;
-use crate::error::{At, Error, Result};
-use crate::package::Package;
-use crate::ptx::{Finished, SPECIALISED};
+use warpsmith_abi::embedding::{
+    DOUBTS_FILE, DeBin, Doubts, FAILURE_FILE, FOLDER_VARIABLE, GeneratedFile, LIST_EXTENSION,
+    Listed, SerBin, TextFile, list_file,
+};
+use warpsmith_abi::{Image, Target};
 
-/// All kernels as one module, for the lowest target.
+use crate::bundle::Bundle;
+use crate::cargo::{Inputs, Package};
+use crate::error::{At, Error, Result};
+
+/// [`Bundle::whole`].
 const MODULE_FILE: &str = "module.ptx";
-/// The same with each specialised entry too, for tests and benchmarks to read.
+/// [`Bundle::every_entry`], for tests and benchmarks to read.
 const ENTRIES_FILE: &str = "entries.ptx";
-/// Why there are no kernels. It is then the only file.
-const FAILURE_FILE: &str = "failure.txt";
 
 /// The folder in which a package's build script left its PTX.
 #[derive(Clone, Debug)]
@@ -23,7 +25,7 @@ pub struct Embedded(PathBuf);
 
 impl Embedded {
     /// The variable, set for the package's own compilation, that names the folder.
-    pub const VARIABLE: &str = "WARPSMITH_KERNELS";
+    pub const VARIABLE: &str = FOLDER_VARIABLE;
 
     /// Gives the errors of the GPU build, if that failed.
     pub fn open(folder: PathBuf) -> Result<Self> {
@@ -36,84 +38,97 @@ impl Embedded {
         }
     }
 
-    /// The file with all kernels as one module, for the lowest target.
+    /// The file with all kernels as one module, for the lowest target that holds them all.
     pub fn whole(&self) -> PathBuf {
         self.0.join(MODULE_FILE)
     }
 
-    /// The files of the modules that a device of this architecture chooses from, one or more kernels in each.
-    pub fn modules(&self, device: Arch) -> Vec<PathBuf> {
-        let of_target = |arch| -> Vec<_> {
-            let files = (0..).map(|i| self.0.join(module_file(arch, i)));
-            files.take_while(|file| file.exists()).collect()
-        };
-        let targets = Arch::ALL.into_iter().rev().filter(|&arch| arch <= device);
-        (targets.map(of_target).find(|files| !files.is_empty())).unwrap_or_default()
+    /// The modules that a device of this architecture loads, with one or more kernels in each. For a kernel that
+    /// cannot run there, it is the module of the kernel's lowest target.
+    pub fn modules(&self, device: Target) -> Result<Vec<String>> {
+        let mut modules = BTreeMap::new();
+        for entry in fs::read_dir(&self.0).at(&self.0)? {
+            let list = entry.at(&self.0)?.path();
+            if list.extension() != Some(LIST_EXTENSION.as_ref()) {
+                continue;
+            }
+            for Listed { images, texts, .. } in decode::<Vec<Listed>>(list)? {
+                let images: Vec<Image> = decode(self.0.join(images))?;
+                for image in Image::best(&images, device.version())
+                    .or(images.first())
+                    .into_iter()
+                {
+                    let files: Vec<_> = image
+                        .parts
+                        .iter()
+                        .map(|&part| self.0.join(&texts[part].name))
+                        .collect();
+                    let text = files
+                        .iter()
+                        .map(|file| fs::read_to_string(file).at(file))
+                        .collect::<Result<_>>()?;
+                    modules.insert(files, text);
+                }
+            }
+        }
+        Ok(modules.into_values().collect())
     }
 }
 
-fn module_file(arch: Arch, index: usize) -> String {
-    format!("{arch}-{index}.ptx")
+fn decode<T: DeBin>(file: PathBuf) -> Result<T> {
+    let bytes = fs::read(&file).at(&file)?;
+    T::deserialize_bin(&bytes)
+        .map_err(std::io::Error::other)
+        .at(file)
 }
 
-/// The type of the steps of a condition.
-const STEP: &str = "::warpsmith::__private::Step";
-
-/// Writes each module, and for each kernel name a table, `NAME.rs`, in the form that
-/// `warpsmith::__private::find_images` takes. `targets` starts with the lowest.
-pub fn kernels(package: &Package, targets: &[(Arch, Finished)]) -> Result<()> {
+pub fn kernels(package: &Package, bundle: &Bundle, inputs: &Inputs) -> Result<()> {
     let folder = fresh_folder(package)?;
-    let write = |file: &str, text: &str| fs::write(folder.join(file), text).at(folder.join(file));
-    write(MODULE_FILE, &targets[0].1.whole)?;
-    write(ENTRIES_FILE, &targets[0].1.every_entry)?;
-    let inputs = package.inputs.borrow();
-    write(
-        "features.tsv",
-        &inputs.lacking_features.iter().cloned().collect::<String>(),
-    )?;
-    let mut twins = String::new();
-    for (i, (host, bytes)) in inputs.generated.iter().enumerate() {
-        let copy = folder.join(format!("generated-{i}"));
-        fs::write(&copy, bytes).at(&copy)?;
-        let _ = writeln!(twins, "{}\t{}", host.display(), copy.display());
-    }
-    write("generated.tsv", &twins)?;
+    let write =
+        |file: &str, bytes: &[u8]| fs::write(folder.join(file), bytes).at(folder.join(file));
+    write(MODULE_FILE, bundle.whole.as_bytes())?;
+    write(ENTRIES_FILE, bundle.every_entry.as_bytes())?;
 
-    let mut images = BTreeMap::<&str, String>::new();
-    for (arch, finished) in targets {
-        for (i, module) in finished.modules.iter().enumerate() {
-            write(&module_file(*arch, i), &module.text)?;
-        }
-        for kernel in &finished.kernels {
-            let (entry, layouts) = (&kernel.entry, &kernel.description.layouts);
-            let ptx = format!("include_str!({:?})", module_file(*arch, kernel.module));
-            let list = images.entry(&kernel.description.path).or_default();
-            let target = finished.modules[kernel.module].target.max(*arch as u64);
-            let conditions: String = (kernel.conditions.iter())
-                .map(|steps| format!("&[{steps}],"))
-                .collect();
-            let specialised = match conditions.is_empty() {
-                true => "None".to_owned(),
-                false => format!(
-                    "{{ use {STEP}::*; Some((\"{entry}{SPECIALISED}\", &[{conditions}])) }}"
-                ),
-            };
-            let statics = &finished.modules[kernel.module].statics;
-            let _ = write!(
-                list,
-                "::warpsmith::__private::Image {{ target: {target}, entry: {entry:?}, ptx: {ptx}, layouts: &{layouts:?}, \
-                 specialised: {specialised}, statics: &{statics:?} }},"
-            );
-        }
+    let mut doubts = Doubts {
+        generated: Vec::new(),
+        features: inputs.lacking_features.iter().cloned().collect(),
+    };
+    for (i, (host, bytes)) in inputs.generated.iter().enumerate() {
+        let expected = format!("generated-{i}");
+        write(&expected, bytes)?;
+        doubts.generated.push(GeneratedFile {
+            host: host.display().to_string(),
+            expected: folder.join(expected).display().to_string(),
+        });
     }
-    let mut tables = BTreeMap::<&str, String>::new();
-    for (path, images) in images {
-        let name = path.rsplit("::").next().unwrap_or(path);
-        let table = tables.entry(name).or_default();
-        let _ = writeln!(table, "({path:?}, &[{images}]),");
+    write(DOUBTS_FILE, &doubts.serialize_bin())?;
+
+    let mut texts = Vec::new();
+    for (i, text) in bundle.texts.iter().enumerate() {
+        let name = text
+            .module_for
+            .map_or(format!("{i}.part"), |target| format!("{target}-{i}.ptx"));
+        write(&name, text.text.as_bytes())?;
+        texts.push(TextFile {
+            name,
+            is_shared: text.users > 1,
+        });
     }
-    (tables.iter())
-        .try_for_each(|(name, rows)| write(&format!("{name}.rs"), &format!("&[\n{rows}]")))
+    let mut lists = BTreeMap::<_, Vec<_>>::new();
+    for (i, kernel) in bundle.kernels.iter().enumerate() {
+        let (description, images) = (&kernel.images[0].description, format!("{i}.images"));
+        write(&images, &kernel.images.serialize_bin())?;
+        lists.entry(description.name()).or_default().push(Listed {
+            path: description.path.clone(),
+            images,
+            texts: kernel
+                .texts
+                .iter()
+                .map(|&text| texts[text].clone())
+                .collect(),
+        });
+    }
+    (lists.iter()).try_for_each(|(name, list)| write(&list_file(name), &list.serialize_bin()))
 }
 
 /// Records a mistake in the user's code. Failing the build script would hide the errors of the

@@ -41,8 +41,6 @@ pub enum Error {
          help: run `cargo warpsmith setup --ptxas`; it needs no GPU"
     )]
     NoPtxas,
-    #[error("`{name}` is not one of the architectures {known}")]
-    UnknownArch { name: String, known: String },
     #[error(
         "cannot use the LLVM of the toolchain in {}: {reason}\n\
          help: use a toolchain from rustup or conda-forge, on Linux; those ship LLVM as a library",
@@ -75,6 +73,16 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn no_helper(name: &str) -> Self {
+        Self::Generator(format!("`warpsmith-device` has no `{name}`"))
+    }
+
+    pub(crate) fn not_constant(annotation: &str) -> Self {
+        Self::Generator(format!(
+            "a call of `{annotation}` has an argument that it cannot have"
+        ))
+    }
+
     /// A mistake in the user's code that rustc did not see.
     pub(crate) fn refusal(message: String) -> Self {
         Self::Compile {

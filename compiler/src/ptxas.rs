@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 
-use crate::Arch;
+use warpsmith_abi::Target as Arch;
+
 use crate::error::{At, Error, Result};
 
 /// What a kernel takes of a GPU.

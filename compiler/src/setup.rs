@@ -1,159 +1,20 @@
 //! Provides the tools that a Rust installation may lack, in a per-user cache.
 
-use std::env;
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use warpsmith_abi::Target;
 
-use crate::Toolchain;
-use crate::cargo::TARGET;
-use crate::error::{At, Error, Result, run};
-pub use crate::generator::{check_llvm, prepare};
+use crate::error::Result;
+use crate::stock::Stock;
+use crate::toolchain::Toolchain;
+pub use crate::tools::{cache, check_cache, find_ptxas, find_rust_source, ptxas, rust_source};
 
-/// The CUDA release that `ptxas` is taken from.
-const CUDA_VERSION: &str = "13.0";
-/// Where `rust-src` lies, in a toolchain and in a conda environment alike.
-const LIBRARY: &str = "lib/rustlib/src/rust/library";
-
-/// The per-user cache: `WARPSMITH_CACHE_DIR`, or `warpsmith` in the user's cache folder.
-pub fn cache() -> Result<PathBuf> {
-    let path = |name| env::var_os(name).filter(|value| !value.is_empty());
-    let folder = (path("WARPSMITH_CACHE_DIR").map(PathBuf::from))
-        .or_else(|| Some(PathBuf::from(path("XDG_CACHE_HOME")?).join("warpsmith")))
-        .or_else(|| Some(env::home_dir()?.join(".cache/warpsmith")))
-        .ok_or(Error::NoCache)?;
-    std::path::absolute(&folder).at(folder)
+/// Loads the toolchain's LLVM, which the default code generator needs as a library.
+pub fn check_llvm(toolchain: &Toolchain) -> Result<()> {
+    Stock::new(toolchain.clone()).map(drop)
 }
 
-/// The cache, if it can be written to and has lost none of the libraries that were built in it.
-pub fn check_cache() -> Result<PathBuf> {
-    let cache = cache()?;
-    lock_cache(&cache, "check")?;
-    for entry in fs::read_dir(&cache).at(&cache)?.flatten() {
-        let libraries = entry.path().join("lib/rustlib").join(TARGET).join("lib");
-        let has = |file| fs::metadata(libraries.join(file)).is_ok_and(|file| file.len() > 0);
-        let name = entry.file_name().to_string_lossy().into_owned();
-        let is_sysroot =
-            name.starts_with("core-") && !name.ends_with(".lock") && !name.ends_with(".partial");
-        if is_sysroot && !(has("libcore.rlib") && has("libcompiler_builtins.rlib")) {
-            return Err(Error::DamagedCache(entry.path()));
-        }
-    }
-    Ok(cache)
-}
-
-fn lock_cache(cache: &Path, name: &str) -> Result<File> {
-    lock(cache, name).map_err(|error| match error {
-        Error::Io { source, .. } => Error::UnwritableCache {
-            path: cache.to_owned(),
-            source,
-        },
-        other => other,
-    })
-}
-
-/// The cache's entry `name`, which `make` fills if it is missing.
-///
-/// One process makes it while the others wait. It gets its name only when it is whole, so an
-/// interruption leaves nothing that looks finished.
-pub(crate) fn cached(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-    let cache = cache()?;
-    let entry = cache.join(name);
-    if entry.exists() {
-        return Ok(entry);
-    }
-    let _lock = lock_cache(&cache, name)?;
-    if !entry.exists() {
-        // Named by process, since the children of an interrupted one may still be writing theirs.
-        let drafts = cache.join(format!("{name}.partial"));
-        let _ = fs::remove_dir_all(&drafts);
-        fs::create_dir_all(&drafts).at(&drafts)?;
-        let draft = drafts.join(std::process::id().to_string());
-        let made = make(&draft).and_then(|()| fs::rename(&draft, &entry).at(&entry));
-        let _ = fs::remove_dir_all(&drafts);
-        made?;
-    }
-    Ok(entry)
-}
-
-/// Waits for the lock `name` in `folder`. The system releases it if its holder dies.
-pub(crate) fn lock(folder: &Path, name: &str) -> Result<File> {
-    fs::create_dir_all(folder).at(folder)?;
-    let path = folder.join(format!("{name}.lock"));
-    let file = File::create(&path).at(&path)?;
-    file.lock().at(&path)?;
-    Ok(file)
-}
-
-/// The source of the toolchain's standard library, if the toolchain or the cache has it.
-pub fn find_rust_source(toolchain: &Toolchain) -> Option<PathBuf> {
-    let in_cache = cache()
-        .ok()
-        .map(|cache| cache.join(source_entry(toolchain)));
-    (std::iter::once(toolchain.sysroot.clone()).chain(in_cache))
-        .map(|root| root.join(LIBRARY))
-        .find(|library| library.join("core/src/lib.rs").exists())
-}
-
-/// The source of the toolchain's standard library. If it is missing, rustup installs it or, where
-/// that fails, micromamba.
-pub fn rust_source(toolchain: &Toolchain) -> Result<PathBuf> {
-    if let Some(source) = find_rust_source(toolchain) {
-        return Ok(source);
-    }
-    let rustup = run(Command::new("rustup").args(["component", "add", "rust-src"]));
-    if let Some(source) = find_rust_source(toolchain) {
-        return Ok(source);
-    }
-    let rustup = rustup.map_or_else(
-        |error| error.to_string(),
-        |_| "rustup does not manage this toolchain".to_owned(),
-    );
-    let package = format!("rust-src=={}", toolchain.version);
-    cached(&source_entry(toolchain), |to| {
-        conda(to, &["--no-deps", &package])
-    })
-    .map(|root| root.join(LIBRARY))
-    .map_err(|conda| Error::Setup {
-        what: format!("rust-src {}", toolchain.version),
-        attempts: format!("{rustup}\n{conda}\nhelp: install rustup or micromamba, and go online"),
-    })
-}
-
-/// NVIDIA's assembler, from `PATH` or the cache.
-pub fn find_ptxas() -> Result<PathBuf> {
-    let path = env::var_os("PATH").unwrap_or_default();
-    let in_cache = cache().map(|cache| cache.join(ptxas_entry()).join("bin"));
-    (env::split_paths(&path).chain(in_cache))
-        .map(|folder| folder.join("ptxas"))
-        .find(|ptxas| ptxas.is_file())
-        .ok_or(Error::NoPtxas)
-}
-
-/// NVIDIA's assembler, which checks PTX without a GPU. If the cache lacks it, micromamba installs it.
-pub fn ptxas() -> Result<PathBuf> {
-    let version = format!("cuda-version={CUDA_VERSION}");
-    cached(&ptxas_entry(), |to| {
-        conda(to, &["cuda-nvcc-tools", &version])
-    })
-    .map(|root| root.join("bin/ptxas"))
-    .map_err(|conda| Error::Setup {
-        what: "ptxas".to_owned(),
-        attempts: format!("{conda}\nhelp: install micromamba, and go online"),
-    })
-}
-
-fn ptxas_entry() -> String {
-    format!("ptxas-{CUDA_VERSION}")
-}
-
-fn source_entry(toolchain: &Toolchain) -> String {
-    format!("rust-src-{}", toolchain.version)
-}
-
-fn conda(prefix: &Path, packages: &[&str]) -> Result<()> {
-    let mut micromamba = Command::new("micromamba");
-    micromamba.args(["create", "--yes", "--quiet", "--override-channels"]);
-    micromamba.args(["--channel", "conda-forge", "--prefix"]);
-    run(micromamba.arg(prefix).args(packages)).map(drop)
+/// Does now what the first build would: checks the toolchain's LLVM, and compiles `core` for the GPU.
+pub fn prepare(toolchain: &Toolchain) -> Result<()> {
+    Stock::new(toolchain.clone())?
+        .sysroot(Target::LOWEST)
+        .map(drop)
 }

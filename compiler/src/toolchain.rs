@@ -7,6 +7,9 @@ use std::process::Command;
 
 use crate::error::{Error, Result, run};
 
+/// rustc's name for NVIDIA GPUs.
+pub const TRIPLE: &str = "nvptx64-nvidia-cuda";
+
 /// The newest release that the tests have passed with.
 const NEWEST_TRIED: &str = "1.100";
 

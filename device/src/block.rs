@@ -1,7 +1,7 @@
 //! The block: the threads that share memory and barriers.
 
+use crate::generator::keep_rolled;
 use crate::present::{self, Present};
-use crate::signature::keep_rolled;
 use crate::{Plain, Shared, generator, grid, hardware, shared, warp};
 
 /// The most threads that a block can have, on every GPU.

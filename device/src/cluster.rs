@@ -1,25 +1,26 @@
 //! The cluster: a few blocks that run together and can reach each other's shared memory, through
 //! [`Shared::in_block`](crate::Cells::in_block). The kernel must have the option `cluster`.
 
-use crate::hardware::{self, needs};
+use crate::generator::needs;
+use crate::hardware;
 
 /// This block's number within its cluster.
 #[inline(always)]
 pub fn rank() -> usize {
-    needs!("cluster = BLOCKS" for "cluster::rank");
+    needs!(ClusterRank);
     hardware::cluster_rank()
 }
 
 /// The number of blocks in a cluster.
 #[inline(always)]
 pub fn blocks() -> usize {
-    needs!("cluster = BLOCKS" for "the blocks of a cluster");
+    needs!(ClusterBlocks);
     hardware::cluster_blocks()
 }
 
 /// Waits for every thread of the cluster, and makes their writes visible. All must reach the same call.
 #[inline(always)]
 pub fn sync() {
-    needs!("cluster = BLOCKS" for "cluster::sync");
+    needs!(ClusterSync);
     hardware::cluster_barrier();
 }

@@ -2,7 +2,8 @@
 
 use core::sync::atomic::Ordering;
 
-use crate::hardware::{self, needs};
+use crate::generator::needs;
+use crate::hardware;
 use crate::out::domain::{Domain, Linear};
 use crate::{Scope, block, fault, fence, thread};
 
@@ -70,7 +71,7 @@ pub fn sync() {
     /// The arrivals of one round add up to this, so it flips when the last block arrives, and the count
     /// never needs a reset.
     const ROUND: u32 = 1 << 31;
-    needs!("cooperative" for "grid::sync");
+    needs!(GridSync);
     let (faulted, arrivals) = fault::flags();
     let mut passed = false;
     block::sync();
@@ -119,6 +120,6 @@ pub fn wait_for<T>(mut poll: impl FnMut() -> Option<T>) -> T {
 /// still waits for this one to end before it touches memory. The kernel must have `target = 90` or more.
 #[inline(always)]
 pub fn launch_dependents() {
-    needs!("target = 90" for "grid::launch_dependents");
+    needs!(LaunchDependents);
     hardware::launch_dependents();
 }

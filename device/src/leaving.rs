@@ -34,7 +34,7 @@ pub fn enter_cluster() {
 
 /// Keeps the last thread of each block, and with it the block's memory, until the whole cluster has ended.
 ///
-/// A thread that panics comes here too: the compiler has it call this function, by name, before it exits.
+/// A thread that panics comes here too: the compiler has it call this function before it exits.
 #[inline(never)]
 #[cfg_attr(target_os = "cuda", unsafe(no_mangle))]
 pub fn warpsmith_leave_cluster() {

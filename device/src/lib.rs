@@ -13,11 +13,14 @@
 //!    instructions, and `generator` all that differs between the code generators.
 
 #![no_std]
+// The entry of a kernel is made one slot at a time.
+#![recursion_limit = "256"]
 #![cfg_attr(warpsmith_generator = "stock", feature(f16))]
 #![cfg_attr(
     target_os = "cuda",
     allow(internal_features),
     feature(
+        abi_ptx,
         allow_internal_unstable,
         asm_experimental_arch,
         core_intrinsics,
@@ -46,7 +49,6 @@ pub mod generator;
 pub mod grid;
 mod hardware;
 mod inline_ptx;
-mod layout;
 mod leaving;
 #[cfg(feature = "half")]
 pub mod mma;
@@ -73,11 +75,11 @@ pub use float::{Float, erf, fast};
 #[cfg(not(target_os = "cuda"))]
 #[doc(hidden)]
 pub use inline_ptx::inline_ptx;
-pub use layout::Layout;
 pub use out::{Lockstep, Out, Owned, Tile, split};
 pub use parameter::Parameter;
 pub use plain::Plain;
 pub use tensor::Tensor;
 pub use vector::Vector;
+pub use warpsmith_abi::Layout;
 #[doc(hidden)]
 pub use {cells::fixed_shared, collect::sum_scratch, print::print_line, unrolled::each_index};

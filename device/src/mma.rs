@@ -15,7 +15,7 @@
 
 use core::marker::PhantomData;
 
-use crate::hardware::needs;
+use crate::generator::needs;
 use crate::{Plain, Shared, Vector, ptx, unrolled, warp};
 
 /// The rows, and the columns, of every fragment.
@@ -51,7 +51,7 @@ macro_rules! factor {
             #[inline(always)]
             #[track_caller]
             pub fn load(cells: Shared<Vector<T, 8>>, first: usize, stride: usize) -> Self {
-                needs!("target = 80" for "the fragments of `mma`");
+                needs!(Mma);
                 // Each lane names one row of one of the four quarters, which go down and then across.
                 let (row, across) = (warp::lane() % SIDE, warp::lane() / SIDE);
                 let address = cells.window_address(first + row * stride + across);

@@ -3,8 +3,8 @@
 //! Nearly always that is all of them, and a tree does the work. Otherwise each lane goes through the others
 //! one by one, which is slow but short.
 
+use crate::generator::keep_rolled;
 use crate::hardware::{DOWN, FROM, UP};
-use crate::signature::keep_rolled;
 use crate::warp::{self, LANES, exchange, lane, lanes_below};
 use crate::{Plain, block, generator, unrolled};
 

@@ -2,55 +2,10 @@
 
 use core::hint::assert_unchecked;
 
+use warpsmith_abi::{Layout, Options};
+
 use crate::parameter::List;
-use crate::{Layout, Parameter, block, hardware, leaving, ptx, thread, unrolled};
-
-/// The options on `#[kernel(..)]`. A zero means that one is not given.
-#[derive(Clone, Copy)]
-pub struct Options {
-    /// The threads of a block.
-    pub block: [usize; 3],
-    /// The blocks of a cluster.
-    pub cluster: [usize; 3],
-    /// The most registers that a thread may use.
-    pub registers: usize,
-    /// The lowest compute capability, times ten.
-    pub target: usize,
-    /// Whether all blocks run at once, so that they can wait for each other.
-    pub cooperative: bool,
-    /// Whether it may start before the kernel ahead of it has ended, and so waits for that.
-    pub dependent: bool,
-    /// Whether a multiply and an add may be fused.
-    pub fma: bool,
-}
-
-impl Options {
-    /// The compute capability, times ten, that the kernel needs.
-    pub const fn lowest_target(&self) -> usize {
-        const HOPPER: usize = 90;
-        match self.target < HOPPER && (self.dependent || self.cluster[0] != 0) {
-            true => HOPPER,
-            false => self.target,
-        }
-    }
-
-    /// The limit on registers that `ptxas` is given, or zero. It would let one win over the size of the
-    /// block, and no launch of the kernel could then start.
-    pub const fn register_limit(&self) -> usize {
-        let threads = self.block[0] * self.block[1] * self.block[2];
-        match threads != 0 && registers_for_block(threads) < self.registers {
-            true => registers_for_block(threads),
-            false => self.registers,
-        }
-    }
-}
-
-/// The most registers that each thread of a block this large can have, on any GPU.
-pub const fn registers_for_block(threads: usize) -> usize {
-    // The warps are dealt out to four schedulers. Each has 512 registers for each lane, given in eights.
-    let registers = 512 / threads.div_ceil(4 * 32) / 8 * 8;
-    if registers > 255 { 255 } else { registers }
-}
+use crate::{block, hardware, leaving, thread, unrolled};
 
 /// A kernel, with all its generic arguments chosen.
 ///
@@ -60,8 +15,10 @@ pub const fn registers_for_block(threads: usize) -> usize {
 pub unsafe trait Signature {
     /// The slots of all its parameters.
     type Slots: List;
-    /// The name and layout of each parameter.
-    const PARAMETERS: &'static [(&'static str, Layout)];
+    /// The name of each parameter.
+    const NAMES: &'static [&'static str];
+    /// The layout of each.
+    const LAYOUTS: &'static [Layout];
     /// Its options.
     const OPTIONS: Options;
 
@@ -104,55 +61,5 @@ pub unsafe fn enter<K: Signature>(mut slots: K::Slots) {
     }
     if is_cluster {
         leaving::warpsmith_leave_cluster();
-    }
-}
-
-/// Writes a kernel's path and options into its PTX, as comments that the compiler reads.
-#[macro_export]
-#[doc(hidden)]
-macro_rules! describe {
-    ($name:literal, $options:expr) => {
-        // SAFETY: these are only comments.
-        unsafe {
-            $crate::ptx!(
-                concat!("// warpsmith kernel ", module_path!(), "::", $name, " {} {} {}"),
-                const $options.block[0], const $options.block[1], const $options.block[2],
-                options(nomem, nostack),
-            );
-            $crate::ptx!(
-                "// warpsmith cluster {} {} {}",
-                const $options.cluster[0], const $options.cluster[1], const $options.cluster[2],
-                options(nomem, nostack),
-            );
-            $crate::ptx!(
-                "// warpsmith registers, target, cooperative: {} {} {}",
-                const $options.register_limit(), const $options.lowest_target(), const $options.cooperative as u32,
-                options(nomem, nostack),
-            );
-            $crate::ptx!("// warpsmith fma {}", const $options.fma as u32, options(nomem, nostack));
-        }
-    };
-}
-
-/// Likewise for the layout of its next parameter.
-#[inline(always)]
-pub fn describe_parameter<P: Parameter>() {
-    // SAFETY: this is only a comment.
-    unsafe {
-        ptx!(
-            "// warpsmith parameter {} {} {}",
-            const P::LAYOUT.size, const P::LAYOUT.align, const P::LAYOUT.fingerprint,
-            options(nomem, nostack),
-        );
-    }
-}
-
-/// Keeps the loop that starts with this from being unrolled any further.
-#[inline(always)]
-pub fn keep_rolled() {
-    #[cfg(target_os = "cuda")]
-    // SAFETY: this is no instruction.
-    unsafe {
-        ptx!(".pragma \"nounroll\";", options(nomem, nostack));
     }
 }

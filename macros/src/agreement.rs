@@ -1,22 +1,24 @@
 //! Checks that the host's build agrees with the GPU's where only the host's compiler is in a position to tell.
-//!
-//! The build script leaves two lists, with a row on each line and tabs between its cells. `generated.tsv` has the
-//! host's and the GPU's copy of each generated file. `features.tsv` has the features that the GPU build lacks.
 
 use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
+use warpsmith_abi::embedding::{Doubts, GeneratedFile, LackingFeature};
+
 /// What differs between the builds, as an error for the user.
-pub fn difference(kernels: &Path) -> Option<String> {
-    let read = |name| fs::read_to_string(kernels.join(name)).unwrap_or_default();
-    generated_file(&read("generated.tsv")).or_else(|| feature(&read("features.tsv")))
+pub fn difference(doubts: &Doubts) -> Option<String> {
+    generated_file(&doubts.generated).or_else(|| feature(&doubts.features))
 }
 
-fn generated_file(list: &str) -> Option<String> {
-    let mut pairs = list.lines().filter_map(|row| row.split_once('\t'));
-    let (host, gpu) = pairs
-        .find(|(host, gpu)| fs::read(host).is_ok_and(|host| fs::read(gpu).ok() != Some(host)))?;
+fn generated_file(files: &[GeneratedFile]) -> Option<String> {
+    let differs = |file: &&GeneratedFile| {
+        fs::read(&file.host).is_ok_and(|host| fs::read(&file.expected).ok() != Some(host))
+    };
+    let GeneratedFile {
+        host,
+        expected: gpu,
+    } = files.iter().find(differs)?;
     Some(format!(
         "the build script generated different files for the host and for the GPU: {host} and {gpu}\n\
          help: it runs once for each, so what it writes must not depend on the target, the profile, the time or chance\n\
@@ -24,17 +26,14 @@ fn generated_file(list: &str) -> Option<String> {
     ))
 }
 
-fn feature(list: &str) -> Option<String> {
+fn feature(list: &[LackingFeature]) -> Option<String> {
     let tree = (!list.is_empty()).then(host_features)??;
-    list.lines().find_map(|row| {
-        let [package, version, feature, folder, is_integration] = row.split('\t').collect::<Vec<_>>()[..] else {
-            return None;
-        };
+    list.iter().find_map(|LackingFeature { package, version, feature, folder, is_integration }| {
         let mut lines = tree.lines().filter_map(|line| line.split_once('\t'));
         let is_on = lines.any(|(features, name)| {
             name.split(' ').take(2).eq([package, &format!("v{version}")]) && features.split(',').any(|on| on == feature)
         });
-        (is_on && is_tested_in(Path::new(folder), feature, is_integration == "true")).then(|| {
+        (is_on && is_tested_in(Path::new(folder), feature, *is_integration)).then(|| {
             format!(
                 "the feature `{feature}` of `{package}` is on for the host and off for the GPU, so the two could compute \
                  different results\n\

@@ -1,22 +1,26 @@
-//! Finds what `warpsmith_build::kernels()` left for a kernel.
-//!
-//! The build script names a folder in `WARPSMITH_KERNELS`. It holds `NAME.rs`, a table of the
-//! compiled kernels of that name, or `failure.txt` if the GPU build failed.
+//! Includes what `warpsmith_build::kernels()` left for a kernel; see `warpsmith_abi::embedding`.
 
-use std::path::PathBuf;
-use std::sync::Once;
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, Once};
 use std::{env, fs};
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::Ident;
 use syn::ext::IdentExt;
+use warpsmith_abi::embedding::{
+    DOUBTS_FILE, DeBin, FAILURE_FILE, FOLDER_VARIABLE, Listed, TextFile, list_file,
+};
 
-/// An expression for the kernel's images, one for each target. It needs the constant `__PATH`.
-pub fn images(name: &Ident) -> TokenStream {
+use crate::agreement;
+
+/// An expression for the kernel's `Embedded`. It needs the constant `__PATH`.
+pub fn kernel(name: &Ident) -> TokenStream {
     if env::var_os("WARPSMITH_NO_PTX").is_some() {
-        return quote!(&[]);
+        return nothing();
     }
     let refuse = |message: &str| quote_spanned!(name.span()=> ::core::compile_error!(#message));
     // Cargo sets the first for binaries and examples, and the second for tests and benchmarks.
@@ -25,41 +29,108 @@ pub fn images(name: &Ident) -> TokenStream {
             "only a package's library is built for the GPU; move this kernel to `src/lib.rs` or one of its modules",
         );
     }
-    let Some(folder) = env::var_os("WARPSMITH_KERNELS").map(PathBuf::from) else {
+    let Some(folder) = env::var_os(FOLDER_VARIABLE).map(PathBuf::from) else {
         return refuse(
             "nothing builds this kernel for the GPU; add `warpsmith-build` to `[build-dependencies]`, and a `build.rs` with `fn main() { warpsmith_build::kernels(); }`",
         );
     };
-    if let Ok(failure) = fs::read_to_string(folder.join("failure.txt")) {
+    if let Ok(failure) = fs::read_to_string(folder.join(FAILURE_FILE)) {
         return report_late(name, &failure);
     }
     // It is the same for all the kernels of a package.
     static COMPARED: Once = Once::new();
     let mut difference = None;
-    COMPARED.call_once(|| difference = crate::agreement::difference(&folder));
+    COMPARED.call_once(|| {
+        difference =
+            read(&folder.join(DOUBTS_FILE)).and_then(|doubts| agreement::difference(&doubts))
+    });
     if let Some(difference) = difference {
         return report_late(name, &difference);
     }
     let missing = "this kernel is missing from the GPU build; move it out from under `cfg(test)` or `cfg(not(target_os = \"cuda\"))`";
-    let table = folder.join(format!("{}.rs", name.unraw()));
-    match table.to_str() {
-        Some(path) if table.exists() => quote_spanned! {name.span()=>
-            ::warpsmith::__private::find_images(::core::include!(#path), __PATH)
-                .expect(#missing)
-        },
+    let list = folder.join(list_file(&name.unraw().to_string()));
+    let Some(namesakes) = read::<Vec<Listed>>(&list) else {
         // An editor sees a new kernel before it is saved and built.
-        _ => {
-            let refusal = refuse(missing);
-            quote! {{
-                #[allow(unexpected_cfgs)]
-                const _: () = {
-                    #[cfg(not(rust_analyzer))]
-                    #refusal;
-                };
-                &[]
-            }}
+        let (refusal, nothing) = (refuse(missing), nothing());
+        return quote! {{
+            #[allow(unexpected_cfgs)]
+            const _: () = {
+                #[cfg(not(rust_analyzer))]
+                #refusal;
+            };
+            #nothing
+        }};
+    };
+    let namesakes = namesakes.iter().map(|listed| embedded(&folder, listed));
+    quote_spanned! {name.span()=>
+        ::warpsmith::__private::Embedded::find(&[#(#namesakes),*], __PATH).expect(#missing)
+    }
+}
+
+fn read<T: DeBin>(file: &Path) -> Option<T> {
+    T::deserialize_bin(&fs::read(file).ok()?).ok()
+}
+
+fn nothing() -> TokenStream {
+    quote!(::warpsmith::__private::Embedded::NOTHING)
+}
+
+fn embedded(
+    folder: &Path,
+    Listed {
+        path,
+        images,
+        texts,
+    }: &Listed,
+) -> TokenStream {
+    let images = folder.join(images).display().to_string();
+    let texts = texts.iter().map(|TextFile { name, is_shared }| {
+        let file = folder.join(name).display().to_string();
+        match is_shared {
+            true => shared_text(file),
+            false => quote!(::warpsmith::__private::Text::Own(
+                ::core::include_str!(#file)
+            )),
+        }
+    });
+    quote! {
+        ::warpsmith::__private::Embedded {
+            path: #path,
+            images: ::core::include_bytes!(#images),
+            texts: &[#(#texts),*],
         }
     }
+}
+
+/// A crate has no place that all its kernels can name, since any module may be private. So they find a text that
+/// they share by a symbol, and the first of them to be expanded defines that.
+fn shared_text(file: String) -> TokenStream {
+    static DEFINED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&file);
+    let function = format_ident!("warpsmith_ptx_{hash:016x}");
+    // A crate's unit tests can be linked with the crate itself.
+    let [symbol, in_tests] = ["", "_in_tests"].map(|end| format!("{function}{end}"));
+    let is_first = DEFINED
+        .lock()
+        .is_ok_and(|mut defined| defined.insert(file.clone()));
+    let definition = is_first.then(|| {
+        quote! {
+            #[cfg_attr(not(test), unsafe(export_name = #symbol))]
+            #[cfg_attr(test, unsafe(export_name = #in_tests))]
+            #[inline(never)]
+            fn text() -> &'static str {
+                ::core::include_str!(#file)
+            }
+        }
+    });
+    quote! {{
+        #definition
+        unsafe extern "Rust" {
+            #[cfg_attr(test, link_name = #in_tests)]
+            safe fn #function() -> &'static str;
+        }
+        ::warpsmith::__private::Text::Shared(#function)
+    }}
 }
 
 /// Fails the build with the GPU's errors, but only when code is generated. Most mistakes fail on the
@@ -67,8 +138,9 @@ pub fn images(name: &Ident) -> TokenStream {
 fn report_late(name: &Ident, failure: &str) -> TokenStream {
     static REPORTED: AtomicBool = AtomicBool::new(false);
     if REPORTED.swap(true, Ordering::Relaxed) {
-        return quote!(&[]);
+        return nothing();
     }
+    let nothing = nothing();
     let fail = quote_spanned!(name.span()=> const { ::core::panic!("{}", FAILURE) });
     quote! {{
         const FAILURE: &str = #failure;
@@ -77,6 +149,6 @@ fn report_late(name: &Ident, failure: &str) -> TokenStream {
         }
         #[used]
         static GENERATED: fn() = gpu_build::<()>;
-        &[]
+        #nothing
     }}
 }

@@ -1,4 +1,4 @@
-//! One compiled instance of a kernel: its entry on the GPU, and its record on the host.
+//! One compiled instance of a kernel: its record in the GPU build, and its compiled code in the host's.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -8,9 +8,6 @@ use syn::{Attribute, Ident, Path, PathArguments, Token, Visibility};
 
 use crate::embed;
 use crate::kernel::options::Arguments;
-
-/// As `warpsmith_device::parameter::MAX_SLOTS`.
-const SLOTS: usize = 64;
 
 pub struct Instance {
     pub kernel: Path,
@@ -62,7 +59,7 @@ impl Instance {
         } = self;
         let (name, private) = (self.name(), quote!(::warpsmith::__private));
         let signature = quote!(#kernel::__Kernel<#arguments>);
-        let (entry, images) = (entry(&name, &signature), embed::images(&name));
+        let embedded = embed::kernel(&name);
         let (mut owner, mut named) = (quote!(()), None);
         if let Some(Alias {
             attributes,
@@ -83,19 +80,23 @@ impl Instance {
             });
         }
         let label = name.unraw().to_string();
+        let path = quote!(::core::concat!(::core::module_path!(), "::", #label));
         quote! {
             #named
 
             #[cfg(target_os = "cuda")]
-            const _: () = { #entry };
+            const _: () = {
+                #[used]
+                static RECORD: #private::Record = #private::record::<#signature>(#path);
+            };
 
             // SAFETY: the record is of these very arguments.
             #[cfg(not(target_os = "cuda"))]
             unsafe impl #kernel::Instance<#arguments> for #owner {
                 fn record() -> &'static #private::Kernel {
-                    const __PATH: &str = ::core::concat!(::core::module_path!(), "::", #label);
+                    const __PATH: &str = #path;
                     #[allow(clippy::pedantic)]
-                    static __RECORD: #private::Kernel = #private::record::<#signature>(__PATH, #images);
+                    static __RECORD: #private::Kernel = #private::kernel::<#signature>(__PATH, #embedded);
                     &__RECORD
                 }
             }
@@ -124,33 +125,5 @@ impl Instance {
             .split(|c: char| !c.is_alphanumeric() && c != '_')
             .filter(|word| !word.is_empty());
         Ident::new(&words.collect::<Vec<_>>().join("_"), last.span())
-    }
-}
-
-/// The entry has a parameter for each slot that a kernel can have; see `warpsmith_device::parameter`.
-fn entry(name: &Ident, signature: &TokenStream) -> TokenStream {
-    let (private, list) = (
-        quote!(::warpsmith::__private),
-        quote!(::warpsmith::parameter::List),
-    );
-    let slots: Vec<_> = (0..SLOTS).map(|i| format_ident!("slot{i}")).collect();
-    let lists: Vec<_> = (0..=SLOTS).map(|i| format_ident!("__From{i}")).collect();
-    let (first, earlier, later) = (&lists[0], &lists[..SLOTS], &lists[1..]);
-    let joins = (slots.iter().zip(earlier).rev())
-        .map(|(slot, from)| quote!(let list = <#from as #list>::join(#slot, list);));
-    let label = name.unraw().to_string();
-    quote! {
-        type __Signature = #signature;
-        type #first = <__Signature as #private::Signature>::Slots;
-        #(type #later = <#earlier as #list>::Tail;)*
-        #private::entry_point! {
-            fn #name(#(#slots: <#earlier as #list>::Head,)* _fault_record: u64, _launch_tag: u64,) {
-                #private::describe!(#label, <__Signature as #private::Signature>::OPTIONS);
-                let list = ::warpsmith::parameter::End;
-                #(#joins)*
-                // SAFETY: the launcher filled the slots.
-                unsafe { #private::enter::<__Signature>(list) }
-            }
-        }
     }
 }

@@ -1,7 +1,7 @@
 //! The macros of warpsmith. Use them through the `warpsmith` crate.
 //!
 //! Reading order: `kernel` parses a function into a small model, reports every mistake at once, and
-//! generates its signature and launchers. `instance` generates an entry, and has `embed` find the PTX
+//! generates its signature and launchers. `instance` generates its record, and has `embed` find the PTX
 //! that the build script left. `plain` and `parameter` are the derives, and `unroll` copies a loop's body.
 //! Generated code is thin: the logic is in `warpsmith` and `warpsmith-device`.
 
@@ -31,6 +31,7 @@ use syn::{Token, parse_macro_input};
 /// | `instances(f32, f64)`, `instances(<f32, 4>, <f64, 2>)` | compiles a generic kernel for these arguments |
 /// | `fma = false` | rounds each multiply and add by itself, as the host does |
 /// | `target = 90` | needs this compute capability, times ten |
+/// | `target = "sm_90a"` | may use what only that architecture has, and runs on no other |
 /// | `cluster = 2`, `cluster = (2, 2)` | runs in clusters of this many blocks; implies `target = 90` |
 /// | `cooperative` | has all its blocks run at once, for `grid::sync` |
 /// | `dependent` | may be launched before the kernel ahead of it ends; implies `target = 90` |

@@ -20,6 +20,8 @@ pub struct Token<'a> {
     pub kind: Kind,
     pub text: &'a str,
     pub line: u32,
+    /// Where it starts in the text.
+    pub start: usize,
 }
 
 #[derive(Clone)]
@@ -86,6 +88,7 @@ impl<'a> Lexer<'a> {
             kind,
             text: &self.text[start..self.at],
             line: self.line,
+            start,
         }
     }
 

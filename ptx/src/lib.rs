@@ -2,7 +2,8 @@
 //!
 //! [`parse`] reads a whole module and resolves the names inside each function. It knows the
 //! grammar but no instruction, so what an opcode means is left to the caller. [`signatures`]
-//! reads only the kernels' headers. [`Stacks`] bounds the stack that a kernel's calls take on a GPU.
+//! reads only the kernels' headers, and [`outline`] cuts a module into its top-level items.
+//! [`Stacks`] bounds the stack that a kernel's calls take on a GPU.
 //!
 //! ```
 //! let text = ".version 8.0 .target sm_75 .address_size 64
@@ -13,11 +14,12 @@
 //! # Ok::<(), warpsmith_ptx::Error>(())
 //! ```
 //!
-//! Reading order: `types` and `tree` (what comes out), `lexer`, `parser`, `signature`, `stack`,
-//! `error`.
+//! Reading order: `types` and `tree` (what comes out), `lexer`, `parser`, `signature`, `outline`,
+//! `stack`, `error`.
 
 mod error;
 mod lexer;
+mod outline;
 mod parser;
 mod signature;
 mod stack;
@@ -25,6 +27,7 @@ mod tree;
 mod types;
 
 pub use error::{Error, ErrorKind, MAX_NESTING, MAX_TEXT_BYTES, MAX_VARIABLE_BYTES};
+pub use outline::{Item, ItemKind, names, outline};
 pub use parser::parse;
 pub use signature::{Parameter, Signature, signatures};
 pub use stack::{KernelStack, Stacks};

@@ -1,16 +1,18 @@
 //! What generated code calls. It is no part of the API.
 
-#[cfg(target_os = "cuda")]
-pub use warpsmith_device::entry_point;
-pub use warpsmith_device::signature::{Options, Signature, describe_parameter, enter, keep_rolled};
-pub use warpsmith_device::{by_value, describe};
-
+pub use warpsmith_abi::{Options, Target};
+pub use warpsmith_device::by_value;
+pub use warpsmith_device::generator::keep_rolled;
+pub use warpsmith_device::signature::Signature;
 #[cfg(not(target_os = "cuda"))]
-pub use crate::host::{
-    arguments::{Bind, Kind, Slots},
-    kernel::{Image, Kernel, find_images},
-    modules::conditions::Step,
+pub use {
+    crate::host::arguments::{Bind, Kind, Slots},
+    crate::host::kernel::Kernel,
+    warpsmith_abi::embedding::{Embedded, Text},
 };
+#[cfg(target_os = "cuda")]
+pub use {warpsmith_abi::Record, warpsmith_device::generator::record};
+
 use crate::{Parameter, block};
 
 /// Names the result of a function pointer, which is how the macro fills in elided lifetimes.
@@ -43,12 +45,8 @@ pub const fn is_register_limit(registers: usize) -> bool {
     matches!(registers, 16..=255)
 }
 
-pub const fn is_target(target: usize) -> bool {
-    matches!(target, 75 | 80 | 86 | 89 | 90 | 100 | 120)
-}
-
 #[cfg(not(target_os = "cuda"))]
-pub const fn record<K: Signature>(path: &'static str, images: &'static [Image]) -> Kernel {
+pub const fn kernel<K: Signature>(path: &'static str, embedded: Embedded) -> Kernel {
     use crate::parameter::{List, MAX_SLOTS};
     assert!(
         K::Slots::LEN <= MAX_SLOTS,
@@ -56,11 +54,9 @@ pub const fn record<K: Signature>(path: &'static str, images: &'static [Image]) 
     );
     Kernel {
         path,
-        block: K::OPTIONS.block,
-        cluster: K::OPTIONS.cluster,
-        cooperative: K::OPTIONS.cooperative,
-        waits_on_predecessor: K::OPTIONS.dependent,
-        parameters: K::PARAMETERS,
-        images,
+        options: K::OPTIONS,
+        names: K::NAMES,
+        layouts: K::LAYOUTS,
+        embedded,
     }
 }

@@ -29,7 +29,7 @@ pub fn write(
         let mut files = body.source_lines.iter().map(|line| line.position.file);
         if function.is_kernel || files.any(|file| listing.path(file).starts_with(package)) {
             writeln!(out, "\n{}:", function.name)?;
-            listing.body(out, body, function.is_kernel)?;
+            listing.body(out, body)?;
         }
     }
     Ok(())
@@ -61,7 +61,7 @@ struct Listing<'a> {
 }
 
 impl<'a> Listing<'a> {
-    fn body(&mut self, out: &mut impl Write, body: &Body, is_kernel: bool) -> io::Result<()> {
+    fn body(&mut self, out: &mut impl Write, body: &Body) -> io::Result<()> {
         let operands = body.instructions.iter().flat_map(|i| &i.operands);
         let targets: HashSet<_> = (operands
             .flat_map(|operand| operand.parts().iter().chain([operand])))
@@ -78,7 +78,7 @@ impl<'a> Listing<'a> {
                     writeln!(out, "    {label}")?;
                 }
             }
-            let line = source_line(body, instruction, is_kernel);
+            let line = source_line(body, instruction);
             if let Some(line) = line.filter(|&line| heading != Some(line)) {
                 writeln!(out, "{}", self.heading(line))?;
                 heading = Some(line);
@@ -125,9 +125,8 @@ impl<'a> Listing<'a> {
     }
 }
 
-/// Line 0 is code that the optimiser moved. A kernel's first line is that of the macro which makes its entry.
-fn source_line(body: &Body, instruction: &Instruction, is_kernel: bool) -> Option<Line> {
+/// Line 0 is code that the optimiser moved, or that is not the user's.
+fn source_line(body: &Body, instruction: &Instruction) -> Option<Line> {
     let position = body.source_lines[instruction.source_line?].position;
-    let is_entry = is_kernel && position.file == body.source_lines[0].position.file;
-    (position.line != 0 && !is_entry).then_some((position.file, position.line))
+    (position.line != 0).then_some((position.file, position.line))
 }

@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use warpsmith::Grid;
@@ -40,7 +40,6 @@ pub struct Options {
 
 /// A module as it is embedded.
 struct Image {
-    file: PathBuf,
     text: String,
     module: Module,
     /// Those of its kernels, once it has been assembled.
@@ -50,7 +49,7 @@ struct Image {
 pub fn run(options: &Options) -> Result<()> {
     let assembler = setup::find_ptxas()?;
     let package = options.package.build()?;
-    let images = package.kernels.modules(options.arch).into_iter();
+    let images = package.kernels.modules(options.arch)?.into_iter();
     let images: Vec<_> = images.map(Image::read).collect::<Result<_>>()?;
     let mut kernels: BTreeMap<_, _> = (images.iter())
         .flat_map(|image| image.module.functions.iter().map(move |f| (image, f)))
@@ -97,12 +96,9 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 impl Image {
-    fn read(file: PathBuf) -> Result<Self> {
-        let context = || format!("cannot read {}", file.display());
-        let text = fs::read_to_string(&file).with_context(context)?;
-        let module = warpsmith_ptx::parse(&text).with_context(context)?;
+    fn read(text: String) -> Result<Self> {
+        let module = warpsmith_ptx::parse(&text).context("cannot read a kernel's PTX")?;
         Ok(Self {
-            file,
             text,
             module,
             resources: OnceCell::new(),
@@ -111,9 +107,11 @@ impl Image {
 
     fn resources(&self, assembler: &Path, arch: Arch, kernel: &str) -> Result<Resources> {
         if self.resources.get().is_none() {
+            let file = tempfile::NamedTempFile::new()?;
+            fs::write(&file, &self.text)?;
             let _ = self
                 .resources
-                .set(ptxas::resources(assembler, &self.file, arch)?);
+                .set(ptxas::resources(assembler, file.path(), arch)?);
         }
         (self
             .resources
@@ -125,8 +123,10 @@ impl Image {
 
 fn row(assembler: &Path, image: &Image, kernel: &Function, options: &Options) -> Result<String> {
     let arch = options.arch;
-    if image.module.target > arch as u32 {
-        return Ok(format!("needs sm_{}", image.module.target));
+    let suffix = String::from_iter(image.module.target_suffix);
+    let target: Arch = format!("sm_{}{suffix}", image.module.target).parse()?;
+    if !target.runs_on(arch.version()) {
+        return Ok(format!("needs {target}"));
     }
     let Resources {
         registers,
@@ -134,8 +134,8 @@ fn row(assembler: &Path, image: &Image, kernel: &Function, options: &Options) ->
         spill_bytes,
         shared_bytes,
         ..
-    } = image.resources(assembler, arch, &kernel.name)?;
-    let gpu = Properties::of_architecture(&arch.to_string())
+    } = image.resources(assembler, arch.max(target), &kernel.name)?;
+    let gpu = Properties::of_architecture(&format!("sm_{}", arch.version()))
         .with_context(|| format!("the limits of {arch} are not known"))?;
     let block =
         (kernel.tuning.required_block).map_or(options.block, |block| block.iter().product());

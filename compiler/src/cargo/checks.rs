@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::env;
 
-use super::Workspace;
 use super::settings::option;
+use super::workspace::Workspace;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Switches {

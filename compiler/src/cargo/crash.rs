@@ -3,9 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use super::generated::files_in;
-use super::inputs::contents;
-use crate::Error;
+use super::files::{contents, files_in};
+use crate::error::Error;
 
 /// `report` is what Cargo printed, and `folder` that of the package.
 pub fn explain(report: &str, folder: &Path) -> Option<Error> {

@@ -6,8 +6,9 @@
 use std::collections::BTreeSet;
 
 use toml::{Table, Value};
+use warpsmith_abi::embedding::LackingFeature;
 
-use super::Artifact;
+use super::messages::Artifact;
 use super::settings::read_toml;
 use crate::error::{At, Result};
 
@@ -22,15 +23,7 @@ const OF_THE_HOST: [&str; 7] = [
     "simd",
 ];
 
-pub struct Lacking {
-    pub package: String,
-    pub version: String,
-    pub feature: String,
-    /// Whether it brings in another crate. Such a feature mostly only adds that crate's traits.
-    pub is_integration: bool,
-}
-
-pub fn lacking(artifact: &Artifact) -> Result<Vec<Lacking>> {
+pub fn lacking(artifact: &Artifact) -> Result<Vec<LackingFeature>> {
     let manifest = read_toml(&artifact.manifest).at(&artifact.manifest)?;
     let field = |name| manifest.get("package")?.get(name)?.as_str();
     let (Some(package), Some(Value::Table(features))) = (field("name"), manifest.get("features"))
@@ -45,7 +38,8 @@ pub fn lacking(artifact: &Artifact) -> Result<Vec<Lacking>> {
         let implied = implied(features, &[name]);
         let needs_host =
             |other: &&str| OF_THE_HOST.contains(&other.rsplit('/').next().unwrap_or(other));
-        (!implied.iter().any(needs_host)).then(|| Lacking {
+        (!implied.iter().any(needs_host)).then(|| LackingFeature {
+            folder: artifact.folder().display().to_string(),
             package: package.to_owned(),
             // The id ends in it, after `@` or `#`.
             version: (artifact

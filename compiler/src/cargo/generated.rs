@@ -8,10 +8,10 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::inputs::contents;
+use super::files::{contents, files_in};
 use super::messages::{Messages, Script};
+use super::package::Package;
 use crate::error::{At, Result};
-use crate::package::Package;
 
 /// A folder in the script's `OUT_DIR`.
 const OURS: &str = ".warpsmith";
@@ -30,39 +30,42 @@ pub fn note_run(out_dir: &Path) -> Result<()> {
     Ok(())
 }
 
-impl Script {
-    /// Whether the package's code can depend on what the script read.
-    pub fn generates(&self) -> bool {
-        let mut entries = fs::read_dir(&self.out_dir).into_iter().flatten().flatten();
-        self.configures || entries.any(|entry| entry.file_name() != OURS)
-    }
+/// Whether the package's code can depend on what the script read.
+pub fn generates(script: &Script) -> bool {
+    let mut entries = fs::read_dir(&script.out_dir)
+        .into_iter()
+        .flatten()
+        .flatten();
+    script.configures || entries.any(|entry| entry.file_name() != OURS)
+}
 
-    /// Each file that it generated, after the place of its twin in the host's `OUT_DIR`.
-    pub fn twins(&self, package: &Package) -> impl Iterator<Item = [PathBuf; 2]> {
-        files_in(contents(&self.out_dir))
-            .into_iter()
-            .filter_map(|file| {
-                Some([
-                    package.out_dir.join(file.strip_prefix(&self.out_dir).ok()?),
-                    file,
-                ])
-            })
-    }
-
-    /// What the twin of a generated file should hold: the same, but that it names the host's `OUT_DIR`.
-    pub fn as_on_host(&self, package: &Package, file: &Path) -> Option<Vec<u8>> {
-        let [host, gpu] = [&package.out_dir, &self.out_dir].map(|folder| folder.to_string_lossy());
-        Some(match String::from_utf8(fs::read(file).ok()?) {
-            Ok(text) => text.replace(&*gpu, &host).into_bytes(),
-            Err(binary) => binary.into_bytes(),
+/// Each file that a script generated, after the place of its twin in the host's `OUT_DIR`.
+pub fn twins(script: &Script, package: &Package) -> impl Iterator<Item = [PathBuf; 2]> {
+    files_in(contents(&script.out_dir))
+        .into_iter()
+        .filter_map(|file| {
+            Some([
+                package
+                    .out_dir
+                    .join(file.strip_prefix(&script.out_dir).ok()?),
+                file,
+            ])
         })
-    }
+}
+
+/// What the twin of a generated file should hold: the same, but that it names the host's `OUT_DIR`.
+pub fn as_on_host(script: &Script, package: &Package, file: &Path) -> Option<Vec<u8>> {
+    let [host, gpu] = [&package.out_dir, &script.out_dir].map(|folder| folder.to_string_lossy());
+    Some(match String::from_utf8(fs::read(file).ok()?) {
+        Ok(text) => text.replace(&*gpu, &host).into_bytes(),
+        Err(binary) => binary.into_bytes(),
+    })
 }
 
 /// Has each script that may have generated something stale run in the next build, and says whether there is one.
 pub fn expire_stale(package: &Package, messages: &Messages) -> Result<bool> {
     let mut any = false;
-    for script in messages.scripts.iter().filter(|script| script.generates()) {
+    for script in messages.scripts.iter().filter(|script| generates(script)) {
         let ours = script.out_dir.join(OURS);
         let (Some(folder), Some(ran)) = (
             messages.folder_of(&script.package),
@@ -75,10 +78,10 @@ pub fn expire_stale(package: &Package, messages: &Messages) -> Result<bool> {
         let is_newer =
             |file: &PathBuf| file.extension() != Some("rs".as_ref()) && modified(file) > Some(ran);
         let differ = |[host, gpu]: [PathBuf; 2]| {
-            fs::read(host).is_ok_and(|host| script.as_on_host(package, &gpu) != Some(host))
+            fs::read(host).is_ok_and(|host| as_on_host(script, package, &gpu) != Some(host))
         };
         if inputs.iter().any(is_newer)
-            || folder == package.folder && script.twins(package).any(differ)
+            || folder == package.folder && twins(script, package).any(differ)
         {
             fs::remove_file(ours.join(FRESH)).at(&ours)?;
             any = true;
@@ -89,16 +92,4 @@ pub fn expire_stale(package: &Package, messages: &Messages) -> Result<bool> {
 
 fn modified(file: &Path) -> Option<SystemTime> {
     fs::metadata(file).and_then(|about| about.modified()).ok()
-}
-
-/// The files among these paths, and those below the folders among them.
-pub fn files_in(paths: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
-    let (mut files, mut pending) = (Vec::new(), paths.collect::<Vec<_>>());
-    while let Some(path) = pending.pop() {
-        match path.is_dir() && !path.is_symlink() {
-            true => pending.extend(contents(&path)),
-            false => files.push(path),
-        }
-    }
-    files
 }

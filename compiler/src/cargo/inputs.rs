@@ -5,98 +5,124 @@
 //! scripts print under `-vv`. Where these leave a doubt, more is watched.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
-use super::features::{Lacking, lacking};
+use warpsmith_abi::Target;
+use warpsmith_abi::embedding::LackingFeature;
+
+use super::features::lacking;
+use super::files::{contents, files_in};
+use super::generated::{as_on_host, generates, twins};
 use super::messages::{Artifact, Messages, Script};
+use super::package::Package;
 use crate::error::{At, Error, Result};
-use crate::package::Package;
 
 #[derive(Default)]
 pub struct Inputs {
     files: BTreeSet<PathBuf>,
     variables: BTreeSet<String>,
-    /// For `macros/src/agreement.rs`: the host's generated files with what each should hold, and rows of features.
+    /// The host's generated files, with what each should hold.
     pub generated: BTreeMap<PathBuf, Vec<u8>>,
-    pub lacking_features: BTreeSet<String>,
+    pub lacking_features: BTreeSet<LackingFeature>,
 }
 
-/// Adds what one nested build read to the package's inputs. `variables` are those that its scripts watch.
-pub fn record(package: &Package, messages: &Messages, variables: BTreeSet<String>) -> Result<()> {
-    let mut inputs = package.inputs.borrow_mut();
-    inputs.variables.extend(variables);
-    inputs.files.extend(package.workspace.files());
-    let (wrappers, crates): (Vec<_>, Vec<_>) =
-        (messages.artifacts.iter()).partition(|each| each.manifest.starts_with(&package.out_dir));
+impl Inputs {
+    /// Adds what one nested build read. `variables` are those that its scripts watch.
+    pub fn record(
+        &mut self,
+        package: &Package,
+        messages: &Messages,
+        variables: BTreeSet<String>,
+    ) -> Result<()> {
+        self.variables.extend(variables);
+        self.files.extend(package.workspace.files());
+        let (wrappers, crates): (Vec<_>, Vec<_>) = (messages.artifacts.iter())
+            .partition(|each| each.manifest.starts_with(&package.out_dir));
 
-    let mut sources = BTreeSet::new();
-    for wrapper in wrappers {
-        let file = wrapper.file.with_extension("d");
-        let rule = fs::read_to_string(&file).at(&file)?;
-        sources.extend(prerequisites(&rule).map(|path| wrapper.folder().join(path)));
+        let mut sources = BTreeSet::new();
+        for wrapper in wrappers {
+            let file = wrapper.file.with_extension("d");
+            let rule = fs::read_to_string(&file).at(&file)?;
+            sources.extend(prerequisites(&rule).map(|path| wrapper.folder().join(path)));
+        }
+        for artifact in crates.iter().filter(|artifact| artifact.is_local) {
+            self.files.insert(artifact.manifest.clone());
+            // Cargo's rule leaves out a local package that only a published one depends on, as a patch can be.
+            // Nor does it say whether a script relies on being run again after any change to its package.
+            let mut scripts = messages
+                .scripts
+                .iter()
+                .filter(|script| script.package == artifact.package);
+            if !sources.contains(&artifact.root) || scripts.any(generates) {
+                let is_source = |path: &PathBuf| !package.out_dir.starts_with(path);
+                (self.files).extend(contents(artifact.folder()).filter(is_source));
+            }
+        }
+        sources.retain(|source| !source.starts_with(&package.out_dir));
+        self.files.append(&mut sources);
+
+        let folders: BTreeSet<_> = crates.into_iter().map(Artifact::output_folder).collect();
+        for folder in folders {
+            self.variables.extend(variables_read_in(folder)?);
+        }
+        Ok(())
     }
-    for artifact in crates.iter().filter(|artifact| artifact.is_local) {
-        inputs.files.insert(artifact.manifest.clone());
-        // Cargo's rule leaves out a local package that only a published one depends on, as a patch can be.
-        // Nor does it say whether a script relies on being run again after any change to its package.
-        if !sources.contains(&artifact.root) || messages.generates(&artifact.package) {
-            let is_source = |path: &PathBuf| !package.out_dir.starts_with(path);
-            (inputs.files).extend(contents(artifact.folder()).filter(is_source));
+
+    /// Adds where the host's build may differ. The artifacts must be the GPU's alone.
+    pub fn record_doubts(&mut self, package: &Package, messages: &Messages) -> Result<()> {
+        let is_own =
+            |script: &&Script| messages.folder_of(&script.package) == Some(&package.folder);
+        for script in messages.scripts.iter().filter(is_own) {
+            let read = twins(script, package).filter(|[_, gpu]| self.files.contains(gpu));
+            let expected =
+                |[host, gpu]: [PathBuf; 2]| Some((host, as_on_host(script, package, &gpu)?));
+            self.generated.extend(read.filter_map(expected));
+        }
+
+        // Our own features only add items.
+        let is_foreign = |each: &&Artifact| {
+            each.folder() != package.folder && !each.crate_name.starts_with("warpsmith")
+        };
+        for artifact in messages.artifacts.iter().filter(is_foreign) {
+            self.lacking_features.extend(lacking(artifact)?);
+        }
+        Ok(())
+    }
+
+    pub fn watch(&self, package: &Package) {
+        // What the GPU build generated follows from the rest, and is newer than this script's start.
+        let generated = package.target_dir();
+        for file in (self.files.iter()).filter(|file| !file.starts_with(&generated)) {
+            println!("cargo::rerun-if-changed={}", file.display());
+        }
+        for variable in &self.variables {
+            println!("cargo::rerun-if-env-changed={variable}");
         }
     }
-    sources.retain(|source| !source.starts_with(&package.out_dir));
-    inputs.files.append(&mut sources);
 
-    let folders: BTreeSet<_> = crates.into_iter().map(Artifact::output_folder).collect();
-    for folder in folders {
-        inputs.variables.extend(variables_read_in(folder)?);
+    /// Those of `targets` that the Rust which was read names as a `target_feature`, and may so compile differently for.
+    pub fn asked_about(&self, targets: &[Target]) -> Vec<Target> {
+        let files = files_in(self.files.iter().cloned())
+            .into_iter()
+            .filter(|file| file.extension() == Some("rs".as_ref()));
+        let mut sources: Vec<_> = files
+            .filter_map(|file| fs::read_to_string(file).ok())
+            .collect();
+        sources.retain(|source| source.contains("target_feature"));
+        let is_named = |target: &Target| {
+            sources
+                .iter()
+                .any(|source| source.contains(&format!("\"{target}\"")))
+        };
+        targets.iter().copied().filter(is_named).collect()
     }
-    Ok(())
 }
 
-/// Adds where the host's build may differ. The artifacts must be the GPU's alone.
-pub fn record_doubts(package: &Package, messages: &Messages) -> Result<()> {
-    let inputs = &mut *package.inputs.borrow_mut();
-    let is_own = |script: &&Script| messages.folder_of(&script.package) == Some(&package.folder);
-    for script in messages.scripts.iter().filter(is_own) {
-        let read = script
-            .twins(package)
-            .filter(|[_, gpu]| inputs.files.contains(gpu));
-        let expected = |[host, gpu]: [PathBuf; 2]| Some((host, script.as_on_host(package, &gpu)?));
-        inputs.generated.extend(read.filter_map(expected));
-    }
-
-    // Our own features only add items.
-    let is_foreign = |each: &&Artifact| {
-        each.folder() != package.folder && !each.crate_name.starts_with("warpsmith")
-    };
-    for artifact in messages.artifacts.iter().filter(is_foreign) {
-        let folder = artifact.folder().display();
-        for Lacking {
-            package,
-            version,
-            feature,
-            is_integration,
-        } in lacking(artifact)?
-        {
-            let row = format!("{package}\t{version}\t{feature}\t{folder}\t{is_integration}\n");
-            inputs.lacking_features.insert(row);
-        }
-    }
-    Ok(())
-}
-
-pub fn watch(package: &Package) {
-    let inputs = package.inputs.borrow();
-    // What the GPU build generated follows from the rest, and is newer than this script's start.
-    let generated = package.target_dir();
-    for file in (inputs.files.iter()).filter(|file| !file.starts_with(&generated)) {
-        println!("cargo::rerun-if-changed={}", file.display());
-    }
-    for variable in &inputs.variables {
-        println!("cargo::rerun-if-env-changed={variable}");
-    }
+/// A setting that changes what is built, so Cargo is told to watch it.
+pub fn variable(name: &str) -> Option<String> {
+    println!("cargo::rerun-if-env-changed={name}");
+    env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 /// The files after the colon of Cargo's rule. Only spaces are escaped in it.
@@ -124,13 +150,6 @@ fn variables_read_in(folder: &Path) -> Result<Vec<String>> {
 fn variables(dep_info: &str) -> impl Iterator<Item = String> {
     let settings = (dep_info.lines()).filter_map(|line| line.strip_prefix("# env-dep:"));
     settings.filter_map(|setting| setting.split('=').next().map(str::to_owned))
-}
-
-/// All of a package but what is hidden, and any cache such as a target directory.
-pub fn contents(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let shown = entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
-    (shown.map(|entry| entry.path())).filter(|path| !path.join("CACHEDIR.TAG").exists())
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::Error;
+use crate::error::Error;
 
 /// A compiled crate.
 pub struct Artifact {
@@ -86,11 +86,6 @@ impl Messages {
     pub fn folder_of(&self, package: &str) -> Option<&Path> {
         let artifact = self.artifacts.iter().find(|each| each.package == package);
         artifact.map(Artifact::folder)
-    }
-
-    /// Whether the package with this id has a build script that [generates](Script::generates) something.
-    pub fn generates(&self, package: &str) -> bool {
-        (self.scripts.iter()).any(|script| script.package == package && script.generates())
     }
 
     /// rustc's errors as it would print them, if it gave any.

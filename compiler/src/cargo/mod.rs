@@ -1,229 +1,32 @@
 //! The nested Cargo build of a package for the GPU.
+//!
+//! Each file uses only those before it in this order:
+//!
+//! 1. `settings`, `workspace`, `checks` and `package` are what can be known of the outer build.
+//! 2. `wrapper` is the package that is really built.
+//! 3. `messages`, `scripts` and `crash` read what Cargo prints.
+//! 4. `generated`, `features` and `inputs` keep the two builds in agreement, and the PTX fresh.
+//! 5. `build` runs Cargo.
 
+mod build;
 mod checks;
 mod crash;
 mod features;
+mod files;
 mod generated;
 mod inputs;
-mod linked;
 mod messages;
+mod package;
 mod scripts;
 mod settings;
 mod workspace;
 mod wrapper;
 
-use std::env;
-use std::fs::{self, File};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-
+pub use build::{Build, lock};
 pub use checks::Checks;
 pub use generated::note_run;
-pub use inputs::{Inputs, watch};
-pub use linked::link_once;
+pub use inputs::{Inputs, variable};
 pub use messages::Artifact;
+pub use package::Package;
+#[cfg(test)]
 pub use workspace::Workspace;
-
-use crate::error::{At, Error, Result};
-use crate::package::Package;
-use crate::{Arch, Toolchain, setup};
-use messages::Messages;
-use scripts::Watched;
-
-/// rustc's name for NVIDIA GPUs.
-pub const TARGET: &str = "nvptx64-nvidia-cuda";
-
-/// Beginnings of the variables that describe the host's build, and would mislead the nested one.
-const HOST_VARIABLES: &[&str] = &[
-    "CARGO_BUILD_",
-    "CARGO_CFG_",
-    "CARGO_FEATURE_",
-    "CARGO_INCREMENTAL",
-    "CARGO_MANIFEST_",
-    "CARGO_PKG_",
-    "CARGO_PRIMARY_PACKAGE",
-    "CARGO_PROFILE_",
-    "CLIPPY_",
-    "DEP_",
-    "OUT_DIR",
-];
-
-/// What a code generator asks of Cargo.
-pub struct Build<'a> {
-    pub package: &'a Package,
-    pub toolchain: &'a Toolchain,
-    /// The generator's name, which `warpsmith-device` sees as `cfg(warpsmith_generator)`.
-    pub generator: &'a str,
-    pub arch: Arch,
-    pub crate_type: &'a str,
-    pub rustflags: Vec<String>,
-    /// More flags for the wrapper alone, which is compiled last.
-    pub link_flags: Vec<String>,
-}
-
-/// How one run of Cargo went.
-struct Outcome {
-    succeeded: bool,
-    messages: Messages,
-    /// What it said for people to read.
-    report: String,
-}
-
-/// Leaves out what Cargo adds when it is verbose, and its remarks on our own settings.
-fn without_progress(stderr: &str) -> String {
-    let is_progress = |line: &&str| {
-        let starts = [
-            "Running `",
-            "Fresh ",
-            "Dirty ",
-            "process didn't exit successfully: `CARGO=",
-            "warning: ignoring `resolver",
-            "warning: profile package spec",
-        ];
-        starts
-            .iter()
-            .any(|start| line.trim_start().starts_with(start))
-    };
-    (stderr
-        .split_inclusive('\n')
-        .filter(|line| !is_progress(line)))
-    .collect()
-}
-
-/// Keeps other builds out of the shared target directory. Cargo's own lock would end too early: the
-/// artifacts are read after it has exited.
-pub fn lock(package: &Package) -> Result<File> {
-    setup::lock(&package.target_dir(), "build")
-}
-
-impl Build<'_> {
-    /// Builds the package, records what it read, and returns the GPU's artifacts.
-    pub fn run(&self) -> Result<Vec<Artifact>> {
-        let manifest = wrapper::write(self.package, self.crate_type)?;
-        if let Some((file, flags)) = self.remapping() {
-            fs::write(&file, flags).at(&file)?;
-        }
-        let mut watched = Watched::open(&self.target_dir())?;
-        // The host's build has usually fetched all that is needed.
-        let mut outcome = self.attempt(&manifest, true, &mut watched)?;
-        if !outcome.succeeded && !outcome.messages.started && !self.package.workspace.offline {
-            outcome = self.attempt(&manifest, false, &mut watched)?;
-        }
-        if generated::expire_stale(self.package, &outcome.messages)? {
-            outcome = self.attempt(&manifest, true, &mut watched)?;
-        }
-        let (mut messages, report) = (outcome.messages, outcome.report);
-        if report.contains("`kernels` which is missing a lib target") {
-            return Err(Error::NoLibrary(self.package.name.clone()));
-        }
-        if !outcome.succeeded {
-            let known = crash::explain(&report, &self.package.folder);
-            return Err(known
-                .or(messages.compile_error())
-                .unwrap_or_else(|| Error::Command {
-                    command: format!("cargo build --target {TARGET}"),
-                    output: report,
-                }));
-        }
-        inputs::record(self.package, &messages, watched.variables)?;
-        let for_gpu = self.target_dir().join(TARGET);
-        (messages.artifacts).retain(|artifact| artifact.file.starts_with(&for_gpu));
-        inputs::record_doubts(self.package, &messages)?;
-        Ok(messages.artifacts)
-    }
-
-    fn attempt(&self, manifest: &Path, offline: bool, watched: &mut Watched) -> Result<Outcome> {
-        let (program, log) = (&self.toolchain.cargo, manifest.with_file_name("stderr.txt"));
-        let mut cargo = self.command(manifest, offline);
-        cargo.stdout(Stdio::piped());
-        cargo.stderr(File::create(&log).at(&log)?);
-        let mut cargo = cargo.spawn().at(program)?;
-        let stdout = BufReader::new(cargo.stdout.take().expect("it was piped"));
-        let mut messages = Messages::default();
-        for line in stdout.split(b'\n') {
-            let line = line.at(program)?;
-            let line = String::from_utf8_lossy(&line);
-            watched.note(&line)?;
-            messages.add(&line);
-        }
-        let succeeded = cargo.wait().at(program)?.success();
-        let stderr = fs::read(&log).at(&log)?;
-        Ok(Outcome {
-            succeeded,
-            messages,
-            report: without_progress(&String::from_utf8_lossy(&stderr)),
-        })
-    }
-
-    fn target_dir(&self) -> PathBuf {
-        self.package.target_dir().join(self.generator)
-    }
-
-    /// The flags that make paths in errors and panics read as they do on the host, and the file from
-    /// which rustc takes them. If Cargo saw them, it would give the artifacts of all sets of flags the
-    /// same names, and two targets would rebuild each other's dependencies after every edit.
-    fn remapping(&self) -> Option<(PathBuf, String)> {
-        let root = self.package.workspace.root.as_ref()?.display();
-        let flags = format!("--remap-path-prefix={root}=\n--remap-path-scope=macro,diagnostics\n");
-        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&flags);
-        let name = format!("paths-{hash:016x}");
-        Some((self.package.target_dir().join(name), flags))
-    }
-
-    pub fn command(&self, manifest: &Path, offline: bool) -> Command {
-        let mut rustflags = self.rustflags.clone();
-        rustflags.push(format!("--cfg=warpsmith_generator=\"{}\"", self.generator));
-        // Unused by the code, but it keeps the artifacts of two targets apart.
-        rustflags.push(format!("--cfg=warpsmith_arch=\"{}\"", self.arch));
-        // A debug build checks the user's code, and not the preconditions of `core`'s unsafe functions.
-        rustflags.push("-Zub-checks=no".to_owned());
-        // Lints are left to the host's build. Here, what only the host uses would look dead.
-        rustflags.push("--cap-lints=warn".to_owned());
-        rustflags.extend(
-            self.remapping()
-                .map(|(file, _)| format!("@{}", file.display())),
-        );
-        rustflags.extend_from_slice(&self.package.cfg_flags);
-
-        let mut cargo = self.toolchain.command(&self.toolchain.cargo);
-        for (name, _) in env::vars_os() {
-            let text = name.to_string_lossy();
-            if HOST_VARIABLES.iter().any(|start| text.starts_with(start)) {
-                cargo.env_remove(&name);
-            }
-        }
-        cargo
-            .current_dir(&self.package.workspace.working_dir)
-            .args(["rustc", "--message-format=json", "--color=never", "-vv"])
-            .args([
-                "--target",
-                TARGET,
-                "--profile",
-                wrapper::profile(self.package)[0],
-            ])
-            .arg("--manifest-path")
-            .arg(manifest)
-            .args(offline.then_some("--offline"))
-            .arg("--")
-            .args(&self.link_flags)
-            .env("CARGO_TARGET_DIR", self.target_dir())
-            .env("CARGO_BUILD_BUILD_DIR", self.target_dir())
-            // The user's configuration must not move these, or make an error of a warning.
-            .env(
-                "CARGO_RESOLVER_LOCKFILE_PATH",
-                manifest.with_file_name("Cargo.lock"),
-            )
-            .env("CARGO_BUILD_DEP_INFO_BASEDIR", manifest.with_file_name(""))
-            .env("CARGO_BUILD_WARNINGS", "allow")
-            .env("CARGO_ENCODED_RUSTFLAGS", rustflags.join("\x1f"))
-            // Empty turns them off. Those of clippy and rust-analyzer do not generate code.
-            .env("RUSTC_WRAPPER", "")
-            .env("RUSTC_WORKSPACE_WRAPPER", "")
-            // If it crashes, rustc must not leave a report among the user's files.
-            .env("RUSTC_ICE", "0")
-            .env("RUSTC_BOOTSTRAP", "1");
-        cargo
-    }
-}

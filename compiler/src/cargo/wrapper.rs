@@ -9,15 +9,19 @@ use std::path::PathBuf;
 use toml::toml;
 
 use super::checks::Switches;
+use super::package::Package;
 use crate::error::{At, Result};
-use crate::package::Package;
 
-/// The name of the Cargo profile of the GPU build, and that of the one that it inherits from. Cargo does not
-/// run a build script again when only the second changes, so each has a name of its own.
-pub fn profile(package: &Package) -> [&'static str; 2] {
-    match package.checks.is_dev {
-        true => ["gpu-debug", "dev"],
-        false => ["gpu", "release"],
+/// The Cargo profile of the GPU build. It has one name whatever it inherits from, so that macros and build
+/// dependencies are compiled once.
+pub const PROFILE: &str = "gpu";
+
+/// The profile that it inherits from, which build scripts can see.
+pub fn root_profile(package: &Package) -> &'static str {
+    if package.checks.is_dev {
+        "dev"
+    } else {
+        "release"
     }
 }
 
@@ -26,7 +30,7 @@ pub fn write(package: &Package, crate_type: &str) -> Result<PathBuf> {
     let wrapper = format!("{}-gpu-build", package.name);
     let (name, features) = (package.name.as_str(), package.features.clone());
     let path = package.folder.display().to_string();
-    let [profile_name, root] = profile(package);
+    let root = root_profile(package);
     let table = |switches: Switches| {
         toml! {
             debug-assertions = (switches.debug_assertions)
@@ -36,7 +40,12 @@ pub fn write(package: &Package, crate_type: &str) -> Result<PathBuf> {
     // Macros are then built once for all profiles, and our own crates are as fast in each.
     let (unchecked, ours) = (
         Switches::default(),
-        ["warpsmith", "warpsmith-device", "warpsmith-kernels"],
+        [
+            "warpsmith",
+            "warpsmith-abi",
+            "warpsmith-device",
+            "warpsmith-kernels",
+        ],
     );
     let overrides: toml::Table = (package.checks.of_packages.clone().into_iter())
         .chain(ours.map(|name| (name.to_owned(), unchecked)))
@@ -72,7 +81,7 @@ pub fn write(package: &Package, crate_type: &str) -> Result<PathBuf> {
         package = overrides
     };
     settings.extend(table(package.checks.usual));
-    let profiles = toml::Table::from_iter([(profile_name.to_owned(), settings.into())]);
+    let profiles = toml::Table::from_iter([(PROFILE.to_owned(), settings.into())]);
     manifest.insert("profile".to_owned(), profiles.into());
     manifest.extend((package.workspace.patches()?).map(|patches| ("patch".to_owned(), patches)));
 

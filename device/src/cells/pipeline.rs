@@ -6,7 +6,7 @@
 //! old or new values, as in a race.
 
 use super::{Runs, Shared, check_index};
-use crate::hardware::needs;
+use crate::generator::needs;
 use crate::{Plain, Vector, ptx};
 
 /// Starts to copy run number `run` of `from` to the cell at `index`, or zeros if there is no `run`.
@@ -22,7 +22,7 @@ pub fn copy<T: Plain, const N: usize>(
     run: Option<usize>,
 ) {
     const { assert!(size_of::<[T; N]>() == 16, "a run must be 16 bytes") };
-    needs!("target = 80" for "pipeline::copy");
+    needs!(PipelineCopy);
     let (target, source) = (to.window_address(index), global_address(from.0.as_ptr()));
     let (offset, bytes) = run.map_or((0, 0u32), |run| {
         check_index(run, from.0.len());
@@ -41,7 +41,7 @@ pub fn copy<T: Plain, const N: usize>(
 /// Makes a group of the copies that this thread has started since the last one. It may be empty.
 #[inline(always)]
 pub fn commit() {
-    needs!("target = 80" for "pipeline::commit");
+    needs!(PipelineCommit);
     // SAFETY: this touches nothing.
     unsafe { ptx!("cp.async.commit_group;", options(nostack)) }
 }
@@ -49,7 +49,7 @@ pub fn commit() {
 /// Waits for all of this thread's groups but the `NEWEST`.
 #[inline(always)]
 pub fn wait<const NEWEST: usize>() {
-    needs!("target = 80" for "pipeline::wait");
+    needs!(PipelineWait);
     // SAFETY: this completes copies that were checked when they started.
     unsafe { ptx!("cp.async.wait_group {};", const NEWEST, options(nostack)) }
 }

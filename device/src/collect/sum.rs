@@ -6,7 +6,9 @@ use core::sync::atomic::Ordering;
 
 use super::exact;
 use crate::parameter::{List, Parameter, kind};
-use crate::{Cells, Layout, Plain, Shared, block, generator, grid, shared, thread, unrolled, warp};
+use crate::{
+    Cells, Layout, Plain, Shared, block, generator, grid, hardware, shared, thread, unrolled, warp,
+};
 
 /// The scratch memory of a sum: the number of blocks that have added their part, and then the parts.
 /// These words are zeros between launches.
@@ -50,6 +52,9 @@ pub trait Summand: Plain + Default {
     /// The `u64`s in which the blocks' parts are added.
     #[doc(hidden)]
     type Words: Plain;
+    /// Whether it is made of 32-bit integers, which a warp can add in one instruction from sm_80 on.
+    #[doc(hidden)]
+    const IS_INTEGER_WORDS: bool;
     #[doc(hidden)]
     fn plus(self, other: Self) -> Self;
     #[doc(hidden)]
@@ -59,9 +64,10 @@ pub trait Summand: Plain + Default {
 }
 
 macro_rules! summands {
-    ($($number:ty),* => $words:ty, |$a:ident, $b:ident, $scratch:ident| $plus:expr, $add_to:expr, $total:expr) => {$(
+    ($($number:ty),* => $is_integer:literal, $words:ty, |$a:ident, $b:ident, $scratch:ident| $plus:expr, $add_to:expr, $total:expr) => {$(
         impl Summand for $number {
             type Words = $words;
+            const IS_INTEGER_WORDS: bool = $is_integer && size_of::<Self>() == size_of::<u32>();
 
             #[inline(always)]
             fn plus(self, $b: Self) -> Self {
@@ -83,14 +89,15 @@ macro_rules! summands {
     )*};
 }
 
-summands!(u32, i32, u64, i64 => u64, |a, b, scratch| a.wrapping_add(b), scratch.atomic(0).add(a as u64), scratch.get(0));
-summands!(f32, f64 => [u64; exact::WORDS], |a, b, scratch| a + b, exact::add(scratch, a), exact::total(scratch));
+summands!(u32, i32, u64, i64 => true, u64, |a, b, scratch| a.wrapping_add(b), scratch.atomic(0).add(a as u64), scratch.get(0));
+summands!(f32, f64 => false, [u64; exact::WORDS], |a, b, scratch| a + b, exact::add(scratch, a), exact::total(scratch));
 
 impl<T: Summand, const N: usize> Summand for [T; N]
 where
     Self: Default,
 {
     type Words = [T::Words; N];
+    const IS_INTEGER_WORDS: bool = T::IS_INTEGER_WORDS;
 
     #[inline(always)]
     fn plus(mut self, other: Self) -> Self {
@@ -121,11 +128,15 @@ fn element<T: Summand>(index: usize) -> Range<usize> {
 /// [`block::reduce`], which gives every thread the result and has no zero to fill a short warp with.
 #[inline(always)]
 fn of_warps<T: Summand>(mut sum: T) -> Shared<T> {
-    let lanes_left = block::threads() - thread::index_in_block();
-    unrolled!(for step in 0..warp::LANES.ilog2() as usize => {
-        let above = warp::exchange::<T, { crate::hardware::DOWN }>(sum, 1 << step);
-        sum = sum.plus(if 1 << step < lanes_left { above } else { T::default() });
-    });
+    if T::IS_INTEGER_WORDS && generator::target_is_at_least!(Sm80) {
+        sum = warp::map_words(sum, hardware::add_across_warp);
+    } else {
+        let lanes_left = block::threads() - thread::index_in_block();
+        unrolled!(for step in 0..warp::LANES.ilog2() as usize => {
+            let above = warp::exchange::<T, { hardware::DOWN }>(sum, 1 << step);
+            sum = sum.plus(if 1 << step < lanes_left { above } else { T::default() });
+        });
+    }
     let sums = shared![T; block::MAX_THREADS / warp::LANES];
     if warp::lane() == 0 {
         sums.set(warp::index(), sum);

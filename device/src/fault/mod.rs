@@ -8,7 +8,7 @@
 pub(crate) mod report;
 
 use crate::hardware::atomic::Space;
-use crate::{Atomic, ptx};
+use crate::{Atomic, generator};
 
 /// The most bytes of a path that a record keeps; they are the last ones.
 pub const FILE_BYTES: usize = 512;
@@ -65,7 +65,7 @@ pub struct Report {
 /// The record's `claimed` and `arrivals`.
 #[inline(always)]
 pub(crate) fn flags() -> (Atomic<'static, u32>, Atomic<'static, u32>) {
-    let (record, _) = hidden_parameters();
+    let record = generator::fault_record().cast::<Record>();
     // SAFETY: the launcher passes a live record, whose flags are only ever accessed atomically.
     unsafe {
         (
@@ -78,24 +78,14 @@ pub(crate) fn flags() -> (Atomic<'static, u32>, Atomic<'static, u32>) {
 /// The record's `departures`.
 #[inline(always)]
 pub(crate) fn departures() -> Atomic<'static, u64> {
-    let (record, _) = hidden_parameters();
+    let record = generator::fault_record().cast::<Record>();
     // SAFETY: as in `flags`.
     unsafe { Atomic::from_ptr(&raw mut (*record).departures, Space::Global) }
 }
 
-/// The compiler gives the kernel's last two parameters these names. In a function that was not
-/// inlined, where they are out of scope, it redirects the loads to a copy in shared memory.
+/// The record's address, and the launch's tag.
+#[cfg(target_os = "cuda")]
 #[inline(always)]
 fn hidden_parameters() -> (*mut Record, u64) {
-    let (record, launch);
-    // SAFETY: this reads two parameters that every kernel has.
-    unsafe {
-        ptx!(
-            "ld.param.u64 {}, [warpsmith_fault_record];\n\tld.param.u64 {}, [warpsmith_launch_tag];",
-            out(reg64) record,
-            out(reg64) launch,
-            options(nostack),
-        );
-    }
-    (record, launch)
+    (generator::fault_record().cast(), generator::launch_tag())
 }

@@ -1,4 +1,4 @@
-//! The device's side of a panic. The link step inlines all of it but the functions `*_outlined`.
+//! The device's side of a panic. The compiler inlines all of it but the functions `*_outlined`.
 //!
 //! Nothing here holds a check that could panic: libNVVM inlines no function that can reach itself.
 
@@ -124,11 +124,7 @@ fn copy(from: &[u8], to: &mut [u8]) -> u32 {
 
 #[inline(always)]
 pub fn exit() -> ! {
+    warpsmith_abi::annotations::warpsmith_before_exit();
     // SAFETY: kernels do not unwind, and a barrier does not wait for a thread that has exited.
-    unsafe {
-        asm!(
-            "// warpsmith before exit\n\texit;",
-            options(noreturn, nostack)
-        )
-    }
+    unsafe { asm!("exit;", options(noreturn, nostack)) }
 }

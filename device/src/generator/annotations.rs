@@ -1,14 +1,68 @@
-//! What a kernel tells the link step, and asks of it. None of these calls is left in the PTX.
+//! What a kernel tells the compiler, and asks of it; see `warpsmith_abi::annotations`.
+//!
+//! Both code generators read the first six. Only `stock` reads the others, and without it each gives the
+//! answer that is always safe.
 
-#[cfg(warpsmith_generator = "stock")]
-unsafe extern "C" {
-    safe fn warpsmith_launcher_checked(condition: bool) -> bool;
-    safe fn warpsmith_is_within(index: usize, start: usize, end: usize);
-    safe fn warpsmith_may_end_apart() -> bool;
-    safe fn warpsmith_whole_block_is_here() -> bool;
-    safe fn warpsmith_whole_warp_is_here() -> bool;
-    safe fn warpsmith_numbers_lanes(index: u32);
-    safe fn warpsmith_declares(array: *mut u8) -> *mut u8;
+#[cfg(target_os = "cuda")]
+use warpsmith_abi::annotations::*;
+
+/// Makes it a build error to get here in a kernel that lacks the option for this `Feature`.
+macro_rules! needs {
+    ($feature:ident) => {{
+        #[cfg(target_os = "cuda")]
+        warpsmith_abi::annotations::warpsmith_needs(
+            const { warpsmith_abi::Feature::$feature as u32 },
+        );
+        #[cfg(not(target_os = "cuda"))]
+        let _ = warpsmith_abi::Feature::$feature;
+    }};
+}
+pub(crate) use needs;
+
+/// Whether the code is being compiled for this `Target` or a later one. A kernel that asks is compiled once for
+/// each answer, and each device gets the code that suits it.
+macro_rules! target_is_at_least {
+    ($target:ident) => {{
+        const _VERSION: u32 = warpsmith_abi::Target::$target.version();
+        #[cfg(target_os = "cuda")]
+        let answer = warpsmith_abi::annotations::warpsmith_target_is_at_least(_VERSION);
+        #[cfg(not(target_os = "cuda"))]
+        let answer = false;
+        answer
+    }};
+}
+pub(crate) use target_is_at_least;
+
+/// Keeps the loop that starts with this from being unrolled any further.
+#[inline(always)]
+pub fn keep_rolled() {
+    #[cfg(target_os = "cuda")]
+    warpsmith_keep_rolled();
+}
+
+/// The shared memory whose size the launch gives.
+#[inline(always)]
+pub fn dynamic_shared_start() -> *mut u8 {
+    #[cfg(target_os = "cuda")]
+    return warpsmith_dynamic_shared_start();
+    #[cfg(not(target_os = "cuda"))]
+    crate::hardware::gpu_only()
+}
+
+/// The record that a panic fills.
+#[inline(always)]
+pub fn fault_record() -> *mut u8 {
+    #[cfg(target_os = "cuda")]
+    return warpsmith_load_fault_record();
+    #[cfg(not(target_os = "cuda"))]
+    crate::hardware::gpu_only()
+}
+
+/// The number that identifies the launch.
+#[cfg(target_os = "cuda")]
+#[inline(always)]
+pub fn launch_tag() -> u64 {
+    warpsmith_load_launch_tag()
 }
 
 /// True only in an entry that the launcher chooses when `condition` holds. It can work that out if the
@@ -44,7 +98,7 @@ pub fn may_end_apart() -> bool {
     true
 }
 
-/// True only where the link step can see that every thread of the block comes, unless it has panicked.
+/// True only where the compiler can see that every thread of the block comes, unless it has panicked.
 #[inline(always)]
 pub fn whole_block_is_here() -> bool {
     #[cfg(warpsmith_generator = "stock")]

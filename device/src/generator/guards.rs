@@ -1,4 +1,4 @@
-//! What the link step calls where safe code could otherwise get junk, or hang. It finds these by name.
+//! What the compiler calls where safe code could otherwise get junk, or hang. It finds these by name.
 
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -35,16 +35,17 @@ fn warpsmith_in_pass(site: u32, pass: u32) -> u32 {
 }
 
 // The next four come before a barrier or a warp operation. `site` is a number that no other one has.
+// `line` is in memory, so that the code stays the same when its source moves.
 
 #[unsafe(no_mangle)]
-fn warpsmith_check_warp(site: u32, line: u32) {
+fn warpsmith_check_warp(site: u32, line: &u32) {
     if lanes_elsewhere(site) {
         elsewhere(line)
     }
 }
 
 #[unsafe(no_mangle)]
-fn warpsmith_check_block(site: u32, line: u32) {
+fn warpsmith_check_block(site: u32, line: &u32) {
     if lanes_elsewhere(site) || warps_elsewhere(site) {
         elsewhere(line)
     }
@@ -52,27 +53,27 @@ fn warpsmith_check_block(site: u32, line: u32) {
 
 /// For a kernel with no shared memory to spare.
 #[unsafe(no_mangle)]
-fn warpsmith_check_crowded_block(site: u32, line: u32) {
+fn warpsmith_check_crowded_block(site: u32, line: &u32) {
     if lanes_elsewhere(site) || warps_vote_apart(site) {
         elsewhere(line)
     }
 }
 
 #[unsafe(no_mangle)]
-fn warpsmith_check_full_warp(site: u32, line: u32) {
+fn warpsmith_check_full_warp(site: u32, line: &u32) {
     warpsmith_check_warp(site, line);
     if hardware::ballot(true) != u32::MAX {
         let message =
             "the matrix operation on line {} needs all 32 lanes of its warp, but some have left";
-        report::fixed(None, message, [line as usize])
+        report::fixed(None, message, [*line as usize])
     }
 }
 
 #[inline(always)]
-fn elsewhere(line: u32) -> ! {
+fn elsewhere(line: &u32) -> ! {
     let message = "some threads wait at the barrier or warp operation on line {}, and others at a different \
                    one, or in another pass; all that have not returned must reach the same, as they do in a loop over `lockstep()`";
-    report::fixed(None, message, [line as usize])
+    report::fixed(None, message, [*line as usize])
 }
 
 // These three are not inlined, so that threads from different places meet at one instruction.
@@ -106,7 +107,7 @@ fn warps_vote_apart(site: u32) -> bool {
 #[inline(always)]
 unsafe fn update(address: *mut u8, mask: u32, change: impl Fn(u32) -> Option<u32>) -> u32 {
     let shift = address.addr() as u32 % 4 * 8;
-    // SAFETY: the link step pads all memory that can hold such an atomic to whole words.
+    // SAFETY: the compiler pads all memory that can hold such an atomic to whole words.
     let word = unsafe { AtomicU32::from_ptr(address.map_addr(|address| address & !3).cast()) };
     let merge =
         |old: u32| Some(old & !(mask << shift) | (change(old >> shift & mask)? & mask) << shift);
@@ -122,7 +123,7 @@ macro_rules! narrow_atomics {
             unsafe fn operation(address: *mut u8, mask: u32, $new: u32, $expected: u32) -> u32 {
                 // Moved to the top, the bits compare as the signed number does.
                 let $signed = |value: u32| (value << mask.leading_zeros()) as i32;
-                // SAFETY: the link step calls this in the place of an atomic access to that address.
+                // SAFETY: the compiler calls this in the place of an atomic access to that address.
                 unsafe { update(address, mask, |$old| $change) }
             }
         };

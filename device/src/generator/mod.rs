@@ -1,10 +1,12 @@
-//! All that differs between the code generators. Each module defines two macros:
+//! All that the device library and the compiler know of each other.
 //!
-//! - `entry_point!` turns a function into a kernel that the driver can launch;
-//! - `constant_static!` puts a static in constant memory.
-//!
-//! Only `stock` reads the `annotations`, and calls the `guards`.
+//! `entry` is the function that the driver starts. `annotations` are what a kernel tells the compiler and asks of
+//! it. The compiler puts calls of `panics` and `substitutes` in the place of other functions, and `stock` adds
+//! calls of the `guards`. `host`, `stock` and `nvvm` each define `constant_static!`, which puts a static in
+//! constant memory.
 
+#[cfg(target_os = "cuda")]
+mod entry;
 #[cfg(all(target_os = "cuda", warpsmith_generator = "stock"))]
 mod guards;
 #[cfg(not(target_os = "cuda"))]
@@ -19,10 +21,10 @@ mod stock;
 mod substitutes;
 
 mod annotations;
-pub(crate) use annotations::{
-    declares, is_within, launcher_checked, may_end_apart, numbers_lanes, whole_block_is_here,
-    whole_warp_is_here,
-};
+pub use annotations::keep_rolled;
+pub(crate) use annotations::*;
+#[cfg(target_os = "cuda")]
+pub use entry::record;
 
 /// Declares a table in constant memory: `constant! { static WEIGHTS: [f32; 9] = ..; }`.
 ///

@@ -5,6 +5,7 @@
 
 #[cfg(warpsmith_generator = "stock")]
 use crate::Float;
+use crate::generator::target_is_at_least;
 
 macro_rules! substitutes {
     ($($part:literal: fn($($x:ident: $ty:ty),*) -> $result:ty = $value:expr;)*) => {$(
@@ -48,6 +49,28 @@ substitutes! {
     "4half8binary164arch19f32_to_f16_fallback": fn(x: f32) -> u16 = narrow(x);
     "4half8binary164arch19f16_to_f32_fallback": fn(x: u16) -> f32 = widen(x);
     "4half8binary164arch19f16_to_f64_fallback": fn(x: u16) -> f64 = widen(x).into();
+}
+
+substitutes! {
+    "4half6bfloat7convert11f32_to_bf16": fn(x: f32) -> u16 = narrow_to_bf16(x);
+}
+
+/// Rounds to the nearest, and a tie to even.
+#[inline(always)]
+fn narrow_to_bf16(x: f32) -> u16 {
+    let bits = x.to_bits();
+    if target_is_at_least!(Sm80) {
+        let narrow;
+        // SAFETY: it reads and writes only these registers.
+        unsafe {
+            crate::ptx!("cvt.rn.bf16.f32 {}, {};", out(reg16) narrow, in(reg32) bits, options(pure, nomem, nostack));
+        }
+        narrow
+    } else if x.is_nan() {
+        (bits >> 16) as u16 | 0x40
+    } else {
+        ((bits + 0x7fff + (bits >> 16 & 1)) >> 16) as u16
+    }
 }
 
 #[cfg(warpsmith_generator = "nvvm")]

@@ -1,45 +1,29 @@
-//! The instructions of shared memory, clusters and dependent launches. As inline PTX they need no twins.
+//! The instructions of shared memory, and those that only later GPUs have. As inline PTX they need no twins.
 
-use crate::ptx;
-
-/// Makes it a build error to get here in a kernel without this option. The compiler reads the comment.
-macro_rules! needs {
-    ($option:literal for $feature:literal) => {
-        // SAFETY: this is only a comment.
-        unsafe {
-            $crate::ptx!(
-                concat!("// warpsmith needs ", $option, " for ", $feature),
-                options(nomem, nostack)
-            )
-        }
-    };
-}
-pub(crate) use needs;
+use crate::{generator, ptx};
 
 /// The address of a `T` in shared memory. A static cannot be generic, so the compiler makes one for each
 /// instance of this function, and puts its address in the place of the calls.
 #[inline(never)]
 pub fn fixed_shared<T, Site>() -> *mut T {
-    let address;
     let _ = core::marker::PhantomData::<Site>;
-    // SAFETY: this is no instruction, so it cannot get into a module that loads.
-    unsafe {
-        ptx!("warpsmith_shared {} {} {};", const size_of::<T>(), const align_of::<T>(), out(reg64) address);
-    }
-    address
+    #[cfg(target_os = "cuda")]
+    return warpsmith_abi::annotations::warpsmith_shared(
+        const { size_of::<T>() },
+        const { align_of::<T>() },
+    )
+    .cast();
+    #[cfg(not(target_os = "cuda"))]
+    super::gpu_only()
 }
 
 /// The start and size of the shared memory that the launch asked for.
 #[inline(always)]
 pub fn dynamic_shared() -> (*mut u8, usize) {
-    #[inline(never)]
-    fn start() -> *mut u8 {
-        let address;
-        // SAFETY: as in `fixed_shared`.
-        unsafe { ptx!("warpsmith_shared dynamic 16 {};", out(reg64) address) };
-        address
-    }
-    (start(), register!("%dynamic_smem_size"))
+    (
+        generator::dynamic_shared_start(),
+        register!("%dynamic_smem_size"),
+    )
 }
 
 macro_rules! register {
@@ -73,7 +57,7 @@ pub fn cluster_barrier() {
     }
 }
 
-/// The same, for a thread that has only to be counted. It is spelled apart, so that the link step does not
+/// The same, for a thread that has only to be counted. It is spelled apart, so that the compiler does not
 /// ask where the others are.
 #[inline(always)]
 pub fn idle_at_cluster_barrier() {
@@ -118,4 +102,15 @@ pub fn opaque(address: *mut u8) -> *mut u8 {
     // SAFETY: this copies a register.
     unsafe { ptx!("mov.u64 {}, {};", out(reg64) same, in(reg64) address, options(nostack)) };
     same
+}
+
+/// The sum over the lanes of the warp that have not exited. It needs sm_80.
+#[inline(always)]
+pub fn add_across_warp(word: u32) -> u32 {
+    let sum;
+    // SAFETY: it reads and writes only registers.
+    unsafe {
+        ptx!("redux.sync.add.u32 {}, {}, 0xffffffff;", out(reg32) sum, in(reg32) word, options(nomem, nostack))
+    };
+    sum
 }

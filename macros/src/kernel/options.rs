@@ -6,7 +6,10 @@ use syn::meta::ParseNestedMeta;
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{AngleBracketedGenericArguments, Expr, GenericArgument, LitBool, Token, parenthesized};
+use syn::{
+    AngleBracketedGenericArguments, Expr, GenericArgument, Lit, LitBool, Token, parenthesized,
+};
+use warpsmith_abi::Target;
 
 const KNOWN: &str = "unknown option; a kernel takes `block`, `registers`, `instances`, `fma`, `target`, `cluster`, `cooperative` and `dependent`";
 
@@ -55,12 +58,7 @@ impl Options {
                     .replace(number(quote!(is_register_limit), rule)?)
                     .is_some()
             }
-            "target" => {
-                let rule = "a target is one of 75, 80, 86, 89, 90, 100 and 120";
-                self.target
-                    .replace(number(quote!(is_target), rule)?)
-                    .is_some()
-            }
+            "target" => self.target.replace(target(option)?).is_some(),
             "instances" => self.instances.replace(instances(option.input)?).is_some(),
             "fma" => self
                 .fma
@@ -76,14 +74,17 @@ impl Options {
         }
     }
 
-    /// A constant expression of `warpsmith_device`'s `Options`.
+    /// A constant expression of `warpsmith_abi`'s `Options`.
     pub fn value(&self) -> TokenStream {
         let or = |given: &Option<TokenStream>, zero| given.clone().unwrap_or(zero);
         let (block, cluster) = (
             or(&self.block, quote!([0; 3])),
             or(&self.cluster, quote!([0; 3])),
         );
-        let (registers, target) = (or(&self.registers, quote!(0)), or(&self.target, quote!(0)));
+        let (registers, target) = (
+            or(&self.registers, quote!(0)),
+            or(&self.target, quote!(::warpsmith::__private::Target::LOWEST)),
+        );
         let (cooperative, dependent) = (self.cooperative.is_some(), self.dependent.is_some());
         let fma = self.fma.unwrap_or(true);
         quote! {
@@ -108,6 +109,16 @@ fn checked(value: impl ToTokens, test: TokenStream, rule: &str) -> TokenStream {
             false => ::core::panic!(#rule),
         }
     }
+}
+
+/// `90` or `"sm_90a"`, as a `Target`.
+fn target(option: &ParseNestedMeta) -> syn::Result<TokenStream> {
+    let (value, rule) = (option.value()?.parse::<Expr>()?, Target::RULE);
+    let find = match &value {
+        Expr::Lit(name) if matches!(name.lit, Lit::Str(_)) => quote!(named),
+        _ => quote!(numbered),
+    };
+    Ok(quote_spanned!(value.span()=> ::warpsmith::__private::Target::#find(#value).expect(#rule)))
 }
 
 /// `256` or `(32, 8)`, as an array of three.

@@ -57,7 +57,6 @@ pub fn expand(kernel: &Kernel) -> TokenStream {
         quote!(::warpsmith::parameter::End),
         |rest, ty| quote!(#ty::Slots<#rest>),
     );
-    let described = (0..types.len()).map(|i| alias(kernel, i));
     let (unbounded, phantom, options) =
         (kernel.unbounded(), kernel.phantom(), kernel.options.value());
     quote! {
@@ -70,13 +69,13 @@ pub fn expand(kernel: &Kernel) -> TokenStream {
         // SAFETY: the launcher is generated from the same parameters.
         unsafe impl<#bounded> #private::Signature for #marker<#arguments> #bounds {
             type Slots = #slots;
-            const PARAMETERS: &'static [(&'static str, ::warpsmith::Layout)] = &[#((#labels, #types::LAYOUT)),*];
+            const NAMES: &'static [&'static str] = &[#(#labels),*];
+            const LAYOUTS: &'static [::warpsmith::Layout] = &[#(#types::LAYOUT),*];
             const OPTIONS: #private::Options = #options;
 
             #[inline(always)]
             #[allow(unused_unsafe, clippy::let_unit_value, clippy::unit_arg)]
             unsafe fn run(__slots: Self::Slots) {
-                #(#private::describe_parameter::<#described<#arguments>>();)*
                 // These are locals, so the kernel cannot keep a parameter as `'static`.
                 #(let (mut #states, __slots) = #types::open(__slots);)*
                 // SAFETY: the caller's promise.

@@ -46,7 +46,7 @@ impl<'a> Parser<'a> {
         std::mem::replace(&mut self.token, self.lexer.next())
     }
 
-    fn eat(&mut self, text: &str) -> bool {
+    pub fn eat(&mut self, text: &str) -> bool {
         let found = self.token.text == text;
         if found {
             self.advance();
@@ -129,7 +129,7 @@ impl<'a> Parser<'a> {
         self.error(ErrorKind::Invalid(message.into()))
     }
 
-    fn unexpected(&self, expected: &str) -> Error {
+    pub fn unexpected(&self, expected: &str) -> Error {
         let found = match self.token.kind {
             Kind::End => "the end of the text".into(),
             _ => format!(

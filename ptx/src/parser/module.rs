@@ -113,7 +113,7 @@ impl Parser<'_> {
         })
     }
 
-    fn annotation(&mut self, module: &mut Module) -> Result<()> {
+    pub(crate) fn annotation(&mut self, module: &mut Module) -> Result<()> {
         if self.eat(".file") {
             let number = self.count()?;
             let mut path = unquote(self.take(Kind::Text, "a path")?);

@@ -7,7 +7,7 @@ use crate::{Relocation, Space, Type, Variable};
 
 /// What stands between a state space and the names that it declares.
 #[derive(Clone, Copy)]
-pub(super) struct Shape {
+pub(crate) struct Shape {
     pub ty: Type,
     /// The elements of a vector; 1 for a scalar.
     pub width: usize,
@@ -15,7 +15,7 @@ pub(super) struct Shape {
 }
 
 impl Parser<'_> {
-    pub(super) fn shape(&mut self) -> Result<Shape> {
+    pub(crate) fn shape(&mut self) -> Result<Shape> {
         let (mut ty, mut width, mut align, mut pointer) = (None, 1, None, false);
         while self.token.kind == Kind::Directive {
             let word = &self.token.text[1..];
@@ -56,7 +56,7 @@ impl Parser<'_> {
     }
 
     /// One name with its dimensions and initializer.
-    pub(super) fn variable(
+    pub(crate) fn variable(
         &mut self,
         space: Space,
         shape: Shape,

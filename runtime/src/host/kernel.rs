@@ -4,6 +4,9 @@ use std::collections::hash_map::Entry;
 use std::prelude::rust_2024::*;
 use std::sync::Arc;
 
+use warpsmith_abi::embedding::Embedded;
+use warpsmith_abi::{Description, Image, Layout, Options};
+
 use super::arguments::{Bind, Slots};
 use super::context::{Context, State};
 use super::device::Device;
@@ -13,69 +16,23 @@ use super::launch::grid::Grid;
 use super::launch::send::send;
 use super::modules::bounded::{Source, Versions};
 use super::modules::cache::{Kernels, Modules};
-use super::modules::conditions::Conditions;
 use super::modules::loaded::{Loaded, Needs};
 use super::modules::stack;
 use super::modules::statics::Statics;
 use super::order::schedule::Schedule;
-use crate::Layout;
 
-/// A kernel for one target, as the build script writes it.
-pub struct Image {
-    /// The compute capability, times ten.
-    pub target: u32,
-    /// The name of its general entry.
-    pub entry: &'static str,
-    /// Its module.
-    pub ptx: &'static str,
-    /// Each parameter's size, alignment and fingerprint in that build.
-    pub layouts: &'static [[u64; 3]],
-    /// The name of its specialised entry, and the conditions for it.
-    pub specialised: Option<(&'static str, Conditions)>,
-    /// The module's writable statics.
-    pub statics: &'static [&'static str],
-}
-
-/// What `#[kernel]` records of a kernel.
+/// What `#[kernel]` records of a kernel in the host's build.
 pub struct Kernel {
     /// The path of the function.
     pub path: &'static str,
-    /// Zeros, unless the kernel fixes the size of its blocks.
-    pub block: [usize; 3],
-    /// Zeros, unless the kernel fixes the blocks of a cluster.
-    pub cluster: [usize; 3],
-    /// Whether all its blocks must be resident at once, which makes each launch cooperative.
-    pub cooperative: bool,
-    /// Whether it waits for the kernel before it, before it touches a buffer.
-    pub waits_on_predecessor: bool,
-    /// The name of each parameter, and its layout on the host.
-    pub parameters: &'static [(&'static str, Layout)],
-    /// From the lowest target to the highest.
-    pub images: &'static [Image],
-}
-
-/// Picks a kernel out of the build's table of those with its name.
-pub const fn find_images(
-    mut table: &[(&str, &'static [Image])],
-    path: &str,
-) -> Option<&'static [Image]> {
-    while let [(candidate, images), rest @ ..] = table {
-        if equal(candidate.as_bytes(), path.as_bytes()) {
-            return Some(images);
-        }
-        table = rest;
-    }
-    None
-}
-
-/// `==` is not `const`.
-const fn equal(mut a: &[u8], mut b: &[u8]) -> bool {
-    while let ([x, a_rest @ ..], [y, b_rest @ ..]) = (a, b)
-        && *x == *y
-    {
-        (a, b) = (a_rest, b_rest);
-    }
-    a.is_empty() && b.is_empty()
+    /// Its options.
+    pub options: Options,
+    /// The name of each parameter.
+    pub names: &'static [&'static str],
+    /// The layout of each on the host.
+    pub layouts: &'static [Layout],
+    /// What the GPU build made of it.
+    pub embedded: Embedded,
 }
 
 impl Kernel {
@@ -105,7 +62,7 @@ impl Kernel {
             declared: versions.original.parameters.iter(),
             draft,
         };
-        for (argument, (name, _)) in arguments.iter().zip(self.parameters) {
+        for (argument, name) in arguments.iter().zip(self.names) {
             slots.parameter = name;
             argument.bind(&mut slots)?;
         }
@@ -137,51 +94,34 @@ impl Kernel {
         kernels.get_or_load(key, |modules| self.load(context, modules, schedule))
     }
 
-    #[cold]
-    fn load(
-        &'static self,
-        context: &Context,
-        modules: &mut Modules,
-        schedule: &mut Schedule,
-    ) -> Result<Versions> {
-        let refuse = |reason: String| Error::Load {
+    fn refusal(&self, reason: impl ToString) -> Error {
+        Error::Load {
             kernel: self.path,
-            reason,
-        };
+            reason: reason.to_string(),
+        }
+    }
+
+    /// The image for this device, if the GPU build saw the kernel as the host's does.
+    fn image(&self, context: &Context) -> Result<Image> {
         let (major, minor) = context.properties().compute_capability;
-        let best = self
-            .images
-            .iter()
-            .rfind(|image| image.target <= major * 10 + minor);
-        let Some(&Image {
-            entry,
-            ptx,
-            layouts,
-            specialised,
-            statics,
-            ..
-        }) = best
-        else {
-            return Err(refuse(match self.images.first() {
-                Some(Image { target, .. }) => {
-                    format!("it needs sm_{target}, and this device is sm_{major}{minor}")
-                }
-                None => "it was built with no PTX, under WARPSMITH_NO_PTX".to_owned(),
-            }));
-        };
-        if layouts.len() != self.parameters.len() {
-            let (host, gpu) = (self.parameters.len(), layouts.len());
-            return Err(refuse(format!(
+        let images = self.embedded.images();
+        let image =
+            Image::best(&images, major * 10 + minor).ok_or_else(|| match images.first() {
+                Some(Image { target, .. }) => self.refusal(format!(
+                    "it needs {target}, and this device is sm_{major}{minor}"
+                )),
+                None => self.refusal("it was built with no PTX, under WARPSMITH_NO_PTX"),
+            })?;
+        let Description {
+            options, layouts, ..
+        } = &image.description;
+        if layouts.len() != self.layouts.len() {
+            let (host, gpu) = (self.layouts.len(), layouts.len());
+            return Err(self.refusal(format!(
                 "it has {host} parameters on the host and {gpu} on the GPU"
             )));
         }
-        for (&(parameter, host), &[size, align, fingerprint]) in self.parameters.iter().zip(layouts)
-        {
-            let device = Layout {
-                size: size as usize,
-                align: align as usize,
-                fingerprint,
-            };
+        for ((&parameter, &host), &device) in self.names.iter().zip(self.layouts).zip(layouts) {
             if host != device {
                 let kernel = self.path;
                 return Err(Error::Layout {
@@ -192,49 +132,58 @@ impl Kernel {
                 });
             }
         }
-        let signatures =
-            warpsmith_ptx::signatures(ptx).map_err(|error| refuse(error.to_string()))?;
+        for (what, host, gpu) in [
+            ("block", self.options.block, options.block),
+            ("cluster", self.options.cluster, options.cluster),
+        ] {
+            if host != gpu {
+                return Err(self.refusal(format!(
+                    "its {what} size differs between the host and the GPU"
+                )));
+            }
+        }
+        Ok(image.clone())
+    }
+
+    #[cold]
+    fn load(
+        &'static self,
+        context: &Context,
+        modules: &mut Modules,
+        schedule: &mut Schedule,
+    ) -> Result<Versions> {
+        let image = self.image(context)?;
+        let parts = self.embedded.parts(&image);
+        let ptx = &parts.concat();
+        let signatures = warpsmith_ptx::signatures(ptx).map_err(|error| self.refusal(error))?;
         let signature = (signatures
             .into_iter()
-            .find(|signature| signature.name == entry))
-        .ok_or_else(|| refuse(format!("its PTX has no entry `{entry}`")))?;
-        let fixed = |extents| Some(extents).filter(|extents| *extents != [0; 3]);
-        let mut needs = Needs::of(&signature);
-        if needs.block != fixed(self.block) {
-            return Err(refuse(
-                "its block size differs between the host and the GPU".to_owned(),
-            ));
-        }
-        if needs.cluster.is_some() && needs.cluster != fixed(self.cluster) {
-            return Err(refuse(
-                "its cluster size differs between the host and the GPU".to_owned(),
-            ));
-        }
-        needs.cluster = fixed(self.cluster);
-        needs.cooperative = self.cooperative;
-        needs.never_waits = !self.waits_on_predecessor;
-        let (module, statics) = match modules.entry(ptx) {
+            .find(|signature| signature.name == image.entry))
+        .ok_or_else(|| self.refusal(format!("its PTX has no entry `{}`", image.entry)))?;
+        let needs = Needs {
+            cooperative: self.options.cooperative,
+            never_waits: !self.options.dependent,
+            ..Needs::of(&signature)
+        };
+        let (module, statics) = match modules.entry(parts.clone()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
-                if let Some(bytes) =
-                    stack::needed(ptx).map_err(|error| refuse(error.to_string()))?
-                {
+                if let Some(bytes) = stack::needed(ptx).map_err(|error| self.refusal(error))? {
                     context.reserve_stack(bytes)?;
                 }
                 let module = context.backend.load(ptx).map_err(|error| match error {
-                    Error::Module(log) => refuse(log),
+                    Error::Module(log) => self.refusal(log),
                     error => error,
                 })?;
                 let idle = &*context.idle;
-                let statics = (!statics.is_empty())
-                    .then(|| Statics::of(&*module, statics, idle, schedule).map(Arc::new));
+                let statics = (!image.statics.is_empty())
+                    .then(|| Statics::of(&*module, &image.statics, idle, schedule).map(Arc::new));
                 new.insert((module, statics.transpose()?))
             }
         };
         let source = Source {
-            ptx,
-            entry,
-            specialised,
+            parts,
+            image,
             parameters: signature.parameters.clone(),
         };
         let entries = source.entries(&**module, self.path)?;

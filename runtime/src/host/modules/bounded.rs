@@ -2,16 +2,16 @@
 //!
 //! The driver gives a kernel as many registers as suit it, and a block has only 65,536 in all. Bounding
 //! every kernel for 1024 threads would make heavy ones spill in the small blocks that they mostly get.
-//! So the first launch that does not fit loads the kernel again, with a limit for its block.
+//! So the first launch that does not fit loads the kernel again, with a limit for its block. A kernel with a
+//! writable static is never loaded again: it is compiled to fit any block; see `Options::register_limit`.
 
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::prelude::rust_2024::*;
 use std::sync::{Arc, Mutex};
 
-use warpsmith_device::signature::registers_for_block;
+use warpsmith_abi::{Image, Specialised, registers_for_block};
 use warpsmith_ptx::Parameter;
 
-use super::conditions::Conditions;
 use super::loaded::{Entries, Loaded};
 use crate::host::backend::function::{BankWidth, CachePreference};
 use crate::host::backend::{Backend, Module};
@@ -20,9 +20,9 @@ use crate::host::lock::lock;
 
 /// What a `#[kernel]` is loaded from.
 pub struct Source {
-    pub ptx: &'static str,
-    pub entry: &'static str,
-    pub specialised: Option<(&'static str, Conditions)>,
+    pub image: Image,
+    /// Joined, these are its module.
+    pub parts: Vec<&'static str>,
     /// With the hidden ones.
     pub parameters: Vec<Parameter>,
 }
@@ -47,9 +47,11 @@ impl Source {
     pub fn entries(&self, module: &dyn Module, name: &str) -> Result<Entries> {
         let find = |entry| module.function(entry, name, &self.parameters);
         Ok(Entries {
-            general: find(self.entry)?,
-            specialised: (self.specialised)
-                .map(|(entry, conditions)| find(entry).map(|function| (function, conditions)))
+            general: find(&self.image.entry)?,
+            specialised: (self.image.specialised.as_ref())
+                .map(|Specialised { entry, conditions }| {
+                    find(entry).map(|function| (function, conditions.clone()))
+                })
                 .transpose()?,
         })
     }
@@ -97,7 +99,7 @@ impl Versions {
             Entry::Occupied(known) => return Ok(known.get().clone()),
             Entry::Vacant(new) => new,
         };
-        let module = backend.load(&bound(source.ptx, registers))?;
+        let module = backend.load(&bound(&source.parts.concat(), registers))?;
         let entries = source.entries(&*module, &self.original.name)?;
         for function in entries.iter() {
             (state.cache).map_or(Ok(()), |cache| function.set_cache_preference(cache))?;

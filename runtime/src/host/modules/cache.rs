@@ -9,8 +9,8 @@ use super::statics::Statics;
 use crate::host::backend::Module;
 use crate::host::error::Result;
 
-/// A context's modules by their text. Kernels that use the same static are in the same one.
-pub type Modules = HashMap<&'static str, (Box<dyn Module>, Option<Arc<Statics>>)>;
+/// A context's modules by the parts of their text. Kernels that use the same static are in the same one.
+pub type Modules = HashMap<Vec<&'static str>, (Box<dyn Module>, Option<Arc<Statics>>)>;
 
 /// The kernels that one context has loaded.
 #[derive(Default)]

@@ -3,16 +3,14 @@
 use std::prelude::rust_2024::*;
 use std::sync::Arc;
 
+use warpsmith_abi::HIDDEN_PARAMETERS;
+use warpsmith_abi::condition::{self, Condition, Field};
 use warpsmith_ptx::{Parameter, Signature};
 
-use super::conditions::{Conditions, Launch};
 use super::statics::Statics;
-use crate::host::backend::config::Config;
+use crate::host::backend::config::{Config, Shape};
 use crate::host::backend::function::Function;
 use crate::host::order::schedule::Schedule;
-
-/// The last two parameters of a kernel that was written in Rust, through which it reports a panic.
-const HIDDEN: [&str; 2] = ["warpsmith_fault_record", "warpsmith_launch_tag"];
 
 pub struct Loaded {
     pub name: String,
@@ -28,7 +26,7 @@ pub struct Loaded {
 pub struct Entries {
     pub general: Arc<dyn Function>,
     /// A faster entry with the same parameters and results, for the launches that meet its conditions.
-    pub specialised: Option<(Arc<dyn Function>, Conditions)>,
+    pub specialised: Option<(Arc<dyn Function>, Vec<Condition>)>,
 }
 
 /// What a kernel asks of its launches.
@@ -49,6 +47,28 @@ pub struct Hidden {
     pub offsets: [usize; 2],
     /// The kernel's number in a tag.
     pub kernel: u64,
+}
+
+/// What the conditions of a specialised entry ask about.
+struct Launch<'a> {
+    shape: Shape,
+    parameters: &'a [Parameter],
+    bytes: &'a [u8],
+}
+
+impl condition::Launch for Launch<'_> {
+    fn block(&self) -> [u32; 3] {
+        self.shape.block
+    }
+
+    fn grid(&self) -> [u32; 3] {
+        self.shape.grid
+    }
+
+    fn field(&self, field: Field) -> Option<&[u8]> {
+        let start = self.parameters.get(field.parameter)?.offset + field.offset;
+        self.bytes.get(start..start + field.bytes)
+    }
 }
 
 impl Entries {
@@ -82,7 +102,7 @@ impl Loaded {
     ) -> Self {
         let is_hidden = |last: &&[Parameter; 2]| {
             last.iter()
-                .zip(HIDDEN)
+                .zip(HIDDEN_PARAMETERS)
                 .all(|(found, name)| found.name == name && found.size == 8)
         };
         let hidden = parameters
@@ -93,7 +113,7 @@ impl Loaded {
                 kernel: schedule.register_kernel(name),
             });
         if hidden.is_some() {
-            parameters.truncate(parameters.len() - HIDDEN.len());
+            parameters.truncate(parameters.len() - HIDDEN_PARAMETERS.len());
         }
         Self {
             name: name.to_owned(),
@@ -129,7 +149,7 @@ impl Loaded {
                 if !config.cooperative
                     && config.shape.threads_per_block()
                         <= function.attributes().max_threads.into()
-                    && conditions.iter().all(|condition| launch.meets(condition)) =>
+                    && conditions.iter().all(|condition| condition.holds(&launch)) =>
             {
                 function
             }

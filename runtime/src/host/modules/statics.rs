@@ -19,7 +19,7 @@ impl Statics {
     /// `module` must not have run yet. `idle` is a stream with no work.
     pub fn of(
         module: &dyn Module,
-        names: &[&str],
+        names: &[String],
         idle: &dyn Stream,
         schedule: &mut Schedule,
     ) -> Result<Self> {

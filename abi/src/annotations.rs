@@ -1,0 +1,54 @@
+//! The functions by which the device library tells the compiler something, or asks it something.
+//!
+//! They have no body. The compiler finds each call by the name in the constant beside the function, and
+//! replaces it, so none is left in the PTX.
+
+macro_rules! annotations {
+    ($($(#[$doc:meta])* $constant:ident = fn $name:ident $parameters:tt $(-> $result:ty)?;)*) => {
+        $($(#[$doc])* pub const $constant: &str = stringify!($name);)*
+
+        /// The names of all of them.
+        pub const ALL: &[&str] = &[$($constant),*];
+
+        #[cfg(target_os = "cuda")]
+        unsafe extern "C" {
+            $($(#[$doc])* pub safe fn $name $parameters $(-> $result)?;)*
+        }
+    };
+}
+
+annotations! {
+    /// The address of an array in shared memory. There is one array for each function that calls this.
+    SHARED = fn warpsmith_shared(size: usize, align: usize) -> *mut u8;
+    /// The address of the shared memory whose size the launch gives.
+    DYNAMIC_SHARED = fn warpsmith_dynamic_shared_start() -> *mut u8;
+    /// Marks a run of a `shared!`, and gives back the address of its array.
+    DECLARES = fn warpsmith_declares(array: *mut u8) -> *mut u8;
+    /// Says that the kernel uses the [`Feature`](crate::Feature) with this number.
+    NEEDS = fn warpsmith_needs(feature: u32);
+    /// Whether the code is being compiled for this compute capability, times ten, or a later one.
+    TARGET_IS_AT_LEAST = fn warpsmith_target_is_at_least(version: u32) -> bool;
+    /// Keeps the loop that starts with this from being unrolled any further.
+    KEEP_ROLLED = fn warpsmith_keep_rolled();
+    /// The kernel's first hidden parameter: the address of the record that a panic fills.
+    FAULT_RECORD = fn warpsmith_load_fault_record() -> *mut u8;
+    /// Its second: the number that identifies the launch.
+    LAUNCH_TAG = fn warpsmith_load_launch_tag() -> u64;
+    /// Comes just before a thread exits early. In a kernel with clusters it becomes a call of [`LEAVE_CLUSTER`].
+    BEFORE_EXIT = fn warpsmith_before_exit();
+    /// True only in an entry that the launcher chooses when `condition` holds.
+    LAUNCHER_CHECKED = fn warpsmith_launcher_checked(condition: bool) -> bool;
+    /// Promises that `index` is in `start..end`.
+    IS_WITHIN = fn warpsmith_is_within(index: usize, start: usize, end: usize);
+    /// Whether a thread may return while others are yet to reach a barrier or a warp operation.
+    MAY_END_APART = fn warpsmith_may_end_apart() -> bool;
+    /// True only where the compiler can see that every thread of the block comes, unless it has panicked.
+    WHOLE_BLOCK = fn warpsmith_whole_block_is_here() -> bool;
+    /// The same for the threads of this one's warp.
+    WHOLE_WARP = fn warpsmith_whole_warp_is_here() -> bool;
+    /// Says that `index` is the thread's number in its block.
+    NUMBERS_LANES = fn warpsmith_numbers_lanes(index: u32);
+}
+
+/// The function of the device library in which a thread of a cluster ends.
+pub const LEAVE_CLUSTER: &str = "warpsmith_leave_cluster";

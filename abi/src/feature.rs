@@ -1,0 +1,79 @@
+//! The parts of the device library that a kernel may use only with an option.
+
+use core::fmt;
+
+use crate::options::Options;
+use crate::target::Target;
+
+/// An option that a kernel must have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Requirement {
+    /// This target, or a later one.
+    Target(Target),
+    /// `cluster`.
+    Cluster,
+    /// `cooperative`.
+    Cooperative,
+}
+
+macro_rules! features {
+    ($($variant:ident: $name:literal needs $requirement:expr;)*) => {
+        /// Something that the device library has, and that not every kernel may use.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[repr(u32)]
+        pub enum Feature {
+            $(#[doc = concat!($name, ".")] $variant,)*
+        }
+
+        impl Feature {
+            /// The one whose `as u32` is `number`.
+            pub fn numbered(number: u64) -> Option<Self> {
+                [$(Self::$variant),*].into_iter().find(|&feature| feature as u64 == number)
+            }
+
+            /// What an error calls it.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+
+            /// The option that it needs.
+            pub fn requirement(self) -> Requirement {
+                match self { $(Self::$variant => $requirement,)* }
+            }
+        }
+    };
+}
+
+features! {
+    PipelineCopy: "pipeline::copy" needs Requirement::Target(Target::Sm80);
+    PipelineCommit: "pipeline::commit" needs Requirement::Target(Target::Sm80);
+    PipelineWait: "pipeline::wait" needs Requirement::Target(Target::Sm80);
+    Mma: "the fragments of `mma`" needs Requirement::Target(Target::Sm80);
+    LaunchDependents: "grid::launch_dependents" needs Requirement::Target(Target::Sm90);
+    ClusterRank: "cluster::rank" needs Requirement::Cluster;
+    ClusterBlocks: "the blocks of a cluster" needs Requirement::Cluster;
+    ClusterSync: "cluster::sync" needs Requirement::Cluster;
+    GridSync: "grid::sync" needs Requirement::Cooperative;
+}
+
+impl Requirement {
+    /// Whether a kernel with these options has it.
+    pub fn is_met_by(self, options: &Options) -> bool {
+        match self {
+            Self::Target(target) => target.is_within(options.lowest_target()),
+            Self::Cluster => options.fixed_cluster().is_some(),
+            Self::Cooperative => options.cooperative,
+        }
+    }
+}
+
+/// As it is written in `#[kernel(..)]`.
+impl fmt::Display for Requirement {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Target(target) => write!(f, "target = {}", target.version()),
+            Self::Cluster => f.write_str("cluster = BLOCKS"),
+            Self::Cooperative => f.write_str("cooperative"),
+        }
+    }
+}

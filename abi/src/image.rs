@@ -1,0 +1,46 @@
+//! A kernel as it is compiled for one target.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use nanoserde::{DeBin, SerBin};
+
+use crate::condition::Condition;
+use crate::description::Description;
+use crate::target::Target;
+
+/// The names of the last two parameters of every entry, through which a kernel reports a panic.
+pub const HIDDEN_PARAMETERS: [&str; 2] = ["warpsmith_fault_record", "warpsmith_launch_tag"];
+
+/// A kernel for one target. A kernel has several only if their code differs.
+#[derive(Clone, Debug, PartialEq, SerBin, DeBin)]
+pub struct Image {
+    /// The target that its module declares.
+    pub target: Target,
+    /// What the GPU build says of the kernel. The runtime holds it against what the host's build says.
+    pub description: Description,
+    /// The name of its general entry.
+    pub entry: String,
+    /// Its second entry, if it has one.
+    pub specialised: Option<Specialised>,
+    /// The names of the writable statics of its module.
+    pub statics: Vec<String>,
+    /// Its module is these of the kernel's [texts](crate::embedding::Embedded::texts), joined.
+    pub parts: Vec<usize>,
+}
+
+/// A faster entry with the same parameters and results, for some launches.
+#[derive(Clone, Debug, PartialEq, SerBin, DeBin)]
+pub struct Specialised {
+    /// Its name.
+    pub entry: String,
+    /// All that a launch must meet.
+    pub conditions: Vec<Condition>,
+}
+
+impl Image {
+    /// The one that a GPU of this compute capability, times ten, gets. `images` are in the order of their targets.
+    pub fn best(images: &[Self], version: u32) -> Option<&Self> {
+        images.iter().rfind(|image| image.target.runs_on(version))
+    }
+}

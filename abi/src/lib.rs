@@ -1,0 +1,41 @@
+//! The facts that warpsmith's macros, device library, compiler and runtime share. Each is defined here and
+//! nowhere else. Use the crate through `warpsmith` and `warpsmith-build`.
+//!
+//! Reading order, which is also the order in which the facts travel:
+//! 1. `#[kernel]` leaves a [`Record`] in the GPU build, with the kernel's [`Options`] and the [`Layout`] of each
+//!    parameter. The compiler reads it as a [`Description`].
+//! 2. The device library talks to the compiler through [`annotations`], for one to say that it uses a [`Feature`].
+//! 3. The compiler makes an [`Image`] of a kernel for each [`Target`] that needs its own, with the [`condition`]s
+//!    of its specialised entry.
+//! 4. [`embedding`] is what the build script leaves for `#[kernel]`, and what that puts in the program.
+
+#![no_std]
+
+#[cfg(not(target_os = "cuda"))]
+extern crate alloc;
+
+pub mod annotations;
+#[cfg(not(target_os = "cuda"))]
+pub mod condition;
+#[cfg(not(target_os = "cuda"))]
+mod description;
+#[cfg(not(target_os = "cuda"))]
+pub mod embedding;
+mod feature;
+#[cfg(not(target_os = "cuda"))]
+mod image;
+mod layout;
+mod options;
+mod record;
+mod target;
+
+pub use feature::{Feature, Requirement};
+pub use layout::Layout;
+pub use options::{Options, registers_for_block};
+pub use record::Record;
+pub use target::{Suffix, Target, UnknownTarget};
+#[cfg(not(target_os = "cuda"))]
+pub use {
+    description::Description,
+    image::{HIDDEN_PARAMETERS, Image, Specialised},
+};

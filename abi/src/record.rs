@@ -1,0 +1,38 @@
+//! The constant by which a kernel makes itself known to the compiler.
+
+use crate::layout::Layout;
+use crate::options::Options;
+
+/// One instance of a kernel, as a `static` in the GPU build. The compiler finds it by its first field, and reads
+/// its bytes by the offsets of this very struct.
+#[repr(C)]
+pub struct Record {
+    pub(crate) entry: *const (),
+    pub(crate) path: *const u8,
+    pub(crate) layouts: *const Layout,
+    pub(crate) path_len: usize,
+    pub(crate) layouts_len: usize,
+    pub(crate) options: Options,
+}
+
+// SAFETY: it points only at code and constants.
+unsafe impl Sync for Record {}
+
+impl Record {
+    /// `entry` is the function that the driver starts, and `layouts` are those of the user's parameters.
+    pub const fn new(
+        entry: *const (),
+        path: &'static str,
+        layouts: &'static [Layout],
+        options: Options,
+    ) -> Self {
+        Self {
+            entry,
+            path: path.as_ptr(),
+            layouts: layouts.as_ptr(),
+            path_len: path.len(),
+            layouts_len: layouts.len(),
+            options,
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! The files of a package.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// All of a package but what is hidden, and any cache such as a target directory.
+pub fn contents(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let shown = entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+    (shown.map(|entry| entry.path())).filter(|path| !path.join("CACHEDIR.TAG").exists())
+}
+
+/// The files among these paths, and those below the folders among them.
+pub fn files_in(paths: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
+    let (mut files, mut pending) = (Vec::new(), paths.collect::<Vec<_>>());
+    while let Some(path) = pending.pop() {
+        match path.is_dir() && !path.is_symlink() {
+            true => pending.extend(contents(&path)),
+            false => files.push(path),
+        }
+    }
+    files
+}

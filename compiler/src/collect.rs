@@ -1,0 +1,136 @@
+//! Finds a package's kernels, and reads each one's description from its record.
+
+use std::collections::BTreeSet;
+
+use warpsmith_abi::Description;
+
+use crate::error::{Error, Result};
+use crate::llvm::{Module, Value};
+
+/// One instance of one kernel, which is the unit of compilation.
+pub struct Instance {
+    pub description: Description,
+    /// Two instances have the same if they name one kernel with the same generic arguments.
+    pub entry: Value,
+}
+
+/// Each [`Record`](warpsmith_abi::Record) in the module, with its first field. Nothing else can start with the
+/// address of a kernel.
+fn records(module: &Module) -> impl Iterator<Item = (Value, Value)> {
+    (module.globals().into_iter())
+        .filter_map(|global| Some((global, global.first_field().filter(|f| f.is_kernel())?)))
+}
+
+/// The module's kernels, in the order of their paths.
+pub fn instances(module: &Module) -> Result<Vec<Instance>> {
+    let read = |record: Value| {
+        let contents = module.contents(record)?;
+        Description::read(&contents.bytes, |offset| {
+            let (_, pointee) = contents.pointers.iter().find(|(at, _)| *at == offset)?;
+            Some(module.contents(*pointee)?.bytes)
+        })
+    };
+    let mut instances = Vec::new();
+    for (record, entry) in records(module) {
+        let description = read(record).ok_or_else(|| unreadable(&record.name()))?;
+        instances.push(Instance { description, entry });
+    }
+    instances.sort_by(|a, b| a.description.path.cmp(&b.description.path));
+    Ok(instances)
+}
+
+pub fn unreadable(record: &str) -> Error {
+    Error::Generator(format!(
+        "`{record}` is not a kernel's record in the form that is expected"
+    ))
+}
+
+/// Lets go of all that `#[used]` has kept, and so of the records and their kernels.
+pub fn drop_records(module: &Module) {
+    for list in ["llvm.used", "llvm.compiler.used"] {
+        module
+            .global(list)
+            .into_iter()
+            .for_each(Value::delete_global);
+    }
+    for (record, entry) in records(module) {
+        record.internalize();
+        entry.internalize();
+    }
+}
+
+/// The name of each kernel's entry in the PTX. It is that of its function. Where several share that, each has
+/// its path within the crate, with `__` for `::`. `is_taken` holds for the names of the module's other symbols.
+pub fn entry_names(kernels: &[&Description], is_taken: impl Fn(&str) -> bool) -> Vec<String> {
+    let (mut seen, mut repeated) = (BTreeSet::new(), BTreeSet::new());
+    for name in kernels.iter().map(|kernel| symbol(kernel.name())) {
+        repeated.extend(seen.replace(name));
+    }
+    // `ptxas` predefines these.
+    let mut taken =
+        BTreeSet::from(["WARP_SZ", "function_name", "inlined_at", "A7"].map(String::from));
+    let name_of = |kernel: &&Description| {
+        let mut name = symbol(kernel.name());
+        if repeated.contains(&name) {
+            name = (kernel
+                .path
+                .split("::")
+                .skip(1)
+                .map(symbol)
+                .collect::<Vec<_>>())
+            .join("__");
+        }
+        while is_taken(&name) || !taken.insert(name.clone()) {
+            name.push('_');
+        }
+        name
+    };
+    kernels.iter().map(name_of).collect()
+}
+
+/// A Rust identifier, or any other name, as a PTX one.
+pub fn symbol(identifier: &str) -> String {
+    let mut symbol = String::new();
+    for c in identifier.trim_start_matches("r#").chars() {
+        match c {
+            'a'..='z' | 'A'..='Z' | '0'..='9' | '_' | '$' => symbol.push(c),
+            _ => symbol += &format!("_u{:x}_", c as u32),
+        }
+    }
+    symbol
+}
+
+#[cfg(test)]
+mod tests {
+    use warpsmith_abi::Options;
+
+    use super::*;
+
+    #[test]
+    fn kernels_are_named_for_their_functions() {
+        let paths = [
+            "c::scale",
+            "c::a::apply",
+            "c::b::apply",
+            "c::größe",
+            "c::r#loop",
+            "c::helper",
+        ];
+        let kernels = paths.map(|path| Description {
+            path: path.to_owned(),
+            options: Options::NONE,
+            layouts: Vec::new(),
+        });
+        assert_eq!(
+            entry_names(&kernels.each_ref(), |name| name == "helper"),
+            [
+                "scale",
+                "a__apply",
+                "b__apply",
+                "gr_uf6__udf_e",
+                "loop",
+                "helper_"
+            ]
+        );
+    }
+}

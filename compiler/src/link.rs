@@ -1,0 +1,149 @@
+//! Links the bitcode of every crate into one module, which holds what the package's kernels can reach and no more.
+//!
+//! This runs after every edit, so it reads a dependency's function only if something needs it, and it optimises
+//! nothing. All that depends on a symbol's name or on its crate is decided here, and left as an attribute.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::collect::{self, Instance};
+use crate::error::{At, Result};
+use crate::generator::SUBSTITUTE_PREFIX;
+use crate::llvm::{Context, Module, Value};
+use crate::panics::{LEAN_PANICS, is_on_path};
+use crate::passes::{MAY_FUSE, is_helper};
+
+/// The rlibs of a build.
+pub struct Crates {
+    /// The package whose kernels are wanted.
+    pub package: PathBuf,
+    pub dependencies: Vec<PathBuf>,
+    /// `libm` and the standard library, each before those that it uses. Their arithmetic relies on each rounding.
+    pub exact: Vec<PathBuf>,
+}
+
+/// The bitcode in those. For this target, the object files in an rlib are bitcode.
+pub struct Bitcode([Vec<Vec<u8>>; 3]);
+
+impl Crates {
+    pub fn read(&self) -> Result<Bitcode> {
+        let all = |rlibs: &[PathBuf]| {
+            let mut objects = Vec::new();
+            rlibs
+                .iter()
+                .try_for_each(|rlib| read_objects(rlib, &mut objects))?;
+            Result::Ok(objects)
+        };
+        let package = all(std::slice::from_ref(&self.package))?;
+        Ok(Bitcode([
+            package,
+            all(&self.dependencies)?,
+            all(&self.exact)?,
+        ]))
+    }
+}
+
+fn read_objects(rlib: &Path, objects: &mut Vec<Vec<u8>>) -> Result<()> {
+    let mut archive = ar::Archive::new(File::open(rlib).at(rlib)?);
+    while let Some(entry) = archive.next_entry() {
+        let mut entry = entry.at(rlib)?;
+        if entry.header().identifier().ends_with(b".o") {
+            let bytes = objects.push_mut(vec![0; entry.header().size() as usize]);
+            entry.read_exact(bytes).at(rlib)?;
+        }
+    }
+    Ok(())
+}
+
+/// The linked module, and the package's kernels in it.
+pub fn link<'a>(context: &'a Context, bitcode: &'a Bitcode) -> Result<(Module<'a>, Vec<Instance>)> {
+    let Bitcode([package, dependencies, exact]) = bitcode;
+    let module = context.parse_text("")?;
+    for object in package {
+        module.absorb(context.open(object)?)?;
+    }
+    let instances = collect::instances(&module)?;
+    for object in dependencies {
+        let part = context.open(object)?;
+        // A dependency embeds its own kernels.
+        collect::drop_records(&part);
+        module.absorb(part)?;
+    }
+    for function in module.functions() {
+        // The inline functions of `libm` are instantiated in the crates that call them.
+        if !function.is_declaration() && !function.name().contains("_4libm") {
+            function.add_attribute(MAY_FUSE, "");
+        }
+    }
+    for object in exact {
+        let part = context.open(object)?;
+        for function in part.functions() {
+            if !function.is_declaration() && !function.is_internal() && !is_helper(&function.name())
+            {
+                function.merge_by_name();
+            }
+        }
+        module.absorb(part)?;
+    }
+    substitute(&module);
+    drop_unreachable(&module, &instances)?;
+    for function in module.functions() {
+        // The handler can then see that a panic's message is fixed.
+        if !function.is_declaration() && is_on_path(&function.name()) {
+            function.inline_everywhere();
+        }
+        // The target is chosen later, for each kernel.
+        function.remove_attribute("target-cpu");
+        function.remove_attribute("target-features");
+    }
+    Ok((module, instances))
+}
+
+/// Calls the device library's lean panics, and the instructions that it offers, in the place of other crates'
+/// functions. This is only for speed: a function that is not found stays as it is.
+fn substitute(module: &Module) {
+    let functions: Vec<_> = (module.functions().into_iter())
+        .map(|f| (f.name(), f))
+        .collect();
+    let replace = |substitute: Value, is_original: &dyn Fn(&str) -> bool| {
+        // An inline function has a copy in each crate that calls it.
+        for (name, original) in &functions {
+            if *original != substitute && original.has_type_of(substitute) && is_original(name) {
+                original.replace_uses_with(substitute);
+            }
+        }
+    };
+    for (name, function) in &functions {
+        if let Some(part) = name.strip_prefix(SUBSTITUTE_PREFIX) {
+            replace(*function, &|symbol| symbol.contains(part));
+        }
+    }
+    for (end, lean) in LEAN_PANICS {
+        if let Some(lean) = module.function(lean) {
+            replace(lean, &|symbol| symbol.ends_with(end));
+        }
+    }
+}
+
+/// Leaves every symbol internal, so that each kernel can later take just what it needs.
+fn drop_unreachable(module: &Module, instances: &[Instance]) -> Result<()> {
+    collect::drop_records(module);
+    let internalize_all = || {
+        let defined = module
+            .symbols()
+            .into_iter()
+            .filter(|symbol| !symbol.is_declaration());
+        defined.for_each(Value::internalize);
+    };
+    internalize_all();
+    let helpers = module
+        .functions()
+        .into_iter()
+        .filter(|f| is_helper(&f.name()));
+    let entries = instances.iter().map(|instance| instance.entry);
+    entries.chain(helpers).for_each(Value::export);
+    module.run_passes("globaldce", None)?;
+    internalize_all();
+    Ok(())
+}

@@ -1,0 +1,325 @@
+//! The part of LLVM's C API that the compiler uses, loaded from the toolchain's own library. That
+//! one is sure to read the bitcode of its rustc, and nobody has to install it.
+#![allow(non_snake_case, reason = "these are LLVM's names")]
+
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use libloading::Library;
+
+use super::options::LLVM_OPTIONS;
+use crate::error::{Error, Result};
+
+/// Any of LLVM's opaque handles.
+pub type Ref = *mut c_void;
+type Bool = c_int;
+type Text = *const c_char;
+/// Where LLVM stores a message that the caller must dispose of.
+type Message = *mut *mut c_char;
+
+macro_rules! functions {
+    ($(fn $name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
+        pub struct Api {
+            $(pub $name: unsafe extern "C" fn($($argument),*) $(-> $result)?,)*
+            _library: Library,
+        }
+
+        impl Api {
+            fn open(path: &Path) -> std::result::Result<Self, libloading::Error> {
+                // SAFETY: this is the library that rustc itself loads, the signatures are those of
+                // `llvm-c`, and the pointers are kept together with it.
+                unsafe {
+                    let library = Library::new(path)?;
+                    Ok(Self { $($name: *library.get(stringify!($name))?,)* _library: library })
+                }
+            }
+        }
+    };
+}
+
+functions! {
+    fn LLVMInitializeNVPTXTargetInfo();
+    fn LLVMInitializeNVPTXTarget();
+    fn LLVMInitializeNVPTXTargetMC();
+    fn LLVMInitializeNVPTXAsmPrinter();
+    fn LLVMGetTargetFromTriple(Text, *mut Ref, Message) -> Bool;
+    fn LLVMCreateTargetMachine(Ref, Text, Text, Text, c_int, c_int, c_int) -> Ref;
+    fn LLVMDisposeTargetMachine(Ref);
+    fn LLVMTargetMachineEmitToMemoryBuffer(Ref, Ref, c_int, Message, *mut Ref) -> Bool;
+    fn LLVMInstallFatalErrorHandler(extern "C" fn(Text));
+    fn LLVMParseCommandLineOptions(c_int, *const Text, Text);
+    fn LLVMGetVersion(*mut c_uint, *mut c_uint, *mut c_uint);
+    fn LLVMDisposeMessage(*mut c_char);
+
+    fn LLVMCreateMemoryBufferWithMemoryRangeCopy(Text, usize, Text) -> Ref;
+    fn LLVMCreateMemoryBufferWithMemoryRange(Text, usize, Text, Bool) -> Ref;
+    fn LLVMGetBufferStart(Ref) -> Text;
+    fn LLVMGetBufferSize(Ref) -> usize;
+    fn LLVMDisposeMemoryBuffer(Ref);
+
+    fn LLVMContextCreate() -> Ref;
+    fn LLVMContextDispose(Ref);
+    fn LLVMContextSetDiagnosticHandler(Ref, unsafe extern "C" fn(Ref, Ref), Ref);
+    fn LLVMGetDiagInfoSeverity(Ref) -> c_int;
+    fn LLVMGetDiagInfoDescription(Ref) -> *mut c_char;
+    fn LLVMGetBitcodeModuleInContext2(Ref, Ref, *mut Ref) -> Bool;
+    fn LLVMWriteBitcodeToMemoryBuffer(Ref) -> Ref;
+    fn LLVMParseIRInContext(Ref, Ref, *mut Ref, Message) -> Bool;
+    fn LLVMPrintModuleToString(Ref) -> *mut c_char;
+    fn LLVMLinkModules2(Ref, Ref) -> Bool;
+    fn LLVMCloneModule(Ref) -> Ref;
+    fn LLVMVerifyModule(Ref, c_int, Message) -> Bool;
+    fn LLVMCreatePassBuilderOptions() -> Ref;
+    fn LLVMDisposePassBuilderOptions(Ref);
+    fn LLVMRunPasses(Ref, Text, Ref, Ref) -> Ref;
+    fn LLVMRunPassesOnFunction(Ref, Text, Ref, Ref) -> Ref;
+    fn LLVMGetErrorMessage(Ref) -> *mut c_char;
+    fn LLVMDisposeErrorMessage(*mut c_char);
+
+    fn LLVMGetFirstFunction(Ref) -> Ref;
+    fn LLVMGetNextFunction(Ref) -> Ref;
+    fn LLVMGetNamedFunctionWithLength(Ref, Text, usize) -> Ref;
+    fn LLVMGetNamedGlobalWithLength(Ref, Text, usize) -> Ref;
+    fn LLVMGetFirstGlobal(Ref) -> Ref;
+    fn LLVMGetNextGlobal(Ref) -> Ref;
+    fn LLVMGetFirstBasicBlock(Ref) -> Ref;
+    fn LLVMGetNextBasicBlock(Ref) -> Ref;
+    fn LLVMGetFirstInstruction(Ref) -> Ref;
+    fn LLVMGetNextInstruction(Ref) -> Ref;
+
+    fn LLVMIsAFunction(Ref) -> Ref;
+    fn LLVMIsACallInst(Ref) -> Ref;
+    fn LLVMIsAInlineAsm(Ref) -> Ref;
+    fn LLVMIsAConstantInt(Ref) -> Ref;
+    fn LLVMIsConstant(Ref) -> Bool;
+    fn LLVMIsDeclaration(Ref) -> Bool;
+    fn LLVMGetValueName2(Ref, *mut usize) -> Text;
+    fn LLVMSetValueName2(Ref, Text, usize);
+    fn LLVMPrintValueToString(Ref) -> *mut c_char;
+    fn LLVMCountParams(Ref) -> c_uint;
+    fn LLVMGetParam(Ref, c_uint) -> Ref;
+    fn LLVMGetFirstUse(Ref) -> Ref;
+    fn LLVMGetNextUse(Ref) -> Ref;
+    fn LLVMGetUser(Ref) -> Ref;
+    fn LLVMReplaceAllUsesWith(Ref, Ref);
+    fn LLVMTypeOf(Ref) -> Ref;
+    fn LLVMGetTypeKind(Ref) -> c_int;
+    fn LLVMGetTypeContext(Ref) -> Ref;
+    fn LLVMGetIntTypeWidth(Ref) -> c_uint;
+    fn LLVMInt32TypeInContext(Ref) -> Ref;
+    fn LLVMIntTypeInContext(Ref, c_uint) -> Ref;
+    fn LLVMFunctionType(Ref, *mut Ref, c_uint, Bool) -> Ref;
+    fn LLVMGetElementType(Ref) -> Ref;
+    fn LLVMPointerTypeInContext(Ref, c_uint) -> Ref;
+    fn LLVMVectorType(Ref, c_uint) -> Ref;
+    fn LLVMConstInt(Ref, u64, Bool) -> Ref;
+    fn LLVMGetUndef(Ref) -> Ref;
+    fn LLVMConstIntGetZExtValue(Ref) -> u64;
+
+    fn LLVMGlobalGetValueType(Ref) -> Ref;
+    fn LLVMGetLinkage(Ref) -> c_int;
+    fn LLVMGetUnnamedAddress(Ref) -> c_int;
+    fn LLVMSetUnnamedAddress(Ref, c_int);
+    fn LLVMSetLinkage(Ref, c_int);
+    fn LLVMSetVisibility(Ref, c_int);
+    fn LLVMGetSection(Ref) -> Text;
+    fn LLVMGetAlignment(Ref) -> c_uint;
+    fn LLVMSetAlignment(Ref, c_uint);
+    fn LLVMAddGlobalInAddressSpace(Ref, Ref, Text, c_uint) -> Ref;
+    fn LLVMInt8TypeInContext(Ref) -> Ref;
+    fn LLVMArrayType2(Ref, u64) -> Ref;
+    fn LLVMGetInitializer(Ref) -> Ref;
+    fn LLVMIsGlobalConstant(Ref) -> Bool;
+    fn LLVMSetGlobalConstant(Ref, Bool);
+    fn LLVMSetInitializer(Ref, Ref);
+    fn LLVMDeleteGlobal(Ref);
+
+    fn LLVMGetModuleDataLayout(Ref) -> Ref;
+    fn LLVMABISizeOfType(Ref, Ref) -> u64;
+    fn LLVMIsAGlobalValue(Ref) -> Ref;
+    fn LLVMIsAConstantDataArray(Ref) -> Ref;
+    fn LLVMIsAConstantStruct(Ref) -> Ref;
+    fn LLVMIsConstantString(Ref) -> Bool;
+    fn LLVMIsPackedStruct(Ref) -> Bool;
+    fn LLVMIsNull(Ref) -> Bool;
+    fn LLVMIsUndef(Ref) -> Bool;
+    fn LLVMGetAsString(Ref, *mut usize) -> Text;
+
+    fn LLVMAddFunction(Ref, Text, Ref) -> Ref;
+    fn LLVMAppendBasicBlockInContext(Ref, Ref, Text) -> Ref;
+    fn LLVMPositionBuilderAtEnd(Ref, Ref);
+    fn LLVMInstructionClone(Ref) -> Ref;
+    fn LLVMInsertIntoBuilder(Ref, Ref);
+    fn LLVMBuildRet(Ref, Ref) -> Ref;
+    fn LLVMBuildRetVoid(Ref) -> Ref;
+    fn LLVMBuildCondBr(Ref, Ref, Ref, Ref) -> Ref;
+    fn LLVMBuildAnd(Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildExtractValue(Ref, Ref, c_uint, Text) -> Ref;
+
+    fn LLVMLookupIntrinsicID(Text, usize) -> c_uint;
+    fn LLVMGetIntrinsicDeclaration(Ref, c_uint, *mut Ref, usize) -> Ref;
+    fn LLVMGetFunctionCallConv(Ref) -> c_uint;
+    fn LLVMGetEnumAttributeKindForName(Text, usize) -> c_uint;
+    fn LLVMCreateEnumAttribute(Ref, c_uint, u64) -> Ref;
+    fn LLVMCreateStringAttribute(Ref, Text, c_uint, Text, c_uint) -> Ref;
+    fn LLVMGetEnumAttributeAtIndex(Ref, c_uint, c_uint) -> Ref;
+    fn LLVMGetStringAttributeAtIndex(Ref, c_uint, Text, c_uint) -> Ref;
+    fn LLVMRemoveStringAttributeAtIndex(Ref, c_uint, Text, c_uint);
+    fn LLVMAddAttributeAtIndex(Ref, c_uint, Ref);
+    fn LLVMRemoveEnumAttributeAtIndex(Ref, c_uint, c_uint);
+    fn LLVMRemoveCallSiteEnumAttribute(Ref, c_uint, c_uint);
+    fn LLVMGetCallSiteEnumAttribute(Ref, c_uint, c_uint) -> Ref;
+    fn LLVMGetEnumAttributeValue(Ref) -> u64;
+    fn LLVMAddCallSiteAttribute(Ref, c_uint, Ref);
+
+    fn LLVMGetInstructionOpcode(Ref) -> c_int;
+    fn LLVMGetOperand(Ref, c_uint) -> Ref;
+    fn LLVMGetNumOperands(Ref) -> c_int;
+    fn LLVMSetOperand(Ref, c_uint, Ref);
+    fn LLVMGetNumArgOperands(Ref) -> c_uint;
+    fn LLVMIsAPHINode(Ref) -> Ref;
+    fn LLVMCountIncoming(Ref) -> c_uint;
+    fn LLVMGetIncomingBlock(Ref, c_uint) -> Ref;
+    fn LLVMGetICmpPredicate(Ref) -> c_int;
+    fn LLVMGetNumIndices(Ref) -> c_uint;
+    fn LLVMGetIndices(Ref) -> *const c_uint;
+    fn LLVMGetCalledValue(Ref) -> Ref;
+    fn LLVMGetInlineAsm(Ref, Text, usize, Text, usize, Bool, Bool, c_int, Bool) -> Ref;
+    fn LLVMGetInlineAsmAsmString(Ref, *mut usize) -> Text;
+    fn LLVMGetFastMathFlags(Ref) -> c_uint;
+    fn LLVMSetFastMathFlags(Ref, c_uint);
+    fn LLVMGetIsDisjoint(Ref) -> Bool;
+    fn LLVMSetNSW(Ref, Bool);
+    fn LLVMGetOrdering(Ref) -> c_int;
+    fn LLVMSetOrdering(Ref, c_int);
+    fn LLVMSetAtomicSingleThread(Ref, Bool);
+    fn LLVMSetInstructionCallConv(Ref, c_uint);
+    fn LLVMInstructionEraseFromParent(Ref);
+
+    fn LLVMCreateBuilderInContext(Ref) -> Ref;
+    fn LLVMDisposeBuilder(Ref);
+    fn LLVMPositionBuilderBefore(Ref, Ref);
+    fn LLVMBuildCall2(Ref, Ref, Ref, *mut Ref, c_uint, Text) -> Ref;
+    fn LLVMBuildIntCast2(Ref, Ref, Ref, Bool, Text) -> Ref;
+    fn LLVMBuildBitCast(Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildFMul(Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildFNeg(Ref, Ref, Text) -> Ref;
+    fn LLVMBuildAddrSpaceCast(Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildPtrToInt(Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildIntToPtr(Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildLoad2(Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildStore(Ref, Ref, Ref) -> Ref;
+    fn LLVMBuildInBoundsGEP2(Ref, Ref, Ref, *mut Ref, c_uint, Text) -> Ref;
+    fn LLVMBuildFence(Ref, c_int, Bool, Text) -> Ref;
+
+    fn LLVMGetInstructionParent(Ref) -> Ref;
+    fn LLVMGetBasicBlockTerminator(Ref) -> Ref;
+    fn LLVMGetNumSuccessors(Ref) -> c_uint;
+    fn LLVMGetSuccessor(Ref, c_uint) -> Ref;
+    fn LLVMBasicBlockAsValue(Ref) -> Ref;
+    fn LLVMMDStringInContext2(Ref, Text, usize) -> Ref;
+    fn LLVMMDNodeInContext2(Ref, *mut Ref, usize) -> Ref;
+    fn LLVMTemporaryMDNode(Ref, *mut Ref, usize) -> Ref;
+    fn LLVMMetadataReplaceAllUsesWith(Ref, Ref);
+    fn LLVMMetadataAsValue(Ref, Ref) -> Ref;
+    fn LLVMGetMDKindIDInContext(Ref, Text, c_uint) -> c_uint;
+    fn LLVMSetMetadata(Ref, c_uint, Ref);
+
+    fn LLVMIsAInstruction(Ref) -> Ref;
+    fn LLVMIsAConstantExpr(Ref) -> Ref;
+    fn LLVMGetBasicBlockParent(Ref) -> Ref;
+    fn LLVMGetVolatile(Ref) -> Bool;
+    fn LLVMGetAtomicRMWBinOp(Ref) -> c_int;
+    fn LLVMGetCmpXchgSuccessOrdering(Ref) -> c_int;
+    fn LLVMGetCmpXchgFailureOrdering(Ref) -> c_int;
+    fn LLVMGetPointerAddressSpace(Ref) -> c_uint;
+    fn LLVMGetInlineAsmHasSideEffects(Ref) -> Bool;
+    fn LLVMSetExternallyInitialized(Ref, Bool);
+    fn LLVMConstNull(Ref) -> Ref;
+    fn LLVMConstStructInContext(Ref, *mut Ref, c_uint, Bool) -> Ref;
+    fn LLVMConstPointerCast(Ref, Ref) -> Ref;
+    fn LLVMBuildICmp(Ref, c_int, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildInsertValue(Ref, Ref, Ref, c_uint, Text) -> Ref;
+    fn LLVMBuildPointerCast(Ref, Ref, Ref, Text) -> Ref;
+    fn LLVMBuildPhi(Ref, Ref, Text) -> Ref;
+    fn LLVMAddIncoming(Ref, *mut Ref, *mut Ref, c_uint);
+
+    fn LLVMStripModuleDebugInfo(Ref) -> Bool;
+    fn LLVMGetNamedMetadataNumOperands(Ref, Text) -> c_uint;
+    fn LLVMGetNamedMetadataOperands(Ref, Text, *mut Ref);
+    fn LLVMValueAsMetadata(Ref) -> Ref;
+    fn LLVMSetSubprogram(Ref, Ref);
+    fn LLVMDISubprogramGetLine(Ref) -> c_uint;
+    fn LLVMDILocationGetColumn(Ref) -> c_uint;
+    fn LLVMGetSubprogram(Ref) -> Ref;
+    fn LLVMDIBuilderCreateDebugLocation(Ref, c_uint, c_uint, Ref, Ref) -> Ref;
+    fn LLVMDILocationGetLine(Ref) -> c_uint;
+    fn LLVMInstructionGetDebugLoc(Ref) -> Ref;
+    fn LLVMInstructionSetDebugLoc(Ref, Ref);
+    fn LLVMDILocationGetInlinedAt(Ref) -> Ref;
+    fn LLVMDILocationGetScope(Ref) -> Ref;
+    fn LLVMDIScopeGetFile(Ref) -> Ref;
+    fn LLVMDIFileGetDirectory(Ref, *mut c_uint) -> Text;
+    fn LLVMDIFileGetFilename(Ref, *mut c_uint) -> Text;
+
+    fn llvm_blake3_hasher_init(Ref);
+    fn llvm_blake3_hasher_update(Ref, *const u8, usize);
+    fn llvm_blake3_hasher_finalize(Ref, *mut u8, usize);
+}
+
+static API: OnceLock<Api> = OnceLock::new();
+
+/// Opens the LLVM of the toolchain in `sysroot`, sets it up, and returns the path of its library.
+pub fn open(sysroot: &Path) -> Result<PathBuf> {
+    let mut reason = "it has no libLLVM".to_owned();
+    let entries = fs::read_dir(sysroot.join("lib"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    // One of the files with this name is a linker script, which does not open.
+    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with("libLLVM"))
+    {
+        match Api::open(&entry.path()) {
+            Ok(api) => {
+                API.get_or_init(|| configure(api));
+                return Ok(entry.path());
+            }
+            Err(error) => reason = format!("{}: {error:?}", entry.file_name().display()),
+        }
+    }
+    Err(Error::NoLlvm {
+        sysroot: sysroot.to_owned(),
+        reason,
+    })
+}
+
+fn configure(api: Api) -> Api {
+    let [mut major, mut minor, mut patch] = [0; 3];
+    // SAFETY: the pointers are to locals.
+    unsafe { (api.LLVMGetVersion)(&mut major, &mut minor, &mut patch) };
+    let known = LLVM_OPTIONS.iter().filter(|(since, _)| *since <= major);
+    let words = [c"llvm"].into_iter().chain(known.map(|(_, word)| *word));
+    let words: Vec<_> = words.map(CStr::as_ptr).collect();
+    // SAFETY: all this is done once. The handler does not return, and the words are C strings.
+    unsafe {
+        (api.LLVMInitializeNVPTXTargetInfo)();
+        (api.LLVMInitializeNVPTXTarget)();
+        (api.LLVMInitializeNVPTXTargetMC)();
+        (api.LLVMInitializeNVPTXAsmPrinter)();
+        (api.LLVMInstallFatalErrorHandler)(give_up);
+        (api.LLVMParseCommandLineOptions)(words.len() as c_int, words.as_ptr(), c"".as_ptr());
+    }
+    api
+}
+
+/// LLVM calls this on what it cannot compile, and would otherwise abort.
+extern "C" fn give_up(reason: Text) {
+    eprintln!("error: {}", Error::Generator(super::c_text(reason)));
+    std::process::exit(1);
+}
+
+pub fn api() -> &'static Api {
+    API.get().expect("the generator loads LLVM when it is made")
+}

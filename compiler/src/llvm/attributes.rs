@@ -1,0 +1,155 @@
+//! What functions and calls promise the optimiser.
+
+use super::{Ref, Value};
+
+/// The index of the attributes of a function as a whole.
+const WHOLE_FUNCTION: u32 = u32::MAX;
+
+impl Value {
+    pub fn always_inline(self) {
+        llvm!(LLVMRemoveEnumAttributeAtIndex(
+            self.0,
+            WHOLE_FUNCTION,
+            attribute_kind("noinline")
+        ));
+        llvm!(LLVMAddAttributeAtIndex(
+            self.0,
+            WHOLE_FUNCTION,
+            self.attribute("alwaysinline")
+        ));
+    }
+
+    /// Overrules the function's own attributes, and those of its calls.
+    pub fn inline_everywhere(self) {
+        self.always_inline();
+        self.calls_of().into_iter().for_each(Self::allow_inlining);
+    }
+
+    /// Says of a declaration that it returns, and that its one effect is on nothing that code can reach. Two calls
+    /// are never merged, so a constant argument stays one.
+    pub fn mark_as_annotation(self) {
+        const INACCESSIBLE_MEMORY: u64 = 0b1100;
+        let memory = llvm!(LLVMCreateEnumAttribute(
+            self.context(),
+            attribute_kind("memory"),
+            INACCESSIBLE_MEMORY
+        ));
+        let others = [
+            "nounwind",
+            "willreturn",
+            "nosync",
+            "nofree",
+            "nocallback",
+            "nomerge",
+        ]
+        .map(|name| self.attribute(name));
+        for attribute in others.into_iter().chain([memory]) {
+            llvm!(LLVMAddAttributeAtIndex(self.0, WHOLE_FUNCTION, attribute));
+        }
+    }
+
+    /// Also for a call.
+    pub fn mark_convergent(self) {
+        let convergent = self.attribute("convergent");
+        match self.is_function() {
+            true => llvm!(LLVMAddAttributeAtIndex(self.0, WHOLE_FUNCTION, convergent)),
+            false => llvm!(LLVMAddCallSiteAttribute(self.0, WHOLE_FUNCTION, convergent)),
+        }
+    }
+
+    pub fn add_attribute(self, key: &str, value: &str) {
+        let attribute = llvm!(LLVMCreateStringAttribute(
+            self.context(),
+            key.as_ptr().cast(),
+            key.len() as u32,
+            value.as_ptr().cast(),
+            value.len() as u32,
+        ));
+        llvm!(LLVMAddAttributeAtIndex(self.0, WHOLE_FUNCTION, attribute));
+    }
+
+    pub fn has_attribute(self, key: &str) -> bool {
+        let (start, len) = (key.as_ptr().cast(), key.len() as u32);
+        !llvm!(LLVMGetStringAttributeAtIndex(
+            self.0,
+            WHOLE_FUNCTION,
+            start,
+            len
+        ))
+        .is_null()
+    }
+
+    pub fn remove_attribute(self, key: &str) {
+        let (start, len) = (key.as_ptr().cast(), key.len() as u32);
+        llvm!(LLVMRemoveStringAttributeAtIndex(
+            self.0,
+            WHOLE_FUNCTION,
+            start,
+            len
+        ));
+    }
+
+    pub fn is_always_inlined(self) -> bool {
+        !llvm!(LLVMGetEnumAttributeAtIndex(
+            self.0,
+            WHOLE_FUNCTION,
+            attribute_kind("alwaysinline")
+        ))
+        .is_null()
+    }
+
+    /// Whether a function's parameter is the address of a copy that is the function's own.
+    pub fn takes_copy(self, parameter: usize) -> bool {
+        !llvm!(LLVMGetEnumAttributeAtIndex(
+            self.0,
+            parameter as u32 + 1,
+            attribute_kind("byval")
+        ))
+        .is_null()
+    }
+
+    /// What a call promises of a pointer that it passes.
+    pub fn argument_alignment(self, index: u32) -> u64 {
+        let attribute = llvm!(LLVMGetCallSiteEnumAttribute(
+            self.0,
+            index + 1,
+            attribute_kind("align")
+        ));
+        Self::optional(attribute).map_or(1, |_| llvm!(LLVMGetEnumAttributeValue(attribute)))
+    }
+
+    /// Says that a call touches no memory and returns, so that accesses may be merged across it.
+    pub(super) fn mark_pure(self) {
+        for name in ["memory", "nounwind", "willreturn"] {
+            llvm!(LLVMAddCallSiteAttribute(
+                self.0,
+                WHOLE_FUNCTION,
+                self.attribute(name)
+            ));
+        }
+    }
+
+    /// rustc marks each call of a function that does not return as one not to inline.
+    fn allow_inlining(self) {
+        llvm!(LLVMRemoveCallSiteEnumAttribute(
+            self.0,
+            WHOLE_FUNCTION,
+            attribute_kind("noinline")
+        ));
+    }
+
+    fn attribute(self, name: &str) -> Ref {
+        llvm!(LLVMCreateEnumAttribute(
+            self.context(),
+            attribute_kind(name),
+            0
+        ))
+    }
+}
+
+fn attribute_kind(name: &str) -> u32 {
+    llvm!(LLVMGetEnumAttributeKindForName(
+        name.as_ptr().cast(),
+        name.len()
+    ))
+}

@@ -1,0 +1,160 @@
+//! Accesses to memory, and where their addresses come from. The numbers are those of `llvm-c/Core.h`.
+
+use std::collections::HashSet;
+
+use super::{Module, Opcode, Ordering, Value};
+
+impl Value {
+    /// Whether it is an atomic access. A fence is none.
+    pub fn is_atomic(self) -> bool {
+        match self.opcode() {
+            Opcode::Load | Opcode::Store => llvm!(LLVMGetOrdering(self.0)) != 0,
+            opcode => matches!(opcode, Opcode::AtomicRmw | Opcode::CompareExchange),
+        }
+    }
+
+    /// Whether an atomic access orders nothing else.
+    pub fn is_relaxed(self) -> bool {
+        let orderings = match self.opcode() {
+            Opcode::CompareExchange => [
+                llvm!(LLVMGetCmpXchgSuccessOrdering(self.0)),
+                llvm!(LLVMGetCmpXchgFailureOrdering(self.0)),
+            ],
+            _ => [llvm!(LLVMGetOrdering(self.0)); 2],
+        };
+        orderings == [Ordering::Relaxed as i32; 2]
+    }
+
+    pub fn is_volatile_load(self) -> bool {
+        matches!(self.opcode(), Opcode::Load) && llvm!(LLVMGetVolatile(self.0)) != 0
+    }
+
+    /// What an `atomicrmw` on integers does, by LLVM's name for it.
+    pub fn operation(self) -> &'static str {
+        let names = [
+            "xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin",
+        ];
+        let number = llvm!(LLVMGetAtomicRMWBinOp(self.0));
+        names.get(number as usize).unwrap_or(&"unknown")
+    }
+
+    /// Whether it is a pointer that is in no particular address space.
+    pub fn is_generic(self) -> bool {
+        llvm!(LLVMGetPointerAddressSpace(llvm!(LLVMTypeOf(self.0)))) == 0
+    }
+
+    /// This address, and all that are computed from it or may be it.
+    pub fn derived(self) -> HashSet<Self> {
+        let (mut found, mut pending) = (HashSet::from([self]), vec![self]);
+        while let Some(address) = pending.pop() {
+            let passes_on = |user: &Self| {
+                matches!(
+                    user.opcode(),
+                    Opcode::Address | Opcode::Phi | Opcode::Select | Opcode::Repackage
+                ) || user.is_constant_expression()
+            };
+            pending.extend(
+                address
+                    .users()
+                    .into_iter()
+                    .filter(|user| passes_on(user) && found.insert(*user)),
+            );
+        }
+        found
+    }
+
+    /// The address that this one is an offset from.
+    pub fn base(mut self) -> Self {
+        while let Opcode::Address = self.opcode() {
+            self = self.operand(0);
+        }
+        self
+    }
+
+    /// Whether it starts or ends the life of a local variable.
+    pub fn marks_lifetime_of(self, variable: Self) -> bool {
+        (self.callee()).is_some_and(|callee| callee.name().starts_with("llvm.lifetime"))
+            && self.arguments().contains(&variable)
+    }
+
+    /// Raises the alignment of a variable.
+    pub fn align_to(self, bytes: u32) {
+        llvm!(LLVMSetAlignment(
+            self.0,
+            llvm!(LLVMGetAlignment(self.0)).max(bytes)
+        ));
+    }
+
+    pub fn alignment(self) -> u32 {
+        llvm!(LLVMGetAlignment(self.0))
+    }
+
+    /// The address that an atomic access is to, as the number of an operand.
+    pub fn address_operand(self) -> u32 {
+        matches!(self.opcode(), Opcode::Store).into()
+    }
+
+    /// Keeps the optimiser from assuming what a global holds at the start.
+    pub fn hide_initial_value(self) {
+        llvm!(LLVMSetExternallyInitialized(self.0, 1));
+    }
+
+    fn is_constant_expression(self) -> bool {
+        !llvm!(LLVMIsAConstantExpr(self.0)).is_null()
+    }
+}
+
+impl Module<'_> {
+    /// Aligns a writable global to `bytes`, and adds enough after it to reach the next such boundary. Returns the
+    /// global that takes its place.
+    pub fn pad_global(&self, mut global: Value, bytes: u32) -> Value {
+        let (context, size) = (self.context.handle, self.size_of(global) as u64);
+        let missing = size.next_multiple_of(bytes.into()) - size;
+        if missing != 0 {
+            let padding = llvm!(LLVMArrayType2(
+                llvm!(LLVMInt8TypeInContext(context)),
+                missing
+            ));
+            let mut parts = [
+                llvm!(LLVMGetInitializer(global.0)),
+                llvm!(LLVMConstNull(padding)),
+            ];
+            let padded = llvm!(LLVMConstStructInContext(context, parts.as_mut_ptr(), 2, 1));
+            global = self.replace_global(global, padded, 0);
+        }
+        global.align_to(bytes);
+        global
+    }
+
+    /// Replaces an atomic access by what follows from `old`, the value that it found, as 32 bits.
+    pub fn replace_narrow_atomic(&self, access: Value, old: Value) {
+        let name = c"".as_ptr();
+        if access.has_result() {
+            let result = self.insert_before(access.0, |builder| {
+                let narrowed = |like: Value| {
+                    llvm!(LLVMBuildIntCast2(
+                        builder,
+                        old.0,
+                        llvm!(LLVMTypeOf(like.0)),
+                        0,
+                        name
+                    ))
+                };
+                let Opcode::CompareExchange = access.opcode() else {
+                    return narrowed(access);
+                };
+                const EQUAL: i32 = 32;
+                let (expected, pair) = (
+                    access.operand(1),
+                    llvm!(LLVMGetUndef(llvm!(LLVMTypeOf(access.0)))),
+                );
+                let old = narrowed(expected);
+                let succeeded = llvm!(LLVMBuildICmp(builder, EQUAL, old, expected.0, name));
+                let pair = llvm!(LLVMBuildInsertValue(builder, pair, old, 0, name));
+                llvm!(LLVMBuildInsertValue(builder, pair, succeeded, 1, name))
+            });
+            access.replace_uses_with(Value(result));
+        }
+        access.erase();
+    }
+}

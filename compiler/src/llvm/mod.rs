@@ -1,0 +1,107 @@
+//! Just enough of a wrapper around LLVM for the compiler to read as what it does.
+//!
+//! Every call leans on one invariant: a handle is used while its [`Context`] lives and before a pass
+//! or a deletion has removed it, and with methods for its sort of value.
+
+/// Calls a function of the C API.
+macro_rules! llvm {
+    ($name:ident($($argument:expr),* $(,)?)) => {{
+        let function = $crate::llvm::api::api().$name;
+        // SAFETY: the module's invariant makes the handles valid.
+        #[allow(unused_unsafe, clippy::macro_metavars_in_unsafe)]
+        unsafe { function($($argument),*) }
+    }};
+}
+
+mod api;
+mod attributes;
+mod calls;
+mod conceal;
+mod constants;
+mod digest;
+mod flow;
+mod instruction;
+mod integers;
+mod lines;
+mod machine;
+mod memory;
+mod module;
+mod options;
+mod outlining;
+mod probe;
+mod rewrites;
+mod value;
+
+use std::ffi::{CStr, c_char};
+use std::path::Path;
+
+pub use constants::Constant;
+pub use digest::{Digest, Hasher};
+pub use flow::Block;
+pub use instruction::{Opcode, Ordering};
+pub use integers::{Binary, Integer};
+pub use lines::{File, Frame};
+pub use machine::Machine;
+pub use module::{Context, Module};
+pub use value::Value;
+
+use crate::error::{Error, Result};
+use api::Ref;
+
+/// Loads the LLVM of the toolchain in `sysroot`, and checks that it behaves as the bindings assume.
+pub fn load(sysroot: &Path) -> Result<()> {
+    let library = api::open(sysroot)?;
+    probe::check().map_err(|difference| Error::StrangeLlvm {
+        library,
+        difference,
+    })
+}
+
+/// One of LLVM's lists, copied, so that the caller may change it on the way.
+fn list(first: Ref, next: impl Fn(Ref) -> Ref) -> Vec<Ref> {
+    let (mut items, mut item) = (Vec::new(), first);
+    while !item.is_null() {
+        items.push(item);
+        item = next(item);
+    }
+    items
+}
+
+/// Copies text that LLVM gives with its length.
+fn text(start: *const c_char, len: usize) -> String {
+    if start.is_null() {
+        return String::new();
+    }
+    // SAFETY: LLVM gave this start and length together.
+    String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start.cast(), len) }).into_owned()
+}
+
+/// Copies and frees a buffer.
+fn take_buffer(buffer: Ref) -> Vec<u8> {
+    let (start, len) = (
+        llvm!(LLVMGetBufferStart(buffer)),
+        llvm!(LLVMGetBufferSize(buffer)),
+    );
+    // SAFETY: these are the buffer's bytes.
+    let bytes = unsafe { std::slice::from_raw_parts(start.cast(), len) }.to_vec();
+    llvm!(LLVMDisposeMemoryBuffer(buffer));
+    bytes
+}
+
+/// Copies text that ends in a NUL.
+fn c_text(start: *const c_char) -> String {
+    if start.is_null() {
+        return String::new();
+    }
+    // SAFETY: LLVM's C strings end in a NUL.
+    unsafe { CStr::from_ptr(start) }
+        .to_string_lossy()
+        .into_owned()
+}
+
+/// Copies and frees a message.
+fn take_message(message: *mut c_char) -> String {
+    let copy = c_text(message);
+    llvm!(LLVMDisposeMessage(message));
+    copy
+}

@@ -1,0 +1,84 @@
+//! Steers a private copy of `core` around what the backend refuses or gets wrong.
+//!
+//! These are the faults that cannot be repaired in the IR, because the backend stops before there is
+//! any, or because nothing in it tells the faulty code from the user's.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::problem::Problem;
+use crate::error::{At, Result};
+
+/// The parts of `rust-src` that `core` and `compiler_builtins` are made of.
+pub const FOLDERS: [&str; 4] = [
+    "core",
+    "compiler-builtins",
+    "portable-simd",
+    "stdarch/crates/core_arch",
+];
+
+const ATOMIC: &str = "core/src/sync/atomic.rs";
+const SIGNED: &str = "core/src/num/int_macros.rs";
+const UNSIGNED: &str = "core/src/num/uint_macros.rs";
+
+/// A file, a text that must be in it, and what takes its place.
+type Edit = (&'static str, &'static str, &'static str);
+
+#[rustfmt::skip]
+pub const ALL: &[Edit] = &[
+    // A fence is a fatal error, and loads and stores become read-modify-writes.
+    (ATOMIC, "use self::Ordering::*;", concat!("use self::Ordering::*;\n", include_str!("core_atomics.rs"))),
+    (ATOMIC, "intrinsics::atomic_fence::", "gpu_fence::"),
+    (ATOMIC, "intrinsics::atomic_singlethreadfence::", "gpu_compiler_fence::"),
+    (ATOMIC, "intrinsics::atomic_load::", "gpu_load::"),
+    (ATOMIC, "intrinsics::atomic_store::", "gpu_store::"),
+    // A compare-exchange that is stronger on failure than on success becomes a trap.
+    (ATOMIC, "{ AO::Relaxed }, { AO::Acquire }", "{ AO::Acquire }, { AO::Acquire }"),
+    (ATOMIC, "{ AO::Relaxed }, { AO::SeqCst }", "{ AO::SeqCst }, { AO::SeqCst }"),
+    (ATOMIC, "{ AO::Acquire }, { AO::SeqCst }", "{ AO::SeqCst }, { AO::SeqCst }"),
+    (ATOMIC, "{ AO::Release }, { AO::SeqCst }", "{ AO::SeqCst }, { AO::SeqCst }"),
+    (ATOMIC, "{ AO::AcqRel }, { AO::SeqCst }", "{ AO::SeqCst }, { AO::SeqCst }"),
+    // A 128-bit rotation does not wrap its count.
+    (UNSIGNED, "intrinsics::rotate_left(self, n)", "intrinsics::rotate_left(self, n % Self::BITS)"),
+    (UNSIGNED, "intrinsics::rotate_right(self, n)", "intrinsics::rotate_right(self, n % Self::BITS)"),
+    // The overflow flag of an `i128` product is wrong if a factor is negative.
+    (SIGNED, "intrinsics::mul_with_overflow(self as $ActualT, rhs as $ActualT)", "
+        if Self::BITS == 128 {
+            let (size, too_big) = self.unsigned_abs().overflowing_mul(rhs.unsigned_abs());
+            let limit = Self::MAX as $UnsignedT + ((self < 0) != (rhs < 0)) as $UnsignedT;
+            (self.wrapping_mul(rhs) as $ActualT, too_big || size > limit)
+        } else {
+            intrinsics::mul_with_overflow(self as $ActualT, rhs as $ActualT)
+        }"),
+];
+
+/// Copies the library's `source` to `copy`, edits it there, and returns `copy`.
+pub fn edited_copy(source: PathBuf, copy: &Path) -> Result<PathBuf> {
+    for folder in FOLDERS {
+        copy_folder(&source.join(folder), &copy.join(folder))?;
+    }
+    for &(file, expected, replacement) in ALL {
+        let path = copy.join(file);
+        let text = fs::read_to_string(&path).at(&path)?;
+        // An edit that no longer applies would let its fault back in unseen.
+        if !text.contains(expected) {
+            return Err(Problem::UnknownCore { file, expected }.into());
+        }
+        fs::write(&path, text.replace(expected, replacement)).at(&path)?;
+    }
+    Ok(copy.to_owned())
+}
+
+fn copy_folder(from: &Path, to: &Path) -> Result<()> {
+    fs::create_dir_all(to).at(to)?;
+    for entry in fs::read_dir(from).at(from)? {
+        let name = entry.at(from)?.file_name();
+        let (from, to) = (from.join(&name), to.join(&name));
+        match from.is_dir() {
+            true => copy_folder(&from, &to)?,
+            // Not `fs::copy`, which would keep a read-only file so.
+            false => fs::write(&to, fs::read(&from).at(&from)?).at(&to)?,
+        }
+    }
+    Ok(())
+}

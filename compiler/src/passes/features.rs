@@ -1,0 +1,19 @@
+//! Refuses a kernel that uses something for which it lacks the option, such as `grid::sync` without `cooperative`.
+//!
+//! It runs on the optimised module, so a use in a branch that can never be taken does not count.
+
+use warpsmith_abi::annotations::NEEDS;
+use warpsmith_abi::{Description, Feature};
+
+use crate::error::{Error, Result};
+use crate::llvm::Module;
+use crate::ptx::refuse_unless_allowed;
+
+pub fn check(module: &Module, kernel: &Description) -> Result<()> {
+    for call in module.calls_of(NEEDS) {
+        let feature = call.operand(0).constant().and_then(Feature::numbered);
+        refuse_unless_allowed(kernel, feature.ok_or_else(|| Error::not_constant(NEEDS))?)?;
+        call.erase();
+    }
+    Ok(())
+}

@@ -1,0 +1,166 @@
+//! Ends the loops that could go on for ever once another thread has panicked.
+//!
+//! A thread that panics just exits. It never releases its lock, sets its flag or fills its slot, so a loop
+//! that waits for one of those, or that iterates on what it finds there, may never end. Such a loop looks at
+//! the fault record now and then. All that threads tell each other goes through an atomic, a volatile access
+//! (as every `Cells` access is) or a meeting, so a loop whose exits depend on none of those needs nothing.
+//! Nor does one that counts up to a constant.
+
+use std::collections::HashSet;
+
+use warpsmith_abi::annotations::{FAULT_RECORD, LEAVE_CLUSTER};
+
+use super::flow::{Flow, Loop};
+use super::influence::{Influence, Rule};
+use super::{guard, reaching};
+use crate::error::Result;
+use crate::llvm::{Binary, Block, Integer, Module, Opcode, Value};
+use crate::passes::guards::meetings::Meeting;
+
+pub const GUARD: &str = "warpsmith_poll";
+
+/// A loop of more passes than this is a way to write one with no end.
+const MOST_PASSES: u64 = 1 << 24;
+
+/// Takes the optimised module. The calls that it adds are yet to be inlined.
+pub fn add(module: &Module) -> Result<()> {
+    let listening = reaching(module, hears_others);
+    // A function that is given what another thread has written must take all its parameters for that.
+    let (mut told, mut pending) = (HashSet::new(), module.functions());
+    // A thread that panics leaves its cluster too, so that wait always ends.
+    pending.retain(|function| listening.contains(function) && function.name() != LEAVE_CLUSTER);
+    let (mut headers, mut is_polled) = (Vec::new(), HashSet::new());
+    while let Some(function) = pending.pop() {
+        let flow = Flow::of(function);
+        let influence = trace(function, &flow, told.contains(&function), &listening);
+        for call in flow.blocks.iter().flat_map(|block| block.instructions()) {
+            if let Some(callee) = call
+                .callee()
+                .filter(|f| f.is_function() && !f.is_declaration())
+                && call
+                    .arguments()
+                    .iter()
+                    .any(|&argument| influence.level(argument))
+                && told.insert(callee)
+            {
+                pending.push(callee);
+            }
+        }
+        let loops = flow.loops().into_iter();
+        let endless = loops.filter(|each| may_not_end(each, &flow, &influence));
+        headers.extend(
+            endless
+                .map(|each| each.header)
+                .filter(|&header| is_polled.insert(header)),
+        );
+    }
+    for header in headers {
+        module.call_in_each_pass(header, guard(module, GUARD)?);
+    }
+    Ok(())
+}
+
+/// Whether the result of an instruction can be something that another thread of the launch has made.
+fn hears_others(instruction: Value) -> bool {
+    instruction.has_result()
+        && match instruction.callee() {
+            Some(callee) if callee.inline_assembly().is_some() => {
+                // A copy of a register only hides a pointer from the optimiser.
+                let text = callee.inline_assembly().unwrap_or_default();
+                callee.has_side_effects() && !text.starts_with("mov.u64")
+            }
+            Some(callee) => !callee.is_function() || Meeting::of(instruction).is_some(),
+            None => instruction.is_atomic() || instruction.is_volatile_load(),
+        }
+}
+
+fn trace(
+    function: Value,
+    flow: &Flow,
+    is_told: bool,
+    listening: &HashSet<Value>,
+) -> Influence<bool> {
+    let given = function
+        .parameters()
+        .into_iter()
+        .map(|parameter| (parameter, is_told));
+    Influence::trace(flow, given.collect(), |instruction| {
+        match (instruction.opcode(), instruction.callee()) {
+            // A local variable holds whatever has been stored in it, or made by a call that was given it.
+            (Opcode::Alloca, _) => Rule::From(false, accesses(instruction)),
+            (_, Some(callee)) if listening.contains(&callee) => Rule::AtLeast(true),
+            _ => Rule::AtLeast(hears_others(instruction)),
+        }
+    })
+}
+
+/// The stores and calls that are given an address within a local variable.
+fn accesses(variable: Value) -> Vec<Value> {
+    let users = variable.derived().into_iter().flat_map(Value::users);
+    (users.filter(|user| matches!(user.opcode(), Opcode::Store) || user.callee().is_some()))
+        .collect()
+}
+
+fn may_not_end(each: &Loop, flow: &Flow, influence: &Influence<bool>) -> bool {
+    let exits = flow.exits(each);
+    let forks = || (influence.forks.iter()).filter(|(block, _)| each.body.contains(block));
+    let depends =
+        |&exit: &Block| forks().any(|(&block, fork)| block == exit || fork.region.contains(&exit));
+    // With no way out but to a panic, any of its tests may be the one that it waits on.
+    let waits = match exits[..] {
+        [] => each
+            .body
+            .iter()
+            .any(|block| influence.level(block.terminator())),
+        _ => exits.iter().any(depends),
+    };
+    let looks = |block: &Block| {
+        (block.instructions().into_iter()).any(|i| hears_others(i) && is_of_record(i, 6))
+    };
+    let counted = exits
+        .iter()
+        .filter(|&&exit| is_counted(each, exit, influence));
+    let mut ends = counted.chain(each.body.iter().filter(|block| looks(block)));
+    waits && !ends.any(|&block| flow.is_in_every_pass(each, block))
+}
+
+/// Whether it comes from the fault record's address in a few steps. Only the device library's own waits
+/// read the record, and they end after a panic.
+fn is_of_record(value: Value, steps: u32) -> bool {
+    let is_from = |operand| is_of_record(operand, steps - 1);
+    value.is_instruction()
+        && (value.calls(FAULT_RECORD) || steps > 0 && value.operands().into_iter().any(is_from))
+}
+
+/// Whether `exit` compares a counter, which starts at a small constant, with another.
+fn is_counted(each: &Loop, exit: Block, influence: &Influence<bool>) -> bool {
+    let test = exit.terminator().operand(0);
+    if exit.branches().is_none()
+        || influence.level(test)
+        || !matches!(test.opcode(), Opcode::Compare)
+    {
+        return false;
+    }
+    let is_fixed = |value: Value| !value.is_instruction() || !each.body.contains(&value.block());
+    let stepped = |value: Value| {
+        let adds = matches!(value.origin(), Some(Integer::Binary(Binary::Add)));
+        let parts = adds.then(|| value.operands())?;
+        let (fixed, moving): (Vec<_>, Vec<_>) = parts.into_iter().partition(|&part| is_fixed(part));
+        (moving.len() == 1 && !fixed.is_empty()).then(|| moving[0])
+    };
+    let is_bound = |value: Value| value.constant().is_some_and(|n| n <= MOST_PASSES);
+    let is_counter = |value: Value| {
+        let counter = stepped(value).unwrap_or(value);
+        let choices = counter.choices();
+        !choices.is_empty()
+            && counter.block() == each.header
+            && choices
+                .iter()
+                .all(|&(value, from)| match each.body.contains(&from) {
+                    true => stepped(value) == Some(counter),
+                    false => is_bound(value),
+                })
+    };
+    let [a, b] = [0, 1].map(|i| test.operand(i));
+    is_counter(a) && is_bound(b) || is_counter(b) && is_bound(a)
+}

@@ -1,0 +1,97 @@
+//! Connects the panic path to what only the entry has: the kernel's two hidden parameters, and its cluster.
+//!
+//! In the entry, a hidden parameter is loaded where it is needed, which costs nothing until a thread panics. A
+//! function that was not inlined cannot see the parameters. So a kernel that reaches one which needs them starts
+//! by copying them to shared memory. Every thread stores the same two values before it can load them, and the
+//! accesses are atomic, so no barrier is needed.
+
+use warpsmith_abi::HIDDEN_PARAMETERS;
+use warpsmith_abi::annotations::{BEFORE_EXIT, FAULT_RECORD, LAUNCH_TAG, LEAVE_CLUSTER};
+
+use super::symbols::entry;
+use crate::error::{Error, Result};
+use crate::generator::HIDDEN_COPY;
+use crate::llvm::{Module, Opcode};
+
+/// A thread of a cluster that exits early must first do what one that returns does.
+pub fn leave_cluster_before_exit(module: &Module, in_clusters: bool) -> Result<()> {
+    for call in module.calls_of(BEFORE_EXIT) {
+        if in_clusters {
+            let leave = module
+                .function(LEAVE_CLUSTER)
+                .ok_or_else(|| Error::no_helper(LEAVE_CLUSTER))?;
+            module.call_before(call, leave, &[]);
+        }
+        call.erase();
+    }
+    Ok(())
+}
+
+/// The calls that it adds are yet to be inlined.
+pub fn load_parameters(module: &Module) -> Result<()> {
+    let annotations = [(FAULT_RECORD, "ptr"), (LAUNCH_TAG, "i64")]
+        .into_iter()
+        .zip(HIDDEN_PARAMETERS);
+    let mut ir =
+        format!("@{HIDDEN_COPY} = internal addrspace(3) global [2 x i64] undef, align 8\n");
+    for (i, ((_, ty), name)) in annotations.clone().enumerate() {
+        let copy = format!(
+            "ptr addrspace(3) getelementptr (i64, ptr addrspace(3) @{HIDDEN_COPY}, i64 {i}) syncscope(\"block\") monotonic, align 8"
+        );
+        // The side effect keeps the load on the way to the panic.
+        ir += &format!(
+            r#"define {ty} @{name}.parameter() alwaysinline {{
+                 %value = call {ty} asm sideeffect "ld.param.u64 $0, [{name}];", "=l"()
+                 ret {ty} %value
+               }}
+               define {ty} @{name}.copy() alwaysinline {{
+                 %value = load atomic {ty}, {copy}
+                 ret {ty} %value
+               }}
+               define void @{name}.store() alwaysinline {{
+                 %value = call {ty} @{name}.parameter()
+                 store atomic {ty} %value, {copy}
+                 ret void
+               }}
+            "#
+        );
+    }
+    module.absorb_text(&ir)?;
+
+    let mut instructions = entry(module).instructions().into_iter();
+    let start = instructions
+        .find(|first| !matches!(first.opcode(), Opcode::Alloca))
+        .expect("a block has an end");
+    let functions = |name| {
+        ["parameter", "copy", "store"].map(|end| {
+            module
+                .function(&format!("{name}.{end}"))
+                .expect("it was just added")
+        })
+    };
+    // `start` may be one of the calls, so the stores go in first.
+    for ((annotation, _), name) in annotations.clone() {
+        if module
+            .calls_of(annotation)
+            .iter()
+            .any(|call| !call.function().is_kernel())
+        {
+            module.call_before(start, functions(name)[2], &[]);
+        }
+    }
+    for ((annotation, _), name) in annotations {
+        let all @ [parameter, copy, _] = functions(name);
+        for call in module.calls_of(annotation) {
+            module.replace_with_call(
+                call,
+                if call.function().is_kernel() {
+                    parameter
+                } else {
+                    copy
+                },
+            );
+        }
+        all.into_iter().for_each(|function| function.internalize());
+    }
+    Ok(())
+}

@@ -1,0 +1,22 @@
+//! Leaves each instruction one site: the innermost that is in the user's code. It changes no code.
+
+use crate::llvm::Module;
+use crate::sites::Sites;
+
+pub fn attribute_to_users(module: &Module, sites: &Sites) {
+    for function in module.functions() {
+        // A function of the library that was not inlined keeps its own lines. What the library adds to an entry has none.
+        let is_entry = function.is_kernel();
+        for instruction in function.instructions() {
+            if let Some(innermost) = instruction.frame() {
+                match sites
+                    .users_frame(instruction)
+                    .or((!is_entry).then_some(innermost))
+                {
+                    Some(frame) => instruction.set_line(frame.line(), frame.column()),
+                    None => instruction.set_line(0, 0),
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! The passes that turn one kernel's IR into PTX. [`run`] is the whole pipeline, in order. Each pass's file says
+//! what it is for and why it is sound.
+//!
+//! The module holds one entry, what that reaches, and the helpers that a pass may add calls of. It comes as rustc
+//! left it: no LLVM pass has moved any code. What a pass does may depend only on the module and on the [`Job`],
+//! and never on a site's line, since the result is cached under a key that holds no more than that.
+
+mod convergence;
+mod features;
+mod fusion;
+mod guards;
+mod hidden;
+mod job;
+mod lines;
+mod local_atomics;
+mod loops;
+mod narrow_atomics;
+mod repairs;
+mod shared_twice;
+mod spaces;
+mod specialise;
+mod statics;
+mod symbols;
+mod targets;
+
+use warpsmith_abi::annotations::LEAVE_CLUSTER;
+
+pub use fusion::MAY_FUSE;
+pub use job::Job;
+pub use symbols::ENTRY;
+
+use crate::error::Result;
+use crate::llvm::{Machine, Module};
+use crate::ptx::{Facts, Import, Object};
+use guards::{meetings, polls};
+
+/// Every `for` loop and `Option` leaves a test of what was just decided, which only jump threading takes
+/// away. LLVM skips that pass for GPUs, so it runs first, with no target. It copies no convergent call.
+/// A callee is simplified before it is inlined: `always-inline` would copy each as rustc left it.
+/// The test of an `Option<&T>` can be threaded only once `instcombine` has made a comparison of it.
+const THREAD_JUMPS: &str = "function(sroa,early-cse),cgscc(inline,function(sroa,early-cse,jump-threading,sroa,instcombine<no-verify-fixpoint>,jump-threading))";
+
+/// Finishes a pass that has added calls of small functions.
+const INLINE: &str = "always-inline,globaldce";
+
+/// Whether a pass may add a call of the function with this name.
+pub fn is_helper(name: &str) -> bool {
+    repairs::SUPPORT_FUNCTIONS.contains(&name)
+        || meetings::GUARDS.contains(&name)
+        || [polls::GUARD, LEAVE_CLUSTER].contains(&name)
+        || narrow_atomics::is_guard(name)
+}
+
+/// `imports` are the constants that the module only declares.
+pub fn run(module: &Module, job: &Job, mut imports: Vec<Import>) -> Result<Object> {
+    let (machine, options) = (&Machine::new(job.target)?, &job.description.options);
+    let in_clusters = options.fixed_cluster().is_some();
+
+    // Prepare: say in LLVM's terms what Rust cannot say, before any code moves.
+    repairs::before_optimising(module)?;
+    let has_narrow_atomics = narrow_atomics::are_used(module);
+    let is_late_helper = |name: &str| {
+        name == polls::GUARD
+            || name == LEAVE_CLUSTER && in_clusters
+            || narrow_atomics::is_guard(name) && has_narrow_atomics
+    };
+    let may_meet = meetings::are_used(module);
+    symbols::keep_helpers(module, |name| {
+        is_late_helper(name) || meetings::GUARDS.contains(&name) && may_meet
+    })?;
+    let asked_from = targets::answer(module, job.target)?;
+    spaces::place_constants(module);
+    statics::prepare(module);
+    let shared = spaces::place_shared(module)?;
+    fusion::allow(module, options);
+    loops::keep_rolled(module);
+    convergence::mark(module);
+    meetings::prepare(module);
+    shared_twice::prepare(module);
+    symbols::declare_launch(module, options);
+    module.verify()?;
+    module.run_passes(THREAD_JUMPS, None)?;
+
+    // Guard: these need the calls inlined and the variables in registers, but the loops still as they were written.
+    shared_twice::check(module, job.sites)?;
+    imports.extend(meetings::check(module, &shared, job)?);
+    symbols::keep_helpers(module, is_late_helper)?;
+
+    module.run_passes("default<O3>", Some(machine))?;
+
+    // Faults: these look only at code that can run, and at no loop that the optimiser could remove.
+    features::check(module, job.description)?;
+    let statics = statics::uses(module);
+    narrow_atomics::widen(module)?;
+    polls::add(module)?;
+    module.run_passes("always-inline", Some(machine))?;
+    hidden::leave_cluster_before_exit(module, in_clusters)?;
+    symbols::keep_helpers(module, |_| false)?;
+    hidden::load_parameters(module)?;
+    local_atomics::guard(module)?;
+    module.run_passes(INLINE, Some(machine))?;
+    symbols::limit_registers(module, options, !statics.is_empty());
+
+    let conditions = specialise::add_entry(module, machine)?;
+
+    // Repair: no optimiser may run after these, since it would undo them.
+    let same_below = asked_from.min(targets::backend_gains_from(module, job.target));
+    repairs::after_optimising(module)?;
+    spaces::expose_conversions(module);
+    repairs::widen_copies(module);
+    symbols::finish(module, job.entry, &mut imports)?;
+    lines::attribute_to_users(module, job.sites);
+    module.verify()?;
+
+    let facts = Facts {
+        target: job.target,
+        same_below,
+        conditions,
+        statics,
+        imports,
+    };
+    Object::new(
+        &machine.emit(module)?,
+        job.description,
+        facts,
+        |_file, site| site,
+    )
+}

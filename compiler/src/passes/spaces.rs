@@ -1,0 +1,69 @@
+//! Puts data in shared and constant memory, which Rust cannot name.
+//!
+//! A Rust static cannot be generic. So each array in shared memory is an instance of a function that is never
+//! inlined, and that only asks for the array. Its calls become the array's address. Every address is cast to a
+//! generic one, which is what Rust's pointers are, so no access changes its meaning.
+
+use warpsmith_abi::annotations;
+
+use crate::error::{Error, Result};
+use crate::generator::{DYNAMIC_SHARED, DYNAMIC_SHARED_ALIGN};
+use crate::llvm::{Module, Value};
+
+const GLOBAL: u32 = 1;
+const SHARED: u32 = 3;
+const CONSTANT: u32 = 4;
+/// The section that `warpsmith_device::constant!` puts its statics in.
+const CONSTANT_SECTION: &str = ".constant";
+
+/// The arrays have no initial value: PTX gives them none, so LLVM must not assume one. It returns them, with their sizes.
+pub fn place_shared(module: &Module) -> Result<Vec<(Value, u64)>> {
+    let replace = |calls: Vec<Value>, array: Value| {
+        for call in calls {
+            call.replace_uses_with(array.cast_to_type_of(call));
+            call.erase();
+        }
+    };
+    let mut arrays = Vec::new();
+    for request in module
+        .instructions()
+        .filter(|call| call.calls(annotations::SHARED))
+        .collect::<Vec<_>>()
+    {
+        let [Some(size), Some(align)] = [0, 1].map(|i| request.operand(i).constant()) else {
+            return Err(Error::not_constant(annotations::SHARED));
+        };
+        // PTX has no empty arrays.
+        let (name, size) = (format!("warpsmith_shared_{}", arrays.len()), size.max(1));
+        let array = module.add_bytes(&name, Some(size), align as u32, SHARED);
+        replace(request.function().calls_of(), array);
+        arrays.push((array, size));
+    }
+    let dynamic = module.add_bytes(DYNAMIC_SHARED, None, DYNAMIC_SHARED_ALIGN, SHARED);
+    replace(module.calls_of(annotations::DYNAMIC_SHARED), dynamic);
+    Ok(arrays)
+}
+
+/// An atomic converts its address by inline PTX, which keeps the optimiser from losing sight of the access.
+/// From here on a cast does as well, and the backend can cancel it against the one that made the address.
+pub fn expose_conversions(module: &Module) {
+    for call in module.instructions() {
+        let space = match call.callee().and_then(Value::inline_assembly).as_deref() {
+            Some("cvta.to.global.u64 ${0}, ${1};") => GLOBAL,
+            Some("cvta.to.shared.u64 ${0}, ${1};") => SHARED,
+            _ => continue,
+        };
+        // A user's own may be of integers.
+        if call.integer_bits().is_none() && call.operand(0).integer_bits().is_none() {
+            module.replace_with_space_cast(call, space);
+        }
+    }
+}
+
+pub fn place_constants(module: &Module) {
+    for global in module.globals() {
+        if global.section() == CONSTANT_SECTION {
+            module.move_global(global, CONSTANT);
+        }
+    }
+}

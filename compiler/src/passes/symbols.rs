@@ -1,0 +1,74 @@
+//! Which symbols the optimiser must keep, what it knows of the entry, and what all are called in the PTX.
+
+use warpsmith_abi::Options;
+
+use crate::collect::symbol;
+use crate::error::Result;
+use crate::generator::refuse_undefined;
+use crate::llvm::{Module, Value};
+use crate::ptx::{Import, SPECIALISED};
+
+/// The name of the general entry until the end. The user's might be that of a function which LLVM knows.
+pub const ENTRY: &str = "warpsmith_entry";
+
+pub fn entry(module: &Module) -> Value {
+    module.function(ENTRY).expect("no pass removes the entry")
+}
+
+/// Hides each function but the entry and the helpers that `keeps` holds for, and drops what is then unused. A
+/// helper that is kept is left as it is declared, so a later pass can still call it.
+pub fn keep_helpers(module: &Module, keeps: impl Fn(&str) -> bool) -> Result<()> {
+    for function in module.functions() {
+        if !function.is_declaration() && !function.is_kernel() && !keeps(&function.name()) {
+            function.internalize();
+        }
+    }
+    module.run_passes("globaldce", None)
+}
+
+/// Tells LLVM the shapes that the kernel fixes, which turns thread indices into small known ranges. The launcher
+/// refuses any other shape, and so does the driver.
+pub fn declare_launch(module: &Module, options: &Options) {
+    let shapes = [
+        ("nvvm.reqntid", options.fixed_block()),
+        ("nvvm.cluster_dim", options.fixed_cluster()),
+    ];
+    for (attribute, shape) in shapes {
+        if let Some([x, y, z]) = shape {
+            entry(module).add_attribute(attribute, &format!("{x},{y},{z}"));
+        }
+    }
+}
+
+pub fn limit_registers(module: &Module, options: &Options, has_writable_static: bool) {
+    if let Some(limit) = options.register_limit(has_writable_static) {
+        entry(module).add_attribute("nvvm.maxnreg", &limit.to_string());
+    }
+}
+
+/// Gives the entries the kernel's name. All that is the kernel's own gets that as a suffix, so that any kernels can
+/// stand in one module. Refuses a symbol that is neither defined nor imported, and drops the imports that are unused.
+pub fn finish(module: &Module, name: &str, imports: &mut Vec<Import>) -> Result<()> {
+    let (mut undefined, mut constants) = (Vec::new(), 0..);
+    for value in module.symbols() {
+        let old = value.name();
+        if value.is_declaration() {
+            undefined.extend((value.is_used() && !old.starts_with("llvm.")).then_some(old));
+        } else if value.is_kernel() {
+            value.rename(&if old == ENTRY {
+                name.to_owned()
+            } else {
+                format!("{name}{SPECIALISED}")
+            });
+        } else if value.is_internal()
+            && (old.is_empty() || value.is_anonymous() && !value.is_function())
+        {
+            value.rename(&format!("constant{}${name}", constants.next().unwrap_or(0)));
+        } else if value.is_internal() {
+            value.rename(&format!("{}${name}", symbol(&old)));
+        }
+    }
+    imports.retain(|import| undefined.contains(&import.symbol));
+    undefined.retain(|symbol| imports.iter().all(|import| import.symbol != *symbol));
+    refuse_undefined(undefined)
+}

@@ -1,0 +1,166 @@
+//! Takes constants out of the module, to be written as PTX without LLVM.
+//!
+//! A `core::panic::Location` holds a line, which must not be in a kernel's key. A large table would be hashed and
+//! printed again for each kernel that uses it. Both become declarations. The optimiser then knows nothing of
+//! their contents, so it can assume nothing that a later build makes false. They are recognised by their shape
+//! alone, and another constant of that shape comes to no harm: the same bytes are defined in the end.
+
+use std::sync::{Arc, OnceLock};
+
+use crate::collect::symbol;
+use crate::llvm::{Constant, Hasher, Module, Value};
+use crate::ptx::Piece;
+
+/// A constant of this size is named for its contents, so that all kernels have the same text for it and the
+/// program stores that once.
+const TABLE_BYTES: usize = 1 << 10;
+/// From this size on, it costs more to show a table to the optimiser than folding a look-up can gain.
+const LARGE_TABLE_BYTES: usize = 32 << 10;
+/// A file's name, as a pointer and a length; a line; and a column.
+const LOCATION_BYTES: usize = 24;
+
+pub enum Data {
+    Location {
+        file: Arc<Piece>,
+        rest: Vec<u8>,
+    },
+    Table {
+        align: u32,
+        bytes: Vec<u8>,
+        piece: OnceLock<Piece>,
+    },
+}
+
+/// Returns what it took, by the name of its declaration.
+pub fn take_out(module: &Module) -> Vec<(String, Data)> {
+    let (mut taken, mut files) = (Vec::new(), Vec::new());
+    for global in module.globals() {
+        if !global.is_unwritten() || global.is_declaration() || global.is_blank() {
+            continue;
+        }
+        let data = match module.size_of(global) {
+            LOCATION_BYTES => location(module, global, &mut files),
+            TABLE_BYTES.. => table(module, global),
+            _ => None,
+        };
+        if let Some(data) = data {
+            global.forget_contents();
+            if global.name().is_empty() {
+                global.rename("location");
+            }
+            taken.push((global.name(), data));
+        }
+    }
+    taken
+}
+
+/// `files` are the names of files so far, each with its PTX.
+fn location(module: &Module, global: Value, files: &mut Vec<(Value, Arc<Piece>)>) -> Option<Data> {
+    let Constant { bytes, pointers } = module.contents(global)?;
+    let is_plain = |global: Value, align| {
+        global.is_anonymous()
+            && !global.is_function()
+            && global.is_unwritten()
+            && global.alignment() == align
+    };
+    let [(0, name)] = pointers[..] else {
+        return None;
+    };
+    if !is_plain(global, 8) || !is_plain(name, 1) {
+        return None;
+    }
+    let file = match files.iter().find(|(known, _)| *known == name) {
+        Some((_, file)) => file,
+        None => {
+            // Only a `Location` has a terminator after the name.
+            let name_bytes = (module.contents(name))
+                .filter(|name| name.pointers.is_empty() && name.bytes.ends_with(b"\0"))?
+                .bytes;
+            let symbol = format!(
+                "warpsmith_file_{}",
+                Hasher::new().add(&name_bytes).finish_as_name()
+            );
+            &files
+                .push_mut((
+                    name,
+                    Arc::new(Piece::constant(&symbol, 1, None, &name_bytes)),
+                ))
+                .1
+        }
+    };
+    Some(Data::Location {
+        file: file.clone(),
+        rest: bytes[size_of::<u64>()..].to_vec(),
+    })
+}
+
+fn table(module: &Module, global: Value) -> Option<Data> {
+    let bytes = module
+        .contents(global)
+        .filter(|table| table.pointers.is_empty())?
+        .bytes;
+    let align = global.alignment();
+    if global.is_anonymous() {
+        let name = format!(
+            "warpsmith_table_{}",
+            Hasher::new().add(&bytes).add(&[align]).finish_as_name()
+        );
+        if let Some(twin) = module.global(&name) {
+            global.replace_uses_with(twin);
+            return None;
+        }
+        global.rename(&name);
+        global.set_anonymous(false);
+    }
+    // One with a section is bound for constant memory, which is small.
+    (bytes.len() >= LARGE_TABLE_BYTES && global.section().is_empty()).then(|| {
+        global.rename(&symbol(&global.name()));
+        Data::Table {
+            align,
+            bytes,
+            piece: OnceLock::new(),
+        }
+    })
+}
+
+impl Data {
+    /// Whether each kernel has a copy of its own, and not one that it shares with the others in its module.
+    pub fn is_private(&self) -> bool {
+        matches!(self, Self::Location { .. })
+    }
+
+    /// Its definition, after that of what it points at.
+    pub fn pieces(&self, symbol: &str) -> Vec<Piece> {
+        match self {
+            Self::Location { file, rest } => vec![
+                Piece::clone(file),
+                Piece::constant(symbol, 8, Some(&file.name), rest),
+            ],
+            Self::Table {
+                align,
+                bytes,
+                piece,
+            } => {
+                vec![
+                    piece
+                        .get_or_init(|| Piece::constant(symbol, *align, None, bytes))
+                        .clone(),
+                ]
+            }
+        }
+    }
+}
+
+/// As much of a symbol's name as belongs in a key. The rest is numbers that rustc and the linker count up, and
+/// that change when unrelated code is added.
+pub fn significant_name(symbol: Value, name: &str) -> &str {
+    match symbol.is_function() {
+        // It does not reach the PTX. That of a kernel's body holds the number of its `impl` block.
+        true if symbol.is_always_inlined() && name.starts_with("_R") => "",
+        true if !symbol.is_declaration() && name.starts_with("_R") => {
+            name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
+        }
+        false if symbol.is_anonymous() => "",
+        _ => name,
+    }
+}

@@ -1,0 +1,90 @@
+//! One kernel's finished PTX for one target.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::sync::Arc;
+
+use nanoserde::{DeBin, SerBin};
+use warpsmith_abi::condition::Condition;
+use warpsmith_abi::{Description, Target};
+
+/// What the name of a kernel's specialised entry ends in.
+pub const SPECIALISED: &str = "$specialised";
+
+#[derive(PartialEq)]
+pub struct Code {
+    pub target: Target,
+    pub description: Description,
+    /// The name of its general entry.
+    pub entry: String,
+    /// Those of its specialised entry, if it has one.
+    pub conditions: Option<Vec<Condition>>,
+    /// The comment that the generator starts a module with.
+    pub banner: String,
+    /// The version of PTX that the generator wrote.
+    pub version: (u32, u32),
+    /// Each is after those that it uses.
+    pub pieces: Vec<Piece>,
+    /// The numbers of the files that its lines are in.
+    pub files: BTreeSet<u32>,
+    pub statics: Vec<Static>,
+}
+
+/// One top-level item. Those of two kernels that have the same name and role are the same item.
+#[derive(Clone, PartialEq)]
+pub struct Piece {
+    pub name: String,
+    pub role: Role,
+    pub text: Arc<str>,
+    /// The size and alignment of what it takes of constant memory.
+    pub constant: Option<(usize, usize)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, SerBin, DeBin)]
+pub enum Role {
+    Definition,
+    /// Of a function that is defined further down, or of something that the driver supplies.
+    Declaration,
+    /// The specialised entry.
+    Specialised,
+}
+
+/// A `static` that can change, and that a kernel uses.
+#[derive(Clone, PartialEq, SerBin, DeBin)]
+pub struct Static {
+    pub symbol: String,
+    /// Whether this kernel may write it.
+    pub is_written: bool,
+}
+
+impl Code {
+    /// Whether the two differ in nothing but the target that they declare.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        (&self.description, &self.conditions, &self.pieces)
+            == (&other.description, &other.conditions, &other.pieces)
+    }
+}
+
+impl Piece {
+    /// A constant in global memory: the address of `pointee` if there is one, and then `bytes`. They are written
+    /// as 64-bit words, which takes less text and less of the driver's time.
+    pub fn constant(name: &str, align: u32, pointee: Option<&str>, bytes: &[u8]) -> Self {
+        let words = bytes.len().div_ceil(8) + usize::from(pointee.is_some());
+        let mut text = format!(".global .align {} .u64 {name}[{words}] = {{", align.max(8));
+        if let Some(pointee) = pointee {
+            text += &format!("generic({pointee}),");
+        }
+        for chunk in bytes.chunks(8) {
+            let mut word = [0; 8];
+            word[..chunk.len()].copy_from_slice(chunk);
+            let _ = write!(text, "{:#x},", u64::from_le_bytes(word));
+        }
+        text.pop();
+        Self {
+            name: name.to_owned(),
+            role: Role::Definition,
+            text: (text + "};\n").into(),
+            constant: None,
+        }
+    }
+}

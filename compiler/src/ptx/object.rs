@@ -1,0 +1,248 @@
+//! One kernel's PTX for one target, in a form that stays right when its source moves.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use nanoserde::{DeBin, SerBin};
+use warpsmith_abi::condition::Condition;
+use warpsmith_abi::{Description, HIDDEN_PARAMETERS, Target};
+use warpsmith_ptx::{ItemKind, Signature, Space};
+
+use super::code::{Code, Piece, Role, SPECIALISED, Static};
+use super::{limits, short_integers};
+use crate::error::{Error, Result};
+
+#[derive(SerBin, DeBin)]
+pub struct Object {
+    facts: Facts,
+    banner: String,
+    version: (u32, u32),
+    items: Vec<Item>,
+}
+
+/// What a generator knows of a kernel's PTX.
+#[derive(SerBin, DeBin)]
+pub struct Facts {
+    /// What it was compiled for.
+    pub target: Target,
+    /// The lowest compute capability, times ten, for which the generator might write other code.
+    pub same_below: u32,
+    /// Those of its specialised entry, if it has one.
+    pub conditions: Option<Vec<Condition>>,
+    pub statics: Vec<Static>,
+    pub imports: Vec<Import>,
+}
+
+/// A constant that the code declares, and that each build defines anew.
+#[derive(SerBin, DeBin)]
+pub struct Import {
+    pub symbol: String,
+    pub value: Imported,
+}
+
+#[derive(Clone, Copy, SerBin, DeBin)]
+pub enum Imported {
+    /// The contents of this one among the kernel's symbols.
+    Data(usize),
+    /// The line of this site, as a `u32`.
+    Line(u32),
+}
+
+#[derive(SerBin, DeBin)]
+struct Item {
+    name: String,
+    role: Role,
+    /// Without its `.loc` lines.
+    text: String,
+    locations: Vec<Location>,
+    constant: Option<(usize, usize)>,
+}
+
+/// A `.loc` line.
+#[derive(SerBin, DeBin)]
+struct Location {
+    /// Where in the item's text it goes.
+    offset: u32,
+    site: u32,
+    column: u32,
+}
+
+impl Object {
+    /// Takes a module with one kernel. `site` gives the site that the file and the line of a `.loc` stand for.
+    pub fn new(
+        ptx: &str,
+        description: &Description,
+        facts: Facts,
+        mut site: impl FnMut(u32, u32) -> u32,
+    ) -> Result<Self> {
+        let (header, items) = warpsmith_ptx::outline(ptx).map_err(|error| {
+            Error::refusal(format!(
+                "the PTX of the kernel `{}` is not well formed: {error}",
+                description.path
+            ))
+        })?;
+        let is_specialised = |item: &warpsmith_ptx::Item| {
+            matches!(item.kind, ItemKind::Entry(_)) && item.name.ends_with(SPECIALISED)
+        };
+        limits::check_kernel(
+            description,
+            items.iter().filter(|item| !is_specialised(item)),
+        )?;
+        let items = items.iter().map(|item| {
+            let (text, locations) = take_locations(item.text, &mut site);
+            let in_constant = item
+                .variables
+                .iter()
+                .find(|variable| variable.space == Space::Const);
+            Item {
+                name: item.name.clone(),
+                role: match item.kind {
+                    _ if is_specialised(item) => Role::Specialised,
+                    _ if item.is_external => Role::Declaration,
+                    ItemKind::Prototype => Role::Declaration,
+                    ItemKind::Entry(_) | ItemKind::Function | ItemKind::Variable(_) => {
+                        Role::Definition
+                    }
+                },
+                text,
+                locations,
+                constant: in_constant.map(|variable| (variable.size, variable.align)),
+            }
+            .with_hidden_parameters(&item.kind)
+        });
+        Ok(Self {
+            banner: ptx.split(".version").next().unwrap_or_default().to_owned(),
+            version: header.version,
+            items: items.collect(),
+            facts,
+        })
+    }
+
+    /// Whether compiling the kernel for `target` would give this code.
+    pub fn serves(&self, target: Target) -> bool {
+        self.facts.target == target
+            || self.facts.target.is_within(target) && target.version() < self.facts.same_below
+    }
+
+    /// `place` gives the number of a site's file and its line, and `define` the PTX of an import.
+    pub fn resolve(
+        self,
+        description: Description,
+        entry: &str,
+        target: Target,
+        place: impl Fn(u32) -> Option<(u32, u32)>,
+        define: impl Fn(&str, Imported) -> Vec<Piece>,
+    ) -> Code {
+        let imports: BTreeMap<_, _> = (self.facts.imports.iter())
+            .map(|import| (&*import.symbol, import.value))
+            .collect();
+        let (mut pieces, mut files) = (Vec::new(), BTreeSet::new());
+        for item in self.items {
+            match imports.get(&*item.name) {
+                Some(&value) => pieces.extend(define(&item.name, value)),
+                None => pieces.push(item.resolve(&place, &mut files)),
+            }
+        }
+        Code {
+            target,
+            description,
+            entry: entry.to_owned(),
+            conditions: self.facts.conditions,
+            banner: self.banner,
+            version: self.version,
+            pieces,
+            files,
+            statics: self.facts.statics,
+        }
+    }
+}
+
+impl Item {
+    /// Names an entry's last two parameters. LLVM numbers a kernel's parameters and has no way to name one, so
+    /// the code refers to these by names that are bound only here.
+    fn with_hidden_parameters(mut self, kind: &ItemKind) -> Self {
+        let ItemKind::Entry(Signature { parameters, .. }) = kind else {
+            return self;
+        };
+        for (parameter, name) in parameters.iter().rev().zip(HIDDEN_PARAMETERS.iter().rev()) {
+            let declared =
+                warpsmith_ptx::names(&self.text).find(|(_, word)| *word == parameter.name);
+            if let Some(start) = declared.map(|(start, _)| start) {
+                self.text
+                    .replace_range(start..start + parameter.name.len(), name);
+                for location in &mut self.locations {
+                    location.offset =
+                        location.offset + name.len() as u32 - parameter.name.len() as u32;
+                }
+            }
+        }
+        self
+    }
+
+    fn resolve(
+        self,
+        place: impl Fn(u32) -> Option<(u32, u32)>,
+        files: &mut BTreeSet<u32>,
+    ) -> Piece {
+        let (mut text, mut copied, mut file) = (String::new(), 0, None);
+        for &Location {
+            offset,
+            site,
+            column,
+        } in &self.locations
+        {
+            text.push_str(&self.text[copied..offset as usize]);
+            copied = offset as usize;
+            // Code of no line stays in the file that it was in. At the start of a function it needs no `.loc`.
+            let Some((number, line)) = place(site).or(file.map(|file| (file, 0))) else {
+                continue;
+            };
+            if file.replace(number) != Some(number) {
+                files.insert(number);
+            }
+            let _ = writeln!(text, "\t.loc\t{number} {line} {column}");
+        }
+        text.push_str(&self.text[copied..]);
+        Piece {
+            name: self.name,
+            role: self.role,
+            text: text.into(),
+            constant: self.constant,
+        }
+    }
+}
+
+/// The text without its `.loc` lines, and those.
+fn take_locations(item: &str, site: &mut impl FnMut(u32, u32) -> u32) -> (String, Vec<Location>) {
+    let (mut text, mut locations) = (String::with_capacity(item.len()), Vec::new());
+    let numbers = |line: &str| {
+        let mut words = line
+            .strip_prefix("\t.loc\t")?
+            .split(' ')
+            .map(str::parse::<u32>);
+        Some([
+            words.next()?.ok()?,
+            words.next()?.ok()?,
+            words.next()?.ok()?,
+        ])
+    };
+    for line in item.lines() {
+        if let Some([file, line, column]) = numbers(line) {
+            let (offset, site) = (text.len() as u32, site(file, line));
+            locations.push(Location {
+                offset,
+                site,
+                column,
+            });
+        } else if let Some(widened) = short_integers::widen(line) {
+            text += &widened;
+        } else if line.is_ascii() {
+            text.push_str(line);
+            text.push('\n');
+        } else {
+            // The driver takes ASCII only. Other characters can be only in comments.
+            text += &(line.replace(|c: char| !c.is_ascii(), "?") + "\n");
+        }
+    }
+    (text, locations)
+}

@@ -1,0 +1,186 @@
+//! Numbers the source lines of a kernel, so that its code does not depend on where they are.
+//!
+//! A site is one line of one function. A function's sites are numbered in the order in which its instructions
+//! first name them, and a kernel's in the order of its functions, from 1. The optimiser and the backend carry a
+//! site's number where they would a line. Moving the code changes only which line each number stands for.
+//!
+//! PTX has one line for each instruction. Where `core` or `warpsmith-device` was inlined, that is the line of the
+//! call, which is what a profiler or the checker should name.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::llvm::{File, Frame, Hasher, Value};
+
+pub struct SourceFile {
+    pub path: PathBuf,
+    /// Whether its lines are of no interest to the user.
+    is_library: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Place {
+    /// An index into the program's files.
+    pub file: usize,
+    pub line: u32,
+}
+
+/// The files that a module's lines are in.
+pub struct SourceFiles<'a> {
+    libraries: &'a [&'a Path],
+    pub all: Vec<SourceFile>,
+    indices: BTreeMap<File, usize>,
+}
+
+/// The lines of one function.
+#[derive(Default)]
+pub struct FunctionLines {
+    /// Where each of its sites is.
+    places: Vec<Place>,
+    /// For each instruction: its site within the function, or zero; and its column.
+    marks: Vec<[u32; 2]>,
+}
+
+/// The sites of one kernel.
+pub struct Sites<'a> {
+    files: &'a [SourceFile],
+    places: Vec<Place>,
+}
+
+impl<'a> SourceFiles<'a> {
+    pub fn new(libraries: &'a [&'a Path]) -> Self {
+        Self {
+            libraries,
+            all: Vec::new(),
+            indices: BTreeMap::new(),
+        }
+    }
+
+    /// The lines of a symbol. Only a function with a body has any.
+    pub fn read(&mut self, symbol: Value) -> FunctionLines {
+        let mut lines = FunctionLines::default();
+        if !symbol.is_function() {
+            return lines;
+        }
+        let (mut sites, mut last) = (BTreeMap::new(), (None, [0; 2]));
+        for instruction in symbol.instructions() {
+            let innermost = instruction.frame();
+            if innermost != last.0 {
+                let mark = innermost.map_or([0; 2], |innermost| {
+                    let (frame, file) = self.users_frame(innermost);
+                    let line = frame.line();
+                    let site = sites
+                        .entry((file as u64) << 32 | u64::from(line))
+                        .or_insert_with(|| {
+                            lines.places.push(Place { file, line });
+                            lines.places.len() as u32
+                        });
+                    [*site, frame.column()]
+                });
+                last = (innermost, mark);
+            }
+            lines.marks.push(last.1);
+        }
+        lines
+    }
+
+    /// The innermost frame that is in the user's code, or else `innermost`; and its file.
+    fn users_frame(&mut self, innermost: Frame) -> (Frame, usize) {
+        let mut next = Some(innermost);
+        while let Some(frame) = next {
+            let file = self.index(frame.file());
+            if !self.all[file].is_library {
+                return (frame, file);
+            }
+            next = frame.caller();
+        }
+        (innermost, self.index(innermost.file()))
+    }
+
+    fn index(&mut self, file: File) -> usize {
+        if let Some(&known) = self.indices.get(&file) {
+            return known;
+        }
+        let path = file.path();
+        let is_library =
+            path.as_os_str().is_empty() || self.libraries.iter().any(|root| path.starts_with(root));
+        self.indices.insert(file, self.all.len());
+        self.all.push(SourceFile { path, is_library });
+        self.all.len() - 1
+    }
+}
+
+impl FunctionLines {
+    pub fn is_empty(&self) -> bool {
+        self.marks.is_empty()
+    }
+
+    pub fn sites(&self) -> u32 {
+        self.places.len() as u32
+    }
+
+    pub fn is_users(&self, files: &[SourceFile]) -> bool {
+        self.places
+            .iter()
+            .any(|place| !files[place.file].is_library)
+    }
+
+    /// Adds all that the passes can see of them, which is not the lines and the files.
+    pub fn hash(&self, files: &[SourceFile], hasher: &mut Hasher) {
+        let is_library = self
+            .places
+            .iter()
+            .map(|place| u8::from(files[place.file].is_library));
+        hasher.add(&self.marks).add(&is_library.collect::<Vec<_>>());
+    }
+
+    /// Gives each instruction its site, in a kernel that has `before` sites in earlier functions.
+    pub fn write(&self, function: Value, before: u32) {
+        for (instruction, &[site, column]) in function.instructions().into_iter().zip(&self.marks) {
+            if site != 0 {
+                instruction.set_line(before + site, column);
+            } else if instruction.callee().is_some() {
+                instruction.ensure_location();
+            }
+        }
+    }
+}
+
+impl<'a> Sites<'a> {
+    pub fn new(
+        files: &'a [SourceFile],
+        functions: impl Iterator<Item = &'a FunctionLines>,
+    ) -> Self {
+        let mut places = Vec::new();
+        functions.for_each(|lines| places.extend_from_slice(&lines.places));
+        Self { files, places }
+    }
+
+    /// Zero is no site.
+    pub fn place(&self, site: u32) -> Option<Place> {
+        self.places.get(site.checked_sub(1)? as usize).copied()
+    }
+
+    /// The innermost frame of an instruction that is in the user's code. Its line is a site, or zero where the
+    /// optimiser has merged several.
+    pub fn users_frame(&self, instruction: Value) -> Option<Frame> {
+        let mut frames = std::iter::successors(instruction.frame(), |frame| frame.caller());
+        frames.find(|frame| match self.place(frame.line()) {
+            Some(place) => !self.files[place.file].is_library,
+            None => frame.is_in_marked_scope(),
+        })
+    }
+
+    /// The site of that frame.
+    pub fn users_site(&self, instruction: Value) -> u32 {
+        self.users_frame(instruction).map_or(0, Frame::line)
+    }
+
+    /// `file:line: ` of that frame, for an error. Errors are not cached, so this may depend on where the code is.
+    pub fn heading(&self, instruction: Value) -> String {
+        let place = self.place(self.users_site(instruction));
+        place.map_or(String::new(), |Place { file, line }| {
+            format!("{}:{line}: ", self.files[file].path.display())
+        })
+    }
+}
