@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::ptx::module::{Module, check_constants};
 use crate::ptx::{Code, Files, Piece, Role, SPECIALISED};
 
-/// A piece of this length that several modules hold is stored apart from them, and joined with them at load time.
+/// A variable with this much text that several modules hold is stored apart from them, and joined with them at load time.
 const SHARED_TEXT_BYTES: usize = 4096;
 
 pub struct Bundle {
@@ -162,7 +162,7 @@ impl Kernel {
 /// The texts of a bundle, while they are gathered.
 struct Texts<'a> {
     all: Vec<Text>,
-    /// For each large piece: how many modules hold it, and its place in `all` once it has one.
+    /// For each large variable: how many modules hold it, and its place in `all` once it has one.
     large: BTreeMap<(&'a str, &'a str), (usize, Option<usize>)>,
 }
 
@@ -182,7 +182,8 @@ impl<'a> Texts<'a> {
     }
 
     fn key(piece: &'a Piece) -> Option<(&'a str, &'a str)> {
-        (piece.text.len() >= SHARED_TEXT_BYTES).then_some((&piece.name, &piece.text))
+        (piece.role == Role::Variable && piece.text.len() >= SHARED_TEXT_BYTES)
+            .then_some((&piece.name, &piece.text))
     }
 
     /// Returns the parts of the module.

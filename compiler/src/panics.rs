@@ -14,12 +14,20 @@ pub const LEAN_PANICS: [(&str, &str); 3] = [
     ("4core6option13expect_failed", "warpsmith_expect_failed"),
 ];
 
+/// In the symbols of `warpsmith_device::fault::report`.
+const REPORTING: &str = "16warpsmith_device5fault6report";
+
+/// Whether it is one of the functions that write a report, which are never inlined.
+pub fn is_report(symbol: &str) -> bool {
+    symbol.contains(REPORTING) && symbol.ends_with("_outlined")
+}
+
 /// Whether to inline a function, so that the handler can see that a message is fixed.
 pub fn is_on_path(symbol: &str) -> bool {
     let ends = ["4core6option13unwrap_failed", "17rust_begin_unwind"];
     // `assert_eq!` always formats, so inlining it would gain nothing.
     symbol.contains("4core9panicking") && !symbol.contains("assert_failed")
-        || symbol.contains("16warpsmith_device5fault6report") && !symbol.ends_with("_outlined")
+        || symbol.contains(REPORTING) && !is_report(symbol)
         || ends.iter().any(|end| symbol.ends_with(end))
         || LEAN_PANICS.iter().any(|(_, lean)| symbol == *lean)
 }

@@ -148,6 +148,8 @@ impl Generator for Stock {
         rustflags.push(format!("--sysroot={}", self.sysroot(target)?.display()));
         // A library that is also a `cdylib` gets linked, and nothing here needs the result.
         rustflags.push("-Clinker=true".to_owned());
+        // By default rustc inlines `half`'s rounding to `bf16`, and no instruction could then be substituted for it.
+        rustflags.push("-Zinline-mir-hint-threshold=75".to_owned());
         let build = Build {
             package,
             toolchain: &self.toolchain,

@@ -9,6 +9,13 @@ use syn::{Attribute, Ident, Path, PathArguments, Token, Visibility};
 use crate::embed;
 use crate::kernel::options::Arguments;
 
+/// Which build a macro is expanded in. Generating only what that build needs saves a good part of its time.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Host,
+    Gpu,
+}
+
 pub struct Instance {
     pub kernel: Path,
     pub arguments: Arguments,
@@ -51,7 +58,7 @@ impl Parse for Instance {
 }
 
 impl Instance {
-    pub fn expand(&self) -> TokenStream {
+    pub fn expand(&self, side: Side) -> TokenStream {
         let Self {
             kernel,
             arguments,
@@ -59,6 +66,17 @@ impl Instance {
         } = self;
         let (name, private) = (self.name(), quote!(::warpsmith::__private));
         let signature = quote!(#kernel::__Kernel<#arguments>);
+        let label = name.unraw().to_string();
+        let path = quote!(::core::concat!(::core::module_path!(), "::", #label));
+        if side == Side::Gpu {
+            return quote! {
+                const _: () = {
+                    #private::kept_static! {
+                        static RECORD: #private::Record = #private::record::<#signature>(#path);
+                    }
+                };
+            };
+        }
         let embedded = embed::kernel(&name);
         let (mut owner, mut named) = (quote!(()), None);
         if let Some(Alias {
@@ -73,25 +91,15 @@ impl Instance {
                 #[doc(hidden)]
                 #[allow(non_camel_case_types, dead_code)]
                 #visibility struct #owner;
-                #[cfg(not(target_os = "cuda"))]
                 #[allow(non_camel_case_types)]
                 #(#attributes)*
                 #visibility type #name = #kernel::Named<#owner, #arguments>;
             });
         }
-        let label = name.unraw().to_string();
-        let path = quote!(::core::concat!(::core::module_path!(), "::", #label));
         quote! {
             #named
 
-            #[cfg(target_os = "cuda")]
-            const _: () = {
-                #[used]
-                static RECORD: #private::Record = #private::record::<#signature>(#path);
-            };
-
             // SAFETY: the record is of these very arguments.
-            #[cfg(not(target_os = "cuda"))]
             unsafe impl #kernel::Instance<#arguments> for #owner {
                 fn record() -> &'static #private::Kernel {
                     const __PATH: &str = #path;

@@ -17,6 +17,8 @@ use proc_macro::TokenStream;
 use syn::punctuated::Punctuated;
 use syn::{Token, parse_macro_input};
 
+use instance::Side;
+
 /// Makes a function a GPU kernel.
 ///
 /// Beside `fn saxpy` it generates a module `saxpy` with:
@@ -40,7 +42,14 @@ use syn::{Token, parse_macro_input};
 /// package's `build.rs` must call `warpsmith_build::kernels()`.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
-    kernel::kernel(options.into(), function.into()).into()
+    kernel::kernel(Side::Host, options.into(), function.into()).into()
+}
+
+/// What `warpsmith::kernel` is in the GPU build.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn kernel_on_gpu(options: TokenStream, function: TokenStream) -> TokenStream {
+    kernel::kernel(Side::Gpu, options.into(), function.into()).into()
 }
 
 /// Compiles a generic kernel, of this or another package, for more arguments.
@@ -50,10 +59,21 @@ pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
 /// - `pub wide = library::scale<f64>;` takes any arguments, and gives `wide::launch` and `wide::params`.
 #[proc_macro]
 pub fn instances(list: TokenStream) -> TokenStream {
+    expand_instances(Side::Host, list)
+}
+
+/// What `warpsmith::instances` is in the GPU build.
+#[doc(hidden)]
+#[proc_macro]
+pub fn instances_on_gpu(list: TokenStream) -> TokenStream {
+    expand_instances(Side::Gpu, list)
+}
+
+fn expand_instances(side: Side, list: TokenStream) -> TokenStream {
     let list =
         parse_macro_input!(list with Punctuated::<instance::Instance, Token![;]>::parse_terminated);
     list.iter()
-        .map(|instance| TokenStream::from(instance.expand()))
+        .map(|instance| TokenStream::from(instance.expand(side)))
         .collect()
 }
 

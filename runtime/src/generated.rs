@@ -11,7 +11,9 @@ pub use {
     warpsmith_abi::embedding::{Embedded, Text},
 };
 #[cfg(target_os = "cuda")]
-pub use {warpsmith_abi::Record, warpsmith_device::generator::record};
+pub use {
+    warpsmith_abi::Record, warpsmith_device::generator::record, warpsmith_device::kept_static,
+};
 
 use crate::{Parameter, block};
 

@@ -41,7 +41,11 @@ pub use warpsmith_device::{
     dynamic_shared, erf, fast, fence, grid, parameter, pipeline, println, ptx, random, shared,
     split, thread, unrolled, warp,
 };
-pub use warpsmith_macros::{Parameter, Plain, instances, kernel, unroll};
+pub use warpsmith_macros::{Parameter, Plain, unroll};
+#[cfg(not(target_os = "cuda"))]
+pub use warpsmith_macros::{instances, kernel};
+#[cfg(target_os = "cuda")]
+pub use warpsmith_macros::{instances_on_gpu as instances, kernel_on_gpu as kernel};
 
 /// All that a kernel needs: `use warpsmith::prelude::*;`.
 pub mod prelude {

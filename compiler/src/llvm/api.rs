@@ -60,6 +60,7 @@ functions! {
     fn LLVMDisposeMemoryBuffer(Ref);
 
     fn LLVMContextCreate() -> Ref;
+    fn LLVMContextSetDiscardValueNames(Ref, Bool);
     fn LLVMContextDispose(Ref);
     fn LLVMContextSetDiagnosticHandler(Ref, unsafe extern "C" fn(Ref, Ref), Ref);
     fn LLVMGetDiagInfoSeverity(Ref) -> c_int;

@@ -25,8 +25,7 @@ impl Value {
         self.calls_of().into_iter().for_each(Self::allow_inlining);
     }
 
-    /// Says of a declaration that it returns, and that its one effect is on nothing that code can reach. Two calls
-    /// are never merged, so a constant argument stays one.
+    /// Says of a declaration that it returns, and that its one effect is on nothing that code can reach.
     pub fn mark_as_annotation(self) {
         const INACCESSIBLE_MEMORY: u64 = 0b1100;
         let memory = llvm!(LLVMCreateEnumAttribute(
@@ -34,18 +33,20 @@ impl Value {
             attribute_kind("memory"),
             INACCESSIBLE_MEMORY
         ));
-        let others = [
-            "nounwind",
-            "willreturn",
-            "nosync",
-            "nofree",
-            "nocallback",
-            "nomerge",
-        ]
-        .map(|name| self.attribute(name));
+        let others = ["nounwind", "willreturn", "nosync", "nofree", "nocallback"]
+            .map(|name| self.attribute(name));
         for attribute in others.into_iter().chain([memory]) {
             llvm!(LLVMAddAttributeAtIndex(self.0, WHOLE_FUNCTION, attribute));
         }
+    }
+
+    /// Two calls of it are then never merged, so a constant argument stays one.
+    pub fn forbid_merging(self) {
+        llvm!(LLVMAddAttributeAtIndex(
+            self.0,
+            WHOLE_FUNCTION,
+            self.attribute("nomerge")
+        ));
     }
 
     /// Also for a call.

@@ -49,6 +49,7 @@ impl Context {
             collect_error,
             errors
         ));
+        llvm!(LLVMContextSetDiscardValueNames(context.handle, 1));
         context
     }
 
@@ -79,12 +80,16 @@ impl Context {
         let (mut handle, mut message) = (null_mut(), null_mut());
         // This call frees the buffer.
         let buffer = buffer(ir.as_bytes());
-        match llvm!(LLVMParseIRInContext(
+        // The parser needs the names of local values. Elsewhere they only cost time, a fifth of it in a long kernel.
+        llvm!(LLVMContextSetDiscardValueNames(self.handle, 0));
+        let failed = llvm!(LLVMParseIRInContext(
             self.handle,
             buffer,
             &mut handle,
             &mut message
-        )) {
+        ));
+        llvm!(LLVMContextSetDiscardValueNames(self.handle, 1));
+        match failed {
             0 => Ok(Module {
                 handle,
                 context: self,

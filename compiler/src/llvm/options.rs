@@ -11,6 +11,8 @@ pub const LLVM_OPTIONS: &[(u32, &CStr)] = &[
     // than the loop. Besides, LLVM 22 takes some loops for a CRC that they do not compute.
     (22, c"-disable-loop-idiom-all"),
     (22, c"-disable-loop-idiom-hashrecognize"),
+    // A GPU has no wide registers to vectorise a loop for, and asking whether it could takes long in a long one.
+    (22, c"-vectorize-loops=false"),
     // It finds no gain in one instruction for two halves, and so would leave the two. This settles a tie.
     (23, c"-slp-threshold=-1"),
 ];

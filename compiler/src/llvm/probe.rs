@@ -157,7 +157,7 @@ fn changes(module: &Module, kernel: Value, flow: Value) -> Checked {
 fn attributes(module: &Module, annotation: Value) -> Checked {
     annotation.mark_as_annotation();
     annotation.always_inline();
-    let expected = "alwaysinline nocallback nofree nomerge nosync nounwind willreturn memory(inaccessiblemem: readwrite)";
+    let expected = "alwaysinline nocallback nofree nosync nounwind willreturn memory(inaccessiblemem: readwrite)";
     prints(module, &[expected])
 }
 

@@ -4,17 +4,19 @@ use std::ffi::OsStr;
 use std::process::Command;
 
 use tempfile::tempdir;
+use warpsmith_abi::{Description, Options};
 
 use super::*;
 use crate::cargo::Workspace;
+use crate::ptx::module::Module;
 
 fn write(file: &Path, text: &str) {
     fs::create_dir_all(file.parent().unwrap()).unwrap();
     fs::write(file, text).unwrap();
 }
 
-/// The Cargo command for `arch`, with a backend whose path holds a space.
-fn command(arch: Arch) -> Command {
+/// The Cargo command for `target`, with a backend whose path holds a space.
+fn command(target: Target) -> Command {
     let nvvm = Nvvm {
         backend: "/my tools/librustc_codegen_nvvm.so".into(),
         toolchain: Toolchain {
@@ -39,9 +41,8 @@ fn command(arch: Arch) -> Command {
             ..Workspace::default()
         },
         checks: Default::default(),
-        inputs: Default::default(),
     };
-    let build = nvvm.build(&package, Path::new("/core"), arch);
+    let build = nvvm.command(&package, Path::new("/core"), target);
     assert_eq!(build.crate_type, "cdylib");
     build.command(Path::new("/wrapper/Cargo.toml"), true)
 }
@@ -53,7 +54,7 @@ fn variable<'a>(command: &'a Command, name: &str) -> &'a str {
 
 #[test]
 fn the_named_toolchain_runs_the_backend_with_no_pass_that_copies_barriers() {
-    let cargo = command(Arch::Sm86);
+    let cargo = command(Target::Sm86);
     assert_eq!(cargo.get_program(), "/nightly/bin/cargo");
     assert_eq!(variable(&cargo, "RUSTC"), "/nightly/bin/rustc");
     assert_eq!(
@@ -83,18 +84,11 @@ fn the_named_toolchain_runs_the_backend_with_no_pass_that_copies_barriers() {
 
 #[test]
 fn a_later_target_is_compiled_as_the_newest_and_declared_as_itself() {
-    let cargo = command(Arch::Sm120);
+    let cargo = command(Target::Sm120);
     assert!(variable(&cargo, "CARGO_ENCODED_RUSTFLAGS").contains("-arch=compute_90 "));
     for (version, expected) in [("8.4", "8.7"), ("9.0", "9.0")] {
-        let ptx = conform(
-            &format!(".version {version}\n.target sm_90\n"),
-            Arch::Sm120,
-            &[],
-        );
-        assert_eq!(
-            ptx.unwrap(),
-            format!(".version {expected}\n.target sm_120\n")
-        );
+        let modules = finished(&module("").replace("9.0", version), Target::Sm120).unwrap();
+        assert!(modules[0].contains(&format!(".version {expected}\n.target sm_120\n")));
     }
 }
 
@@ -156,8 +150,7 @@ fn module(more: &str) -> String {
     let kernel = |name| {
         format!(
             "\t// .globl\t_R{name}\n.visible .entry _R{name}(\n\t.param .u64 _R{name}_param_0,\n\t\
-             .param .u64 _R{name}_param_1\n)\n{{\n\t// begin inline asm\n\t\
-             // warpsmith kernel app::{name} 64 1 1\n\t// end inline asm\n\t\
+             .param .u64 _R{name}_param_1\n)\n{{\n\t\
              mov.u64 \t%rd1, __cudart_i2opi_f;\n\tret;\n\n}}\n"
         )
     };
@@ -169,22 +162,63 @@ fn module(more: &str) -> String {
     )
 }
 
+/// The module of each of those kernels.
+fn finished(ptx: &str, target: Target) -> Result<Vec<String>> {
+    let kernel = |name| ir::Kernel {
+        symbol: format!("@_R{name}"),
+        description: Description {
+            path: format!("app::{name}"),
+            options: Options {
+                block: [64, 1, 1],
+                ..Options::NONE
+            },
+            layouts: Vec::new(),
+        },
+    };
+    let mut files = Files::default();
+    let codes = finish::kernels(
+        ptx,
+        &["a", "b"].map(kernel),
+        |_| Some(target),
+        &[],
+        &mut files,
+    )?;
+    Ok(codes
+        .iter()
+        .map(|code| Module::new(&[code], code.target, &files).text(|_| true))
+        .collect())
+}
+
+#[test]
+fn only_a_panic_out_of_line_costs_shared_memory() {
+    let load = "ld.param.u64 %rd1, [warpsmith_fault_record];";
+    let ptx = module(&format!(
+        ".func deep()\n{{\n{load}\ncall warpsmith_leave_cluster, ();\n}}\n"
+    ));
+    let ptx = ptx
+        .replacen("mov.u64", &format!("{load}\nmov.b64"), 1)
+        .replace("mov.u64", "call deep;\nmov.b64");
+    let [inline, calls] = &finished(&ptx, Target::Sm75).unwrap()[..] else {
+        panic!("there are two kernels");
+    };
+    assert!(
+        inline
+            .contains(".param .u64 warpsmith_fault_record,\n\t.param .u64 warpsmith_launch_tag\n")
+    );
+    assert!(
+        inline.contains(load) && !inline.contains(".shared"),
+        "{inline}"
+    );
+    assert!(calls.contains("ld.relaxed.cta.shared.u64 %rd1, [warpsmith_hidden_parameters+0];"));
+    assert!(calls.contains("st.relaxed.cta.shared.u64 [warpsmith_hidden_parameters+8], %hidden;"));
+    assert!(!calls.contains("cluster"), "{calls}");
+}
+
 #[test]
 fn each_kernel_gets_its_name_its_bounds_and_a_module_with_the_banner() {
-    let ptx = conform(
-        &module(".extern .shared .align 16 .b8 dynamic[];\n"),
-        Arch::Sm75,
-        &[],
-    )
-    .unwrap();
-    let finished = crate::ptx::finish(&ptx).unwrap();
-    assert_eq!(finished.modules.len(), 2);
-    for (module, name) in finished
-        .modules
-        .iter()
-        .map(|module| &module.text)
-        .zip(["a", "b"])
-    {
+    let modules = finished(&module(""), Target::Sm75).unwrap();
+    assert_eq!(modules.len(), 2);
+    for (module, name) in modules.iter().zip(["a", "b"]) {
         assert!(
             module.starts_with("//\n// Generated by NVIDIA NVVM Compiler"),
             "{module}"
@@ -203,9 +237,12 @@ fn each_kernel_gets_its_name_its_bounds_and_a_module_with_the_banner() {
 fn an_undefined_function_is_refused_by_name() {
     let declarations = ".extern .func  (.param .b32 func_retval0) getuid\n()\n;\n\
                         .extern .func  (.param .b32 func_retval0) vprintf\n(\n\t.param .b64 p\n)\n;\n";
-    let error = conform(&module(declarations), Arch::Sm75, &[])
-        .unwrap_err()
-        .to_string();
+    let error = finished(
+        &module(declarations).replace("mov.u64", "call getuid;\ncall vprintf;\nmov.u64"),
+        Target::Sm75,
+    )
+    .unwrap_err()
+    .to_string();
     assert!(error.contains("a kernel uses `getuid`, which"), "{error}");
 }
 

@@ -6,8 +6,15 @@ use warpsmith_abi::annotations::NEEDS;
 use warpsmith_abi::{Description, Feature};
 
 use crate::error::{Error, Result};
-use crate::llvm::Module;
+use crate::llvm::{Module, Value};
 use crate::ptx::refuse_unless_allowed;
+
+pub fn prepare(module: &Module) {
+    module
+        .function(NEEDS)
+        .into_iter()
+        .for_each(Value::forbid_merging);
+}
 
 pub fn check(module: &Module, kernel: &Description) -> Result<()> {
     for call in module.calls_of(NEEDS) {

@@ -13,6 +13,7 @@ mod hidden;
 mod job;
 mod lines;
 mod local_atomics;
+mod long_functions;
 mod loops;
 mod narrow_atomics;
 mod repairs;
@@ -38,7 +39,9 @@ use guards::{meetings, polls};
 /// away. LLVM skips that pass for GPUs, so it runs first, with no target. It copies no convergent call.
 /// A callee is simplified before it is inlined: `always-inline` would copy each as rustc left it.
 /// The test of an `Option<&T>` can be threaded only once `instcombine` has made a comparison of it.
-const THREAD_JUMPS: &str = "function(sroa,early-cse),cgscc(inline,function(sroa,early-cse,jump-threading,sroa,instcombine<no-verify-fixpoint>,jump-threading))";
+/// What jump threading has learnt is dropped at once, since keeping it current costs time for each block.
+const THREAD_JUMPS: &str = "cgscc(inline,function(sroa,early-cse,jump-threading,invalidate<lazy-value-info>,sroa,\
+                            instcombine<no-verify-fixpoint>,jump-threading,invalidate<lazy-value-info>))";
 
 /// Finishes a pass that has added calls of small functions.
 const INLINE: &str = "always-inline,globaldce";
@@ -75,16 +78,20 @@ pub fn run(module: &Module, job: &Job, mut imports: Vec<Import>) -> Result<Objec
     fusion::allow(module, options);
     loops::keep_rolled(module);
     convergence::mark(module);
+    features::prepare(module);
     meetings::prepare(module);
     shared_twice::prepare(module);
     symbols::declare_launch(module, options);
     module.verify()?;
+    module.run_passes("function(sroa,early-cse)", None)?;
+    long_functions::hide_checked_values(module);
     module.run_passes(THREAD_JUMPS, None)?;
 
     // Guard: these need the calls inlined and the variables in registers, but the loops still as they were written.
     shared_twice::check(module, job.sites)?;
     imports.extend(meetings::check(module, &shared, job)?);
     symbols::keep_helpers(module, is_late_helper)?;
+    symbols::keep_reports_general(module);
 
     module.run_passes("default<O3>", Some(machine))?;
 

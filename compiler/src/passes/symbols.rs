@@ -6,6 +6,7 @@ use crate::collect::symbol;
 use crate::error::Result;
 use crate::generator::refuse_undefined;
 use crate::llvm::{Module, Value};
+use crate::panics::is_report;
 use crate::ptx::{Import, SPECIALISED};
 
 /// The name of the general entry until the end. The user's might be that of a function which LLVM knows.
@@ -24,6 +25,16 @@ pub fn keep_helpers(module: &Module, keeps: impl Fn(&str) -> bool) -> Result<()>
         }
     }
     module.run_passes("globaldce", None)
+}
+
+/// Where a kernel has only one message, LLVM would fold that into the function which reports a panic, and unroll
+/// its copying. `ptxas` would then give the whole kernel the registers that this takes.
+pub fn keep_reports_general(module: &Module) {
+    let reports = module
+        .functions()
+        .into_iter()
+        .filter(|function| is_report(&function.name()));
+    reports.for_each(Value::export);
 }
 
 /// Tells LLVM the shapes that the kernel fixes, which turns thread indices into small known ranges. The launcher

@@ -6,7 +6,7 @@ use warpsmith_abi::Target;
 use warpsmith_abi::annotations::TARGET_IS_AT_LEAST;
 
 use crate::error::{Error, Result};
-use crate::llvm::{Module, Opcode, Value};
+use crate::llvm::{Binary, Integer, Module, Value};
 
 /// Answers the device library's questions about the target. Returns the lowest compute capability, times ten, at
 /// which an answer would change.
@@ -29,13 +29,43 @@ pub fn answer(module: &Module, target: Target) -> Result<u32> {
 pub fn backend_gains_from(module: &Module, target: Target) -> u32 {
     // From Blackwell on that is so for most code: there are packed `f32` operations, and wider accesses.
     let for_most = Target::Sm100.version().max(target.version() + 1);
-    let gains = module.instructions().filter_map(gain).map(Target::version);
-    gains
-        .filter(|&version| version > target.version())
-        .fold(for_most, u32::min)
+    let mut lowest = for_most;
+    let blocks = |function: Value| {
+        function
+            .blocks()
+            .into_iter()
+            .map(move |block| (function, block))
+    };
+    for (function, block) in module.functions().into_iter().flat_map(blocks) {
+        let gains: Vec<_> = block.instructions().into_iter().filter_map(gain).collect();
+        let short_integers = gains
+            .iter()
+            .filter(|gain| matches!(gain, Gain::InPairs(_)))
+            .count();
+        for gain in gains {
+            let version = match gain {
+                Gain::Alone(from) => from.version(),
+                Gain::InPairs(from) if short_integers > 1 && function.is_kernel() => from.version(),
+                Gain::InPairs(_) => continue,
+            };
+            lowest = if version > target.version() {
+                lowest.min(version)
+            } else {
+                lowest
+            };
+        }
+    }
+    lowest
 }
 
-fn gain(instruction: Value) -> Option<Target> {
+/// The target from which on there is a better instruction.
+enum Gain {
+    Alone(Target),
+    /// One that does two such operations at once, if they stand together in the kernel's own code.
+    InPairs(Target),
+}
+
+fn gain(instruction: Value) -> Option<Gain> {
     if !instruction.has_result() {
         return None;
     }
@@ -44,17 +74,21 @@ fn gain(instruction: Value) -> Option<Target> {
         callee.is_some_and(|name| intrinsics.iter().any(|start| name.starts_with(start)))
     };
     let lane = instruction.lane();
-    let is_packed_half = lane != instruction && lane.float_bits() == Some(16);
+    let is_vector = lane != instruction;
+    let is_sum = || matches!(instruction.origin(), Some(Integer::Binary(Binary::Add)));
     match (lane.float_bits(), lane.integer_bits()) {
         // Conversions of two halves at once, the extremes of halves, and extremes that keep a NaN.
-        (Some(16), _) if is_packed_half || calls(&["llvm.min", "llvm.max"]) => Some(Target::Sm80),
-        (Some(32), _) if calls(&["llvm.minimum.", "llvm.maximum."]) => Some(Target::Sm80),
-        // Sums and extremes of two 16-bit integers at once.
+        (Some(16), _) if is_vector || calls(&["llvm.min", "llvm.max"]) => {
+            Some(Gain::Alone(Target::Sm80))
+        }
+        (Some(32), _) if calls(&["llvm.minimum.", "llvm.maximum."]) => {
+            Some(Gain::Alone(Target::Sm80))
+        }
+        // Sums and extremes of 16-bit integers.
         (_, Some(16))
-            if matches!(instruction.opcode(), Opcode::Sum)
-                || calls(&["llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax"]) =>
+            if is_sum() || calls(&["llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax"]) =>
         {
-            Some(Target::Sm90)
+            Some(Gain::InPairs(Target::Sm90))
         }
         _ => None,
     }

@@ -42,7 +42,9 @@ pub struct Piece {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, SerBin, DeBin)]
 pub enum Role {
-    Definition,
+    /// The general entry, or a function.
+    Code,
+    Variable,
     /// Of a function that is defined further down, or of something that the driver supplies.
     Declaration,
     /// The specialised entry.
@@ -82,7 +84,7 @@ impl Piece {
         text.pop();
         Self {
             name: name.to_owned(),
-            role: Role::Definition,
+            role: Role::Variable,
             text: (text + "};\n").into(),
             constant: None,
         }

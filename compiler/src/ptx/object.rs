@@ -100,9 +100,8 @@ impl Object {
                     _ if is_specialised(item) => Role::Specialised,
                     _ if item.is_external => Role::Declaration,
                     ItemKind::Prototype => Role::Declaration,
-                    ItemKind::Entry(_) | ItemKind::Function | ItemKind::Variable(_) => {
-                        Role::Definition
-                    }
+                    ItemKind::Entry(_) | ItemKind::Function => Role::Code,
+                    ItemKind::Variable(_) => Role::Variable,
                 },
                 text,
                 locations,

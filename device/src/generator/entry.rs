@@ -1,7 +1,8 @@
 //! The function that the driver starts.
 //!
-//! It has a parameter for each slot that a kernel can have; see `parameter::slots`. rustc takes long to check so
-//! long a chain of associated types, so there is one generic entry, and not one in each kernel's expansion.
+//! It has a parameter for each of a kernel's slots; see `parameter::slots`. rustc takes long over a long chain of
+//! associated types. So the entry is generic, which has it checked once and not in each kernel's expansion, and it
+//! comes in several lengths, of which a kernel gets the shortest that fits.
 
 use warpsmith_abi::Record;
 
@@ -10,19 +11,25 @@ use crate::signature::{Signature, enter};
 
 /// What `#[kernel]` keeps in a static. It makes rustc generate the kernel's entry, and the compiler find it.
 pub const fn record<K: Signature>(path: &'static str) -> Record {
-    Record::new(entry::<K> as *const (), path, K::LAYOUTS, K::OPTIONS)
+    let entry = match K::Slots::LEN {
+        0..=6 => entry_of_6::<K> as *const (),
+        7..=12 => entry_of_12::<K> as *const (),
+        13..=24 => entry_of_24::<K> as *const (),
+        _ => entry_of_64::<K> as *const (),
+    };
+    Record::new(entry, path, K::LAYOUTS, K::OPTIONS)
 }
 
 /// Takes an `x` for each slot. Macro hygiene gives each parameter a name of its own.
 macro_rules! entry {
-    ([$($slot:ident: $list:ty,)*] $rest:ty, x $($more:tt)*) => {
-        entry!([$($slot: $list,)* slot: $rest,] <$rest as List>::Tail, $($more)*);
+    ($name:ident $count:tt [$($slot:ident: $list:ty,)*] $rest:ty, x $($more:tt)*) => {
+        entry!($name $count [$($slot: $list,)* slot: $rest,] <$rest as List>::Tail, $($more)*);
     };
-    ([$($slot:ident: $list:ty,)*] $rest:ty,) => {
-        const _: () = assert!([$(stringify!($slot)),*].len() == MAX_SLOTS);
+    ($name:ident $count:tt [$($slot:ident: $list:ty,)*] $rest:ty,) => {
+        const _: () = assert!([$(stringify!($slot)),*].len() == $count);
 
         #[cfg(warpsmith_generator = "stock")]
-        unsafe extern "ptx-kernel" fn entry<K: Signature>($($slot: <$list as List>::Head,)* _fault_record: u64, _launch_tag: u64) {
+        unsafe extern "ptx-kernel" fn $name<K: Signature>($($slot: <$list as List>::Head,)* _fault_record: u64, _launch_tag: u64) {
             // SAFETY: the launcher filled the slots.
             unsafe { enter::<K>(entry!(@join $rest, $($slot: $list,)*)) }
         }
@@ -32,7 +39,7 @@ macro_rules! entry {
         #[cfg(warpsmith_generator = "nvvm")]
         #[nvvm_internal::kernel]
         #[nvvm_internal::used]
-        unsafe extern "C" fn entry<K: Signature>($(($slot,): (<$list as List>::Head,),)* _fault_record: (u64,), _launch_tag: (u64,)) {
+        unsafe extern "C" fn $name<K: Signature>($(($slot,): (<$list as List>::Head,),)* _fault_record: (u64,), _launch_tag: (u64,)) {
             // SAFETY: the launcher filled the slots.
             unsafe { enter::<K>(entry!(@join $rest, $($slot: $list,)*)) }
         }
@@ -46,7 +53,10 @@ macro_rules! entry {
     };
 }
 
-entry!([] K::Slots,
+entry!(entry_of_6 6 [] K::Slots, x x x x x x);
+entry!(entry_of_12 12 [] K::Slots, x x x x x x x x x x x x);
+entry!(entry_of_24 24 [] K::Slots, x x x x x x x x x x x x x x x x x x x x x x x x);
+entry!(entry_of_64 MAX_SLOTS [] K::Slots,
     x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x
     x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x
 );

@@ -3,7 +3,7 @@
 //! `entry` is the function that the driver starts. `annotations` are what a kernel tells the compiler and asks of
 //! it. The compiler puts calls of `panics` and `substitutes` in the place of other functions, and `stock` adds
 //! calls of the `guards`. `host`, `stock` and `nvvm` each define `constant_static!`, which puts a static in
-//! constant memory.
+//! constant memory. The last two also define `kept_static!`, for a static that only the compiler reads.
 
 #[cfg(target_os = "cuda")]
 mod entry;

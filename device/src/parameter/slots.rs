@@ -1,6 +1,6 @@
 //! A kernel's slots as a list in the type system.
 //!
-//! A macro cannot count the slots of a type. So every entry has [`MAX_SLOTS`] parameters, and those
+//! A macro cannot count the slots of a type. So an entry has a fixed number of parameters, and those
 //! past the end of its list are `()`, which both code generators leave out.
 
 use crate::hardware;

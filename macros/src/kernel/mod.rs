@@ -8,25 +8,36 @@ mod signature;
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::Error;
+use syn::{Attribute, Error, ItemFn};
 
-use crate::instance::Instance;
+use crate::instance::{Instance, Side};
 use model::Kernel;
 use options::Options;
 
-pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
-    let checked = || {
-        let parsed = syn::parse2(function.clone())
-            .map_err(|error| Error::new(error.span(), "`#[kernel]` goes on a function"))?;
-        check::check(Options::parse(options)?, parsed)
-    };
-    let generated = checked().map_or_else(Error::into_compile_error, |kernel| expand(&kernel));
+pub fn kernel(side: Side, options: TokenStream, function: TokenStream) -> TokenStream {
+    let parsed = syn::parse2::<ItemFn>(function.clone());
+    // rustc warns of `inline` beside another, and beside `unsafe(no_mangle)`.
+    let mut attributes = parsed
+        .iter()
+        .flat_map(|function| &function.attrs)
+        .map(Attribute::path);
+    let may_inline = parsed.is_ok()
+        && !attributes.any(|path| path.is_ident("inline") || path.is_ident("unsafe"));
+    let checked = parsed
+        .map_err(|error| Error::new(error.span(), "`#[kernel]` goes on a function"))
+        .and_then(|parsed| check::check(Options::parse(options)?, parsed));
+    let generated = checked.map_or_else(Error::into_compile_error, |kernel| expand(side, &kernel));
     // The function is kept whatever happens, so that an editor still understands its body.
-    // Within its entry, it knows the shape of its block and what the launcher has checked.
-    quote!(#[cfg_attr(target_os = "cuda", inline(always))] #function #generated)
+    match side {
+        // Within its entry, it knows the shape of its block and what the launcher has checked.
+        Side::Gpu => quote!(#[inline(always)] #function #generated),
+        // The host then generates code for it only if something calls it.
+        Side::Host if may_inline => quote!(#[inline] #function #generated),
+        Side::Host => quote!(#function #generated),
+    }
 }
 
-fn expand(kernel: &Kernel) -> TokenStream {
+fn expand(side: Side, kernel: &Kernel) -> TokenStream {
     let no_arguments = [Default::default()];
     let listed = match kernel.is_generic() {
         true => kernel.options.instances.as_deref().unwrap_or_default(),
@@ -38,8 +49,8 @@ fn expand(kernel: &Kernel) -> TokenStream {
             arguments: arguments.clone(),
             alias: None,
         };
-        instance.expand()
+        instance.expand(side)
     });
-    let (signature, launchers) = (signature::expand(kernel), launchers::expand(kernel));
+    let (signature, launchers) = (signature::expand(kernel), launchers::expand(side, kernel));
     quote!(#signature #launchers #(#instances)*)
 }

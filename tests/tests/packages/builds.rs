@@ -154,7 +154,7 @@ fn a_copy_of_a_package_does_not_run_the_ptx_of_the_original() {
 
 #[test]
 fn a_launch_uses_the_highest_target_that_the_device_runs() {
-    let expression = "if cfg!(target_feature = \"sm_90\") { 90 } else { 75 } + *x";
+    let expression = "if cfg!(target_feature = \"sm_89\") { 90 } else { 75 } + *x";
     let project = Project::new("targets", expression);
     project.write(
         "Cargo.toml",
@@ -167,7 +167,7 @@ fn a_launch_uses_the_highest_target_that_the_device_runs() {
     project.write("still/src/lib.rs", "#![no_std]");
     assert_eq!(project.run(), "[76, 77, 78]");
     let builder =
-        "use warpsmith_build::*; fn main() { Builder::new().target(Arch::Sm90).build(); }";
+        "use warpsmith_build::*; fn main() { Builder::new().target(Arch::Sm89).build(); }";
     project.write("build.rs", builder);
     assert_eq!(project.run(), "[91, 92, 93]");
 

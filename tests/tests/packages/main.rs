@@ -2,6 +2,7 @@
 
 mod agreement;
 mod builds;
+mod cache;
 mod dependencies;
 mod layouts;
 mod mistakes;

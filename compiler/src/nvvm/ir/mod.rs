@@ -70,7 +70,7 @@ pub fn repair(linked: &str, crate_name: &str, target: Target) -> Result<Repaired
         "emissionKind: DebugDirectivesOnly",
     );
     let mut module = Module::parse(&text);
-    let described = records::take(&mut module, crate_name)?;
+    let described = records::read(&module, crate_name)?;
     let kernels = kernels::choose(&mut module, &described);
     annotations::check_features(&module, &described)?;
     let same_below = annotations::answer(&mut module, target)?;

@@ -17,8 +17,8 @@ pub struct Kernel {
 /// What a global starts with: its bytes, with zeros for pointers, and the offset and the symbol of each of those.
 type Contents<'a> = (Vec<u8>, Vec<(usize, &'a str)>);
 
-/// The kernels of the crate `crate_name`. It removes all records, and the list that has kept them.
-pub fn take(module: &mut Module, crate_name: &str) -> Result<Vec<Kernel>> {
+/// The kernels of the crate `crate_name`.
+pub fn read(module: &Module, crate_name: &str) -> Result<Vec<Kernel>> {
     let entries: Vec<_> = (module.outer.iter())
         .filter(|line| line.starts_with('!') && line.ends_with(", !\"kernel\", i32 1}"))
         .filter_map(|line| Some(text::symbol(line)?.to_owned()))
@@ -45,20 +45,12 @@ pub fn take(module: &mut Module, crate_name: &str) -> Result<Vec<Kernel>> {
             description,
         })
     };
-    let is_list =
-        |line: &str| line.starts_with("@llvm.used ") || line.starts_with("@llvm.compiler.used ");
-    let records = module
-        .outer
-        .iter()
-        .filter(|line| !is_list(line) && is_record(line));
+    let records = module.outer.iter().filter(|line| is_record(line));
     let kernels = records
         .map(|line| read(line).ok_or_else(|| unreadable(text::symbol(line).unwrap_or_default())));
     let mut kernels = kernels.collect::<Result<Vec<_>>>()?;
     kernels.retain(|kernel| kernel.description.path.split("::").next() == Some(crate_name));
     kernels.sort_by(|a, b| a.description.path.cmp(&b.description.path));
-    module
-        .outer
-        .retain(|line| !is_list(line) && !is_record(line));
     Ok(kernels)
 }
 
@@ -90,7 +82,8 @@ fn contents(line: &str) -> Option<Contents<'_>> {
             bytes.resize(end, 0);
         } else if rest.starts_with("i8*") {
             let field = text::operands(rest).map_or(rest, |(field, _)| field);
-            pointers.push((bytes.len(), text::symbol(field)?));
+            // The address of something empty is a number.
+            pointers.extend(text::symbol(field).map(|symbol| (bytes.len(), symbol)));
             bytes.resize(bytes.len() + size_of::<u64>(), 0);
             rest = &rest[field.len()..];
         } else {

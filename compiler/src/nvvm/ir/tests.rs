@@ -1,7 +1,14 @@
 //! The repairs, on small modules in the shape of the backend's. Their effect on results is checked by
 //! the end-to-end tests, when those are built with the real backend.
 
-use super::repair;
+use warpsmith_abi::embedding::SerBin;
+use warpsmith_abi::{Options, Target};
+
+use crate::error::Result;
+
+fn repair(module: &str, crate_name: &str) -> Result<String> {
+    Ok(super::repair(module, crate_name, Target::Sm80)?.text)
+}
 
 /// The repaired instructions of a function whose body is `lines`.
 fn repaired(lines: &[&str]) -> Vec<String> {
@@ -19,12 +26,23 @@ fn repaired(lines: &[&str]) -> Vec<String> {
         .collect()
 }
 
-/// A kernel `symbol` with the given description, and its annotation as metadata `node`.
-fn kernel(symbol: &str, description: &str, node: u32) -> String {
+/// A kernel `symbol` with its record, and its annotation as metadata `node`.
+fn kernel(symbol: &str, path: &str, options: Options, node: u32) -> String {
+    let array = |bytes: &[u8]| {
+        let escaped: String = bytes.iter().map(|byte| format!("\\{byte:02X}")).collect();
+        format!("[{} x i8] c\"{escaped}\"", bytes.len())
+    };
+    let (numbers, path) = (
+        array(&(path.len(), 0usize, options).serialize_bin()),
+        array(path.as_bytes()),
+    );
     format!(
-        "define void @{symbol}(i8* noalias readonly) unnamed_addr #0 !dbg !9 {{\n  \
-         call void asm sideeffect \"// warpsmith kernel {description}\", \"\"(), !dbg !8, !srcloc !7\n  \
-         ret void\n}}\n!{node} = !{{void (i8*)* @{symbol}, !\"kernel\", i32 1}}\n"
+        "@{symbol}.path = internal constant <{{ TYPE }}> <{{ {path} }}>, align 1\n\
+         @{symbol}.record = internal global <{{ TYPES }}> <{{ i8* bitcast (void (i8*)* @{symbol} to i8*), \
+         i8* getelementptr (<{{ TYPE }}>, <{{ TYPE }}>* @{symbol}.path, i32 0, i32 0, i32 0), i8* inttoptr (i64 8 to i8*), \
+         {numbers}, [4 x i8] undef }}>, align 8\n\
+         define void @{symbol}(i8* noalias readonly) unnamed_addr #0 !dbg !9 {{\n  \
+         ret void, !dbg !8\n}}\n!{node} = !{{void (i8*)* @{symbol}, !\"kernel\", i32 1}}\n"
     )
 }
 
@@ -43,8 +61,15 @@ fn libnvvm_is_not_asked_whether_an_atomic_is_local() {
 
 #[test]
 fn only_the_packages_own_kernels_stay_kernels() {
-    let module = kernel("own", "gr\\C3\\B6\\C3\\9Fe::fill 8 4 1", 0)
-        + &kernel("other", "dependency::fill 0 0 0", 1)
+    let module = kernel(
+        "own",
+        "größe::fill",
+        Options {
+            block: [8, 4, 1],
+            ..Options::NONE
+        },
+        0,
+    ) + &kernel("other", "dependency::fill", Options::NONE, 1)
         + "!nvvm.annotations = !{!0, !1}\n";
     let text = repair(&module, "größe").unwrap();
     assert_has(
@@ -252,20 +277,26 @@ fn a_failed_index_goes_to_the_lean_report() {
 
 #[test]
 fn a_kernel_without_fma_gets_its_own_copy_of_what_it_shares() {
-    let calling = |symbol, fma: u8, node| {
-        let calls = format!(
-            "  call void asm sideeffect \"// warpsmith fma {fma}\", \"\"()\n  \
-             call void @outer(i8* @table)\n  call void @plain()\n  ret void"
-        );
-        kernel(symbol, "app::k 0 0 0", node).replace("  ret void", &calls)
+    let calling = |symbol, fma, node| {
+        let calls = "  call void @outer(i8* @table)\n  call void @plain()\n  ret void";
+        kernel(
+            symbol,
+            "app::k",
+            Options {
+                fma,
+                ..Options::NONE
+            },
+            node,
+        )
+        .replace("  ret void", calls)
     };
     let function = |symbol, code| {
         format!("define internal void @{symbol}() #0 !dbg !3 {{\n  {code}, !dbg !4\n}}\n")
     };
     let module = [
         "@table = internal constant void ()* @pointed_to\n".to_owned(),
-        calling("apart", 0, 0),
-        calling("fused", 1, 1),
+        calling("apart", false, 0),
+        calling("fused", true, 1),
         function("outer", "call void @inner()"),
         function("inner", "%1 = fmul float %0, %0"),
         function("pointed_to", "%1 = fmul float %0, %0"),
@@ -293,12 +324,13 @@ fn a_kernel_without_fma_gets_its_own_copy_of_what_it_shares() {
 #[test]
 fn each_request_for_shared_memory_gets_an_array() {
     let function = |symbol, request| {
-        format!(
-            "define internal i32* @{symbol}() #4 {{\n  \
-             %1 = call i32* asm sideeffect alignstack \"warpsmith_shared {request} ${{0}};\", \"=&l\"()\n}}\n"
-        )
+        format!("define internal i8* @{symbol}() #4 {{\n  %1 = call i8* @warpsmith_{request}\n}}\n")
     };
-    let requests = [("a", "12 4"), ("b", "dynamic 16"), ("c", "dynamic 16")];
+    let requests = [
+        ("a", "shared(i64 12, i64 4)"),
+        ("b", "dynamic_shared_start()"),
+        ("c", "dynamic_shared_start()"),
+    ];
     let text = repair(
         &requests
             .map(|(symbol, request)| function(symbol, request))
@@ -310,7 +342,7 @@ fn each_request_for_shared_memory_gets_an_array() {
         &text,
         &[
             "@warpsmith_shared_0 = internal addrspace(3) global [12 x i8] undef, align 4",
-            "@a() alwaysinline nounwind convergent {\n  %1 = addrspacecast [12 x i8] addrspace(3)* @warpsmith_shared_0 to i32*",
+            "@a() alwaysinline nounwind convergent {\n  %1 = addrspacecast [12 x i8] addrspace(3)* @warpsmith_shared_0 to i8*",
         ],
     );
     assert_eq!(
@@ -321,14 +353,14 @@ fn each_request_for_shared_memory_gets_an_array() {
 }
 
 #[test]
-fn the_pragma_of_unroll_becomes_a_property_of_its_loop() {
+fn unroll_becomes_a_property_of_its_loop() {
     let lines = repaired(&[
         "start:",
         "br label %bb1",
         "bb1:    ; preds = %bb10, %start",
         "br i1 %0, label %bb10, label %bb2",
         "bb10:    ; preds = %bb1",
-        r#"call void asm sideeffect ".pragma \22nounroll\22;", ""()"#,
+        "call void @warpsmith_keep_rolled()",
         "br label %bb1, !dbg !3",
     ]);
     assert_eq!(lines[3], "br i1 %0, label %bb10, label %bb2");
@@ -350,4 +382,48 @@ fn a_comparison_that_may_be_of_two_zeros_is_of_a_copy() {
         "%3 = fcmp ogt double %1, 1.000000e+00",
     ];
     assert_eq!(lines, expected);
+}
+
+#[test]
+fn the_target_is_told_and_a_missing_option_is_refused() {
+    let asks =
+        |version| format!("%1 = call zeroext i1 @warpsmith_target_is_at_least(i32 {version})");
+    let module = format!(
+        "define internal void @f() #0 {{\n  {}\n  {}\n}}\n",
+        asks(80),
+        asks(90)
+    );
+    let repaired = super::repair(&module, "app", Target::Sm80).unwrap();
+    assert_has(
+        &repaired.text,
+        &["icmp ule i32 80, 80", "icmp ule i32 90, 80"],
+    );
+    assert_eq!(repaired.same_below, 90);
+
+    let needs = format!(
+        "  call void @warpsmith_needs(i32 {})\n  ret void",
+        warpsmith_abi::Feature::GridSync as u32
+    );
+    let using = |cooperative| {
+        kernel(
+            "k",
+            "app::k",
+            Options {
+                cooperative,
+                ..Options::NONE
+            },
+            0,
+        )
+        .replace("  ret void", &needs)
+    };
+    assert!(
+        !repair(&using(true), "app")
+            .unwrap()
+            .contains("warpsmith_needs")
+    );
+    let error = repair(&using(false), "app").unwrap_err().to_string();
+    assert_has(
+        &error,
+        &["`app::k` uses grid::sync, for which it needs `#[kernel(cooperative)]`"],
+    );
 }

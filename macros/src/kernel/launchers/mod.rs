@@ -9,6 +9,7 @@ use syn::spanned::Spanned;
 
 use super::model::Kernel;
 use super::signature::alias;
+use crate::instance::Side;
 
 /// The names that generated code uses for one parameter.
 struct Slot<'a> {
@@ -34,7 +35,7 @@ struct Module<'a> {
     safety_doc: &'static str,
 }
 
-pub fn expand(kernel: &Kernel) -> TokenStream {
+pub fn expand(side: Side, kernel: &Kernel) -> TokenStream {
     let Kernel {
         name,
         visibility,
@@ -69,7 +70,11 @@ pub fn expand(kernel: &Kernel) -> TokenStream {
         },
     };
     let (marker, unbounded) = (kernel.hidden("kernel"), kernel.unbounded());
-    let host_items = module.host_items();
+    let host_items = if side == Side::Host {
+        module.host_items()
+    } else {
+        Vec::new()
+    };
     let imports = kernel.is_generic().then(|| {
         quote!(
             #[allow(unused_imports)]
@@ -83,7 +88,7 @@ pub fn expand(kernel: &Kernel) -> TokenStream {
             #imports
             #[doc(hidden)]
             pub type __Kernel<#unbounded> = super::#marker<#arguments>;
-            #(#[cfg(not(target_os = "cuda"))] #host_items)*
+            #(#host_items)*
         }
     }
 }
@@ -198,6 +203,7 @@ impl Module<'_> {
             /// Queues the kernel, with its parameters in order. A panic in it comes back from the next wait
             /// or download.
             #[doc = #safety_doc]
+            #[inline]
             pub #safety fn launch<#generics>(
                 #device: &::warpsmith::Device,
                 #grid: ::warpsmith::Grid,
@@ -212,12 +218,14 @@ impl Module<'_> {
         };
         let params = quote! {
             /// The kernel's parameters, with none set.
+            #[inline]
             pub fn params<#generics>() -> Params<#arguments> where #predicates {
                 #unset
             }
         };
         let function = quote! {
             /// The kernel on `device`: its attributes, its occupancy and its cache preference.
+            #[inline]
             pub fn function<#generics>(device: &::warpsmith::Device) -> ::warpsmith::Result<::warpsmith::Function>
             where
                 #predicates

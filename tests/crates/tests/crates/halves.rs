@@ -3,7 +3,8 @@
 use std::env;
 
 use half::{bf16, f16};
-use warpsmith::{Grid, Vector};
+use warpsmith::{Device, Grid, Vector};
+use warpsmith_build::{Arch, Embedded};
 use warpsmith_crate_tests::halves::*;
 
 use crate::{device, ptx, seeded};
@@ -64,4 +65,48 @@ fn f16_uses_the_hardware() {
     if env::var("WARPSMITH_BACKEND").as_deref() != Ok("nvvm") {
         assert!(ptx("scale_halves").contains("mul.rn.f16x2"));
     }
+}
+
+#[test]
+fn bf16_uses_the_hardware_where_there_is_any() {
+    let embedded = Embedded::open(env!("WARPSMITH_KERNELS").into()).unwrap();
+    let converts = |gpu| {
+        let modules = embedded.modules(gpu).unwrap();
+        let narrow = modules
+            .iter()
+            .find(|module| module.contains("narrow__each("))
+            .unwrap();
+        narrow.contains("cvt.rn.bf16.f32")
+    };
+    // Under nvvm, rustc has inlined the function that the instruction stands in for.
+    let is_stock = env::var("WARPSMITH_BACKEND").as_deref() != Ok("nvvm");
+    assert_eq!(
+        [Arch::Sm75, Arch::Sm80, Arch::Sm120].map(converts),
+        [false, is_stock, is_stock]
+    );
+}
+
+#[test]
+fn narrowing_to_bf16_is_the_same_without_that_hardware() {
+    let device = Device::named("sim:sm_75").unwrap();
+    let values = seeded(20_000, |rng| {
+        f32::from_bits(rng.u32(..) & u32::MAX << rng.u32(..20))
+    });
+    let mut results = device.zeros(values.len()).unwrap();
+    narrow::each::launch(
+        &device,
+        Grid::linear(values.len()),
+        &device.upload(&values).unwrap(),
+        &mut results,
+    )
+    .unwrap();
+    let expected = values.iter().map(|&x| bf16::from_f32(x).to_bits());
+    assert!(
+        results
+            .download()
+            .unwrap()
+            .into_iter()
+            .map(|[_, narrow]| narrow)
+            .eq(expected)
+    );
 }

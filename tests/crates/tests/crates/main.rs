@@ -49,15 +49,16 @@ fn seeded<T>(count: usize, mut make: impl FnMut(&mut Rng) -> T) -> Vec<T> {
     (0..count).map(|_| make(&mut rng)).collect()
 }
 
-/// The PTX of the kernel whose path ends so.
+/// The PTX of the kernel whose path ends so, for the lowest target.
 fn ptx(path: &str) -> &'static str {
     const MODULE: &str = include_str!(concat!(env!("WARPSMITH_KERNELS"), "/module.ptx"));
-    let mut entries = MODULE
+    let entries = MODULE
         .split(".entry ")
+        .skip(1)
         .map(|rest| rest.split("\n}\n").next().unwrap());
-    entries
-        .find(|entry| entry.contains(&format!("::{path} ")))
-        .unwrap()
+    let end = format!("__{}", path.replace("::", "__"));
+    let is_it = |entry: &&str| format!("__{}", entry.split('(').next().unwrap()).ends_with(&end);
+    { entries }.find(is_it).unwrap()
 }
 
 /// How many bytes each load or store of global memory moves.
