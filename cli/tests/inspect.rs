@@ -98,7 +98,7 @@ fn reports_on_the_kernels() {
     expect(
         "--arch sm_70",
         2,
-        &["error: invalid value 'sm_70' for '--arch <sm_XX>': `sm_70` is not one of"],
+        &["error: invalid value 'sm_70' for '--arch <sm_XX>': it is not one of"],
     );
     expect("--block 0", 2, &["error: invalid value '0'"]);
 }

@@ -156,6 +156,8 @@ functions! {
     fn LLVMBuildRet(Ref, Ref) -> Ref;
     fn LLVMBuildRetVoid(Ref) -> Ref;
     fn LLVMBuildCondBr(Ref, Ref, Ref, Ref) -> Ref;
+    fn LLVMGetAllocatedType(Ref) -> Ref;
+    fn LLVMBuildAlloca(Ref, Ref, Text) -> Ref;
     fn LLVMBuildAnd(Ref, Ref, Ref, Text) -> Ref;
     fn LLVMBuildExtractValue(Ref, Ref, c_uint, Text) -> Ref;
 

@@ -82,7 +82,7 @@ impl Module<'_> {
         Some(())
     }
 
-    fn size_of_type(&self, ty: Ref) -> usize {
+    pub(super) fn size_of_type(&self, ty: Ref) -> usize {
         llvm!(LLVMABISizeOfType(
             llvm!(LLVMGetModuleDataLayout(self.handle)),
             ty

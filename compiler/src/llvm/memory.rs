@@ -126,6 +126,19 @@ impl Module<'_> {
         global
     }
 
+    /// The same for a local variable. rustc gives each a fixed size.
+    pub fn pad_variable(&self, variable: Value, bytes: u32) {
+        let size = self.size_of_type(llvm!(LLVMGetAllocatedType(variable.0))) as u64;
+        let byte = llvm!(LLVMInt8TypeInContext(self.context.handle));
+        let ty = llvm!(LLVMArrayType2(byte, size.next_multiple_of(bytes.into())));
+        let padded = Value(self.insert_before(variable.0, |builder| {
+            llvm!(LLVMBuildAlloca(builder, ty, c"".as_ptr()))
+        }));
+        padded.align_to(variable.alignment().max(bytes));
+        variable.replace_uses_with(padded);
+        variable.erase();
+    }
+
     /// Replaces an atomic access by what follows from `old`, the value that it found, as 32 bits.
     pub fn replace_narrow_atomic(&self, access: Value, old: Value) {
         let name = c"".as_ptr();

@@ -59,7 +59,7 @@ pub fn widen(module: &Module) -> Result<()> {
     }
     for variable in module.instructions() {
         if matches!(variable.opcode(), Opcode::Alloca) {
-            variable.align_to(WORD_BYTES);
+            module.pad_variable(variable, WORD_BYTES);
         }
     }
     Ok(())

@@ -245,7 +245,7 @@ fn a_kernel_is_compiled_again_only_for_a_target_that_gives_other_code() {
     let program = r#"fn main() -> warpsmith::Result<()> {
         for name in ["sm_75", "sm_86", "sm_90", "sm_100"] {
             let (device, one) = (warpsmith::Device::named(&format!("sim:{name}"))?, warpsmith::Grid::linear(1));
-            let (mut values, mut total) = (device.upload(&[0])?, device.total()?);
+            let (mut values, mut total) = (device.upload(&[0])?, warpsmith::Total::new(&device)?);
             fitted::asks::launch(&device, one, &mut values)?;
             fitted::plain::launch(&device, one, &mut values)?;
             fitted::sums::launch(&device, warpsmith::Grid::linear(80).block([40, 1, 1]), &mut total)?;
