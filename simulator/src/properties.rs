@@ -1,5 +1,7 @@
 //! The limits of the simulated device.
 
+use warpsmith_abi::Target;
+
 /// What the simulated device is and allows. The default follows compute capability 9.0.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Properties {
@@ -59,17 +61,15 @@ impl Default for Properties {
     }
 }
 
-/// A name, a compute capability, and a multiprocessor's threads, blocks and KiB of shared memory.
-type Architecture = (&'static str, (u32, u32), u32, u32, usize);
-
-const ARCHITECTURES: [Architecture; 7] = [
-    ("sm_75", (7, 5), 1024, 16, 64),
-    ("sm_80", (8, 0), 2048, 32, 164),
-    ("sm_86", (8, 6), 1536, 16, 100),
-    ("sm_89", (8, 9), 1536, 24, 100),
-    ("sm_90", (9, 0), 2048, 32, 228),
-    ("sm_100", (10, 0), 2048, 32, 228),
-    ("sm_120", (12, 0), 1536, 24, 100),
+/// An architecture, and a multiprocessor's threads, blocks and KiB of shared memory.
+const LIMITS: [(Target, u32, u32, usize); 7] = [
+    (Target::Sm75, 1024, 16, 64),
+    (Target::Sm80, 2048, 32, 164),
+    (Target::Sm86, 1536, 16, 100),
+    (Target::Sm89, 1536, 24, 100),
+    (Target::Sm90, 2048, 32, 228),
+    (Target::Sm100, 2048, 32, 228),
+    (Target::Sm120, 1536, 24, 100),
 ];
 
 /// What the system keeps of shared memory for each block.
@@ -80,13 +80,14 @@ fn reserved_shared(compute_capability: (u32, u32)) -> usize {
 impl Properties {
     /// The names that [`of_architecture`](Self::of_architecture) knows.
     pub fn architectures() -> impl Iterator<Item = &'static str> {
-        ARCHITECTURES.into_iter().map(|(name, ..)| name)
+        LIMITS.into_iter().map(|(target, ..)| target.name())
     }
 
     /// The limits of an architecture such as `sm_86`, with the default memory and multiprocessors.
     pub fn of_architecture(name: &str) -> Option<Self> {
-        let known = ARCHITECTURES.into_iter().find(|(known, ..)| *known == name);
-        let (_, compute_capability, threads, blocks, shared_kib) = known?;
+        let known = LIMITS.into_iter().find(|(known, ..)| known.name() == name);
+        let (target, threads, blocks, shared_kib) = known?;
+        let compute_capability = (target.version() / 10, target.version() % 10);
         let default = Self::default();
         Some(Self {
             name: format!("{} ({name})", default.name),

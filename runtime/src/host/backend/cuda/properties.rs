@@ -2,13 +2,16 @@
 
 use core::ffi::{CStr, c_int};
 
+use warpsmith_abi::Target;
+
 use super::abi::DeviceAttribute;
 use super::driver::{Driver, get};
 use crate::host::error::{Error, Result};
 use crate::host::properties::Properties;
 
 /// Turing: the oldest architecture that CUDA 13 compiles for.
-const OLDEST_CAPABILITY: (u32, u32) = (7, 5);
+const OLDEST_CAPABILITY: (u32, u32) =
+    (Target::LOWEST.version() / 10, Target::LOWEST.version() % 10);
 /// The largest cluster that every GPU with clusters allows.
 const PORTABLE_CLUSTER: u32 = 8;
 
