@@ -46,7 +46,7 @@ pub trait Generator {
 pub fn targets_of_kernel(lowest: Target, wanted: &[Target]) -> Vec<Target> {
     let suited = wanted
         .iter()
-        .filter(|&&target| target < lowest || lowest.is_within(target));
+        .filter(|&&target| target.is_within(lowest) || lowest.is_within(target));
     let mut targets: Vec<_> = suited.map(|&target| target.max(lowest)).collect();
     targets.dedup();
     targets
@@ -86,6 +86,7 @@ mod tests {
         assert_eq!(targets_of_kernel(Sm75, &wanted), wanted);
         assert_eq!(targets_of_kernel(Sm86, &wanted), [Sm86, Sm90, Sm100]);
         assert_eq!(targets_of_kernel(Sm90a, &wanted), [Sm90a]);
+        assert_eq!(targets_of_kernel(Sm100, &[Sm90a]), []);
         assert_eq!(targets_of_kernel(Sm120, &wanted), [Sm120]);
     }
 }

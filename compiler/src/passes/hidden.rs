@@ -4,6 +4,9 @@
 //! function that was not inlined cannot see the parameters. So a kernel that reaches one which needs them starts
 //! by copying them to shared memory. Every thread stores the same two values before it can load them, and the
 //! accesses are atomic, so no barrier is needed.
+//!
+//! Through a writable static, a kernel can get the address of another kernel's function. So a module has one copy
+//! for all, and a kernel with such a static fills it if it makes any call through a pointer.
 
 use warpsmith_abi::HIDDEN_PARAMETERS;
 use warpsmith_abi::annotations::{BEFORE_EXIT, FAULT_RECORD, LAUNCH_TAG, LEAVE_CLUSTER};
@@ -11,7 +14,7 @@ use warpsmith_abi::annotations::{BEFORE_EXIT, FAULT_RECORD, LAUNCH_TAG, LEAVE_CL
 use super::symbols::entry;
 use crate::error::{Error, Result};
 use crate::generator::HIDDEN_COPY;
-use crate::llvm::{Module, Opcode};
+use crate::llvm::{Module, Opcode, Value};
 
 /// A thread of a cluster that exits early must first do what one that returns does.
 pub fn leave_cluster_before_exit(module: &Module, in_clusters: bool) -> Result<()> {
@@ -28,12 +31,12 @@ pub fn leave_cluster_before_exit(module: &Module, in_clusters: bool) -> Result<(
 }
 
 /// The calls that it adds are yet to be inlined.
-pub fn load_parameters(module: &Module) -> Result<()> {
+pub fn load_parameters(module: &Module, has_writable_static: bool) -> Result<()> {
     let annotations = [(FAULT_RECORD, "ptr"), (LAUNCH_TAG, "i64")]
         .into_iter()
         .zip(HIDDEN_PARAMETERS);
     let mut ir =
-        format!("@{HIDDEN_COPY} = internal addrspace(3) global [2 x i64] undef, align 8\n");
+        format!("@{HIDDEN_COPY} = weak_odr addrspace(3) global [2 x i64] undef, align 8\n");
     for (i, ((_, ty), name)) in annotations.clone().enumerate() {
         let copy = format!(
             "ptr addrspace(3) getelementptr (i64, ptr addrspace(3) @{HIDDEN_COPY}, i64 {i}) syncscope(\"block\") monotonic, align 8"
@@ -57,6 +60,10 @@ pub fn load_parameters(module: &Module) -> Result<()> {
         );
     }
     module.absorb_text(&ir)?;
+    module
+        .global(HIDDEN_COPY)
+        .into_iter()
+        .for_each(Value::merge_by_name);
 
     let mut instructions = entry(module).instructions().into_iter();
     let start = instructions
@@ -69,12 +76,18 @@ pub fn load_parameters(module: &Module) -> Result<()> {
                 .expect("it was just added")
         })
     };
+    let is_indirect = |call: Value| {
+        call.callee()
+            .is_some_and(|callee| !callee.is_function() && callee.inline_assembly().is_none())
+    };
+    let may_call_others = has_writable_static && module.instructions().any(is_indirect);
     // `start` may be one of the calls, so the stores go in first.
     for ((annotation, _), name) in annotations.clone() {
-        if module
-            .calls_of(annotation)
-            .iter()
-            .any(|call| !call.function().is_kernel())
+        if may_call_others
+            || module
+                .calls_of(annotation)
+                .iter()
+                .any(|call| !call.function().is_kernel())
         {
             module.call_before(start, functions(name)[2], &[]);
         }

@@ -103,7 +103,7 @@ pub fn run(module: &Module, job: &Job, mut imports: Vec<Import>) -> Result<Objec
     module.run_passes("always-inline", Some(machine))?;
     hidden::leave_cluster_before_exit(module, in_clusters)?;
     symbols::keep_helpers(module, |_| false)?;
-    hidden::load_parameters(module)?;
+    hidden::load_parameters(module, !statics.is_empty())?;
     local_atomics::guard(module)?;
     module.run_passes(INLINE, Some(machine))?;
     symbols::limit_registers(module, options, !statics.is_empty());

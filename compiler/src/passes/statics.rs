@@ -2,10 +2,14 @@
 //!
 //! A kernel is compiled alone, so the optimiser must not take it for a static's only user: it would drop a store
 //! that only another kernel reads. Each static therefore gets the linkage of a symbol that other modules define
-//! too. Kernels that share one are put in one module, with one definition.
+//! too. Kernels that share one are put in one module, with one definition. A table of functions that
+//! never changes is the exception: each kernel has its own copy of a function, compiled with its own options, so
+//! it has its own table too.
 //!
 //! `bundle` refuses a static that can change, and that no kernel writes. For that, this says which ones a kernel may
 //! write. An address that goes where it cannot be followed counts as written.
+
+use std::collections::HashSet;
 
 use crate::collect::symbol;
 use crate::llvm::{Module, Opcode, Value};
@@ -13,8 +17,9 @@ use crate::ptx::Static;
 
 /// Must come before the arrays in shared memory are added, which are each kernel's own.
 pub fn prepare(module: &Module) {
+    let with_code = leading_to_functions(module);
     for global in module.globals() {
-        if !global.is_declaration() && !global.is_anonymous() {
+        if !global.is_declaration() && !global.is_anonymous() && !with_code.contains(&global) {
             global.merge_by_name();
             global.rename(&symbol(&global.name()));
         }
@@ -25,6 +30,20 @@ pub fn prepare(module: &Module) {
             .pad_global(global, size_of::<u32>() as u32)
             .hide_initial_value();
     }
+}
+
+/// The constants and globals from which pointers lead to a function, without going through a writable static.
+fn leading_to_functions(module: &Module) -> HashSet<Value> {
+    let (mut found, mut pending) = (HashSet::new(), module.functions());
+    let changeable: HashSet<_> = writable(module).collect();
+    while let Some(value) = pending.pop() {
+        let holders = value
+            .users()
+            .into_iter()
+            .filter(|user| user.is_constant() && !changeable.contains(user));
+        pending.extend(holders.filter(|&holder| found.insert(holder)));
+    }
+    found
 }
 
 /// Takes the optimised module, in which an access that cannot happen is gone.

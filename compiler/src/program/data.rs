@@ -5,6 +5,7 @@
 //! their contents, so it can assume nothing that a later build makes false. They are recognised by their shape
 //! alone, and another constant of that shape comes to no harm: the same bytes are defined in the end.
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use crate::collect::symbol;
@@ -153,14 +154,19 @@ impl Data {
 
 /// As much of a symbol's name as belongs in a key. The rest is numbers that rustc and the linker count up, and
 /// that change when unrelated code is added.
-pub fn significant_name(symbol: Value, name: &str) -> &str {
-    match symbol.is_function() {
-        // It does not reach the PTX. That of a kernel's body holds the number of its `impl` block.
-        true if symbol.is_always_inlined() && name.starts_with("_R") => "",
-        true if !symbol.is_declaration() && name.starts_with("_R") => {
-            name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
-        }
-        false if symbol.is_anonymous() => "",
-        _ => name,
+pub fn significant_name(symbol: Value, name: &str) -> Cow<'_, str> {
+    if !symbol.is_function() {
+        return if symbol.is_anonymous() { "" } else { name }.into();
+    } else if symbol.is_declaration() || !name.starts_with("_R") {
+        return name.into();
+    } else if symbol.is_always_inlined() {
+        // It does not reach the PTX.
+        return "".into();
+    }
+    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    // These start an `impl` block that is not the first of its module. Demangling drops its number, but is slow.
+    match name.contains("Ms") || name.contains("Xs") {
+        true => format!("{:#}", rustc_demangle::demangle(name)).into(),
+        false => name.into(),
     }
 }

@@ -4,8 +4,8 @@
 //! `i16::MIN.wrapping_neg()` widens to 32768. It does the same to a `sub.s16` once it finds that the first
 //! operand is zero. With the widening and narrowing spelled out, the machine code is right.
 //!
-//! This is the one rewrite that is not on IR. The backends make these instructions themselves, out of divisions,
-//! rotations and much else, so only here can all of them be seen.
+//! This is the one change to an instruction that is not made on IR. The backends make these instructions themselves,
+//! out of `x * -4`, `x / -4`, `x % 7` and much else, so only here can all of them be seen.
 
 /// What does the same as `line` in 32 bits, if it is one of those instructions.
 pub fn widen(line: &str) -> Option<String> {

@@ -43,13 +43,19 @@ pub struct SharedVariable {
 fn reachable(program: &Program, kernel: usize) -> BTreeSet<usize> {
     let mut found = BTreeSet::new();
     let mut pending = vec![kernel];
+    // Another kernel may have left a function's address in memory, so any that is taken counts.
     let mut pointees = program.globals.pointees.clone();
+    pointees.extend(
+        program
+            .functions
+            .iter()
+            .flat_map(|function| &function.pointees),
+    );
     let mut indirect = false;
     while let Some(index) = pending.pop() {
         if found.insert(index) {
             let function = &program.functions[index];
             pending.extend(&function.callees);
-            pointees.extend(&function.pointees);
             indirect |= function.calls_indirectly;
             if indirect {
                 pending.extend(

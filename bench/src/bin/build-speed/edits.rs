@@ -9,18 +9,20 @@ const EDITS: u32 = 7;
 /// What an edit replaces in the template's kernel.
 const TERM: &str = "a * x[i]";
 
-/// Runs the package after each edit of `saxpy`, which comes before `rest` and has `lines` more. Each edit also moves
-/// all that follows down by a line.
-fn edit_saxpy(scratch: &Scratch, folder: &Path, lines: &str, rest: &str) -> Result<Times> {
+/// Runs the package after each edit of `saxpy`, which has `lines` more and comes before `rest`. That gets the number
+/// of the edit.
+fn edit_saxpy(
+    scratch: &Scratch,
+    folder: &Path,
+    lines: &str,
+    rest: impl Fn(usize) -> String,
+) -> Result<Times> {
     let template = scratch.template("src/lib.rs")?;
     median(EDITS, |edit| {
-        let term = format!(
-            "{TERM} + {edit}.0 + {{ let v = 0.0f32; {lines} v }}{}",
-            "\n".repeat(edit as usize)
-        );
+        let term = format!("{TERM} + {edit}.0 + {{ let v = 0.0f32; {lines} v }}");
         fs::write(
             folder.join("src/lib.rs"),
-            template.replace(TERM, &term) + rest,
+            template.replace(TERM, &term) + &rest(edit as usize),
         )?;
         let (printed, times) = timed(&mut scratch.cargo(folder, "run"))?;
         match printed.starts_with(&format!("[{}.0, ", 12 + edit)) {
@@ -47,7 +49,7 @@ fn kernels(count: usize, term: &str) -> String {
 pub fn one_kernel(scratch: &Scratch) -> Result<()> {
     row(
         "an edit of a new package's kernel",
-        edit_saxpy(scratch, &scratch.package("new", "")?, "", "")?,
+        edit_saxpy(scratch, &scratch.package("new", "")?, "", |_| String::new())?,
         "",
     );
     let (folder, template) = (
@@ -66,21 +68,27 @@ pub fn one_kernel(scratch: &Scratch) -> Result<()> {
 }
 
 pub fn many_kernels(scratch: &Scratch) -> Result<()> {
-    let among = |count: usize| {
-        edit_saxpy(
-            scratch,
-            &scratch.package(&format!("among{count}"), "")?,
-            "",
-            &kernels(count - 1, "K.0"),
-        )
-    };
-    let (few, many) = (among(4)?, among(100)?);
-    row("an edit among 4 kernels", few, "");
-    row(
-        "an edit among 100",
-        many,
-        &format!("{:.1} times as much; the aim is 2.5", many.cpu / few.cpu),
-    );
+    for (what, added_lines) in [
+        ("an edit", 0),
+        ("an edit that moves all other kernels down,", 1),
+    ] {
+        let among = |count: usize| {
+            let rest = |edit| "\n".repeat(edit * added_lines) + &kernels(count - 1, "K.0");
+            edit_saxpy(
+                scratch,
+                &scratch.package(&format!("among{count}"), "")?,
+                "",
+                rest,
+            )
+        };
+        let (few, many) = (among(4)?, among(100)?);
+        row(&format!("{what} among 4 kernels"), few, "");
+        row(
+            "the same among 100",
+            many,
+            &format!("{:.1} times as much; the aim is 2.5", many.cpu / few.cpu),
+        );
+    }
     Ok(())
 }
 
@@ -96,7 +104,7 @@ pub fn long_kernel(scratch: &Scratch) -> Result<()> {
             scratch,
             &scratch.package(&format!("lines{lines}"), "")?,
             &(0..lines).map(line).collect::<String>(),
-            "",
+            |_| String::new(),
         )
     };
     let (short, long) = (of(200)?, of(2000)?);
@@ -129,7 +137,7 @@ pub fn shared_table(scratch: &Scratch) -> Result<()> {
         )?;
         let rest = kernels(users, "f32::from(TABLE[i + K])")
             + "static TABLE: [u8; 1 << 20] = *include_bytes!(\"table\");";
-        let times = edit_saxpy(scratch, &folder, "", &rest)?;
+        let times = edit_saxpy(scratch, &folder, "", |_| rest.clone())?;
         let mebibytes = fs::metadata(scratch.target_dir().join("debug").join(name))?.len() as f64
             / f64::from(1 << 20);
         row(

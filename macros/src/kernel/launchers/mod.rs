@@ -190,6 +190,7 @@ impl Module<'_> {
         let names: Vec<_> = self.slots.iter().map(|slot| slot.name).collect();
         // A group's arguments are invariant in their lifetime, so each argument has its own.
         let taken = (self.slots.iter()).map(|Slot { ty, argument, .. }| quote_spanned!(argument.span()=> ::warpsmith::Argument<'_, #ty>));
+        let types = self.slots.iter().map(|slot| &slot.ty);
         // These must not collide with the kernel's own parameters.
         let [device, grid] = ["device", "grid"].map(|name| Ident::new(name, Span::mixed_site()));
         let unset = quote! {
@@ -212,8 +213,8 @@ impl Module<'_> {
             where
                 #predicates
             {
-                #[allow(unused_unsafe)]
-                unsafe { #unset #(.#names(#names))*.launch(#device, #grid) }
+                // SAFETY: the arguments are the kernel's own, in order.
+                unsafe { <#owner as Instance<#arguments>>::record().launch(#device, #grid, &[#(&::warpsmith::Set::<#types>::new(#names)),*]) }
             }
         };
         let params = quote! {
