@@ -164,6 +164,7 @@ impl Build<'_> {
         // A debug build checks the user's code, and not the preconditions of `core`'s unsafe functions.
         rustflags.push("-Zub-checks=no".to_owned());
         // Lints are left to the host's build. Here, what only the host uses would look dead.
+        // Not `allow`, which would also silence the warnings from which Cargo learns what the target supports.
         rustflags.push("--cap-lints=warn".to_owned());
         rustflags.extend(
             self.remapping()

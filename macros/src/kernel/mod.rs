@@ -51,6 +51,9 @@ fn expand(side: Side, kernel: &Kernel) -> TokenStream {
         };
         instance.expand(side)
     });
-    let (signature, launchers) = (signature::expand(kernel), launchers::expand(side, kernel));
+    let (signature, launchers) = (
+        signature::expand(side, kernel),
+        launchers::expand(side, kernel),
+    );
     quote!(#signature #launchers #(#instances)*)
 }

@@ -7,6 +7,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 use super::model::Kernel;
+use crate::instance::Side;
 
 /// The name of the alias of a parameter's type. It has that type's span, so errors point there.
 pub fn alias(kernel: &Kernel, index: usize) -> Ident {
@@ -15,7 +16,7 @@ pub fn alias(kernel: &Kernel, index: usize) -> Ident {
     alias
 }
 
-pub fn expand(kernel: &Kernel) -> TokenStream {
+pub fn expand(side: Side, kernel: &Kernel) -> TokenStream {
     let Kernel {
         name,
         visibility,
@@ -29,8 +30,8 @@ pub fn expand(kernel: &Kernel) -> TokenStream {
     // As the result of a function of `&'static ()`, a type's elided lifetimes become `'static`.
     let aliases = kernel.parameters.iter().enumerate().map(|(i, parameter)| {
         let (alias, ty) = (alias(kernel, i), &parameter.ty);
-        // A constant within a type cannot depend on generics.
-        let checked = match kernel.is_generic() {
+        // A constant within a type cannot depend on generics. The check is for the error, which the host reports.
+        let checked = match kernel.is_generic() || side == Side::Gpu {
             true => quote!(true),
             false => quote!(#private::is_parameter::<#ty>()),
         };

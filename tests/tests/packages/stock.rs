@@ -37,3 +37,35 @@ fn a_value_too_aligned_for_the_c_abi_is_named_with_its_line() {
         &["src/lib.rs:11: `first` passes a value that is aligned above 16 bytes"],
     );
 }
+
+/// Each kernel is compiled alone, with its own copy of each function; these are in one module all the same.
+#[test]
+fn kernels_that_share_a_static_can_share_pointers_to_functions() {
+    let project = Project::new("pointers", "*x");
+    project.write("src/lib.rs", include_str!("programs/function_pointers.rs"));
+    let program = r#"use pointers::*;
+    fn main() -> warpsmith::Result<()> {
+        let (device, one) = (warpsmith::Device::simulator()?, warpsmith::Grid::linear(1));
+        // Its square is not exact, so only a fused multiply-add sees a remainder.
+        let x = 1.0 + 1.0 / 4096.0;
+        let show = |launch: &dyn Fn(&mut warpsmith::Buffer<f32>) -> warpsmith::Result<()>| {
+            let mut out = device.zeros(1).unwrap();
+            match launch(&mut out).and_then(|()| out.download()) {
+                Ok(out) => print!("{} ", out[0] == 0.0),
+                Err(warpsmith::Error::Panic(panic)) => print!("{} ", panic.line),
+                Err(error) => panic!("{error}"),
+            }
+            fused::function(&device).unwrap().reset_statics().unwrap();
+        };
+        show(&|out| fused::launch(&device, one, 0, x, out));
+        show(&|out| unfused::launch(&device, one, 0, x, out));
+        show(&|out| fused::launch(&device, one, 1, x, out));
+        show(&|out| unfused::launch(&device, one, 1, x, out));
+        show(&|out| set_hook::launch(&device, one).and_then(|()| call_hook::launch(&device, one, 0.0, out)));
+        show(&|out| set_hook::launch(&device, one).and_then(|()| call_hook::launch(&device, one, x, out)));
+        Ok(())
+    }"#;
+    project.write("src/main.rs", program);
+    let printed = succeeds(project.cargo("run").env("WARPSMITH_BACKEND", "stock"));
+    assert_eq!(printed.stdout, "false true 17 17 true 22 ");
+}
