@@ -1,4 +1,4 @@
-//! Safe Rust that LLVM's PTX backend gets wrong unless the link step repairs it.
+//! Safe Rust that LLVM's PTX backend gets wrong unless the compiler repairs it.
 
 use warpsmith::prelude::*;
 

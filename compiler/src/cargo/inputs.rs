@@ -106,16 +106,20 @@ impl Inputs {
         let files = files_in(self.files.iter().cloned())
             .into_iter()
             .filter(|file| file.extension() == Some("rs".as_ref()));
-        let mut sources: Vec<_> = files
+        let sources: Vec<_> = files
             .filter_map(|file| fs::read_to_string(file).ok())
             .collect();
-        sources.retain(|source| source.contains("target_feature"));
-        let is_named = |target: &Target| {
-            sources
-                .iter()
-                .any(|source| source.contains(&format!("\"{target}\"")))
-        };
-        targets.iter().copied().filter(is_named).collect()
+        let after_keys = sources
+            .iter()
+            .flat_map(|source| source.split("target_feature").skip(1));
+        let values = after_keys.filter_map(|rest| {
+            rest.trim_start()
+                .strip_prefix('=')?
+                .trim_start()
+                .strip_prefix('"')
+        });
+        let named = values.filter_map(|rest| Target::named(rest.split('"').next()?));
+        named.filter(|target| targets.contains(target)).collect()
     }
 }
 

@@ -1,4 +1,4 @@
-//! Each of these fails without its repair in the link step.
+//! Each of these fails without its repair in the compiler.
 
 use std::array::from_fn;
 
