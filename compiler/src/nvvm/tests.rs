@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::process::Command;
 
 use tempfile::tempdir;
-use warpsmith_abi::{Description, Options};
+use warpsmith_abi::{Description, Feature, Options};
 
 use super::*;
 use crate::cargo::Workspace;
@@ -231,6 +231,23 @@ fn each_kernel_gets_its_name_its_bounds_and_a_module_with_the_banner() {
             assert!(module.contains(expected), "no `{expected}` in:\n{module}");
         }
     }
+}
+
+#[test]
+fn a_feature_needs_its_option() {
+    let using = |feature: Feature| {
+        module("").replace(
+            "mov.u64",
+            &(ir::call_for_feature(feature as u32) + "\nmov.u64"),
+        )
+    };
+    let error = finished(&using(Feature::GridSync), Target::Sm75)
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.contains("`app::a` uses grid::sync, for which it needs `#[kernel(cooperative)]`"),
+        "{error}"
+    );
 }
 
 #[test]

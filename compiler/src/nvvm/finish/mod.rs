@@ -12,14 +12,14 @@ mod local_atomics;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use warpsmith_abi::Target;
+use warpsmith_abi::{Description, Feature, Target};
 use warpsmith_ptx::{Item, ItemKind, Space};
 
-use super::ir::{CONSTANT, Kernel};
+use super::ir::{CONSTANT, Kernel, call_for_feature};
 use crate::collect::entry_names;
 use crate::error::{Error, Result};
 use crate::generator::refuse_undefined;
-use crate::ptx::{Code, Facts, Files, Object, Static};
+use crate::ptx::{Code, Facts, Files, Object, Static, refuse_unless_allowed};
 
 /// `declared` gives the target that a kernel's code is to declare, from the lowest that it runs on.
 pub fn kernels(
@@ -75,6 +75,7 @@ pub fn kernels(
                 _ => text,
             }
         });
+        let text = check_features(text, description)?;
         let facts = Facts {
             target,
             same_below: 0,
@@ -101,6 +102,18 @@ pub fn kernels(
         ));
     }
     Ok(codes)
+}
+
+/// Refuses a kernel that uses something for which it lacks the option. Returns its PTX without the calls that say so.
+fn check_features(mut text: String, kernel: &Description) -> Result<String> {
+    for feature in (0..).map_while(Feature::numbered) {
+        let call = call_for_feature(feature as u32);
+        if text.contains(&call) {
+            refuse_unless_allowed(kernel, feature)?;
+            text = text.replace(&call, "");
+        }
+    }
+    Ok(text)
 }
 
 fn is_writable(item: &Item) -> bool {

@@ -3,34 +3,15 @@
 use warpsmith_abi::annotations::{
     BEFORE_EXIT, FAULT_RECORD, LAUNCH_TAG, LEAVE_CLUSTER, NEEDS, TARGET_IS_AT_LEAST,
 };
-use warpsmith_abi::{Feature, HIDDEN_PARAMETERS, Target};
+use warpsmith_abi::{HIDDEN_PARAMETERS, Target};
 
-use super::records::Kernel;
 use super::text::Module;
-use super::uses::{reach, reversed, uses};
 use crate::error::{Error, Result};
-use crate::ptx::refuse_unless_allowed;
 
-/// Refuses a kernel that can reach something for which it lacks the option. Nothing is optimised yet, so a use in a
-/// branch that is never taken counts too.
-pub fn check_features(module: &Module, kernels: &[Kernel]) -> Result<()> {
-    let users = reversed(&uses(module));
-    for function in &module.functions {
-        for arguments in function
-            .body
-            .iter()
-            .filter_map(|line| line.arguments_of(NEEDS))
-        {
-            let feature = number(&arguments).and_then(|number| Feature::numbered(number.into()));
-            let feature = feature.ok_or_else(|| Error::not_constant(NEEDS))?;
-            let reaching = reach(&users, [&function.symbol().to_owned()]);
-            let mut kernels = kernels
-                .iter()
-                .filter(|kernel| reaching.contains(&kernel.symbol));
-            kernels.try_for_each(|kernel| refuse_unless_allowed(&kernel.description, feature))?;
-        }
-    }
-    Ok(())
+/// A call of a function that stands for the feature with this number, and that nothing defines. It is in a kernel's
+/// PTX only if libNVVM could not rule out the use. `finish` then checks the kernel's options, and removes it.
+pub fn call_for_feature(number: u32) -> String {
+    format!("call {NEEDS}_{number}, ();")
 }
 
 /// Returns the lowest compute capability, times ten, at which an answer would change.
@@ -40,9 +21,6 @@ pub fn check_features(module: &Module, kernels: &[Kernel]) -> Result<()> {
 pub fn answer(module: &mut Module, target: Target) -> Result<u32> {
     let mut changes_at = u32::MAX;
     for function in &mut module.functions {
-        function
-            .body
-            .retain(|line| line.arguments_of(NEEDS).is_none());
         for line in &mut function.body {
             let mut hidden = [(FAULT_RECORD, "i8*"), (LAUNCH_TAG, "i64")]
                 .into_iter()
@@ -61,6 +39,10 @@ pub fn answer(module: &mut Module, target: Target) -> Result<u32> {
             {
                 line.code =
                     format!(r#"call {ty} asm sideeffect "ld.param.u64 $0, [{name}];", "=l"()"#);
+            } else if let Some(arguments) = line.arguments_of(NEEDS) {
+                let call =
+                    call_for_feature(number(&arguments).ok_or_else(|| Error::not_constant(NEEDS))?);
+                line.code = format!(r#"call void asm sideeffect "{call}", ""()"#);
             } else if line.arguments_of(BEFORE_EXIT).is_some() {
                 line.code = format!(
                     r#"call void asm sideeffect "call {LEAVE_CLUSTER}, ();", "~{{memory}}"()"#

@@ -27,6 +27,7 @@ use std::collections::HashSet;
 use warpsmith_abi::Target;
 
 use crate::error::Result;
+pub use annotations::call_for_feature;
 pub use records::Kernel;
 use text::Module;
 
@@ -72,7 +73,6 @@ pub fn repair(linked: &str, crate_name: &str, target: Target) -> Result<Repaired
     let mut module = Module::parse(&text);
     let described = records::read(&module, crate_name)?;
     let kernels = kernels::choose(&mut module, &described);
-    annotations::check_features(&module, &described)?;
     let same_below = annotations::answer(&mut module, target)?;
     shared::place(&mut module)?;
     panics::lighten(&mut module);

@@ -385,7 +385,7 @@ fn a_comparison_that_may_be_of_two_zeros_is_of_a_copy() {
 }
 
 #[test]
-fn the_target_is_told_and_a_missing_option_is_refused() {
+fn the_device_library_is_told_the_target() {
     let asks =
         |version| format!("%1 = call zeroext i1 @warpsmith_target_is_at_least(i32 {version})");
     let module = format!(
@@ -399,31 +399,4 @@ fn the_target_is_told_and_a_missing_option_is_refused() {
         &["icmp ule i32 80, 80", "icmp ule i32 90, 80"],
     );
     assert_eq!(repaired.same_below, 90);
-
-    let needs = format!(
-        "  call void @warpsmith_needs(i32 {})\n  ret void",
-        warpsmith_abi::Feature::GridSync as u32
-    );
-    let using = |cooperative| {
-        kernel(
-            "k",
-            "app::k",
-            Options {
-                cooperative,
-                ..Options::NONE
-            },
-            0,
-        )
-        .replace("  ret void", &needs)
-    };
-    assert!(
-        !repair(&using(true), "app")
-            .unwrap()
-            .contains("warpsmith_needs")
-    );
-    let error = repair(&using(false), "app").unwrap_err().to_string();
-    assert_has(
-        &error,
-        &["`app::k` uses grid::sync, for which it needs `#[kernel(cooperative)]`"],
-    );
 }
