@@ -10,7 +10,9 @@
 //! | `#7`, to a group of attributes | the group's text |
 //! | `!7`, to metadata | its place among the symbol's metadata, whose text follows the symbol's |
 //!
-//! Any line that is of no symbol, such as the definition of a type, goes into every key.
+//! Any line that is of no symbol, such as the definition of a type, goes into every key. Two kinds of metadata are
+//! left out, which change with other code and never reach the PTX: `!srcloc`, the place of inline PTX in its file,
+//! and `!guid`, which from LLVM 23 on is a hash of a symbol's name.
 
 use std::collections::BTreeMap;
 
@@ -162,8 +164,7 @@ impl<'a> Sections<'a> {
                         copied = at;
                         if sigil == b'#' {
                             normal.extend_from_slice(self.attributes[index]);
-                        // The place of inline PTX in its file is only for errors.
-                        } else if !normal.ends_with(b"!srcloc !") {
+                        } else if !normal.ends_with(b"!srcloc !") && !normal.ends_with(b"!guid !") {
                             let known = metadata.iter().rposition(|&known| known == index);
                             normal
                                 .extend_from_slice(&known.unwrap_or(metadata.len()).to_le_bytes());
@@ -226,7 +227,7 @@ mod tests {
 
     const MODULE: &str = r#"
         @table = private constant [4 x i8] c"@a#1"
-        @pointer = private constant ptr @table
+        @pointer = private constant ptr @table, !guid !{i64 100}
         define i32 @first(ptr %p) { ret i32 1 }
         define i32 @second(ptr %p) { ret i32 2 }
         define void @kernel(ptr noalias %p) nounwind {
