@@ -1,6 +1,6 @@
 //! Leaves a bundle where `#[kernel]` and `cargo warpsmith` look for it; see `warpsmith_abi::embedding`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 
@@ -46,7 +46,7 @@ impl Embedded {
     /// The modules that a device of this architecture loads, with one or more kernels in each. For a kernel that
     /// cannot run there, it is the module of the kernel's lowest target.
     pub fn modules(&self, device: Target) -> Result<Vec<String>> {
-        let mut modules = BTreeMap::new();
+        let mut modules = BTreeSet::<Vec<PathBuf>>::new();
         for entry in fs::read_dir(&self.0).at(&self.0)? {
             let list = entry.at(&self.0)?.path();
             if list.extension() != Some(LIST_EXTENSION.as_ref()) {
@@ -54,24 +54,24 @@ impl Embedded {
             }
             for Listed { images, texts, .. } in decode::<Vec<Listed>>(list)? {
                 let images: Vec<Image> = decode(self.0.join(images))?;
-                for image in Image::best(&images, device.version())
-                    .or(images.first())
-                    .into_iter()
-                {
-                    let files: Vec<_> = image
+                let image = Image::best(&images, device.version()).or(images.first());
+                let files = |image: &Image| {
+                    image
                         .parts
                         .iter()
                         .map(|&part| self.0.join(&texts[part].name))
-                        .collect();
-                    let text = files
-                        .iter()
-                        .map(|file| fs::read_to_string(file).at(file))
-                        .collect::<Result<_>>()?;
-                    modules.insert(files, text);
-                }
+                        .collect()
+                };
+                modules.extend(image.map(files));
             }
         }
-        Ok(modules.into_values().collect())
+        let join = |files: &Vec<_>| {
+            files
+                .iter()
+                .map(|file| fs::read_to_string(file).at(file))
+                .collect()
+        };
+        modules.iter().map(join).collect()
     }
 }
 

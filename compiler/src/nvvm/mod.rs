@@ -15,6 +15,7 @@ mod flags;
 mod ir;
 mod libnvvm;
 mod problem;
+mod renaming;
 mod search;
 #[cfg(test)]
 mod tests;

@@ -6,7 +6,7 @@
 //! alone, and another constant of that shape comes to no harm: the same bytes are defined in the end.
 
 use std::borrow::Cow;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use crate::collect::symbol;
 use crate::llvm::{Constant, Hasher, Module, Value};
@@ -22,7 +22,7 @@ const LOCATION_BYTES: usize = 24;
 
 pub enum Data {
     Location {
-        file: Arc<Piece>,
+        file: Piece,
         rest: Vec<u8>,
     },
     Table {
@@ -56,7 +56,7 @@ pub fn take_out(module: &Module) -> Vec<(String, Data)> {
 }
 
 /// `files` are the names of files so far, each with its PTX.
-fn location(module: &Module, global: Value, files: &mut Vec<(Value, Arc<Piece>)>) -> Option<Data> {
+fn location(module: &Module, global: Value, files: &mut Vec<(Value, Piece)>) -> Option<Data> {
     let Constant { bytes, pointers } = module.contents(global)?;
     let is_plain = |global: Value, align| {
         global.is_anonymous()
@@ -82,10 +82,7 @@ fn location(module: &Module, global: Value, files: &mut Vec<(Value, Arc<Piece>)>
                 Hasher::new().add(&name_bytes).finish_as_name()
             );
             &files
-                .push_mut((
-                    name,
-                    Arc::new(Piece::constant(&symbol, 1, None, &name_bytes)),
-                ))
+                .push_mut((name, Piece::constant(&symbol, 1, None, &name_bytes)))
                 .1
         }
     };
@@ -134,7 +131,7 @@ impl Data {
     pub fn pieces(&self, symbol: &str) -> Vec<Piece> {
         match self {
             Self::Location { file, rest } => vec![
-                Piece::clone(file),
+                file.clone(),
                 Piece::constant(symbol, 8, Some(&file.name), rest),
             ],
             Self::Table {

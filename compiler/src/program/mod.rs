@@ -99,8 +99,11 @@ impl Program {
             let mut key = Hasher::new();
             key.add(&description.serialize_bin()).add(entry.as_bytes());
             let roots = [&[by_name[&*function.name()]], &helpers[..]].concat();
+            let mut reached = graph.reach(&roots, &mut key);
+            // The graph also has nodes for aliases, which are after all others.
+            reached.retain(|&node| node < symbols.len());
             Unit {
-                symbols: graph.reach(&roots, &mut key),
+                symbols: reached,
                 key: key.finish(),
                 description,
                 entry,
@@ -115,8 +118,7 @@ impl Program {
     }
 
     fn symbols_of<'a>(&'a self, unit: &'a Unit) -> impl Iterator<Item = &'a Symbol> {
-        // The graph also has nodes for aliases, which are after all others.
-        unit.symbols.iter().filter_map(|&i| self.symbols.get(i))
+        unit.symbols.iter().map(|&i| &self.symbols[i])
     }
 
     /// Where the unit's sites are in the source today.
@@ -179,10 +181,7 @@ impl Program {
 
     /// The PTX that defines the unit's import [`Imported::Data`]`(place)` under the name `symbol`.
     pub fn define(&self, unit: &Unit, place: usize, symbol: &str) -> Vec<Piece> {
-        let data = self
-            .symbols_of(unit)
-            .nth(place)
-            .and_then(|symbol| symbol.data.as_ref());
+        let data = self.symbols[unit.symbols[place]].data.as_ref();
         data.map_or(Vec::new(), |data| data.pieces(symbol))
     }
 }

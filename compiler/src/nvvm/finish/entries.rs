@@ -2,16 +2,11 @@
 
 use warpsmith_abi::Options;
 
+use crate::nvvm::renaming::rename_at;
+
 /// `text`, with the new name of each symbol for which `new` gives one.
 pub fn rename(text: &str, new: impl Fn(&str) -> Option<String>) -> String {
-    let (mut renamed, mut copied) = (String::with_capacity(text.len()), 0);
-    for (at, old) in warpsmith_ptx::names(text) {
-        if let Some(new) = new(old) {
-            renamed.extend([&text[copied..at], &new]);
-            copied = at + old.len();
-        }
-    }
-    renamed + &text[copied..]
+    rename_at(text, warpsmith_ptx::names(text), new)
 }
 
 pub fn finish(

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::fmt;
 
+use crate::nvvm::renaming::rename_at;
+
 pub struct Module {
     /// The lines outside functions: globals, declarations, attributes and metadata.
     pub outer: Vec<String>,
@@ -221,17 +223,10 @@ pub fn symbols(text: &str) -> impl Iterator<Item = &str> {
 
 /// `text`, with the new name of each global for which `new` gives one.
 pub fn rename(text: &str, new: impl Fn(&str) -> Option<String>) -> String {
-    let (mut renamed, mut copied) = (String::with_capacity(text.len()), 0);
-    for (at, _) in text.match_indices('@') {
-        if let Some((old, new)) = symbol(&text[at..])
-            .filter(|_| at >= copied)
-            .and_then(|old| Some((old, new(old)?)))
-        {
-            renamed.extend([&text[copied..at], &new]);
-            copied = at + old.len();
-        }
-    }
-    renamed + &text[copied..]
+    let symbols = text
+        .match_indices('@')
+        .filter_map(|(at, _)| Some((at, symbol(&text[at..])?)));
+    rename_at(text, symbols, new)
 }
 
 /// The two operands of `a, b`. Either may be a constant expression with commas of its own.
