@@ -11,6 +11,7 @@
 //!    that no library ships are [`inferred`] when the program is linked.
 //! 5. A kernel that panics leaves the values of its [`message`], which the runtime formats.
 //! 6. The runtime describes a [`texture`] to the driver or the simulator, with the format that the device library gives.
+//! 7. It describes a [`tensor_map`] likewise.
 
 #![no_std]
 
@@ -38,6 +39,7 @@ mod record;
 #[cfg(not(target_os = "cuda"))]
 mod selection;
 mod target;
+pub mod tensor_map;
 pub mod texture;
 
 pub use feature::{Feature, Requirement};

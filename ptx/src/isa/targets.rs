@@ -15,8 +15,8 @@ const OPCODES: &[(Target, &str)] = &[
          vset2 vset4 vshl vshr vsub vsub2 vsub4 wmma xor",
     ),
     (Sm80, "applypriority cp createpolicy discard mbarrier redux"),
-    (Sm90, "elect getctarank griddepcontrol mapa multimem stmatrix"),
-    (Sm90a, "setmaxnreg tensormap wgmma"),
+    (Sm90, "elect getctarank griddepcontrol mapa multimem stmatrix tensormap"),
+    (Sm90a, "setmaxnreg wgmma"),
     (Sm100, "clusterlaunchcontrol tcgen05"),
 ];
 
@@ -43,7 +43,13 @@ const MODIFIERS: &[(Target, &str, &str)] = &[
     (Sm90, "atom red", "b128 v2 v4 v8"),
     (Sm90, "min max", "relu"),
     (Sm90, "st red fence", "async"),
+    (
+        Sm90,
+        "fence prefetch",
+        "tensormap tensormap::generic mbarrier_init",
+    ),
     (Sm90, "mbarrier", "try_wait expect_tx complete_tx"),
+    (Sm90a, "tensormap", "replace"),
     (Sm100, "", "f32x2"),
     (Sm100, "st", "bulk"),
 ];
