@@ -38,7 +38,7 @@ impl<M: Members> Present<M> {
     }
 
     #[inline(always)]
-    fn is_whole(self) -> bool {
+    pub fn is_whole(self) -> bool {
         self.bits == M::ALL
     }
 

@@ -1,0 +1,108 @@
+//! The factors of a product, and their loads from shared memory.
+
+use core::marker::PhantomData;
+
+use super::{Half, SIDE, check_warp, first_row};
+use crate::generator::needs;
+use crate::{Shared, Vector, ptx, warp};
+
+/// The elements of a vector, and the side of the four quarters that one `ldmatrix` reads.
+const QUARTER: usize = SIDE / 2;
+
+/// The left factor of a product: 16 columns, and 16 rows for each of the `WARPS` consecutive warps that hold it.
+///
+/// It is loaded from shared memory, or made by [`Sums::to_left`](super::Sums::to_left).
+#[doc(alias = "matrix_a")]
+#[derive(Clone, Copy)]
+pub struct Left<T, const WARPS: usize = 1>(pub(crate) [u32; 4], pub(crate) PhantomData<T>);
+
+/// The right factor of a product, 16 by 16.
+#[doc(alias = "matrix_b")]
+#[derive(Clone, Copy)]
+pub struct Right<T>(pub(super) [u32; 4], PhantomData<T>);
+
+impl<T: Half, const WARPS: usize> Left<T, WARPS> {
+    /// Reads a matrix whose row `r` is the two vectors from `first + r * stride` on. An odd `stride` has no bank
+    /// conflicts. Panics if a row is out of bounds.
+    #[doc(alias("ldmatrix", "load_matrix_sync"))]
+    #[inline(always)]
+    #[track_caller]
+    pub fn load(cells: Shared<Vector<T, 8>>, first: usize, stride: usize) -> Self {
+        let index = first + first_row::<WARPS>() * stride + down_first(stride);
+        Self(load_quarters::<T, false>(cells, index), PhantomData)
+    }
+
+    /// Reads a matrix whose column `c` is the vectors from `first + c * stride` on. Otherwise as [`load`](Self::load).
+    #[inline(always)]
+    #[track_caller]
+    pub fn load_transposed(cells: Shared<Vector<T, 8>>, first: usize, stride: usize) -> Self {
+        let index = first + first_row::<WARPS>() / QUARTER + across_first(stride);
+        Self(load_quarters::<T, true>(cells, index), PhantomData)
+    }
+}
+
+// The tensor cores take a right factor by columns, so it is the plain load that transposes.
+impl<T: Half> Right<T> {
+    /// Reads a matrix whose row `r` is the two vectors from `first + r * stride` on. An odd `stride` has no bank
+    /// conflicts. Panics if a row is out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn load(cells: Shared<Vector<T, 8>>, first: usize, stride: usize) -> Self {
+        let index = first + down_first(stride);
+        Self(load_quarters::<T, true>(cells, index), PhantomData)
+    }
+
+    /// Reads a matrix whose column `c` is the two vectors from `first + c * stride` on. Otherwise as
+    /// [`load`](Self::load).
+    #[inline(always)]
+    #[track_caller]
+    pub fn load_transposed(cells: Shared<Vector<T, 8>>, first: usize, stride: usize) -> Self {
+        let index = first + across_first(stride);
+        Self(load_quarters::<T, false>(cells, index), PhantomData)
+    }
+}
+
+/// The vector that this lane names, if the quarters in memory are taken down and then across.
+#[inline(always)]
+fn down_first(stride: usize) -> usize {
+    warp::lane() % SIDE * stride + warp::lane() / SIDE
+}
+
+/// The vector that this lane names, if the quarters in memory are taken across and then down.
+#[inline(always)]
+fn across_first(stride: usize) -> usize {
+    let (quarter, row) = (warp::lane() / QUARTER, warp::lane() % QUARTER);
+    (quarter / 2 * QUARTER + row) * stride + quarter % 2
+}
+
+/// Each lane gives the `index` of one row of one quarter, and gets two elements of each quarter.
+#[inline(always)]
+#[track_caller]
+fn load_quarters<T: Half, const TRANSPOSES: bool>(
+    cells: Shared<Vector<T, 8>>,
+    index: usize,
+) -> [u32; 4] {
+    needs!(Mma);
+    check_warp();
+    let address = cells.window_address(index);
+    let (a, b, c, d);
+    macro_rules! load {
+        ($modifier:literal) => {
+            ptx!(
+                concat!("ldmatrix.sync.aligned.m8n8.x4", $modifier, ".shared.b16 {{{}, {}, {}, {}}}, [{}];"),
+                out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d, in(reg32) address,
+                options(nostack)
+            )
+        };
+    }
+    // The optimiser may copy inline PTX into the arms of a branch, but not this barrier.
+    warp::sync();
+    // SAFETY: each lane's address is that of an aligned vector in shared memory.
+    unsafe {
+        match TRANSPOSES {
+            true => load!(".trans"),
+            false => load!(""),
+        }
+    }
+    [a, b, c, d]
+}
