@@ -25,6 +25,8 @@ annotations! {
     DYNAMIC_SHARED = fn warpsmith_dynamic_shared_start() -> *mut u8;
     /// The address of the copy in constant memory of what `source`, a parameter of the kernel, points to.
     CONSTANT_COPY = fn warpsmith_constant_copy(source: u64, size: usize, align: usize) -> *const u8;
+    /// The generic address of the tensor map that is to take the place of `slot`, a parameter of the kernel.
+    TENSOR_MAP = fn warpsmith_tensor_map(slot: u64) -> *const u8;
     /// Marks a run of a `shared!`, and gives back the address of its array.
     DECLARES = fn warpsmith_declares(array: *mut u8) -> *mut u8;
     /// Says that the kernel uses the [`Feature`](crate::Feature) with this number.

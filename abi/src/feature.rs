@@ -50,6 +50,7 @@ features! {
     PipelineWait: "pipeline::wait" needs Requirement::Target(Target::Sm80);
     Mma: "the fragments of `mma`" needs Requirement::Target(Target::Sm80);
     LaunchDependents: "grid::launch_dependents" needs Requirement::Target(Target::Sm90);
+    TensorMap: "a tensor map" needs Requirement::Target(Target::Sm90);
     ClusterRank: "cluster::rank" needs Requirement::Cluster;
     ClusterBlocks: "the blocks of a cluster" needs Requirement::Cluster;
     ClusterSync: "cluster::sync" needs Requirement::Cluster;

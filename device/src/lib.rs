@@ -7,7 +7,7 @@
 //! 1. [`Plain`] is the data that can cross to a GPU, and [`Parameter`] is what a kernel can take.
 //! 2. [`Out`] hands each thread its own part of a buffer, [`Tensor`] reads one by position, and [`Cells`]
 //!    are memory that any thread may write. [`Sum`], [`Append`] and [`Tally`] collect results.
-//!    A [`Texture`] is sampled between its elements.
+//!    A [`Texture`] is sampled between its elements, and a [`TensorMap`] is copied a tile at a time.
 //! 3. [`thread`], [`warp`], [`block`], [`cluster`] and [`grid`] are the layers of a launch, and [`group`] divides it in
 //!    other ways.
 //! 4. [`Float`] is the float methods that `core` lacks, and [`random`] draws numbers.
@@ -72,6 +72,7 @@ pub mod random;
 #[doc(hidden)]
 pub mod signature;
 mod tensor;
+mod tensor_map;
 mod texture;
 pub mod thread;
 mod unrolled;
@@ -94,6 +95,7 @@ pub use pair::Pair;
 pub use parameter::{Closure, Constant, Parameter};
 pub use plain::Plain;
 pub use tensor::{Position, Tensor, TensorCells};
+pub use tensor_map::{TensorMap, TensorMapMut};
 pub use texture::{Texel, Texture};
 pub use vector::Vector;
 pub use warpsmith_abi::Layout;

@@ -38,9 +38,9 @@ pub use warpsmith_device::{
     Append, Around, Atomic, AtomicInteger, AtomicNumber, CellRuns, Cells, Closure, Colour,
     Constant, F8E4M3, F8E5M2, Float, InBuffer, InCluster, InShared, Items, Layout, Lockstep, Mail,
     Out, Owned, Parameter, Place, Plain, Position, RowShare, Runs, Scope, Shared, Sum, Summand,
-    Tally, Tensor, TensorCells, Term, Texel, Texture, Tile, TileShare, Vector, block, cluster,
-    constant, dynamic_shared, erf, fast, fence, grid, group, parameter, pipeline, println, ptx,
-    random, shared, split, thread, unrolled, warp,
+    Tally, Tensor, TensorCells, TensorMap, TensorMapMut, Term, Texel, Texture, Tile, TileShare,
+    Vector, block, cluster, constant, dynamic_shared, erf, fast, fence, grid, group, parameter,
+    pipeline, println, ptx, random, shared, split, thread, unrolled, warp,
 };
 #[cfg(feature = "half")]
 pub use warpsmith_device::{Pair, mma};
@@ -62,8 +62,8 @@ pub mod prelude {
     };
     pub use crate::{
         Append, Cells, Constant, Float as _, Items, Out, Parameter, Plain, Runs, Scope, Shared,
-        Sum, Tally, Tensor, TensorCells, Texture, Vector, block, cluster, constant, dynamic_shared,
-        erf, fast, grid, kernel, shared, thread, unroll, unrolled, warp,
+        Sum, Tally, Tensor, TensorCells, TensorMap, TensorMapMut, Texture, Vector, block, cluster,
+        constant, dynamic_shared, erf, fast, grid, kernel, shared, thread, unroll, unrolled, warp,
     };
 }
 

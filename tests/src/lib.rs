@@ -35,5 +35,6 @@ pub mod registers;
 pub mod specialised;
 pub mod stepping;
 pub mod tables;
+pub mod tensor_maps;
 pub mod tensors;
 pub mod textures;

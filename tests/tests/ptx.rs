@@ -401,3 +401,36 @@ fn a_long_loop_is_unrolled_to_keep_its_array_in_registers() {
     assert!(!code.contains(STACK), "{code}");
     assert!(count(kernel("keep_the_first"), "xor") < 100);
 }
+
+#[test]
+fn a_tensor_map_is_an_aligned_parameter_that_no_entry_copies() {
+    let entries = ENTRIES.split(".entry ").skip(1);
+    let mut seen = 0;
+    for (name, rest) in entries.filter_map(|entry| entry.split_once('(')) {
+        let maps = match name {
+            _ if name.starts_with("read_panel") => 1,
+            _ if name.starts_with("interleave_tiles") => 3,
+            _ => continue,
+        };
+        let (header, body) = rest.split_once(')').unwrap();
+        let declared = header.lines().filter_map(|line| {
+            let (_, name) = line.split_once(".param .align 64 .b8 ")?;
+            Some(name.split_once("[128]")?.0)
+        });
+        let declared: Vec<_> = declared.collect();
+        assert_eq!(declared.len(), maps, "{header}");
+        let body = body.split_once("\n}\n").unwrap().0;
+        for map in declared {
+            assert!(body.contains(&format!(", {map};")), "{body}");
+            let loads = [']', '+'].map(|next| body.contains(&format!("[{map}{next}")));
+            assert_eq!(loads, [false; 2], "{body}");
+        }
+        assert!(
+            body.contains("cvta.param") && !body.contains(STACK),
+            "{body}"
+        );
+        seen += 1;
+    }
+    // Five kernels, and some faster entries.
+    assert!(seen > 5, "{seen}");
+}

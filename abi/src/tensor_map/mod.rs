@@ -3,14 +3,19 @@
 //!
 //! This file has the choices that a map offers, numbered as in `cuda.h`. On the host, a `Description` holds the
 //! arguments of `cuTensorMapEncodeTiled`, `rules.rs` checks them, and `encoding.rs` packs them for the simulator.
+//! `driver.rs` reads them from a call in C, and `panel.rs` chooses the box for a tile of a `#[kernel]`.
 
 #[cfg(not(target_os = "cuda"))]
 mod description;
 #[cfg(not(target_os = "cuda"))]
+mod driver;
+#[cfg(not(target_os = "cuda"))]
 mod encoding;
+mod panel;
 #[cfg(not(target_os = "cuda"))]
 mod rules;
 
+pub use panel::{panel_bytes, panel_swizzle};
 #[cfg(not(target_os = "cuda"))]
 pub use {description::Description, encoding::Field, rules::TensorMapError};
 

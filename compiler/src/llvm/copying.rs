@@ -1,10 +1,10 @@
-//! Copies and splits blocks, and gives a function more parameters. The C API has none of these.
+//! Copies and splits blocks, and changes the parameters of a function. The C API has none of these.
 
 use std::collections::HashMap;
 use std::ptr::null_mut;
 
 use super::attributes::WHOLE_FUNCTION;
-use super::{Block, Module, Opcode, Value};
+use super::{Block, Module, Opcode, Ref, Value};
 
 /// What stands for each value and block in a copy. All else stands for itself.
 #[derive(Clone, Default)]
@@ -161,9 +161,32 @@ impl Module<'_> {
 
     /// Replaces a kernel by one that has `count` more parameters of 32 bits, and returns those.
     pub fn add_parameters(&self, old: Value, count: usize) -> Vec<Value> {
+        let mut types: Vec<_> = old.parameters().into_iter().map(Value::ty).collect();
+        let first = types.len();
+        types.resize(first + count, self.word(0).ty());
+        self.retype(old, types).parameters().split_off(first)
+    }
+
+    /// Replaces a kernel by one in which each of these unused parameters is an array with this size and alignment.
+    pub fn make_blocks_of_parameters(
+        &self,
+        old: Value,
+        numbers: &[usize],
+        size: usize,
+        align: usize,
+    ) {
+        // A vector is aligned to its size, and both back ends take a parameter's alignment from its type.
+        let lanes = align / size_of::<u32>();
+        let vector = llvm!(LLVMVectorType(self.word(0).ty(), lanes as u32));
+        let block = llvm!(LLVMArrayType2(vector, (size / align) as u64));
+        let mut types: Vec<_> = old.parameters().into_iter().map(Value::ty).collect();
+        numbers.iter().for_each(|&number| types[number] = block);
+        self.retype(old, types);
+    }
+
+    /// Each parameter that is used must keep its type.
+    fn retype(&self, old: Value, mut types: Vec<Ref>) -> Value {
         let (name, parameters) = (old.name(), old.parameters());
-        let mut types: Vec<_> = parameters.iter().map(|parameter| parameter.ty()).collect();
-        types.resize(types.len() + count, self.word(0).ty());
         let result = llvm!(LLVMGetReturnType(llvm!(LLVMGlobalGetValueType(old.0))));
         let ty = llvm!(LLVMFunctionType(
             result,
@@ -193,12 +216,13 @@ impl Module<'_> {
             llvm!(LLVMRemoveBasicBlockFromParent(block.0));
             llvm!(LLVMAppendExistingBasicBlock(new.0, block.0));
         }
-        let mut added = new.parameters();
-        for (old, new) in parameters.iter().zip(added.drain(..parameters.len())) {
-            old.replace_uses_with(new);
+        for (old, new) in parameters.iter().zip(new.parameters()) {
+            if old.ty() == new.ty() {
+                old.replace_uses_with(new);
+            }
         }
         old.delete_function();
         new.rename(&name);
-        added
+        new
     }
 }

@@ -40,6 +40,7 @@ mod step_by;
 mod symbols;
 mod tables;
 mod targets;
+mod tensor_maps;
 
 use warpsmith_abi::annotations::LEAVE_CLUSTER;
 
@@ -119,6 +120,7 @@ pub fn run(
     orderings::branch(module);
     module.run_passes(THREAD_JUMPS, None)?;
     let constants = constants::place(module, job.entry)?;
+    tensor_maps::place(module)?;
     cells::mark(module);
     let axes = specialise::axes::unused(module);
 

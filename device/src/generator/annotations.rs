@@ -57,6 +57,15 @@ pub fn constant_copy<T>(_source: u64) -> *const T {
     crate::hardware::gpu_only()
 }
 
+/// The generic address of the tensor map that is to take the place of `_slot`, a parameter of the kernel.
+#[inline(always)]
+pub fn tensor_map(_slot: u64) -> u64 {
+    #[cfg(target_arch = "nvptx64")]
+    return warpsmith_tensor_map(_slot) as u64;
+    #[cfg(not(target_arch = "nvptx64"))]
+    crate::hardware::gpu_only()
+}
+
 /// The record that a panic fills.
 #[inline(always)]
 pub fn fault_record() -> *mut u8 {

@@ -35,6 +35,9 @@ pub struct Appends<T>(PhantomData<T>);
 pub struct ReadsBag<T>(PhantomData<T>);
 /// Takes a `&TextureObject<T, D>`, and sends its handle and its shape.
 pub struct Samples<T, const D: usize>(PhantomData<T>);
+/// Takes a tuple of a buffer, as `B` does, and a dense shape that fits it. Sends a tensor map for tiles of `ROWS` by
+/// `COLUMNS`, and the shape as `[u32; D]`.
+pub struct Maps<B, const D: usize, const ROWS: usize, const COLUMNS: usize>(PhantomData<B>);
 
 /// A value that is one of a few, such as a `bool` or an enum with no fields.
 pub trait Number {

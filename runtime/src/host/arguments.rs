@@ -22,6 +22,8 @@ use crate::{Closure, Parameter, Plain, Texel};
 /// | `Out<T, S>` | see [`split`](crate::split) |
 /// | `Tensor<T, D>` | `(&Buffer<T>, [usize; D])` |
 /// | `TensorCells<T, D>` | `(&mut Buffer<T>, [usize; D])` |
+/// | `TensorMap<T, D, ROWS, COLUMNS>` | `(&Buffer<T>, [usize; D])` |
+/// | `TensorMapMut<T, D, ROWS, COLUMNS>` | `(&mut Buffer<T>, [usize; D])` |
 /// | `Texture<T, D>` | `&TextureObject<T, D>` |
 /// | `Sum<T>` | `&mut Total<T>` |
 /// | `Append<T>`, `Items<T>` | `&mut Bag<T>`, `&Bag<T>` |
@@ -167,6 +169,12 @@ impl Slots<'_> {
     }
 
     fn push_address<T>(&mut self, buffer: &Buffer<T>, mode: Mode) -> Result<()> {
+        self.borrow(buffer, mode)?;
+        self.push(&buffer.address)
+    }
+
+    /// Has the launch use a buffer, and fills no slot.
+    pub(super) fn borrow<T>(&mut self, buffer: &Buffer<T>, mode: Mode) -> Result<()> {
         let (parameter, access) = (self.parameter, buffer.access(mode));
         if !self.queue.shares_context(buffer.queue()) {
             return Err(Error::WrongDevice { parameter });
@@ -181,7 +189,7 @@ impl Slots<'_> {
             return Err(Error::Aliased { kernel, parameter });
         }
         accesses.push(access);
-        self.push(&buffer.address)
+        Ok(())
     }
 
     fn mismatch(&self) -> Error {

@@ -3,6 +3,7 @@
 use core::ops::RangeInclusive;
 use std::prelude::rust_2024::*;
 
+use warpsmith_abi::tensor_map::TensorMapError;
 use warpsmith_abi::texture::TextureError;
 use warpsmith_ptx::Parameter;
 
@@ -155,6 +156,17 @@ pub enum Error {
     /// A texture cannot have this shape or sampler, or these texels.
     #[error("{0}")]
     Texture(TextureError),
+    /// The description of a tensor map breaks one of the driver's rules.
+    #[error("cannot make the tensor map: {0}")]
+    TensorMap(TensorMapError),
+    /// The tensor of a tensor map does not end within its buffer.
+    #[error(
+        "cannot make the tensor map: the tensor ends at byte {end}, and its buffer has {bytes}"
+    )]
+    TensorBeyondBuffer { end: u128, bytes: usize },
+    /// The device is too old for tensor maps.
+    #[error("a tensor map needs compute capability 9.0, and this device has {}.{}", capability.0, capability.1)]
+    NoTensorMaps { capability: (u32, u32) },
     /// Something was given to a device other than its own.
     #[error("{0} belongs to another device; use the `Device` that made it, or a stream of that")]
     OtherDevice(&'static str),

@@ -7,7 +7,7 @@
 //! 2. `backend` has the traits that the GPU and the simulator implement.
 //! 3. `order` keeps the history of work and finds its faults, and `modules` holds loaded code.
 //! 4. `context` owns one backend with its history and its modules, and a `queue` is a stream on a context.
-//! 5. `memory` and `launch` do their work on a queue. `arguments` and `shapes` marshal a typed launch.
+//! 5. `memory` and `launch` do their work on a queue. `arguments`, `shapes` and `tiles` marshal a typed launch.
 //! 6. `device` is the public face of a queue.
 //! 7. `kernel`, `collections`, `permutation` and `bridge` are entry points that take a `Device`. `maps` are kernels of our own.
 //!
@@ -38,6 +38,7 @@ mod queue;
 mod rows;
 mod sampler;
 mod shapes;
+mod tiles;
 
 pub mod public {
     pub use super::arguments::{Argument, Set, Unset};
@@ -68,4 +69,11 @@ pub mod public {
     pub use warpsmith_abi::texture::{AddressMode, TextureError};
     #[cfg(feature = "sim")]
     pub use {super::device::simulator::Simulator, warpsmith_sim as sim};
+
+    /// What [`Device::tensor_map`] takes: the arguments of `cuTensorMapEncodeTiled`.
+    pub mod tensor_map {
+        pub use warpsmith_abi::tensor_map::{
+            Description, Element, Fill, Interleave, L2Promotion, Swizzle, TensorMapError,
+        };
+    }
 }

@@ -84,8 +84,13 @@ impl<T: Plain, const D: usize> Kind for kind::Coloured<T, D> {
 }
 
 fn push_shape<G: Geometry>(shape: G::Value, len: usize, slots: &mut Slots) -> Result<()> {
+    check_shape::<G>(shape, len, slots)?;
+    slots.push(&shape)
+}
+
+pub(super) fn check_shape<G: Geometry>(shape: G::Value, len: usize, slots: &Slots) -> Result<()> {
     let problem = match G::check(shape, len) {
-        Ok(()) => return slots.push(&shape),
+        Ok(()) => return Ok(()),
         Err(Misfit::Needs(needed)) => format!("but {shape:?} needs {needed}"),
         Err(Misfit::Breaks(rule)) => format!("and {shape:?} will not do: {rule}"),
     };

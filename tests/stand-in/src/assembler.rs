@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::{env, fs, thread};
 
+use warpsmith_abi::Suffix;
 use warpsmith_build::{Arch, ptxas};
 use warpsmith_sim::{Properties, Signature};
 
@@ -24,8 +25,11 @@ pub fn registers(ptx: &str) -> Result<BTreeMap<String, u32>, String> {
     let lowest = own.parse().unwrap_or(Arch::Sm75);
     let (ptxas, file) = (Path::new(&ptxas), file.path());
     let assembled: Vec<_> = thread::scope(|scope| {
-        let targets = TARGETS.into_iter().filter(|&target| target >= lowest);
-        let running: Vec<_> = targets
+        let targets = match lowest.suffix() {
+            Suffix::None => Vec::from_iter(TARGETS.into_iter().filter(|&it| it >= lowest)),
+            Suffix::Exact => vec![lowest],
+        };
+        let running: Vec<_> = (targets.into_iter())
             .map(|target| scope.spawn(move || ptxas::resources(ptxas, file, target)))
             .collect();
         running.into_iter().map(|each| each.join()).collect()

@@ -45,5 +45,6 @@ mod modules;
 mod state;
 mod status;
 mod streams;
+mod tensor_maps;
 mod textures;
 mod work;

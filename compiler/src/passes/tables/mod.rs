@@ -77,6 +77,12 @@ pub fn name_parameters(module: &Module) {
     }
 }
 
+/// The generic address of the entry's parameter with this number, which must be an array or a struct in the end.
+pub fn parameter_address(module: &Module, before: Value, number: usize) -> Value {
+    let address = module.parameter_address(before, &provisional_name(number));
+    module.make_generic(before, address)
+}
+
 fn provisional_name(parameter: usize) -> String {
     format!("warpsmith_parameter_{parameter}")
 }
@@ -118,7 +124,7 @@ fn redirect(module: &Module, variable: Value, size: usize, reader: &Reader, tabl
     let start = (variable.block().instructions().into_iter())
         .find(|first| !matches!(first.opcode(), Opcode::Alloca))
         .expect("a block has an end");
-    let base = module.make_generic(start, module.parameter_address(start, &name));
+    let base = parameter_address(module, start, table.parameter);
     for &instruction in &reader.instructions {
         for (i, operand) in (0..).zip(instruction.operands()) {
             let (from, offset) = module.split_address(operand);

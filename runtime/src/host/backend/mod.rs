@@ -19,6 +19,7 @@ use core::time::Duration;
 use std::prelude::rust_2024::*;
 use std::sync::Arc;
 
+use warpsmith_abi::tensor_map;
 use warpsmith_abi::texture::Description;
 use warpsmith_ptx::Parameter;
 
@@ -45,6 +46,11 @@ pub trait Backend: Any + Send + Sync {
     fn allocate_pinned(&self, bytes: usize) -> Result<Option<NonNull<u8>>>;
     /// Likewise, for a texture. Its texels are whatever the memory held.
     fn allocate_texture(&self, description: &Description) -> Result<Option<Texture>>;
+    /// The bytes of a tensor map, whose description has been checked.
+    fn encode_tensor_map(
+        &self,
+        description: &tensor_map::Description,
+    ) -> Result<[u8; tensor_map::SIZE]>;
     /// Tells a checker that this memory holds padded elements. `element` says which bytes of one are padding.
     fn declare_padding(&self, _address: u64, _bytes: usize, _element: fn() -> Vec<bool>) {}
 

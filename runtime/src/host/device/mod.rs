@@ -8,6 +8,7 @@ mod mutual;
 mod open;
 #[cfg(feature = "sim")]
 pub mod simulator;
+mod tensor_maps;
 mod textures;
 
 use core::ffi::c_void;

@@ -15,7 +15,8 @@ use crate::host::memory::view::{View, ViewMut};
 use crate::host::order::history::{Access, Mode};
 
 /// What goes in a slot of [`Parameters`](crate::Parameters). It comes from a number, a `bool`, a
-/// `&Buffer` that the kernel reads, a `&mut Buffer` that it may write, a `&TextureObject`, or one of the calls below.
+/// `&Buffer` that the kernel reads, a `&mut Buffer` that it may write, a `&TextureObject`, [`Device::tensor_map`](crate::Device::tensor_map),
+/// or one of the calls below.
 ///
 /// A buffer goes as its address alone, and a texture as its `cudaTextureObject_t`. The value keeps either alive.
 #[derive(Clone)]
@@ -76,6 +77,14 @@ impl Value {
             name: "a buffer",
             buffer: Some(kept),
             ..buffer.address.into()
+        }
+    }
+
+    pub(in crate::host) fn tensor_map<T>(map: &[u8], buffer: &Buffer<T>, mode: Mode) -> Self {
+        Self {
+            name: "a tensor map",
+            buffer: Self::pointer(buffer, mode).buffer,
+            ..Self::from_bytes(map)
         }
     }
 

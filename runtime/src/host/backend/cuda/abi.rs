@@ -269,3 +269,7 @@ const _: () = assert!(
         && size_of::<KernelNode>() == 72
         && size_of::<UpdateResult>() == 24
 );
+
+/// `CUtensorMap`, with the alignment that `cuda.h` has given it since CUDA 13.0.
+#[repr(C, align(128))]
+pub struct TensorMap(pub [u8; warpsmith_abi::tensor_map::SIZE]);

@@ -13,7 +13,7 @@ use libloading::Library;
 
 use super::abi::{
     ArrayDescriptor, Copy2d, Copy3d, DeviceAttribute, Edge, FunctionAttribute, KernelNode,
-    LaunchAttributeId, LaunchConfig, LaunchValue, MemsetNode, ResourceDescriptor,
+    LaunchAttributeId, LaunchConfig, LaunchValue, MemsetNode, ResourceDescriptor, TensorMap,
     TextureDescriptor, UpdateResult, status,
 };
 use crate::host::backend::handle::Handle;
@@ -28,6 +28,8 @@ macro_rules! calls {
         optional { $(fn $newer:ident($($newer_argument:ident: $newer_ty:ty),*);)* }
     ) => {
         pub struct Driver {
+            /// The CUDA version, times 1000.
+            pub version: c_int,
             error_name: unsafe extern "C" fn(u32, *mut *const c_char) -> u32,
             $($name: unsafe extern "C" fn($($ty),*) -> u32,)*
             $($newer: Option<unsafe extern "C" fn($($newer_ty),*) -> u32>,)*
@@ -39,6 +41,7 @@ macro_rules! calls {
                 // SAFETY: the types are those that `cuda.h` gives these names.
                 unsafe {
                     Ok(Self {
+                        version: 0,
                         error_name: symbol(library, "cuGetErrorName")?,
                         $($name: symbol(library, stringify!($name))?,)*
                         $($newer: symbol(library, stringify!($newer)).ok(),)*
@@ -150,9 +153,23 @@ calls! {
     );
     fn cuLaunchKernelEx(config: *const LaunchConfig, function: Handle, parameters: *mut *mut c_void, extra: *mut *mut c_void);
 
-    // The first is deprecated, and the others came with CUDA 12.3 and 12.4.
+    // The first is deprecated, the second is only for sm_90 and later, and the others came with CUDA 12.3 and 12.4.
     optional {
         fn cuFuncSetSharedMemConfig(function: Handle, config: c_uint);
+        fn cuTensorMapEncodeTiled(
+            map: *mut TensorMap,
+            element: c_uint,
+            rank: u32,
+            address: *mut c_void,
+            extents: *const u64,
+            strides: *const u64,
+            box_extents: *const u32,
+            element_strides: *const u32,
+            interleave: c_uint,
+            swizzle: c_uint,
+            l2_promotion: c_uint,
+            fill: c_uint
+        );
         fn cuGraphAddDependencies_v2(graph: Handle, from: *const Handle, to: *const Handle, edges: *const Edge, count: usize);
         fn cuFuncGetName(name: *mut *const c_char, function: Handle);
         fn cuFuncGetParamInfo(function: Handle, index: usize, offset: *mut usize, size: *mut usize);
@@ -184,7 +201,7 @@ impl Driver {
 
     fn open() -> Result<Self> {
         let missing = || Error::NoGpu("no NVIDIA driver was found".to_owned());
-        let driver = Self::resolve(library().ok_or_else(missing)?)?;
+        let mut driver = Self::resolve(library().ok_or_else(missing)?)?;
         // SAFETY: the flags must be zero.
         unsafe { driver.cuInit(0) }.map_err(|error| match code(&error) {
             Some(status::NO_DEVICE) => no_device(),
@@ -199,6 +216,7 @@ impl Driver {
             let (major, minor) = (version / 1000, version % 1000 / 10);
             return Err(Error::OldDriver(format!("is for CUDA {major}.{minor}")));
         }
+        driver.version = version;
         Ok(driver)
     }
 

@@ -12,6 +12,7 @@ mod module;
 mod nodes;
 mod properties;
 mod stream;
+mod tensor_map;
 mod texture;
 
 use core::ffi::c_int;
@@ -19,6 +20,7 @@ use core::ptr::NonNull;
 use std::prelude::rust_2024::*;
 use std::sync::Arc;
 
+use warpsmith_abi::tensor_map::{self as map, SIZE};
 use warpsmith_abi::texture::Description;
 
 use super::handle::{Handle, Owner};
@@ -209,6 +211,10 @@ impl Backend for Cuda {
     unsafe fn free_texture(&self, texture: &Texture) {
         // SAFETY: the caller's promise.
         unsafe { texture::free(&self.context, texture) }
+    }
+
+    fn encode_tensor_map(&self, description: &map::Description) -> Result<[u8; SIZE]> {
+        tensor_map::encode(&self.context, description)
     }
 
     unsafe fn free(&self, address: u64) {

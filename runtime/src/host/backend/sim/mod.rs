@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use std::prelude::rust_2024::*;
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use warpsmith_abi::tensor_map;
 use warpsmith_abi::texture::Description;
 use warpsmith_sim::{Counters, Gpu, Launch, MemoryError};
 
@@ -114,6 +115,13 @@ impl Backend for Simulated {
         let object = self.machine.gpu.create_texture(array, description.clone());
         let object = object.map_err(|error| Error::Simulator(error.to_string()))?;
         Ok(Some(Texture::new(object, array, description)))
+    }
+
+    fn encode_tensor_map(
+        &self,
+        description: &tensor_map::Description,
+    ) -> Result<[u8; tensor_map::SIZE]> {
+        description.encode().map_err(Error::TensorMap)
     }
 
     unsafe fn free_texture(&self, texture: &Texture) {

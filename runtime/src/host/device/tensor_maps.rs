@@ -1,0 +1,51 @@
+//! The methods of `Device` that make tensor maps for kernels that were compiled elsewhere.
+
+use warpsmith_abi::tensor_map::Description;
+
+use super::Device;
+use crate::host::error::{Error, Result};
+use crate::host::launch::value::Value;
+use crate::host::memory::buffer::Buffer;
+use crate::host::order::history::Mode;
+
+/// Tensor maps. A `#[kernel]` takes a [`TensorMap`](crate::TensorMap), and needs none of these.
+impl Device {
+    /// The argument for a `CUtensorMap` parameter, through which the kernel reads `buffer`.
+    ///
+    /// The description's `address` counts bytes from the start of the buffer, and the tensor must end within it.
+    #[doc(alias = "cuTensorMapEncodeTiled")]
+    pub fn tensor_map<T>(&self, buffer: &Buffer<T>, description: &Description) -> Result<Value> {
+        self.encode(buffer, Mode::Read, description)
+    }
+
+    /// As [`tensor_map`](Self::tensor_map), for a kernel that may also write the buffer.
+    pub fn tensor_map_mut<T>(
+        &self,
+        buffer: &mut Buffer<T>,
+        description: &Description,
+    ) -> Result<Value> {
+        self.encode(buffer, Mode::Update, description)
+    }
+
+    fn encode<T>(&self, buffer: &Buffer<T>, mode: Mode, relative: &Description) -> Result<Value> {
+        let context = &self.0.context;
+        if !self.0.shares_context(buffer.queue()) {
+            return Err(Error::OtherDevice("the buffer"));
+        }
+        if let capability @ (..9, _) = context.properties().compute_capability {
+            return Err(Error::NoTensorMaps { capability });
+        }
+        let description = Description {
+            address: buffer.address.wrapping_add(relative.address),
+            ..*relative
+        };
+        description.check().map_err(Error::TensorMap)?;
+        let end = u128::from(relative.address) + description.reach();
+        let bytes = buffer.len() * size_of::<T>();
+        if end > bytes as u128 {
+            return Err(Error::TensorBeyondBuffer { end, bytes });
+        }
+        let map = context.backend.encode_tensor_map(&description)?;
+        Ok(Value::tensor_map(&map, buffer, mode))
+    }
+}

@@ -1,0 +1,102 @@
+//! The kind of argument that is a tensor map, which is encoded for each launch.
+
+use std::prelude::rust_2024::*;
+
+use warpsmith_abi::tensor_map::{
+    Description, Element, GLOBAL_ALIGN, L2Promotion, panel_bytes, panel_swizzle,
+};
+
+use super::arguments::{Kind, Slots};
+use super::error::Result;
+use super::order::history::Mode;
+use super::shapes::{check_shape, misfit};
+use crate::Plain;
+use crate::parameter::kind::{Maps, Reads, Writes};
+use crate::split::Dense;
+
+macro_rules! maps {
+    ($($access:ident => $mode:ident),*) => {$(
+        impl<T: Plain, const D: usize, const ROWS: usize, const COLUMNS: usize> Kind
+            for Maps<$access<T>, D, ROWS, COLUMNS>
+        {
+            type Argument<'a> = (<$access<T> as Kind>::Argument<'a>, [usize; D]);
+
+            fn bind((buffer, shape): &Self::Argument<'_>, slots: &mut Slots) -> Result<()> {
+                check_shape::<Dense<D>>(*shape, buffer.len(), slots)?;
+                slots.borrow(buffer, Mode::$mode)?;
+                let description = describe(buffer.address, size_of::<T>(), shape, [COLUMNS, ROWS])
+                    .map_err(|problem| misfit(slots, buffer.len(), problem))?;
+                slots.push(&slots.queue.context.backend.encode_tensor_map(&description)?)?;
+                slots.push(&shape.map(|extent| extent as u32))
+            }
+        }
+    )*};
+}
+
+maps!(Reads => Read, Writes => Update);
+
+/// The map of a dense tensor whose elements have `size` bytes, or what keeps it from having one.
+fn describe(
+    address: u64,
+    size: usize,
+    shape: &[usize],
+    [columns, rows]: [usize; 2],
+) -> Result<Description, String> {
+    let refusal = |rule: String| format!("and {shape:?} will not do for a tensor map: {rule}");
+    // A copy's coordinates are `i32`.
+    if (shape.iter()).any(|&extent| extent == 0 || i32::try_from(extent).is_err()) {
+        let most = i32::MAX;
+        return Err(refusal(format!("each extent must be from 1 to {most}")));
+    }
+    let row_bytes = (shape[0] * size) as u64;
+    if !row_bytes.is_multiple_of(GLOBAL_ALIGN) {
+        return Err(refusal(format!(
+            "a row has {row_bytes} bytes, which is not a multiple of {GLOBAL_ALIGN}; pad the rows"
+        )));
+    }
+    if !address.is_multiple_of(GLOBAL_ALIGN) {
+        return Err(format!(
+            "and starts at {address:#x}, but a tensor map needs a multiple of {GLOBAL_ALIGN} bytes"
+        ));
+    }
+    let mut map = Description {
+        // Copies only move the elements, so their size is all that counts.
+        element: match size {
+            1 => Element::U8,
+            2 => Element::U16,
+            4 => Element::U32,
+            _ => Element::U64,
+        },
+        rank: shape.len(),
+        address,
+        swizzle: panel_swizzle(columns * size),
+        l2_promotion: L2Promotion::Bytes128,
+        ..Description::default()
+    };
+    map.box_extents[0] = (panel_bytes(columns * size) / size) as u32;
+    map.box_extents[1] = rows as u32;
+    let mut stride = size as u64;
+    for (axis, &extent) in shape.iter().enumerate() {
+        map.extents[axis] = extent as u64;
+        if axis > 0 {
+            map.strides[axis - 1] = stride;
+        }
+        stride *= extent as u64;
+    }
+    map.check().map_err(|error| refusal(error.to_string()))?;
+    Ok(map)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The buffers for these are too large for a test.
+    #[test]
+    fn an_extent_must_fit_a_coordinate() {
+        let most = i32::MAX as usize;
+        assert!(describe(256, 1, &[16, most], [16, 1]).is_ok());
+        let problem = describe(256, 1, &[most + 1, 1], [16, 1]).unwrap_err();
+        assert!(problem.ends_with("from 1 to 2147483647"), "{problem}");
+    }
+}
