@@ -94,7 +94,7 @@ fn what_the_simulator_lacks_is_still_ptx() {
     for instruction in [
         "suld.b.1d.b32.trap {r}, [d, {r}]",
         "multimem.ld_reduce.global.add.u32 r, [d]",
-        "cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes [r], [d, {r}], [r]",
+        "cp.async.bulk.prefetch.tensor.3d.L2.global.im2col [d, {r, r, r}], {h}",
         "ld.global.L1::evict_last.u8 d, [table+4]",
         "mov.u32 r, %envreg3",
     ] {

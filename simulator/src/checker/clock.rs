@@ -31,6 +31,14 @@ impl Key {
         (leaves.max(2).ilog2() + 1).div_ceil(FAN_BITS)
     }
 
+    /// The same leaf, in a tree that is this child of a new root.
+    pub fn under(self, part: usize) -> Self {
+        Self {
+            index: (part as u64) << (self.height * FAN_BITS) | self.index,
+            height: self.height + 1,
+        }
+    }
+
     /// Which child to take, and the key within it.
     fn descend(self) -> (usize, Self) {
         let height = self.height - 1;
@@ -58,6 +66,21 @@ impl Clock {
                 children[child].get(key)
             }
         }
+    }
+
+    /// One child of the root, whose keys are one level lower.
+    pub fn part(&self, part: usize) -> Option<&Self> {
+        match self.0.as_deref()? {
+            Node::Branch(children) => Some(&children[part]),
+            Node::Leaf(_) => None,
+        }
+    }
+
+    /// A clock that has only one part of this one, in the place of another.
+    pub fn moved(&self, from: usize, to: usize) -> Self {
+        let mut children: [Self; FAN] = Default::default();
+        children[to] = self.part(from).cloned().unwrap_or_default();
+        Self(Some(Rc::new(Node::Branch(children))))
     }
 
     /// This clock with one leaf raised to at least `times`.

@@ -10,16 +10,16 @@ mod record;
 mod shadow;
 mod timeline;
 
-pub use timeline::Point;
+pub use shadow::Objection;
+pub use timeline::{Point, Proxy, ProxyFence, Queue, Ticket};
 
 use crate::fault::ranges;
 use crate::lanes::{ALL, Mask, Row, each, first};
 use crate::launch::volume;
-use crate::machine::{Order, Owner, Region, Request, Scope};
+use crate::machine::{Order, Region, Request, Scope};
 use crate::{AccessKind, FaultKind, Launch, Site, Target};
 use record::{Record, Visit};
-use shadow::{PAGE_BYTES, Shadow, Stretch};
-use std::collections::BTreeMap;
+use shadow::{PAGE_BYTES, Shadow, Shadows, Stretch};
 use timeline::Timeline;
 
 /// A bug that the checker found.
@@ -39,6 +39,50 @@ pub enum Finding {
         earlier_access: AccessKind,
         /// Who made it, and where.
         earlier: Site,
+    },
+    /// The faulting access is not ordered after a wait for an asynchronous one: a bulk copy, or a read of `wgmma`.
+    #[error(
+        "missing wait: this {access} at {target} is not ordered after the end of the asynchronous {earlier_access} that began at {earlier}"
+    )]
+    MissingWait {
+        /// What the faulting access does.
+        access: AccessKind,
+        /// Where it goes.
+        target: Target,
+        /// What the asynchronous access does.
+        earlier_access: AccessKind,
+        /// Who issued that, and where.
+        earlier: Site,
+    },
+    /// An asynchronous instruction reads what an ordinary store wrote, with no proxy fence between the two.
+    #[error(
+        "missing proxy fence: this asynchronous read at {target} may not see the write at {earlier}; put `fence.proxy.async` between them"
+    )]
+    MissingProxyFence {
+        /// Where the read goes.
+        target: Target,
+        /// Who made the write, and where.
+        earlier: Site,
+    },
+    /// A copy uses a tensor map that the kernel wrote, and that was not both released and acquired since.
+    #[error(
+        "missing tensor map fence: this copy may not see the write to its map, at {target}, that was made at {earlier}; the writer must release it, and this block must then acquire it, with `fence.proxy.tensormap::generic`"
+    )]
+    MissingTensorMapFence {
+        /// Where the map was written.
+        target: Target,
+        /// Who wrote it, and where.
+        earlier: Site,
+    },
+    /// A block exited before it had waited for a copy that uses its shared memory. The fault's site is the copy's.
+    #[error(
+        "missing wait: block {block:?} exited before the end of this copy's {access} of its shared memory"
+    )]
+    PendingAtExit {
+        /// The block's index in the grid.
+        block: [u32; 3],
+        /// What the copy does to its shared memory.
+        access: AccessKind,
     },
     /// No byte of a read from shared memory has been written in this block.
     #[error("read of shared memory that nothing wrote, at {target}")]
@@ -123,6 +167,8 @@ pub struct Suspicion {
 #[derive(Clone, Copy)]
 pub struct Rival {
     pub kind: AccessKind,
+    /// Whether the thread only issued the access.
+    pub asynchronous: bool,
     pub block: u64,
     pub thread: usize,
     pub pc: u32,
@@ -131,9 +177,9 @@ pub struct Rival {
 pub struct Checker {
     /// For each seat, which holds one resident block after another.
     timelines: Vec<Timeline>,
-    shared: Vec<Shadow>,
-    /// For each buffer, by its address.
-    global: BTreeMap<u64, Shadow>,
+    shadows: Shadows,
+    /// The operations whose writes need no proxy fence.
+    unfenced_copies: Vec<u32>,
     blocks: u64,
     report_unwritten: bool,
     report_volatile: bool,
@@ -182,8 +228,8 @@ impl Checker {
     pub fn new(launch: &Launch) -> Self {
         Self {
             timelines: Vec::new(),
-            shared: Vec::new(),
-            global: BTreeMap::new(),
+            shadows: Shadows::default(),
+            unfenced_copies: Vec::new(),
             blocks: volume(launch.grid),
             report_unwritten: !launch.allow_unwritten_reads,
             report_volatile: !launch.allow_volatile_races,
@@ -196,14 +242,14 @@ impl Checker {
         for _ in 0..blocks {
             self.timelines
                 .push(Timeline::new(first, warps, self.blocks));
-            self.shared.push(Shadow::new(shared_bytes));
+            self.shadows.shared.push(Shadow::new(shared_bytes));
         }
         first
     }
 
     pub fn restart_block(&mut self, seat: usize, number: u64) {
         self.timelines[seat].restart(number);
-        self.shared[seat].clear();
+        self.shadows.shared[seat].clear();
     }
 
     /// Checks and records the access of `lanes`, all of which are inside `region`.
@@ -217,21 +263,10 @@ impl Checker {
         addresses: &Row<u64>,
     ) -> Result<(), Suspicion> {
         let timeline = &mut self.timelines[actor.seat];
-        let (shadow, origin, shared) = match region.owner {
-            Owner::Global(start) => (
-                self.global
-                    .entry(start)
-                    .or_insert_with(|| Shadow::new(region.len)),
-                region.start,
-                false,
-            ),
-            Owner::Shared { rank, offset, .. } => (
-                &mut self.shared[timeline.first_seat + rank as usize],
-                region.start.wrapping_sub(offset.into()),
-                true,
-            ),
-            Owner::Const(_) | Owner::Local | Owner::Parameters => return Ok(()),
+        let Some((shadow, start, shared)) = self.shadows.of(region, timeline.first_seat) else {
+            return Ok(());
         };
+        let origin = region.start.wrapping_sub(start as u64);
         let offset = |run: Mask| addresses[first(run)].wrapping_sub(origin) as usize;
         let (order, kind) = (request.ordering.order, request.kind);
         let strong = match (order, kind) {

@@ -1,5 +1,6 @@
 //! One remembered access, and whether a new one races with it.
 
+use super::clock::Clock;
 use super::timeline::Timeline;
 use super::{Checker, Rival, Suspicion};
 use crate::AccessKind;
@@ -13,6 +14,10 @@ const STRONG: u32 = 4;
 const NARROW: u32 = 8;
 const WARP_SHIFT: u32 = 4;
 const PC_SHIFT: u32 = 32 - Checker::PC_BITS;
+/// The time of a queue's access is its ticket's number, and below that this many bits for the thread that issued it.
+const THREAD_BITS: u32 = 10;
+/// Later tickets share this number, which only hides findings.
+const LAST_TICKET: u32 = (u32::MAX >> THREAD_BITS) - 1;
 
 /// An access by some lanes of one warp. The default is no access.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -25,6 +30,9 @@ pub struct Record {
 }
 
 impl Record {
+    /// Set in the stamp of an access that a queue of asynchronous work makes.
+    pub const QUEUED: u32 = 1 << 31;
+
     pub fn new(
         timeline: &Timeline,
         warp: usize,
@@ -48,6 +56,26 @@ impl Record {
         }
     }
 
+    /// This access, which `lane` issues, as that of the queue for which a warp and a lane stand.
+    pub fn queued(self, queue: (usize, usize), number: u32, lane: usize) -> Self {
+        Self {
+            stamp: self.stamp | Self::QUEUED,
+            time: number.min(LAST_TICKET) << THREAD_BITS | (32 * self.warp() + lane) as u32,
+            what: self.what & !(31 << WARP_SHIFT) | (queue.0 as u32) << WARP_SHIFT,
+            lanes: 1 << queue.1,
+        }
+    }
+
+    /// A time that is later than those of a queue's tickets below `count`, and of no others.
+    pub fn time_before(count: u32) -> u32 {
+        count.min(LAST_TICKET + 1) << THREAD_BITS
+    }
+
+    /// Whether the same lanes, or the same queue, made both.
+    pub fn has_agent_of(self, other: Self) -> bool {
+        (self.stamp, self.warp(), self.lanes) == (other.stamp, other.warp(), other.lanes)
+    }
+
     fn warp(self) -> usize {
         (self.what >> WARP_SHIFT) as usize % 32
     }
@@ -66,10 +94,15 @@ impl Record {
             WRITES => AccessKind::Write,
             _ => AccessKind::Atomic,
         };
+        let asynchronous = self.stamp & Self::QUEUED != 0;
         Rival {
             kind,
-            block: u64::from(self.stamp - 1),
-            thread: 32 * self.warp() + lane,
+            asynchronous,
+            block: u64::from((self.stamp & !Self::QUEUED) - 1),
+            thread: match asynchronous {
+                true => self.time as usize % (1 << THREAD_BITS),
+                false => 32 * self.warp() + lane,
+            },
             pc: self.what >> PC_SHIFT,
         }
     }
@@ -137,6 +170,26 @@ impl Visit<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether `lane` is known to come after `old`.
+    pub fn follows(&self, old: Record, lane: usize) -> bool {
+        self.is_past(old) || self.check_by_clock(old, 1 << lane, 1).is_ok()
+    }
+
+    /// For an access through another proxy: `old`, if it is an ordinary write that this reads and that none of
+    /// `fenced` knows.
+    pub fn unfenced(&self, old: Record, fenced: &[&Clock]) -> Option<Rival> {
+        let new = self.record;
+        let matters = new.what & READS != 0
+            && old.writes()
+            && old.stamp & Record::QUEUED == 0
+            && old.what & new.what & STRONG == 0;
+        let lanes = matters.then(|| {
+            self.timeline
+                .unfenced(fenced, (old.stamp, old.warp(), old.time), old.lanes)
+        })?;
+        each(lanes).next().map(|lane| old.rival(lane))
     }
 
     #[inline(always)]

@@ -1,11 +1,12 @@
 //! The rules by which instructions and accesses are counted.
 
-use super::Counts;
+use super::{Counts, Traffic};
 use crate::AccessKind;
 use crate::lanes::{ALL, Mask, Row, each};
 use crate::machine::{Owner, Request};
 
 const SECTOR_BYTES: u64 = 32;
+const LINE_BYTES: u64 = 128;
 const BANKS: usize = 32;
 const BANK_BYTES: usize = 4;
 
@@ -72,15 +73,33 @@ impl Counts {
             Owner::Const(_) | Owner::Parameters => return,
         };
         let bytes = request.size as u64 * u64::from(lanes.count_ones());
-        traffic.bytes_read += if request.kind == AccessKind::Write {
-            0
-        } else {
-            bytes
-        };
-        traffic.bytes_written += if request.kind == AccessKind::Read {
-            0
-        } else {
-            bytes
-        };
+        traffic.count(request.kind, bytes);
+    }
+
+    /// Some adjacent bytes of an asynchronous access. In global memory each line is a request. In shared memory
+    /// there are no lanes, and so neither requests nor bank conflicts.
+    pub(crate) fn count_span(
+        &mut self,
+        kind: AccessKind,
+        owner: Owner,
+        (address, len): (u64, usize),
+    ) {
+        let touched = |unit: u64| (address + len as u64).div_ceil(unit) - address / unit;
+        match owner {
+            Owner::Global(_) => {
+                self.global_requests += touched(LINE_BYTES);
+                self.sectors += touched(SECTOR_BYTES);
+                self.global.count(kind, len as u64);
+            }
+            Owner::Shared { .. } => self.shared.count(kind, len as u64),
+            Owner::Local | Owner::Const(_) | Owner::Parameters => {}
+        }
+    }
+}
+
+impl Traffic {
+    fn count(&mut self, kind: AccessKind, bytes: u64) {
+        self.bytes_read += if kind == AccessKind::Write { 0 } else { bytes };
+        self.bytes_written += if kind == AccessKind::Read { 0 } else { bytes };
     }
 }

@@ -6,7 +6,7 @@
 use super::mbarrier::{self, Change};
 use super::{Opcodes, bulk_copy, load_store};
 use crate::AccessKind::{Read, Write};
-use crate::lanes::{Mask, each};
+use crate::lanes::{Mask, each, first};
 use crate::machine::{Context, Outcome, PendingCopy, Request, Window};
 use crate::program::{Decoder, Result};
 use warpsmith_ptx::Type::*;
@@ -150,6 +150,8 @@ fn land(context: &mut Context, lanes: Mask, keep: Option<u64>) -> Outcome {
             (addresses[lane], contents[lane]) = (copy.address, copy.bytes);
         }
         context.go_to(pc);
+        let line = context.issuer(first(together)).pc;
+        context.inform(|checker, _| checker.exempt_from_proxy_fences(line));
         let pointers = context.access(
             &Request::weak(Window::Shared, Write, size),
             together,

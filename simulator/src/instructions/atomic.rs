@@ -41,8 +41,13 @@ pub fn operation(d: &mut Decoder, name: &str, vector: bool) -> Result<(Type, Upd
     if HALVES.contains(&ty) {
         d.needs(&["noftz"])?;
     }
+    Ok((ty, update(name, ty)))
+}
+
+/// The operation with this name, for a type that has it.
+pub fn update(name: &str, ty: Type) -> Update {
     let smaller = name == "min";
-    let update: Update = match (name, ty) {
+    match (name, ty) {
         (_, F64) => Box::new(|old, b, _, _| (f64::from_bits(old) + f64::from_bits(b)).to_bits()),
         // In global memory, and only there, it flushes subnormal numbers.
         (_, F32) => Box::new(|old, b, _, global| {
@@ -76,8 +81,7 @@ pub fn operation(d: &mut Decoder, name: &str, vector: bool) -> Result<(Type, Upd
         ("xor", _) => Box::new(|old, b, _, _| old ^ b),
         ("cas", _) => Box::new(|old, b, c, _| if old == b { c } else { old }),
         _ => Box::new(|_, b, _, _| b),
-    };
-    Ok((ty, update))
+    }
 }
 
 pub const REDUCTIONS: &[&str] = &["add", "min", "max", "inc", "dec", "and", "or", "xor"];

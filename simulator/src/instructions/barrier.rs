@@ -1,6 +1,6 @@
 //! Barriers of blocks and clusters, and fences.
 
-use super::{Opcodes, load_store, warp};
+use super::{Opcodes, load_store, tensor_map, warp};
 use crate::checker::Point;
 use crate::machine::{Barrier, BarrierMode, Scope, Vote};
 use crate::program::{Action, Decoder, Result};
@@ -81,15 +81,10 @@ fn cluster_barrier(d: &mut Decoder) -> Result {
 }
 
 fn fence(d: &mut Decoder) -> Result {
-    let [] = d.exactly()?;
     if d.flag("proxy") {
-        // Copies and ordinary accesses take the same path here, so they need no fence between.
-        let kind = d.needs(&["alias", "async"])?;
-        return d
-            .since(if kind == "async" { 90 } else { 0 })
-            .and_then(|()| load_store::window(d))
-            .map(drop);
+        return tensor_map::proxy_fence(d);
     }
+    let [] = d.exactly()?;
     let scope = if d.opcode == "membar" {
         if d.needs(&["cta", "gl", "sys"])? == "cta" {
             Scope::Block

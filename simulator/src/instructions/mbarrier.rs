@@ -4,7 +4,7 @@ use super::{Opcodes, load_store};
 use crate::AccessKind;
 use crate::checker::Point;
 use crate::lanes::vector::scalar;
-use crate::lanes::{Registers, Slot, each};
+use crate::lanes::{Registers, Slot, each, first};
 use crate::machine::{Context, Order, Outcome, Owner, Request, Window};
 use crate::program::{Address, Decoder, Result};
 use warpsmith_ptx::Operand;
@@ -57,6 +57,8 @@ pub struct Change {
     pub bytes: i64,
     /// Whether the thread's earlier accesses are ordered before the end of the phase.
     pub releases: bool,
+    /// Whether a bulk copy makes it, and not the thread.
+    pub is_copy: bool,
 }
 
 fn locate(
@@ -64,7 +66,7 @@ fn locate(
     window: Window,
     address: u64,
     lane: usize,
-) -> Outcome<(*mut u64, Point)> {
+) -> Outcome<(*mut u64, (usize, usize))> {
     let region = context.locate(&Request::weak(window, AccessKind::Atomic, 8), address, lane)?;
     let Owner::Shared { rank, offset, .. } = region.owner else {
         return Err(context.illegal(lane, "an mbarrier must be in shared memory"));
@@ -72,10 +74,7 @@ fn locate(
     let inside = (address - region.start) as usize;
     Ok((
         region.host.wrapping_add(inside).cast(),
-        Point::Mbarrier {
-            rank: rank.into(),
-            offset: offset as usize + inside,
-        },
+        (rank.into(), offset as usize + inside),
     ))
 }
 
@@ -84,26 +83,37 @@ fn read(
     window: Window,
     address: u64,
     lane: usize,
-) -> Outcome<(State, *mut u64, Point)> {
-    let (pointer, point) = locate(context, window, address, lane)?;
+) -> Outcome<(State, *mut u64, (usize, usize))> {
+    let (pointer, place) = locate(context, window, address, lane)?;
     // SAFETY: `locate` checked 8 bytes of this cluster's shared memory.
     let state = State::unpack(unsafe { pointer.read_unaligned() });
     Ok((
         state.ok_or_else(|| context.illegal(lane, "the mbarrier is not initialised"))?,
         pointer,
-        point,
+        place,
     ))
 }
 
+/// The rank of the block that has an initialised barrier, and the barrier's offset in its memory.
+pub fn find(
+    context: &mut Context,
+    window: Window,
+    address: u64,
+    lane: usize,
+) -> Outcome<(usize, usize)> {
+    read(context, window, address, lane).map(|(_, _, place)| place)
+}
+
 /// Changes a barrier, ends its phase if nothing is left to wait for, and returns its state before.
-pub fn apply(
+fn apply(
     context: &mut Context,
     window: Window,
     address: u64,
     lane: usize,
     change: Change,
 ) -> Outcome<u64> {
-    let (before, pointer, point) = read(context, window, address, lane)?;
+    let (before, pointer, (rank, offset)) = read(context, window, address, lane)?;
+    let point = Point::Mbarrier { rank, offset };
     let mut state = State {
         expected: before.expected - change.dropped,
         pending: before.pending - change.arrivals,
@@ -116,7 +126,9 @@ pub fn apply(
     {
         return Err(context.illegal(lane, "a count of the mbarrier leaves its range"));
     }
-    context.inform(|checker, actor| checker.arrive(actor, 1 << lane, point, !change.releases));
+    if !change.is_copy {
+        context.inform(|checker, actor| checker.arrive(actor, 1 << lane, point, !change.releases));
+    }
     if state.pending == 0 && state.bytes == 0 {
         state = State {
             parity: !state.parity,
@@ -242,6 +254,7 @@ fn arrive(d: &mut Decoder, window: Window, drops: bool, relaxed: bool) -> Result
             bytes,
             dropped: if drops { arrivals } else { 0 },
             releases: !relaxed,
+            is_copy: false,
         }
     };
     emit(d, address, change, Some(result));
@@ -264,6 +277,41 @@ fn transaction(d: &mut Decoder, window: Window, sign: i64) -> Result {
     Ok(())
 }
 
+/// Lands the copies that report to a barrier, oldest first, while they are all that keeps it in the phase with this
+/// parity. Returns whether that phase has ended, and the barrier.
+fn await_phase(
+    context: &mut Context,
+    window: Window,
+    address: u64,
+    lane: usize,
+    parity: bool,
+) -> Outcome<(bool, Point)> {
+    loop {
+        let (state, _, (rank, offset)) = read(context, window, address, lane)?;
+        let point = Point::Mbarrier { rank, offset };
+        let incoming = &mut context.blocks[rank].in_flight.incoming;
+        let is_due = state.parity == parity && state.pending == 0;
+        let Some(index) = incoming
+            .iter()
+            .position(|copy| is_due && copy.barrier == offset)
+        else {
+            return Ok((state.parity != parity, point));
+        };
+        let mut copy = incoming.remove(index);
+        copy.shipment.deliver(context.blocks);
+        let seat = context.blocks[copy.issuer.rank].seat;
+        for ticket in copy.tickets {
+            context.inform(|checker, _| checker.report_to(point, seat, ticket));
+        }
+        let change = Change {
+            bytes: -(copy.bytes as i64),
+            is_copy: true,
+            ..Change::default()
+        };
+        apply(context, window, address, lane, change)?;
+    }
+}
+
 /// `try_wait` may give up at once, so it is `test_wait` here; the loop around it yields.
 fn test(d: &mut Decoder, window: Window, tries: bool) -> Result {
     d.since(if tries { 90 } else { 0 })?;
@@ -278,22 +326,25 @@ fn test(d: &mut Decoder, window: Window, tries: bool) -> Result {
     );
     let result = d.destination(result, Pred)?;
     d.effect(move |context, lanes| {
-        let addresses = context.addresses(address);
-        for lane in each(lanes) {
-            let (state, _, point) = read(context, address.window, addresses[lane], lane)?;
-            let phase = context.registers.get(phase, lane);
+        let (registers, addresses) = (context.registers, context.addresses(address));
+        let question = |lane| (addresses[lane], registers.get(phase, lane));
+        let mut rest = lanes;
+        while rest != 0 {
+            let (leader, (place, phase)) = (first(rest), question(first(rest)));
+            let alike = each(rest).filter(|&lane| question(lane) == (place, phase));
+            let alike = alike.fold(0, |alike, lane| alike | 1 << lane);
+            rest &= !alike;
             let parity = if by_parity {
                 phase & 1 != 0
             } else {
                 State::unpack(phase).unwrap_or_default().parity
             };
-            context
-                .registers
-                .set_predicate(result, lane, state.parity != parity);
-            if state.parity == parity {
-                context.note_sleep();
+            let (ended, point) = await_phase(context, address.window, place, leader, parity)?;
+            each(alike).for_each(|lane| registers.set_predicate(result, lane, ended));
+            if ended {
+                context.inform(|checker, actor| checker.depart(actor, alike, point));
             } else {
-                context.inform(|checker, actor| checker.depart(actor, 1 << lane, point));
+                context.note_sleep();
             }
         }
         Ok(())

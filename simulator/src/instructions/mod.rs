@@ -59,6 +59,8 @@ mod mbarrier;
 mod movement;
 mod special;
 mod system_call;
+mod tensor_copy;
+mod tensor_map;
 mod texture;
 mod video;
 mod warp;
@@ -86,6 +88,7 @@ const GROUPS: &[Opcodes] = &[
     convert::OPCODES,
     load_store::OPCODES,
     async_copy::OPCODES,
+    tensor_map::OPCODES,
     texture::OPCODES,
     control::OPCODES,
     barrier::OPCODES,

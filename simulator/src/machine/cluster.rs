@@ -2,6 +2,7 @@
 
 use super::barrier::Gathering;
 use super::context::Worker;
+use super::in_flight::InFlight;
 use super::stall::Stall;
 use super::warp::{State, Warp};
 use super::{Context, Outcome, Run};
@@ -23,6 +24,7 @@ pub struct Block {
     pub open_barriers: u32,
     /// `%clock`, which moves when it is read.
     pub clock: u64,
+    pub in_flight: InFlight,
 }
 
 /// How a round of turns ended.
@@ -64,6 +66,7 @@ impl Cluster {
             barriers: Default::default(),
             open_barriers: 0,
             clock: 0,
+            in_flight: InFlight::default(),
         };
         Self {
             blocks: (0..blocks).map(block).collect(),
@@ -129,7 +132,11 @@ impl Cluster {
                 ran = true;
                 idle &= warp.polls.take_gave_up();
                 if warp.live == 0 {
-                    self.blocks[warp.rank].live_warps &= !(1 << warp.index);
+                    let rank = warp.rank;
+                    self.blocks[rank].live_warps &= !(1 << warp.index);
+                    if self.blocks[rank].live_warps == 0 {
+                        worker.changed |= self.retire_copies(run, rank)?;
+                    }
                 }
             }
             self.settle_barriers(run, worker, index)?;

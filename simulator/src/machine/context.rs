@@ -67,6 +67,12 @@ impl<'a> Run<'a> {
         volume(self.launch.block) as usize
     }
 
+    /// The buffer that starts at an address, which may be on the heap.
+    pub fn buffer_at(&self, start: u64) -> Option<Arc<Buffer>> {
+        let on_heap = || self.program.globals.memory.near_on_heap(start);
+        self.buffers.near(start).cloned().or_else(on_heap)
+    }
+
     pub fn blocks_per_cluster(&self) -> usize {
         volume(self.shape.cluster) as usize
     }

@@ -278,12 +278,16 @@ impl Shift<'_> {
             match round {
                 Round::Finished => return Ok(true),
                 Round::Blocked => return Err(run.deadlock(std::slice::from_ref(cluster))),
-                _ if cluster.is_cycling(changed) => break,
+                _ if cluster.is_cycling(changed) => {
+                    self.changed |= cluster.hurry_copies();
+                    break;
+                }
                 Round::Idle => idle += 1,
                 Round::Busy => idle = 0,
             }
             polling += u32::from(polled);
         }
+        self.changed |= polling > 0 && cluster.hurry_copies();
         Ok(false)
     }
 }

@@ -4,22 +4,26 @@
 //! warps, a `warp` among its diverged threads, and the `interpreter` runs their operations with a
 //! `context`. `window` maps addresses, `access` and `survey` check them, and `transfer` moves data,
 //! through `indivisible` where it is atomic.
+//! `asynchronous` checks an access that outlasts its instruction; a bulk copy is a `shipment` that stays `in_flight`.
 //! Threads meet in `collective` and `barrier`, and `call` keeps their stacks. `stall` tells a
 //! deadlock from a long wait, and `report` puts faults into words.
 //! `marks` follows the values that `unwritten` and `non_finite` suspect, until one has an effect.
 
 mod access;
+mod asynchronous;
 mod barrier;
 mod call;
 mod cluster;
 mod collective;
 mod context;
 mod grid;
+mod in_flight;
 mod indivisible;
 mod interpreter;
 mod marks;
 mod non_finite;
 mod report;
+mod shipment;
 mod stall;
 mod survey;
 mod transfer;
@@ -33,7 +37,9 @@ pub use call::{Call, Callee};
 pub use collective::{Collective, Exchange};
 pub use context::{Context, Outcome, Run};
 pub use grid::execute;
+pub use in_flight::Incoming;
 pub use indivisible::{read_indivisibly, update_indivisibly, update_privately};
+pub use shipment::{Cargo, Piece, Reduction, Shipment};
 pub use transfer::Transfer;
 pub use warp::PendingCopy;
 pub use window::{Owner, Region, Window};

@@ -3,10 +3,10 @@
 use super::cluster::Cluster;
 use super::warp::State;
 use super::{Context, Owner, Region, Request, Run};
-use crate::checker::Suspicion;
+use crate::checker::{Rival, Suspicion};
 use crate::lanes::{Row, each, first};
 use crate::launch::coordinates;
-use crate::{Fault, FaultKind, Finding, Site, Target, Waiter, names};
+use crate::{AccessKind, Fault, FaultKind, Finding, Site, Target, Waiter, names};
 
 impl Run<'_> {
     /// The index in the grid of the block with this number.
@@ -38,6 +38,26 @@ impl Run<'_> {
             site: Box::new(site),
             output: String::new(),
         })
+    }
+
+    /// The finding for an access that is not ordered after `rival`.
+    pub(super) fn race(&self, access: AccessKind, target: Target, rival: Rival) -> Finding {
+        let (earlier_access, earlier) =
+            (rival.kind, self.site(rival.block, rival.thread, rival.pc));
+        match rival.asynchronous {
+            true => Finding::MissingWait {
+                access,
+                target,
+                earlier_access,
+                earlier,
+            },
+            false => Finding::Race {
+                access,
+                target,
+                earlier_access,
+                earlier,
+            },
+        }
     }
 
     pub fn target(&self, region: &Region, address: u64) -> Target {
@@ -178,12 +198,7 @@ impl Context<'_> {
     ) -> Box<Fault> {
         let target = self.run.target(region, addresses[suspicion.lane]);
         let finding = match suspicion.rival {
-            Some(rival) => Finding::Race {
-                access: request.kind,
-                target,
-                earlier_access: rival.kind,
-                earlier: self.run.site(rival.block, rival.thread, rival.pc),
-            },
+            Some(rival) => self.run.race(request.kind, target, rival),
             None => Finding::UnwrittenRead { target },
         };
         self.fault(suspicion.lane, finding.into())

@@ -5,6 +5,10 @@ use super::{Context, Outcome, Region, Request};
 use crate::lanes::{Mask, Row, each};
 use crate::program::{Passage, Role};
 use crate::{AccessKind, Finding};
+use std::ops::Range;
+
+/// A bulk copy reads junk if no byte of a piece of this size was written.
+const PIECE: usize = 16;
 
 impl Context<'_> {
     /// Takes an access to `region`, which is a buffer in global memory.
@@ -65,6 +69,40 @@ impl Context<'_> {
         }
         if request.kind != AccessKind::Read {
             each(lanes).for_each(|lane| written.insert(offset(lane)..offset(lane) + request.size));
+        }
+        Ok(())
+    }
+
+    /// The same for the ranges of a bulk copy.
+    pub(super) fn check_ranges_written(
+        &self,
+        lane: usize,
+        kind: AccessKind,
+        region: &Region,
+        ranges: impl Iterator<Item = Range<usize>>,
+    ) -> Outcome {
+        let run = self.run;
+        let buffer = run.buffer_at(region.start);
+        let Some(buffer) = buffer.filter(|buffer| run.program.globals.memory.follows(buffer))
+        else {
+            return Ok(());
+        };
+        let mut written = buffer.written();
+        if written.starts_with(region.len) {
+            return Ok(());
+        }
+        for range in ranges {
+            let is_junk = |&start: &usize| written.is_junk(start..range.end.min(start + PIECE));
+            if kind != AccessKind::Write
+                && !run.launch.allow_unwritten_reads
+                && let Some(offset) = range.clone().step_by(PIECE).find(is_junk)
+            {
+                let target = run.target(region, region.start + offset as u64);
+                return Err(self.fault(lane, Finding::UnwrittenGlobalRead { target }.into()));
+            }
+            if kind != AccessKind::Read {
+                written.insert(range);
+            }
         }
         Ok(())
     }

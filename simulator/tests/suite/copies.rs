@@ -77,7 +77,7 @@ fn bulk_load(announced: u32, wait: &str) -> String {
 
 #[test]
 fn bulk_copies_go_both_ways_and_reduce() {
-    let back = "add.u32 %r2, %r2, t; st.shared.u32 [%r1], %r2; bar.sync 0;
+    let back = "add.u32 %r2, %r2, t; st.shared.u32 [%r1], %r2; fence.proxy.async; bar.sync 0;
         @%p1 cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [data], [s], 256;
         @%p1 cp.async.bulk.global.shared::cta.bulk_group [data+256], [s+256], 256;
         cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;";
@@ -96,7 +96,7 @@ fn a_bulk_copy_needs_its_wait_and_the_right_count() {
             &format!("{START} {}", bulk_load(512, "")),
             &checked(1, 128)
         ),
-        Finding::Race { .. }
+        Finding::MissingWait { .. }
     ));
     let kind = fault(
         SHARED,

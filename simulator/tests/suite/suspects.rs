@@ -98,7 +98,8 @@ fn each_kind_of_access_reads_or_writes() {
         (
             &format!(
                 "st.shared.v4.u32 [s], {{t, t, t, t}};
-                 cp.async.bulk.global.shared::cta.bulk_group [data+16], [s], 16; {then_read}"
+                 fence.proxy.async; cp.async.bulk.global.shared::cta.bulk_group [data+16], [s], 16;
+                 cp.async.bulk.commit_group; cp.async.bulk.wait_group 0; {then_read}"
             ),
             None,
         ),

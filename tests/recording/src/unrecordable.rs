@@ -10,6 +10,7 @@ pub const UNRECORDABLE: &[(&[&str], &str)] = &[
     (&["createpolicy"], "its result is opaque"),
     (&["membar", "fence"], "it orders the accesses of several threads, whose interleaving is not deterministic"),
     (&["mbarrier"], "its state is opaque, and whether a wait succeeds depends on timing"),
+    (&["tensormap"], "it changes a tensor map, whose bytes are opaque and differ here"),
     (&["cp"], "it only moves bytes, at a time that is not deterministic"),
     (&["ldu"], "it needs one address for the whole warp, and otherwise is `ld`"),
     (&["cvta", "mapa", "alloca", "stacksave", "stackrestore"], "it works on addresses, which each device lays out in its own way"),

@@ -7,11 +7,16 @@
 //! A slot names a lane and one of its page's records. Where neighbouring lanes access neighbouring
 //! words they share a record, and are checked as one.
 
+mod sweep;
+
+pub use sweep::{Objection, Sweep};
+
 use super::Suspicion;
 use super::record::{Record, Visit};
 use super::timeline::Release;
 use crate::lanes::{Mask, first};
-use std::collections::HashMap;
+use crate::machine::{Owner, Region};
+use std::collections::{BTreeMap, HashMap};
 
 pub const PAGE_BYTES: usize = 1024;
 
@@ -195,6 +200,37 @@ impl Page {
         };
         self.put(cells, per_lane, which, Record { lanes, ..new });
         Ok(written)
+    }
+}
+
+#[derive(Default)]
+pub struct Shadows {
+    /// For each seat.
+    pub shared: Vec<Shadow>,
+    /// For each buffer, by its address.
+    global: BTreeMap<u64, Shadow>,
+}
+
+impl Shadows {
+    /// The shadow of a region that threads can race on, the region's offset in it, and whether it is shared memory.
+    /// `first_seat` is that of the cluster.
+    #[inline(always)]
+    pub fn of(&mut self, region: &Region, first_seat: usize) -> Option<(&mut Shadow, usize, bool)> {
+        match region.owner {
+            Owner::Global(start) => Some((
+                self.global
+                    .entry(start)
+                    .or_insert_with(|| Shadow::new(region.len)),
+                0,
+                false,
+            )),
+            Owner::Shared { rank, offset, .. } => Some((
+                &mut self.shared[first_seat + rank as usize],
+                offset as usize,
+                true,
+            )),
+            Owner::Const(_) | Owner::Local | Owner::Parameters => None,
+        }
     }
 }
 

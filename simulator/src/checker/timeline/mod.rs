@@ -4,7 +4,12 @@
 //! more than that: `__syncthreads` and a full `__syncwarp` each record one time. Whatever else
 //! synchronises passes [`Clock`]s from thread to thread.
 
+mod asynchronous;
+
+pub use asynchronous::{Proxy, ProxyFence, Queue, Ticket};
+
 use super::clock::{Clock, Key};
+use super::record::Record;
 use super::{Actor, Checker};
 use crate::lanes::{ALL, Mask, Row, each, has, row_of};
 use crate::machine::{Order, Ordering, Scope};
@@ -12,6 +17,19 @@ use std::collections::HashMap;
 
 /// A clock has a leaf for each warp of a block, and one more that holds for all its threads.
 const WHOLE_BLOCK: usize = 32;
+
+/// The children of a clock's root.
+#[derive(Clone, Copy)]
+enum Part {
+    /// The accesses of threads.
+    Threads,
+    /// The asynchronous work that has ended.
+    Queues,
+    /// The accesses of threads that a proxy fence of each kind has come after.
+    FencedShared,
+    FencedGlobal,
+    ReleasedMaps,
+}
 
 /// What a write passes on to those who see it.
 #[derive(Clone, Default)]
@@ -125,6 +143,10 @@ pub struct Timeline {
     fenced: Release,
     warps: Vec<WarpTimeline>,
     points: HashMap<Point, Phases>,
+    /// The number of each queue that the block has used.
+    channels: HashMap<Queue, usize>,
+    /// For the address of each tensor map that the block has acquired, the writes that were released by then.
+    acquired_maps: HashMap<u64, Clock>,
     height: u32,
 }
 
@@ -147,9 +169,21 @@ impl Timeline {
         (self.stamp, self.now, self.barrier) = ((number as u32).wrapping_add(1), 0, 0);
         (self.known, self.seen, self.fenced) = Default::default();
         self.points.clear();
+        self.channels.clear();
+        self.acquired_maps.clear();
     }
 
     fn key(&self, stamp: u32, warp: usize) -> Key {
+        let part = if stamp & Record::QUEUED == 0 {
+            Part::Threads
+        } else {
+            Part::Queues
+        };
+        self.key_in_part(stamp & !Record::QUEUED, warp)
+            .under(part as usize)
+    }
+
+    fn key_in_part(&self, stamp: u32, warp: usize) -> Key {
         Key {
             index: u64::from(stamp) * (WHOLE_BLOCK as u64 + 1) + warp as u64,
             height: self.height,
