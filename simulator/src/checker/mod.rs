@@ -119,12 +119,35 @@ pub enum Finding {
         /// The threads, by their linear index in the block.
         absent: Vec<u32>,
     },
+    /// An instruction other than a `mov` used a register of a `wgmma` that has not been waited for.
+    #[error(
+        "this {access} of a register comes before the wait for the `wgmma` that uses it, at {product}"
+    )]
+    RegisterInFlight {
+        /// What the instruction does with the register.
+        access: AccessKind,
+        /// The `wgmma`.
+        product: Site,
+    },
+    /// No `wgmma.fence` orders a `wgmma` after the writes to its registers.
+    #[error("this `wgmma` needs a `wgmma.fence` {}", fence_place(write))]
+    UnfencedProduct {
+        /// The write, unless the warp has run no fence at all.
+        write: Option<Site>,
+    },
     /// Threads that must run the same barrier instruction ran different ones.
     #[error("divergent barrier: it must be the same for all threads, but another is at {other}")]
     DivergentBarrier {
         /// A thread at the other instruction.
         other: Site,
     },
+}
+
+fn fence_place(write: &Option<Site>) -> String {
+    match write {
+        Some(write) => format!("after the write to its registers at {write}"),
+        None => "before it".into(),
+    }
 }
 
 fn making(value: f64, opcode: Option<&str>, operands: &[f64]) -> String {

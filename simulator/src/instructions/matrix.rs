@@ -4,9 +4,10 @@
 //! one register for each lane and the elements of a register side by side.
 
 use super::Opcodes;
-use super::matrix_fragment::{Element, Product, shape, with_whole_warp};
+use super::matrix_fragment::{Element, Product, read_factor, shape, with_whole_warp};
+use super::tensor_core::Family;
 use crate::AccessKind;
-use crate::lanes::{ALL, Registers, Slot, row_of};
+use crate::lanes::{ALL, row_of};
 use crate::machine::{Request, Window};
 use crate::program::{Decoder, Result};
 use crate::softfloat;
@@ -85,27 +86,6 @@ fn transfer(d: &mut Decoder) -> Result {
     })
 }
 
-/// Reads A, or B transposed: `rows` by `k`, in tiles that go down and then across.
-fn read_factor(
-    registers: Registers,
-    slots: &[Slot],
-    element: Element,
-    rows: usize,
-    k: usize,
-) -> Vec<f64> {
-    let (per, mut values) = (element.per_register(), vec![0.0; rows * k]);
-    for (tile, &slot) in slots.iter().enumerate() {
-        let (top, left) = (tile % (rows / 8) * 8, tile / (rows / 8) * 4 * per);
-        for (lane, position) in
-            (0..32).flat_map(|lane| (0..per).map(move |position| (lane, position)))
-        {
-            values[(top + lane / 4) * k + left + lane % 4 * per + position] =
-                element.value(registers, slot, lane, position);
-        }
-    }
-    values
-}
-
 /// The shapes, as M and K, that a type of factor has, and the first architecture with each.
 fn shapes(factor: Element) -> &'static [(usize, usize, u32)] {
     match (factor, factor.bits()) {
@@ -138,7 +118,7 @@ fn multiply(d: &mut Decoder) -> Result {
     }
     d.flag("row");
     d.flag("col");
-    let product = Product::read(d, [td, ta, tb, tc], [m, n, k])?;
+    let product = Product::read(d, Family::Mma, [td, ta, tb, tc], [m, n, k])?;
     let [result, a, b, c] = d.exactly()?;
     let mut slots = |operand, element: Element, size: usize, written| {
         d.vector(
@@ -150,26 +130,16 @@ fn multiply(d: &mut Decoder) -> Result {
     };
     let (a, b) = (slots(a, ta, m * k, false)?, slots(b, tb, n * k, false)?);
     let (c, result) = (slots(c, tc, m * n, false)?, slots(result, td, m * n, true)?);
-    let per = td.per_register();
     with_whole_warp(d, move |context| {
         let registers = context.registers;
         let (a, b) = (
-            read_factor(registers, &a, ta, m, k),
-            read_factor(registers, &b, tb, n, k),
+            read_factor(registers, &a, ta, m),
+            read_factor(registers, &b, tb, n),
         );
-        for lane in 0..32 {
-            let mut cells = [0; 4];
-            // A lane holds two neighbours of its row, then the two that are eight rows below.
-            for index in 0..m / 4 {
-                let (row, column) = (lane / 4 + index / 2 * 8, lane % 4 * 2 + index % 2);
-                let start = tc.value(registers, c[index / per], lane, index % per);
-                cells[index / per] |= product.sum(start, &a[row * k..][..k], &b[column * k..])
-                    << (index % per * td.bits());
-            }
-            result
-                .iter()
-                .zip(cells)
-                .for_each(|(&slot, cell)| registers.set(slot, lane, cell));
+        let mut cells = Vec::from_iter(c.iter().map(|&slot| registers.values(slot)));
+        product.accumulate_tiles(context.run.device, &a, &b, &mut cells);
+        for (&slot, cells) in result.iter().zip(cells) {
+            registers.write_values(slot, ALL, cells);
         }
         Ok(())
     })

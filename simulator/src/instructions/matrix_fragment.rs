@@ -1,8 +1,10 @@
-//! What `mma` and `wmma` share: the types of elements, and the sum of products.
+//! What `mma`, `wmma` and `wgmma` share: the types of elements, their layout in registers, and the sum of products.
 
 use super::float_style::format_of;
+use super::tensor_core::{Family, Rule};
 use super::{extend, saturate};
-use crate::lanes::{ALL, Lane, Mask, Registers, Slot, first};
+use crate::Properties;
+use crate::lanes::{ALL, Lane, Mask, Registers, Row, Slot, first};
 use crate::machine::{Context, Outcome};
 use crate::program::{Action, Decoder, Result};
 use crate::softfloat::{self, Format, Number, Rounding};
@@ -58,6 +60,11 @@ impl Element {
         matches!(self, Self::Float(..))
     }
 
+    /// Whether A and B can have it.
+    pub fn is_factor(self) -> bool {
+        self.bits() != 32 || self == Self::Float(softfloat::TF32, 32)
+    }
+
     pub fn register(self) -> Type {
         if self.bits() == 64 { F64 } else { B32 }
     }
@@ -67,13 +74,36 @@ impl Element {
     }
 
     /// Every element, and every sum of products of integers here, fits a double exactly.
-    pub fn value(self, registers: Registers, slot: Slot, lane: usize, position: usize) -> f64 {
-        let cell = registers.get(slot, lane) >> (position * self.bits());
+    #[inline(always)]
+    pub fn value(self, cell: u64, position: usize) -> f64 {
+        let cell = cell >> (position * self.bits());
         match self {
             Self::Float(format, bits) => format.to_f64(cell >> (bits - format.bits())),
             Self::Integer { signed, bits } => extend(cell, bits, signed) as i64 as f64,
         }
     }
+}
+
+/// Reads A, or B transposed, row by row. Its tiles of eight rows go down and then across.
+pub fn read_factor(
+    registers: Registers,
+    slots: &[Slot],
+    element: Element,
+    rows: usize,
+) -> Vec<f64> {
+    let per = element.per_register();
+    let k = 32 * per * slots.len() / rows;
+    let mut values = vec![0.0; rows * k];
+    for (tile, &slot) in slots.iter().enumerate() {
+        let (top, left) = (tile % (rows / 8) * 8, tile / (rows / 8) * 4 * per);
+        for (lane, cell) in registers.values(slot).into_iter().enumerate() {
+            let own = &mut values[(top + lane / 4) * k + left + lane % 4 * per..][..per];
+            for (position, value) in own.iter_mut().enumerate() {
+                *value = element.value(cell, position);
+            }
+        }
+    }
+    values
 }
 
 /// Takes a shape such as `.m16n8k16`.
@@ -86,14 +116,13 @@ pub fn shape(d: &mut Decoder) -> Result<[usize; 3]> {
     shape.ok_or("needs a shape, such as `.m16n8k16`".into())
 }
 
-/// How one element of `D = A B + C` is computed.
-///
-/// The manual leaves the order and rounding of a floating-point sum open. Here it is a chain of
-/// fused steps in double precision, rounded to nearest at the end.
+/// How `D = A B + C` is computed.
 #[derive(Clone, Copy)]
 pub struct Product {
-    factor: Element,
-    result: Element,
+    family: Family,
+    /// Those of D, A, B and C.
+    types: [Element; 4],
+    k: usize,
     /// Single bits are combined with `xor`, and not with `and`.
     differs: bool,
     saturates: bool,
@@ -103,7 +132,8 @@ impl Product {
     /// Takes the modifiers that go with the types of D, A, B and C.
     pub fn read(
         d: &mut Decoder,
-        [td, ta, tb, tc]: [Element; 4],
+        family: Family,
+        types @ [td, ta, tb, tc]: [Element; 4],
         [m, n, k]: [usize; 3],
     ) -> Result<Self> {
         let suits = |sum: Element| match (sum, ta) {
@@ -132,31 +162,89 @@ impl Product {
             0
         };
         Ok(Self {
-            factor: ta,
-            result: td,
+            family,
+            types,
+            k,
             differs,
             saturates: !td.is_float() && d.flag("satfinite"),
         })
     }
 
-    /// The bits of `start` plus the products of a row and a column.
-    pub fn sum(self, start: f64, row: &[f64], column: &[f64]) -> u64 {
-        let sum = row
-            .iter()
-            .zip(column)
-            .fold(start, |sum, (&a, &b)| match self.factor.bits() {
-                1 if self.differs => sum + (a - b).abs(),
-                64 => a.mul_add(b, sum),
-                // The product is exact.
-                _ => sum + a * b,
-            });
-        match self.result {
+    /// Adds the product of `a` and the transpose of `b` to `sums`. All three go row by row.
+    pub fn accumulate(self, device: &Properties, a: &[f64], b: &[f64], sums: &mut [f64]) {
+        let k = self.k;
+        if let [
+            Element::Float(td, _),
+            Element::Float(ta, ..64),
+            Element::Float(tb, _),
+            Element::Float(tc, _),
+        ] = self.types
+        {
+            // `wmma` with two types of sums works in the wider.
+            let sum = if td == tc { td } else { softfloat::F32 };
+            let rule = Rule::of(device.compute_capability.0, self.family, [ta, tb], sum, k);
+            return rule.accumulate(a, b, k, sums);
+        }
+        for (row, sums) in a.chunks(k).zip(sums.chunks_mut(b.len() / k)) {
+            for (column, sum) in b.chunks(k).zip(sums) {
+                let pairs = row.iter().zip(column);
+                *sum = pairs.fold(*sum, |sum, (&a, &b)| match self.types[1].bits() {
+                    1 if self.differs => sum + (a - b).abs(),
+                    64 => a.mul_add(b, sum),
+                    _ => sum + a * b,
+                });
+            }
+        }
+    }
+
+    /// The elements in one lane of a register of D.
+    pub fn sums_in(self, cell: u64) -> impl Iterator<Item = f64> {
+        let element = self.types[0];
+        (0..element.per_register()).map(move |position| element.value(cell, position))
+    }
+
+    /// The bits of a sum as an element of D.
+    #[inline]
+    pub fn encode(self, sum: f64) -> u64 {
+        match self.types[0] {
             Element::Float(softfloat::F32, _) => (sum as f32).to_cell().into(),
             Element::Float(format, _) => {
                 format.encode(Number::from_f64(sum), Rounding::NearestEven)
             }
-            _ if self.saturates => saturate(sum as i128, 32, true) as u64,
-            _ => sum as i64 as u64,
+            _ if self.saturates => (saturate(sum as i128, 32, true) as u32).into(),
+            _ => (sum as i64 as u32).into(),
+        }
+    }
+
+    /// Turns the registers of C into those of D, for `mma` and `wgmma`. They hold tiles of eight by eight, which go
+    /// down and then across. A lane has two neighbours of one row of each.
+    pub fn accumulate_tiles(
+        self,
+        device: &Properties,
+        a: &[f64],
+        b: &[f64],
+        cells: &mut [Row<u64>],
+    ) {
+        let (element, m, n) = (self.types[0], a.len() / self.k, b.len() / self.k);
+        let per = element.per_register();
+        // The register and the position in it of each of a lane's elements, and where that of lane 0 is in the matrix.
+        let elements = (0..m * n / 32).map(|index| {
+            let (top, left) = (index / 2 % (m / 8) * 8, index / 2 / (m / 8) * 8);
+            (index / per, index % per, top * n + left + index % 2)
+        });
+        let places: Row<usize> = std::array::from_fn(|lane| lane / 4 * n + lane % 4 * 2);
+        let mut sums = vec![0.0; m * n];
+        for (register, position, start) in elements.clone() {
+            for (&cell, place) in cells[register].iter().zip(places) {
+                sums[start + place] = element.value(cell, position);
+            }
+        }
+        self.accumulate(device, a, b, &mut sums);
+        cells.fill([0; 32]);
+        for (register, position, start) in elements {
+            for (cell, place) in cells[register].iter_mut().zip(places) {
+                *cell |= self.encode(sums[start + place]) << (position * element.bits());
+            }
         }
     }
 }

@@ -4,6 +4,7 @@
 //! have room for more. That is no GPU's layout, so code which assumes one fails.
 
 use super::matrix_fragment::{Element, Product, shape, with_whole_warp};
+use super::tensor_core::Family;
 use super::{Opcodes, load_store};
 use crate::AccessKind;
 use crate::lanes::{ALL, Registers, Slot, row_of};
@@ -84,12 +85,8 @@ impl Fragment {
 
     fn value(&self, registers: Registers, row: usize, column: usize) -> f64 {
         let (index, per) = (row * self.columns + column, self.element.per_register());
-        self.element.value(
-            registers,
-            self.slots[index / 32 / per],
-            index % 32,
-            index / 32 % per,
-        )
+        let cell = registers.get(self.slots[index / 32 / per], index % 32);
+        self.element.value(cell, index / 32 % per)
     }
 
     /// Sets the fragment from the bits of the matrix's elements, row by row.
@@ -203,7 +200,7 @@ fn multiply(d: &mut Decoder) -> Result {
         read(c, "c", types[3])?,
         read(result, "d", types[0])?,
     ];
-    let (product, [m, n, k]) = (Product::read(d, types, shape)?, shape);
+    let (product, [m, n, k]) = (Product::read(d, Family::Wmma, types, shape)?, shape);
     with_whole_warp(d, move |context| {
         let registers = context.registers;
         let rows: Vec<f64> = (0..m * k)
@@ -212,14 +209,12 @@ fn multiply(d: &mut Decoder) -> Result {
         let columns: Vec<f64> = (0..n * k)
             .map(|i| b.value(registers, i % k, i / k))
             .collect();
-        let sum = |i| {
-            product.sum(
-                c.value(registers, i / n, i % n),
-                &rows[i / n * k..][..k],
-                &columns[i % n * k..],
-            )
-        };
-        result.set(registers, &(0..m * n).map(sum).collect::<Vec<_>>());
+        let mut sums = Vec::from_iter((0..m * n).map(|i| c.value(registers, i / n, i % n)));
+        product.accumulate(context.run.device, &rows, &columns, &mut sums);
+        result.set(
+            registers,
+            &Vec::from_iter(sums.into_iter().map(|sum| product.encode(sum))),
+        );
         Ok(())
     })
 }

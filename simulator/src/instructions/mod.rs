@@ -53,6 +53,7 @@ mod integer;
 mod load_store;
 mod logic;
 mod matrix;
+mod matrix_async;
 mod matrix_fragment;
 mod matrix_opaque;
 mod mbarrier;
@@ -60,12 +61,14 @@ mod movement;
 mod special;
 mod system_call;
 mod tensor_copy;
+mod tensor_core;
 mod tensor_map;
 mod texture;
 mod video;
 mod warp;
 
 pub use float_style::{format_of, is_packed};
+pub use matrix_fragment::{Element, Product, read_factor};
 pub use special::read as read_special;
 
 use crate::program::{Decoder, Result};
@@ -96,6 +99,7 @@ const GROUPS: &[Opcodes] = &[
     atomic::OPCODES,
     warp::OPCODES,
     matrix::OPCODES,
+    matrix_async::OPCODES,
     matrix_opaque::OPCODES,
     video::OPCODES,
 ];

@@ -3,6 +3,7 @@
 use super::barrier::Gathering;
 use super::context::Worker;
 use super::in_flight::InFlight;
+use super::register_pool::RegisterPool;
 use super::stall::Stall;
 use super::warp::{State, Warp};
 use super::{Context, Outcome, Run};
@@ -25,6 +26,8 @@ pub struct Block {
     /// `%clock`, which moves when it is read.
     pub clock: u64,
     pub in_flight: InFlight,
+    /// It is made at the first `setmaxnreg`.
+    pub register_pool: Option<Box<RegisterPool>>,
 }
 
 /// How a round of turns ended.
@@ -67,6 +70,7 @@ impl Cluster {
             open_barriers: 0,
             clock: 0,
             in_flight: InFlight::default(),
+            register_pool: None,
         };
         Self {
             blocks: (0..blocks).map(block).collect(),
@@ -89,6 +93,7 @@ impl Cluster {
             block.shared.fill(JUNK);
             block.live_warps = ALL >> (32 - warps);
             block.clock = 0;
+            block.register_pool = None;
             if std::mem::take(&mut block.open_barriers) != 0 {
                 block.barriers = Default::default();
             }
@@ -140,8 +145,15 @@ impl Cluster {
                 }
             }
             self.settle_barriers(run, worker, index)?;
+            self.settle_registers(run, index);
+            if run.entry.has_products {
+                self.settle_products(run, worker, index)?;
+            }
         }
         if self.blocks.iter().all(|block| block.live_warps == 0) {
+            if run.launch.check {
+                self.check_register_requests(run)?;
+            }
             return Ok(Round::Finished);
         }
         self.settle_cluster_barrier(run, worker);

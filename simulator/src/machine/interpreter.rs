@@ -35,7 +35,8 @@ versioned! {
 impl Context<'_> {
     /// Runs until every thread has exited, waits, or has had its share.
     pub(super) fn take_turn(&mut self) -> Outcome {
-        let run = if self.run.watched || self.run.launch.stop_at_nan {
+        let run = if self.run.watched || self.run.launch.stop_at_nan || self.run.entry.has_products
+        {
             runner::<Watched>()
         } else {
             runner::<Plain>()
@@ -81,8 +82,10 @@ impl Context<'_> {
             let counts = M::WATCHED && self.run.launch.counters;
             let follows =
                 M::WATCHED && (self.run.launch.stop_at_nan || !self.warp.marks.is_empty());
+            let in_flight = M::WATCHED && self.warp.products.are_followed(self.run.launch.check);
             if !counts
                 && !follows
+                && !in_flight
                 && whole
                 && let Action::Vector {
                     streak: streak @ 1..,
@@ -109,6 +112,9 @@ impl Context<'_> {
             self.pc = pc as u32;
             if follows {
                 self.follow_marks(all)?;
+            }
+            if in_flight {
+                self.follow_products(all)?;
             }
             if counts {
                 self.count(op, all, lanes);
@@ -251,6 +257,17 @@ impl Context<'_> {
             }),
             Action::ClusterWait => self.warp.add(Group {
                 state: State::AtClusterBarrier,
+                ..here
+            }),
+            Action::ProductWait { keep } if self.warp.products.due(*keep) == 0 => {
+                self.warp.add(here.advanced())
+            }
+            Action::ProductWait { .. } => self.warp.add(Group {
+                state: State::AtProducts,
+                ..here
+            }),
+            Action::SetRegisters(_) => self.warp.add(Group {
+                state: State::AtRegisters,
                 ..here
             }),
             _ => unreachable!("`run_group` handles the others"),

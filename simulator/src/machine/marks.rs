@@ -102,13 +102,18 @@ impl Marks {
 
 impl Context<'_> {
     /// Where a register of the current function is in the warp's file.
-    fn register_number(&self, slot: Slot) -> u32 {
+    pub(super) fn register_number(&self, slot: Slot) -> u32 {
         let function = self.run.program.notes[self.pc as usize].function;
         self.run.entry.frames[function as usize].unwrap_or(0) + slot.offset
     }
 
     pub(super) fn mark_loaded(&mut self, slot: Slot, lane: usize, cause: Cause) {
-        let (register, pc) = (self.register_number(slot), self.user_pc(lane));
+        self.mark_register(self.register_number(slot), lane, self.pc, cause);
+    }
+
+    /// Marks the register at this offset of the warp's file, as a result of the operation at `pc`.
+    pub(super) fn mark_register(&mut self, register: u32, lane: usize, pc: u32, cause: Cause) {
+        let pc = self.run.user_pc(&self.warp.threads[lane].stack, pc);
         let marks = &mut self.warp.marks;
         marks.made += 1;
         let mark = Mark {

@@ -7,6 +7,7 @@
 //! `asynchronous` checks an access that outlasts its instruction; a bulk copy is a `shipment` that stays `in_flight`.
 //! Threads meet in `collective` and `barrier`, and `call` keeps their stacks. `stall` tells a
 //! deadlock from a long wait, and `report` puts faults into words.
+//! Warp groups multiply in `products`, and trade registers in `register_pool`.
 //! `marks` follows the values that `unwritten` and `non_finite` suspect, until one has an effect.
 
 mod access;
@@ -22,6 +23,8 @@ mod indivisible;
 mod interpreter;
 mod marks;
 mod non_finite;
+mod products;
+mod register_pool;
 mod report;
 mod shipment;
 mod stall;
@@ -39,6 +42,8 @@ pub use context::{Context, Outcome, Run};
 pub use grid::execute;
 pub use in_flight::Incoming;
 pub use indivisible::{read_indivisibly, update_indivisibly, update_privately};
+pub use products::{AsyncProduct, Factor, Left};
+pub use register_pool::RegisterRequest;
 pub use shipment::{Cargo, Piece, Reduction, Shipment};
 pub use transfer::Transfer;
 pub use warp::PendingCopy;

@@ -22,7 +22,7 @@ pub enum Class {
 }
 
 impl Class {
-    fn of(value: f64) -> Self {
+    pub fn of(value: f64) -> Self {
         match value {
             _ if value.is_nan() => Self::Nan,
             _ if value.is_infinite() => Self::Infinite,
@@ -87,6 +87,16 @@ pub struct Making {
 }
 
 impl Making {
+    /// That of the `wgmma` with an operation at `start`.
+    pub fn of_product(start: u32, value: f64) -> Self {
+        Self {
+            start,
+            value,
+            operands: [0.0; 3],
+            count: 0,
+        }
+    }
+
     pub fn finding(self, program: &Program) -> Finding {
         let flow = program.flow_at(self.start).filter(|flow| !flow.in_math);
         Finding::NotFinite {

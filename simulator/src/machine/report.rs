@@ -125,6 +125,8 @@ impl Run<'_> {
                     State::Converging => "waiting for the rest of the warp",
                     State::AtBarrier => "waiting for a barrier",
                     State::AtClusterBarrier => "waiting for the cluster's barrier",
+                    State::AtProducts => "waiting for the rest of the warp group",
+                    State::AtRegisters => "waiting for registers that no warp has released",
                 };
                 let threads = each(group.lanes).map(|lane| (32 * warp.index + lane) as u32);
                 let key = (site.block, site.ptx_line, activity);
@@ -181,11 +183,14 @@ impl Context<'_> {
     }
 
     pub(super) fn site(&self, lane: usize) -> Site {
-        self.run.site(
-            self.block().number,
-            32 * self.warp.index + lane,
-            self.user_pc(lane),
-        )
+        self.site_at(lane, self.pc)
+    }
+
+    /// This lane at an operation that it ran earlier in the same call.
+    pub(super) fn site_at(&self, lane: usize, pc: u32) -> Site {
+        let pc = self.run.user_pc(&self.warp.threads[lane].stack, pc);
+        self.run
+            .site(self.block().number, 32 * self.warp.index + lane, pc)
     }
 
     #[cold]

@@ -6,6 +6,7 @@
 use super::Run;
 use super::call::Stack;
 use super::marks::Marks;
+use super::products::Products;
 use super::stall::Polls;
 use crate::counters::OpenVisits;
 use crate::lanes::{ALL, Mask, RegisterFile, Registers, Row, each, row_of};
@@ -26,6 +27,10 @@ pub enum State {
     AtBarrier,
     /// At a `ClusterWait`.
     AtClusterBarrier,
+    /// At a `ProductWait`.
+    AtProducts,
+    /// At a `SetRegisters`.
+    AtRegisters,
 }
 
 #[derive(Clone, Copy, Hash)]
@@ -85,6 +90,7 @@ pub struct Warp {
     pub polls: Polls,
     pub visits: OpenVisits,
     pub marks: Marks,
+    pub products: Products,
     /// Whether its block's barrier has counted it.
     pub arrived: bool,
     /// The lanes that arrived in this phase of the cluster's barrier, and those whose phase ended.
@@ -126,6 +132,7 @@ impl Warp {
             polls: Polls::default(),
             visits: OpenVisits::default(),
             marks: Marks::default(),
+            products: Products::default(),
             arrived: false,
             cluster_arrived: 0,
             cluster_released: 0,
@@ -137,6 +144,9 @@ impl Warp {
         self.visits = OpenVisits::default();
         if run.launch.check || run.launch.stop_at_nan {
             self.marks.clear();
+        }
+        if run.entry.has_products {
+            self.products = Products::default();
         }
         let kernel = &run.program.functions[run.entry.function];
         self.live = self.born;

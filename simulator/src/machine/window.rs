@@ -57,10 +57,10 @@ impl Window {
             .unwrap_or(Self::Global)
     }
 
-    /// The low bits are those of the packed `offset`, which keeps alignment and banks true.
+    /// The low bits are the packed `offset`, which keeps alignment and banks true. A matrix descriptor has only those.
     #[inline(always)]
     pub fn shared_address(variable: usize, offset: usize) -> u64 {
-        ((variable as u64 + 1) << VARIABLE_SHIFT) + offset as u64 % 1024
+        ((variable as u64 + 1) << VARIABLE_SHIFT) + offset as u64
     }
 
     /// The same place in the shared memory of the block with this rank.

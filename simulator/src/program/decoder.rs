@@ -184,6 +184,17 @@ impl<'a, 'b> Decoder<'a, 'b> {
         (self.builder.module.target_suffix.map(drop)).ok_or_else(|| format!("needs sm_{target}a"))
     }
 
+    /// Refuses the instruction in a module for any target but `sm_90a`.
+    pub fn only_sm_90a(&self) -> Result {
+        match (
+            self.builder.module.target,
+            self.builder.module.target_suffix,
+        ) {
+            (90, Some('a')) if self.version() >= (8, 0) => Ok(()),
+            _ => Err("needs the target sm_90a, and PTX 8.0".into()),
+        }
+    }
+
     pub fn version(&self) -> (u32, u32) {
         self.builder.module.version
     }

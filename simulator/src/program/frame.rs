@@ -53,16 +53,18 @@ impl Frame {
             if is_label[index] {
                 last_label = index;
             }
+            // A `wgmma` goes on using its registers after it has started.
+            let lets_go = !instruction.name.starts_with("wgmma");
             let mut mention = |register: usize| match &mut spans[register] {
                 Some(span) => {
-                    span.closed &= span.first != index && span.first >= last_label;
+                    span.closed &= lets_go && span.first != index && span.first >= last_label;
                     span.last = index;
                 }
                 new => {
                     *new = Some(Span {
                         first: index,
                         last: index,
-                        closed: instruction.guard.is_none(),
+                        closed: lets_go && instruction.guard.is_none(),
                     })
                 }
             };

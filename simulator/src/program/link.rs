@@ -3,7 +3,7 @@
 use super::body::MAX_REGISTER_BYTES;
 use super::{Constant, Program, within};
 use crate::lanes::Slot;
-use crate::machine::Window;
+use crate::machine::{RegisterRequest, Window};
 use crate::{LoadError, Properties, Signature};
 use std::collections::{BTreeMap, BTreeSet};
 use warpsmith_ptx as ptx;
@@ -21,6 +21,10 @@ pub struct Entry {
     /// The static variables, then the dynamic memory if the kernel uses it.
     pub shared: Vec<SharedVariable>,
     pub static_shared: usize,
+    /// Whether it can reach a `wgmma`.
+    pub has_products: bool,
+    /// The registers that a thread starts with, if `setmaxnreg` can change them.
+    pub registers: Option<u32>,
     /// `None` if a GPU's driver would size the stack by itself.
     stack: Option<ptx::KernelStack>,
 }
@@ -123,6 +127,8 @@ pub fn entry(
         parameters: Vec::new(),
         shared: Vec::new(),
         static_shared: 0,
+        has_products: false,
+        registers: None,
         stack: stacks.kernel(function),
     };
     let limit = if module.version >= (8, 1) {
@@ -166,6 +172,13 @@ pub fn entry(
         entry.shared.len(),
         Window::MAX_SHARED_VARIABLES,
     )?;
+
+    let reached = functions.iter().map(|&index| &program.functions[index]);
+    entry.has_products = reached.clone().any(|it| it.has_products);
+    let requests = Vec::from_iter(reached.flat_map(|it| &it.register_requests).copied());
+    if !requests.is_empty() {
+        entry.registers = RegisterRequest::at_entry(&module.functions[function].tuning, &requests);
+    }
 
     for index in functions {
         let (frame, function) = (entry.register_bytes as u32, &program.functions[index]);

@@ -31,6 +31,7 @@ pub use passing::{Passed, Values};
 
 use crate::checker::Checker;
 use crate::lanes::Slot;
+use crate::machine::RegisterRequest;
 use crate::memory::Memory;
 use crate::{LoadError, Location, Properties};
 use std::sync::Arc;
@@ -90,6 +91,9 @@ pub struct Function {
     pub calls_indirectly: bool,
     /// Whether it calls a function that the driver provides.
     pub calls_system: bool,
+    /// Whether it has a `wgmma`.
+    pub has_products: bool,
+    pub register_requests: Vec<RegisterRequest>,
     /// The line of a call that passes a type for which the calling convention has no place.
     pub unconventional_call: Option<u32>,
     /// The folder of its source, which tells the user's functions from a library's.

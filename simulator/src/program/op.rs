@@ -2,7 +2,7 @@
 
 use crate::lanes::vector::VectorFn;
 use crate::lanes::{Mask, Slot};
-use crate::machine::{Barrier, Call, Collective, Context, Outcome, Transfer};
+use crate::machine::{Barrier, Call, Collective, Context, Outcome, RegisterRequest, Transfer};
 
 pub struct Op {
     pub action: Action,
@@ -50,6 +50,12 @@ pub enum Action {
     Barrier(Box<Barrier>),
     /// Waits for the cluster's barrier.
     ClusterWait,
+    /// Waits with the warp group for its `wgmma`s, but for the latest `keep` groups of them.
+    ProductWait {
+        keep: u64,
+    },
+    /// Waits until the block's pool has the registers.
+    SetRegisters(RegisterRequest),
 }
 
 #[derive(Clone, Copy)]

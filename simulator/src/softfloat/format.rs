@@ -46,6 +46,10 @@ impl Format {
         1 + self.exponent_bits + self.fraction_bits
     }
 
+    pub const fn fraction_bits(self) -> u32 {
+        self.fraction_bits
+    }
+
     pub const fn sign(self) -> u64 {
         1 << (self.bits() - 1)
     }
@@ -72,7 +76,7 @@ impl Format {
     }
 
     /// The exponent of the smallest normal number.
-    const fn min_exponent(self) -> i32 {
+    pub const fn min_exponent(self) -> i32 {
         2 - (1 << (self.exponent_bits - 1))
     }
 

@@ -16,5 +16,7 @@ pub const UNRECORDABLE: &[(&[&str], &str)] = &[
     (&["cvta", "mapa", "alloca", "stacksave", "stackrestore"], "it works on addresses, which each device lays out in its own way"),
     (&["isspacep", "getctarank"], "its operand is such an address, so no seed can give it"),
     (&["tex"], "its operand is a texture object, which no seed can give"),
+    (&["wgmma"], "it needs four warps, operands in shared memory, and a target that only one architecture runs"),
+    (&["setmaxnreg"], "it moves registers between warps, and computes no value"),
     (&["activemask"], "it depends on how the lanes of a warp were scheduled"),
 ];

@@ -30,7 +30,6 @@ pub enum Queue {
     GroupWrites(usize),
     /// The reads of the `wgmma`s of the warpgroup with this index in the block. Its four warps share the queue and
     /// must number their work alike, since a wait in any of them counts for the reads of all.
-    #[allow(dead_code, reason = "`wgmma` is its user")]
     Products(usize),
 }
 
