@@ -35,6 +35,7 @@ mod specialised;
 mod stand_in;
 mod streams;
 mod tables;
+mod tensor_maps;
 mod tensors;
 mod textures;
 
