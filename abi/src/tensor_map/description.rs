@@ -72,6 +72,9 @@ impl Description {
     }
 
     /// The bytes from the tensor's address to the end of its last element.
+    ///
+    /// A store writes whole chunks of 16 bytes. If the rows are not a multiple of that long, it also overwrites the
+    /// bytes between the end of each row and the next such multiple.
     pub fn reach(&self) -> u128 {
         let outer = self.extents[1..self.rank].iter().zip(self.strides);
         let last_row = outer.map(|(&extent, stride)| u128::from(extent - 1) * u128::from(stride));

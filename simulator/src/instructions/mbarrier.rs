@@ -40,6 +40,15 @@ impl State {
         (bits >> 62 << 62 == Self::TAG).then_some(state)
     }
 
+    /// What a thread that waits for this phase is doing, in a report of a deadlock.
+    fn obstacle(self) -> &'static str {
+        match (self.pending, self.bytes) {
+            (1.., _) => "waiting for an mbarrier that lacks arrivals",
+            (_, 1..) => "waiting for an mbarrier that expects more bytes than were copied",
+            _ => "waiting for an mbarrier that expects fewer bytes than were copied",
+        }
+    }
+
     fn pack(self) -> u64 {
         let bytes = self.bytes & (2 * MAX_COUNT + 1);
         Self::TAG
@@ -278,14 +287,14 @@ fn transaction(d: &mut Decoder, window: Window, sign: i64) -> Result {
 }
 
 /// Lands the copies that report to a barrier, oldest first, while they are all that keeps it in the phase with this
-/// parity. Returns whether that phase has ended, and the barrier.
+/// parity. Returns the barrier and its state after that.
 fn await_phase(
     context: &mut Context,
     window: Window,
     address: u64,
     lane: usize,
     parity: bool,
-) -> Outcome<(bool, Point)> {
+) -> Outcome<(State, Point)> {
     loop {
         let (state, _, (rank, offset)) = read(context, window, address, lane)?;
         let point = Point::Mbarrier { rank, offset };
@@ -295,7 +304,7 @@ fn await_phase(
             .iter()
             .position(|copy| is_due && copy.barrier == offset)
         else {
-            return Ok((state.parity != parity, point));
+            return Ok((state, point));
         };
         let mut copy = incoming.remove(index);
         copy.shipment.deliver(context.blocks);
@@ -339,11 +348,14 @@ fn test(d: &mut Decoder, window: Window, tries: bool) -> Result {
             } else {
                 State::unpack(phase).unwrap_or_default().parity
             };
-            let (ended, point) = await_phase(context, address.window, place, leader, parity)?;
+            let (state, point) = await_phase(context, address.window, place, leader, parity)?;
+            let ended = state.parity != parity;
             each(alike).for_each(|lane| registers.set_predicate(result, lane, ended));
             if ended {
+                context.warp.awaiting.0 &= !alike;
                 context.inform(|checker, actor| checker.depart(actor, alike, point));
             } else {
+                context.warp.awaiting = (context.warp.awaiting.0 | alike, state.obstacle());
                 context.note_sleep();
             }
         }

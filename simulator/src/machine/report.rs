@@ -120,6 +120,9 @@ impl Run<'_> {
                 let pc = self.user_pc(&warp.threads[lane].stack, group.pc);
                 let site = self.site(cluster.blocks[warp.rank].number, 32 * warp.index + lane, pc);
                 let activity = match group.state {
+                    State::Ready | State::Deferred if group.lanes & warp.awaiting.0 != 0 => {
+                        warp.awaiting.1
+                    }
                     State::Ready | State::Deferred => "in a loop",
                     State::Meeting => "waiting for the other lanes of a member mask",
                     State::Converging => "waiting for the rest of the warp",

@@ -88,6 +88,8 @@ pub struct Warp {
     /// Every live thread that is not running right now is in one of these.
     pub groups: Vec<Group>,
     pub polls: Polls,
+    /// The lanes whose latest test of an mbarrier failed, and why the last of those did, for a report of a deadlock.
+    pub awaiting: (Mask, &'static str),
     pub visits: OpenVisits,
     pub marks: Marks,
     pub products: Products,
@@ -130,6 +132,7 @@ impl Warp {
             used_threads: true,
             groups: Vec::new(),
             polls: Polls::default(),
+            awaiting: (0, ""),
             visits: OpenVisits::default(),
             marks: Marks::default(),
             products: Products::default(),
@@ -158,6 +161,7 @@ impl Warp {
         });
         (self.cluster_arrived, self.cluster_released) = (0, 0);
         self.polls = Polls::default();
+        self.awaiting.0 = 0;
         if std::mem::take(&mut self.used_threads) || kernel.local_bytes > 0 {
             for lane in each(self.born) {
                 self.threads[lane].stack.restart(kernel.stack_bytes);

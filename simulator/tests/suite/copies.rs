@@ -98,13 +98,14 @@ fn a_bulk_copy_needs_its_wait_and_the_right_count() {
         ),
         Finding::MissingWait { .. }
     ));
-    let kind = fault(
-        SHARED,
-        &format!("{START} {}", bulk_load(528, WAIT)),
-        &shape(1, 128),
-    )
-    .kind;
-    assert!(matches!(kind, FaultKind::Deadlock(_)));
+    for (announced, reason) in [(528, "expects more bytes"), (496, "expects fewer bytes")] {
+        let body = format!("{START} {}", bulk_load(announced, WAIT));
+        let kind = fault(SHARED, &body, &shape(1, 128)).kind;
+        assert!(
+            matches!(kind, FaultKind::Deadlock(_)) && kind.to_string().contains(reason),
+            "{kind}"
+        );
+    }
     assert!(matches!(
         fault(SHARED, WAIT, &shape(1, 1)).kind,
         FaultKind::IllegalInstruction(_)
