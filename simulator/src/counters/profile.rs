@@ -3,10 +3,11 @@
 //! The other counters go by the user's source. These go by the PTX itself, so that a tool can weight the
 //! machine code that `ptxas` makes of it.
 
+use super::Counts;
 use crate::lanes::{Mask, Row, each};
 use crate::launch::volume;
 use crate::machine::Run;
-use crate::program::{Action, Op};
+use crate::program::{Action, Op, Program};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
@@ -109,6 +110,8 @@ fn add_loops(sums: &mut BTreeMap<u32, Visits>, more: &BTreeMap<u32, Visits>) {
 #[derive(Default)]
 pub struct Record {
     executions: Vec<Executions>,
+    /// Those of whole streaks of vector operations, by the first of each, until they are spread.
+    streaks: Vec<Executions>,
     loops: BTreeMap<u32, Visits>,
 }
 
@@ -127,6 +130,7 @@ impl Record {
     pub fn new(operations: usize) -> Self {
         Self {
             executions: vec![Executions::default(); operations],
+            streaks: vec![Executions::default(); operations],
             loops: BTreeMap::new(),
         }
     }
@@ -147,6 +151,33 @@ impl Record {
             threads: all.count_ones().into(),
             enabled_threads: lanes.count_ones().into(),
         });
+    }
+
+    /// These lanes ran the streak that starts at `pc`.
+    #[inline(always)]
+    pub fn count_streak(&mut self, pc: usize, lanes: Mask) {
+        let threads = lanes.count_ones().into();
+        self.streaks[pc].add(&Executions {
+            warps: 1,
+            threads,
+            enabled_threads: threads,
+        });
+    }
+
+    /// Counts the instructions of the streaks, here and in the `counts` of their locations.
+    pub fn spread_streaks(&mut self, program: &Program, counts: &mut [Counts]) {
+        let mut running = Executions::default();
+        for (pc, started) in std::mem::take(&mut self.streaks).iter().enumerate() {
+            running.add(started);
+            let note = &program.notes[pc];
+            if note.counted {
+                self.executions[pc].add(&running);
+                counts[note.location as usize].count_executions(&running, note.flops);
+            }
+            if !matches!(program.ops[pc].action, Action::Vector { streak: 2.., .. }) {
+                running = Executions::default();
+            }
+        }
     }
 
     /// Counts a trip, if the conditional jump at `pc` is the test at the end of a loop.

@@ -1,8 +1,8 @@
 //! The rules by which instructions and accesses are counted.
 
-use super::{Counts, Traffic};
+use super::{Counts, Executions, Traffic};
 use crate::AccessKind;
-use crate::lanes::{ALL, Mask, Row, each};
+use crate::lanes::{ALL, Mask, Row, each, first, has};
 use crate::machine::{Owner, Request};
 
 const SECTOR_BYTES: u64 = 32;
@@ -22,14 +22,49 @@ fn distinct(lanes: Mask, addresses: &Row<u64>, unit: u64, mut visit: impl FnMut(
     units.chunk_by(u64::eq).for_each(|same| visit(same[0]));
 }
 
+/// How many sectors `lanes` touch. An access is aligned and at most a sector long, so it lies in one.
+fn sectors(lanes: Mask, addresses: &Row<u64>) -> u64 {
+    // Most are near the first, and then a bit for each is quicker than sorting them.
+    let lowest = (addresses[first(lanes)] / SECTOR_BYTES).wrapping_sub(16);
+    let (mut near, mut distances) = (0u64, 0);
+    for lane in each(lanes) {
+        let distance = (addresses[lane] / SECTOR_BYTES).wrapping_sub(lowest);
+        near |= 1 << (distance % 64);
+        distances |= distance;
+    }
+    if distances < 64 {
+        return near.count_ones().into();
+    }
+    let mut count = 0;
+    distinct(lanes, addresses, SECTOR_BYTES, |_| count += 1);
+    count
+}
+
+/// Whether no two of `lanes` want different units that are a multiple of `together` units apart.
+fn is_conflict_free(lanes: Mask, addresses: &Row<u64>, unit: usize, together: usize) -> bool {
+    let (mut used, mut wanted) = (0u32, [0; BANKS]);
+    for lane in each(lanes) {
+        let index = addresses[lane] >> unit.trailing_zeros();
+        let bank = index as usize & (together - 1) & (BANKS - 1);
+        if has(used, bank) && wanted[bank] != index {
+            return false;
+        }
+        (used, wanted[bank]) = (used | 1 << bank, index);
+    }
+    true
+}
+
 /// A pass serves one word from each bank, to any number of lanes. So it serves a whole warp's
 /// accesses of up to 4 bytes, half a warp's of 8 bytes, and a quarter's of 16.
 fn bank_conflicts(size: usize, lanes: Mask, addresses: &Row<u64>) -> u64 {
     let unit = size.max(BANK_BYTES);
     let together = BANKS * BANK_BYTES / unit;
     let passes = (0..32).step_by(together).map(|start| {
-        let mut wanted = [0u64; BANKS];
         let lanes = lanes & ALL >> (32 - together) << start;
+        if is_conflict_free(lanes, addresses, unit, together) {
+            return 1;
+        }
+        let mut wanted = [0u64; BANKS];
         distinct(lanes, addresses, unit as u64, |index| {
             wanted[index as usize & (together - 1)] += 1
         });
@@ -50,6 +85,13 @@ impl Counts {
         self.divergent_branches += u64::from(branch == Some(true));
     }
 
+    /// The same for all the times that an instruction which is no branch has run.
+    pub(super) fn count_executions(&mut self, executions: &Executions, flops: u16) {
+        self.instructions += executions.warps;
+        self.thread_instructions += executions.enabled_threads;
+        self.flops += executions.enabled_threads * u64::from(flops);
+    }
+
     pub(crate) fn count_access(
         &mut self,
         request: &Request,
@@ -60,8 +102,7 @@ impl Counts {
         let traffic = match owner {
             Owner::Global(_) => {
                 self.global_requests += 1;
-                // An access is aligned and at most a sector long, so it lies in one.
-                distinct(lanes, addresses, SECTOR_BYTES, |_| self.sectors += 1);
+                self.sectors += sectors(lanes, addresses);
                 &mut self.global
             }
             Owner::Shared { .. } => {

@@ -162,7 +162,7 @@ impl<'a> Context<'a> {
     }
 
     /// The counts of the user's line that this lane is at, if the counters are on.
-    #[inline]
+    #[inline(always)]
     pub fn counts(&mut self, lane: usize) -> Option<&mut Counts> {
         let location = self.run.program.notes[self.user_pc(lane) as usize].location;
         self.worker.counts.get_mut(location as usize)

@@ -141,6 +141,7 @@ impl Grid<'_> {
             recruit,
         };
         let result = shift.work();
+        (shift.worker.record).spread_streaks(program, &mut shift.worker.counts);
         let mut shared = self.lock();
         if let Err(fault) = result {
             self.failed.store(true, Relaxed);

@@ -76,6 +76,8 @@ impl Context<'_> {
         let (registers, all) = (self.registers, group.lanes);
         let whole = all == self.warp.live;
         let alone = whole || self.warp.lanes_in(State::Ready) == 0;
+        // Inside a call, an instruction may count for the caller's line, so it cannot be counted by its place alone.
+        let is_outermost = M::WATCHED && self.warp.threads[first(all)].stack.calls.is_empty();
         let mut pc = group.pc as usize;
         loop {
             let op = &ops[pc];
@@ -83,7 +85,7 @@ impl Context<'_> {
             let follows =
                 M::WATCHED && (self.run.launch.stop_at_nan || !self.warp.marks.is_empty());
             let in_flight = M::WATCHED && self.warp.products.are_followed(self.run.launch.check);
-            if !counts
+            if (!counts || is_outermost)
                 && !follows
                 && !in_flight
                 && whole
@@ -92,6 +94,9 @@ impl Context<'_> {
                     ..
                 } = op.action
             {
+                if counts {
+                    self.worker.record.count_streak(pc, all);
+                }
                 let end = pc + streak as usize;
                 for op in &ops[pc..end] {
                     if let Action::Vector {
