@@ -1,8 +1,9 @@
 //! A library of GPU kernels in safe Rust.
 //!
-//! Each family is a folder, with its kernels and a typed host API. [`KernelFamily`] names all but `matmul` and
-//! `nbody`.
+//! Each family is a folder, with its kernels and a typed host API. [`KernelFamily`] names all but `attention`,
+//! `matmul` and `nbody`.
 //!
+//! - `attention`: fused attention, on the tensor cores.
 //! - [`broadphase`]: the boxes that overlap, and that rays meet.
 //! - [`grid_reduce`]: reductions, scans, compaction, histograms and sorting.
 //! - [`matmul`]: the product of two matrices.
@@ -15,8 +16,8 @@
 //!
 //! # Features
 //!
-//! Each family has a Cargo feature of the same name, and all are on by default. A build compiles every kernel of
-//! the families that are on, so name only those that you use:
+//! Each family has a Cargo feature of the same name, and all but `attention` are on by default. A build compiles
+//! every kernel of the families that are on, so name only those that you use:
 //!
 //! ```toml
 //! warpsmith-kernels = { git = "URL", default-features = false, features = ["grid_reduce"] }
@@ -33,6 +34,8 @@
 #[cfg(not(target_os = "cuda"))]
 extern crate std;
 
+#[cfg(feature = "attention")]
+pub mod attention;
 #[cfg(feature = "broadphase")]
 pub mod broadphase;
 #[cfg(any(feature = "broadphase", feature = "md_force", feature = "sph"))]
@@ -62,6 +65,8 @@ mod scratch;
 pub mod sdf_compute;
 #[cfg(feature = "sph")]
 pub mod sph;
+#[cfg(any(feature = "attention", feature = "sm80"))]
+mod tile_io;
 
 pub use family::KernelFamily;
 #[cfg(feature = "broadphase")]

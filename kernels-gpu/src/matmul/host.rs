@@ -21,6 +21,22 @@ pub enum Error {
         rows: usize,
         columns: usize,
     },
+    /// A buffer does not suit the matrices of a batch.
+    #[error(
+        "{matrix} has {len} elements, but {batches} matrices of {rows} rows of {columns} that start {stride} apart take {least}"
+    )]
+    BatchLength {
+        matrix: char,
+        len: usize,
+        batches: usize,
+        rows: usize,
+        columns: usize,
+        stride: usize,
+        least: usize,
+    },
+    /// Two products of a batch would write the same elements.
+    #[error("the matrices of C start {stride} elements apart, but each has {size}")]
+    Overlap { stride: usize, size: usize },
 }
 
 /// What the factors can hold: `f32`, and with the feature `sm80` also `half::f16` and `half::bf16`.
@@ -30,7 +46,7 @@ pub trait Element: Plain {
         device: &'a Device,
         factors: FactorsArguments<'a, Self>,
         c: &'a mut Buffer<f32>,
-    ) -> warpsmith::Result<()>;
+    ) -> Result<(), Error>;
 }
 
 /// Queues `c` = `a` `b`. The sums are in `f32`, and have the same bits on every run.
@@ -44,22 +60,27 @@ pub fn multiply<T: Element>(
     c: &mut Buffer<f32>,
 ) -> Result<(), Error> {
     let Shape { m, n, k } = shape;
-    for (matrix, len, rows, columns) in [
-        ('A', a.len(), m, k),
-        ('B', b.len(), k, n),
-        ('C', c.len(), m, n),
-    ] {
-        if rows.checked_mul(columns) != Some(len) {
-            return Err(Error::Length {
-                matrix,
-                len,
-                rows,
-                columns,
-            });
-        }
-    }
+    check_matrix('A', a.len(), [m, k])?;
+    check_matrix('B', b.len(), [k, n])?;
+    check_matrix('C', c.len(), [m, n])?;
     c.clear_if_spoiled()?;
-    Ok(T::launch(device, FactorsArguments { shape, a, b }, c)?)
+    T::launch(device, FactorsArguments { shape, a, b }, c)
+}
+
+pub(super) fn check_matrix(
+    matrix: char,
+    len: usize,
+    [rows, columns]: [usize; 2],
+) -> Result<(), Error> {
+    match rows.checked_mul(columns) == Some(len) {
+        true => Ok(()),
+        false => Err(Error::Length {
+            matrix,
+            len,
+            rows,
+            columns,
+        }),
+    }
 }
 
 fn grid<T>(tile: TileShape, shape: Shape) -> Grid {
@@ -72,14 +93,14 @@ impl Element for f32 {
         device: &'a Device,
         factors: FactorsArguments<'a, f32>,
         c: &'a mut Buffer<f32>,
-    ) -> warpsmith::Result<()> {
+    ) -> Result<(), Error> {
         #[cfg(feature = "sm80")]
         if device.properties().compute_capability >= (8, 0) {
             let grid = grid::<f32>(scalar::ASYNC_TILE, factors.shape);
-            return scalar::multiply_async::launch(device, grid, factors, c);
+            return Ok(scalar::multiply_async::launch(device, grid, factors, c)?);
         }
         let grid = grid::<f32>(scalar::PORTABLE_TILE, factors.shape);
-        scalar::multiply_portable::launch(device, grid, factors, c)
+        Ok(scalar::multiply_portable::launch(device, grid, factors, c)?)
     }
 }
 
@@ -87,9 +108,8 @@ impl Element for f32 {
 macro_rules! halves {
     ($($half:ty),*) => {$(
         impl Element for $half {
-            fn launch<'a>(device: &'a Device, factors: FactorsArguments<'a, Self>, c: &'a mut Buffer<f32>) -> warpsmith::Result<()> {
-                let grid = grid::<Self>(super::tensor::TENSOR_TILE, factors.shape);
-                super::tensor::multiply_halves::launch::<Self>(device, grid, factors, c)
+            fn launch<'a>(device: &'a Device, factors: FactorsArguments<'a, Self>, c: &'a mut Buffer<f32>) -> Result<(), Error> {
+                super::Gemm::new(factors.shape).run(device, factors.a, factors.b, c)
             }
         }
     )*};

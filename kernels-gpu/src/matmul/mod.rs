@@ -12,20 +12,26 @@
 //! # Ok::<(), warpsmith_kernels::matmul::Error>(())
 //! ```
 //!
-//! The feature `sm80` adds what needs compute capability 8.0: asynchronous copies for `f32`, and `f16` and
-//! `bf16` on the tensor cores.
+//! The feature `sm80` adds what needs compute capability 8.0: asynchronous copies for `f32`, and the tensor cores.
+//! On those, `Gemm` multiplies `f16`, `bf16` and fp8, with transposes, batches and an epilogue of your own.
 //!
-//! Reading order: `tiles` cuts up the product, `staging` brings the factors to shared memory, and `scalar`
-//! and `tensor` are the kernels that multiply them there.
+//! Reading order: `tiles` cuts up the product, `staging` brings `f32` factors to shared memory, and `scalar`
+//! multiplies them there. `gemm` is all that uses the tensor cores.
 
+#[cfg(feature = "sm80")]
+mod gemm;
 #[cfg(not(target_os = "cuda"))]
 mod host;
 mod scalar;
 mod staging;
-#[cfg(feature = "sm80")]
-mod tensor;
 mod tiles;
 
+#[cfg(feature = "sm80")]
+pub use crate::tile_io::Output;
+#[cfg(all(feature = "sm80", not(target_os = "cuda")))]
+pub use gemm::Gemm;
+#[cfg(feature = "sm80")]
+pub use gemm::{Epilogue, Factor, Place, Unchanged, epilogue};
 #[cfg(not(target_os = "cuda"))]
 pub use host::{Element, Error, multiply};
 pub use tiles::{Shape, TileShape};

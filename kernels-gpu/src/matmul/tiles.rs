@@ -65,11 +65,14 @@ impl TileShape {
     /// The first row and column of this block's tile.
     #[inline(always)]
     pub(super) fn corner(self, shape: Shape) -> [usize; 2] {
+        self.corner_of(shape, block::index())
+    }
+
+    /// The first row and column of tile number `index`.
+    #[inline(always)]
+    pub(super) fn corner_of(self, shape: Shape, index: usize) -> [usize; 2] {
         let [down, across] = self.count(shape);
-        let (band, in_band) = (
-            block::index() / (BAND * across),
-            block::index() % (BAND * across),
-        );
+        let (band, in_band) = (index / (BAND * across), index % (BAND * across));
         let height = BAND.min(down - band * BAND);
         [
             (band * BAND + in_band % height) * self.rows,

@@ -1,8 +1,12 @@
 //! Each family against an independent host version, on `Device::best()`.
 
+#[cfg(feature = "attention")]
+mod attention;
 #[cfg(feature = "broadphase")]
 mod broadphase;
 mod family;
+#[cfg(feature = "sm80")]
+mod gemm;
 #[cfg(feature = "sort")]
 mod grid_reduce;
 #[cfg(all(feature = "md_force", feature = "sph"))]

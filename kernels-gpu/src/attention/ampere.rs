@@ -1,0 +1,164 @@
+//! FlashAttention-2 by `mma.sync`, on sm_80 and later.
+//!
+//! A block keeps a tile of queries in shared memory, and walks through the keys. The values of a tile arrive while
+//! its scores are computed, and the next keys while its weights are.
+
+use half::{bf16, f16};
+use warpsmith::mma::{Left, Right, SIDE, Sums};
+use warpsmith::pipeline;
+use warpsmith::prelude::*;
+
+use super::Element;
+use super::problem::Problem;
+use super::softmax::Softmax;
+use crate::tile_io::{Source, Target, VECTOR};
+
+pub const THREADS: usize = 128;
+/// A warp's strips of 16 queries. With only one, the tensor cores would wait for shared memory.
+const STRIPS: usize = 2;
+/// The queries of a block.
+pub const QUERIES: usize = THREADS / warp::LANES * STRIPS * SIDE;
+/// The fragments of keys in a tile. With heads of 128, the scores and the output then take 192 registers.
+const FRAGMENTS: usize = 4;
+const KEYS: usize = FRAGMENTS * SIDE;
+/// The vectors in a row of a fragment.
+const ACROSS: usize = SIDE / VECTOR;
+
+type Rows<T> = Shared<Vector<T, VECTOR>>;
+
+/// The vectors from one row to the next in shared memory. It is odd, so `ldmatrix` has no bank conflicts.
+const fn stride(dimension: usize) -> usize {
+    dimension / VECTOR + 1
+}
+
+#[cfg(not(target_os = "cuda"))]
+pub const fn shared_bytes(dimension: usize) -> usize {
+    (QUERIES + 2 * KEYS) * stride(dimension) * size_of::<Vector<f16, VECTOR>>()
+}
+
+/// Each block makes one tile of queries of one head, whose dimension is `16 * N`.
+#[kernel(block = THREADS, target = 80, instances(<f16, 4>, <f16, 8>, <bf16, 4>, <bf16, 8>))]
+#[inline(always)]
+pub fn attend_sm80<T: Element, const N: usize>(
+    problem: Problem,
+    q: &[T],
+    k: &[T],
+    v: &[T],
+    output: Cells<T>,
+) {
+    let (dimension, stride) = (N * SIDE, const { stride(N * SIDE) });
+    let [head, first] = problem.tile(block::index(), QUERIES);
+    let (of_queries, of_keys) = (
+        [problem.shape.queries, dimension],
+        [problem.shape.keys, dimension],
+    );
+    let (start, key_start) = (
+        head * of_queries[0] * dimension,
+        problem.key_head(head) * of_keys[0] * dimension,
+    );
+    let q = Source::new(q, start, of_queries);
+    let (k, v) = (
+        Source::new(k, key_start, of_keys),
+        Source::new(v, key_start, of_keys),
+    );
+
+    let all: Rows<T> = dynamic_shared().slice(0..(QUERIES + 2 * KEYS) * stride);
+    let queries = all.slice(0..QUERIES * stride);
+    let keys = all.slice(QUERIES * stride..(QUERIES + KEYS) * stride);
+    let values = all.slice((QUERIES + KEYS) * stride..all.len());
+    unrolled!(for part in 0..QUERIES / KEYS => {
+        let to = queries.slice(part * KEYS * stride..queries.len());
+        copy::<T, N>(q, first + part * KEYS, to);
+    });
+    copy::<T, N>(k, 0, keys);
+
+    let top = warp::index() * STRIPS * SIDE;
+    let (unmasked, end) = (
+        problem.visible(first + top),
+        problem.visible(first + QUERIES - 1),
+    );
+    let mut softmax = [Softmax::new(problem.scale_log2); STRIPS];
+    let mut sums = [Sums::<N>::ZERO; STRIPS];
+    unroll!(
+        1,
+        for tile in 0..end.div_ceil(KEYS) {
+            let key = tile * KEYS;
+            land();
+            copy::<T, N>(v, key, values);
+            let mut scores = [Sums::<FRAGMENTS>::ZERO; STRIPS];
+            unrolled!(for depth in 0..N => {
+                let first = top * stride + depth * ACROSS;
+                let lefts = [Left::load(queries, first, stride), Left::load(queries, first + SIDE * stride, stride)];
+                add_products(&mut scores, lefts, #[inline(always)] |j| {
+                    Right::load_transposed(keys, j * SIDE * stride + depth * ACROSS, stride)
+                });
+            });
+
+            land();
+            if key + KEYS < end {
+                copy::<T, N>(k, key + KEYS, keys);
+            }
+            if key + KEYS > unmasked {
+                unrolled!(for i in 0..STRIPS => scores[i] = problem.mask(scores[i], [first + top + i * SIDE, key]));
+            }
+            unrolled!(for i in 0..STRIPS => sums[i] = softmax[i].weigh(&mut scores[i]).apply(sums[i]));
+            unrolled!(for depth in 0..FRAGMENTS => {
+                let lefts = [scores[0].to_left(depth), scores[1].to_left(depth)];
+                add_products(&mut sums, lefts, #[inline(always)] |j| {
+                    Right::load(values, depth * SIDE * stride + j * ACROSS, stride)
+                });
+            });
+        }
+    );
+    // If there was no key, the first copies are still under way.
+    pipeline::wait::<0>();
+
+    unrolled!(for i in 0..STRIPS => sums[i] = softmax[i].finish(sums[i]));
+    unrolled!(for i in 0..STRIPS => {
+        Target::new(output, start, of_queries, [first + top + i * SIDE, 0]).store(sums[i]);
+    });
+}
+
+/// Adds to each strip the product of its left factor and a row of right factors, each of which is loaded once.
+#[inline(always)]
+fn add_products<T: Element, const N: usize>(
+    sums: &mut [Sums<N>; STRIPS],
+    lefts: [Left<T>; STRIPS],
+    load: impl Fn(usize) -> Right<T>,
+) {
+    unrolled!(for j in 0..N => {
+        let right = load(j);
+        unrolled!(for i in 0..STRIPS => sums[i].add_product_at(j, lefts[i], right));
+    });
+}
+
+/// The whole block starts to copy [`KEYS`] rows, from `first` on. Each thread moves `N` vectors.
+#[inline(always)]
+fn copy<T: Element, const N: usize>(from: Source<T>, first: usize, to: Rows<T>) {
+    let (width, stride) = (N * ACROSS, const { stride(N * SIDE) });
+    let (y, x) = (
+        thread::index_in_block() / width,
+        thread::index_in_block() % width,
+    );
+    let down = THREADS / width;
+    match from.aligned() {
+        Some(from) => unrolled!(for pass in 0..N => {
+            from.copy([first + y + pass * down, x], to, (y + pass * down) * stride + x);
+        }),
+        None => unroll!(
+            1,
+            for pass in 0..N {
+                let vector = from.gather([first + y + pass * down, x]);
+                to.set((y + pass * down) * stride + x, Vector(vector));
+            }
+        ),
+    }
+    pipeline::commit();
+}
+
+/// After this all the copies are in shared memory, and nobody still reads the tile that is filled next.
+#[inline(always)]
+fn land() {
+    pipeline::wait::<0>();
+    block::sync();
+}

@@ -1,0 +1,96 @@
+//! The sizes of an attention, and the keys that each query sees.
+
+use warpsmith::mma::{Half, PerRow, Sums};
+use warpsmith::prelude::*;
+
+use crate::tile_io::Output;
+
+/// What the tensors hold: `half::f16` or `half::bf16`.
+pub trait Element: Half + Output + Default {}
+
+impl Element for half::f16 {}
+impl Element for half::bf16 {}
+
+/// The sizes of the tensors. Q and the output are `[batches, heads, queries, dimension]`, and K and V are
+/// `[batches, key_heads, keys, dimension]`. The last index counts fastest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Plain)]
+#[repr(C)]
+pub struct Shape {
+    /// The sequences.
+    pub batches: usize,
+    /// The heads of Q.
+    pub heads: usize,
+    /// The heads of K and V, which must divide `heads`. Each serves that many consecutive heads of Q: with fewer
+    /// than `heads`, this is grouped-query attention.
+    pub key_heads: usize,
+    /// The positions in a head of Q.
+    pub queries: usize,
+    /// The positions in a head of K and V.
+    pub keys: usize,
+    /// The elements at each position: 64 or 128.
+    pub dimension: usize,
+}
+
+/// All that a kernel needs besides the tensors.
+#[derive(Clone, Copy, Plain)]
+#[repr(C)]
+pub struct Problem {
+    pub shape: Shape,
+    /// Query `q` sees the keys below `q + reach - queries`. So this is `keys + 1` for a causal mask, and
+    /// `keys + queries` for none.
+    pub reach: usize,
+    /// The user's scale times log₂ e, which is positive.
+    pub scale_log2: f32,
+}
+
+impl Problem {
+    /// The head and the first query of tile number `index`, if a tile has `rows` queries. Heads are counted through
+    /// all batches. A head's last tile comes first, since under a causal mask it takes longest.
+    #[inline(always)]
+    pub(super) fn tile(self, index: usize, rows: usize) -> [usize; 2] {
+        let tiles = self.shape.queries.div_ceil(rows);
+        [index / tiles, (tiles - 1 - index % tiles) * rows]
+    }
+
+    /// The head of K and V that serves a head of Q, both counted through all batches.
+    #[inline(always)]
+    pub(super) fn key_head(self, head: usize) -> usize {
+        head / (self.shape.heads / self.shape.key_heads)
+    }
+
+    /// How many keys a query sees. They are the first ones, and a later query sees no fewer.
+    #[inline(always)]
+    pub(super) fn visible(self, query: usize) -> usize {
+        let Shape { queries, keys, .. } = self.shape;
+        (query + self.reach).saturating_sub(queries).min(keys)
+    }
+
+    /// Gives a score of −∞ to each key that its query does not see. The first score is that of `query` and `key`.
+    /// A tile that ends within `visible(query)` has no need of this.
+    #[inline(always)]
+    pub(super) fn mask<const N: usize, const WARPS: usize>(
+        self,
+        scores: Sums<N, WARPS>,
+        [query, key]: [usize; 2],
+    ) -> Sums<N, WARPS> {
+        let ends = PerRow::numbers().map(
+            #[inline(always)]
+            |row| {
+                self.visible(query + row)
+                    .saturating_sub(key)
+                    .min(Sums::<N, WARPS>::COLUMNS) as u32
+            },
+        );
+        scores.map_with(
+            ends,
+            #[inline(always)]
+            |end, column, score| {
+                if (column as u32) < end {
+                    score
+                } else {
+                    f32::NEG_INFINITY
+                }
+            },
+        )
+    }
+}

@@ -1,0 +1,11 @@
+//! How the kernels on the tensor cores read and write matrices of any size and alignment.
+//!
+//! `source` brings the factors to shared memory, and `target` stores sums from the registers.
+
+mod source;
+mod target;
+
+#[cfg(feature = "sm80")]
+pub use source::Aligned;
+pub use source::{Source, VECTOR};
+pub use target::{Output, Target};
