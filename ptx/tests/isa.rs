@@ -60,6 +60,19 @@ fn an_instruction_needs_its_architecture() {
         ("fma.rn.bf16 h, h, h, h", "fma.rn.bf16", Sm75, Sm80),
         ("st.bulk.weak [d], 128, 0", "st.bulk.weak", Sm90, Sm100),
         ("cvt.rn.bf16.f64 h, d", "cvt.rn.bf16.f64", Sm89, Sm90),
+        ("prefetch.tensormap [d]", "prefetch.tensormap", Sm89, Sm90),
+        (
+            "fence.proxy.tensormap::generic.acquire.gpu [d], 128",
+            "fence.proxy.tensormap::generic.acquire.gpu",
+            Sm89,
+            Sm90,
+        ),
+        (
+            "tensormap.replace.tile.rank.b1024.b32 [d], 1",
+            "tensormap.replace.tile.rank.b1024.b32",
+            Sm90,
+            Sm90a,
+        ),
         ("add.bf16 h, h, h", "add.bf16", Sm89, Sm90),
         (
             "cvt.rn.satfinite.e4m3x2.f32 h, r, r",

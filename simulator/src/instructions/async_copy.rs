@@ -6,7 +6,7 @@
 use super::mbarrier::{self, Change};
 use super::{Opcodes, bulk_copy, load_store};
 use crate::AccessKind::{Read, Write};
-use crate::lanes::{Mask, each, first};
+use crate::lanes::{Mask, each};
 use crate::machine::{Context, Outcome, PendingCopy, Request, Window};
 use crate::program::{Decoder, Result};
 use warpsmith_ptx::Type::*;
@@ -150,8 +150,6 @@ fn land(context: &mut Context, lanes: Mask, keep: Option<u64>) -> Outcome {
             (addresses[lane], contents[lane]) = (copy.address, copy.bytes);
         }
         context.go_to(pc);
-        let line = context.issuer(first(together)).pc;
-        context.inform(|checker, _| checker.exempt_from_proxy_fences(line));
         let pointers = context.access(
             &Request::weak(Window::Shared, Write, size),
             together,
@@ -192,7 +190,16 @@ fn arrive_when_done(d: &mut Decoder) -> Result {
     };
     let (window, [address]) = (load_store::window(d)?, d.exactly()?);
     let address = d.address(address, window)?;
-    d.effect(|context, lanes| land(context, lanes, None));
+    d.effect(|context, lanes| {
+        if let Some(checker) = &mut context.worker.checker {
+            for thread in each(lanes).map(|lane| &context.warp.threads[lane]) {
+                for copy in &thread.copies {
+                    checker.exempt_from_proxy_fences(context.run.user_pc(&thread.stack, copy.pc));
+                }
+            }
+        }
+        land(context, lanes, None)
+    });
     mbarrier::emit(d, address, move |_, _| change, None);
     Ok(())
 }

@@ -76,7 +76,7 @@ fn tensormap(d: &mut Decoder) -> Result {
 }
 
 fn replace(d: &mut Decoder) -> Result {
-    d.specific_to(90)?;
+    d.only_sm_90a()?;
     d.needs(&["tile"])?;
     d.needs(&["b1024"])?;
     let window = load_store::window(d)?;

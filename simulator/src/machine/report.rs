@@ -166,7 +166,7 @@ impl Run<'_> {
 
     /// The operation at `pc` or, inside a library's function, the user's call that led to it.
     #[inline]
-    pub(super) fn user_pc(&self, stack: &super::call::Stack, pc: u32) -> u32 {
+    pub fn user_pc(&self, stack: &super::call::Stack, pc: u32) -> u32 {
         if stack.calls.is_empty() {
             return pc;
         }

@@ -178,12 +178,6 @@ impl<'a, 'b> Decoder<'a, 'b> {
         }
     }
 
-    /// Refuses the instruction in a module that is not for a target with a suffix, such as `sm_90a`.
-    pub fn specific_to(&self, target: u32) -> Result {
-        self.since(target)?;
-        (self.builder.module.target_suffix.map(drop)).ok_or_else(|| format!("needs sm_{target}a"))
-    }
-
     /// Refuses the instruction in a module for any target but `sm_90a`.
     pub fn only_sm_90a(&self) -> Result {
         match (

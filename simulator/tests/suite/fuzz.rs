@@ -38,6 +38,9 @@ const LINES: &str = "@q bra top
     cp.async.ca.shared.global [s], [data], 16, x; cp.async.wait_all
     mbarrier.init.shared.b64 [full], 32; mbarrier.arrive.shared.b64 D, [full]
     cp.async.bulk.global.shared::cta.bulk_group [data], [s], x
+    fence.proxy.async; cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0
+    cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [s], [data], x, [full], 1
+    cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [data, {x}], [s]
     ldmatrix.sync.aligned.m8n8.x2.shared.b16 {a, d}, [c]
     mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {d, c}, {a}, {x}, {a, x}
     wmma.load.a.sync.aligned.row.m16n16k16.shared.s8 {a, d}, [c], x";

@@ -187,10 +187,27 @@ fn an_ordinary_write_needs_a_proxy_fence_before_a_copy_reads_it() {
         through_global("fence.proxy.async.shared::cta;"),
         Err(Finding::MissingProxyFence { .. })
     ));
-    let copied = format!(
-        "cp.async.ca.shared.global [%r1], [own+256], 4; cp.async.wait_all; bar.sync 0; {STORE} {READ_WAIT}"
+    let copied = |end: &str| {
+        let copy = "cp.async.ca.shared.global [%r1], [own+256], 4;";
+        results(
+            &format!("{copy} {end} bar.sync 0; {STORE} {READ_WAIT}"),
+            true,
+        )
+    };
+    assert!(matches!(
+        copied("cp.async.wait_all;"),
+        Err(Finding::MissingProxyFence { .. })
+    ));
+    assert_eq!(
+        copied("cp.async.wait_all; fence.proxy.async;"),
+        Ok(table(64, |t| 1064 + t))
     );
-    assert_eq!(results(&copied, true), Ok(table(64, |t| 1064 + t)));
+    let reported = format!(
+        "cp.async.mbarrier.arrive.shared.b64 [full]; bar.sync 0;
+        @%p1 mbarrier.arrive.shared.b64 _, [full]; {}",
+        wait("full", "0")
+    );
+    assert_eq!(copied(&reported), Ok(table(64, |t| 1064 + t)));
 }
 
 #[test]

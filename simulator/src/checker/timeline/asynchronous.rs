@@ -184,8 +184,8 @@ impl Checker {
         self.phases(seat, point).current.join(&ended);
     }
 
-    /// The writes of the `cp.async` at `pc` need no proxy fence. The manual does not say so, but Triton and CUTLASS
-    /// both feed `wgmma` from `cp.async` without one.
+    /// The writes of the `cp.async` at `pc` report to an mbarrier, and so need no proxy fence. The manual does not say
+    /// so, but CUTLASS feeds `wgmma` in that way without one.
     pub fn exempt_from_proxy_fences(&mut self, pc: u32) {
         if !self.unfenced_copies.contains(&pc) {
             self.unfenced_copies.push(pc);
