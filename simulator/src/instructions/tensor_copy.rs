@@ -33,8 +33,12 @@ impl Tensor {
         let (Operand::Address(..), [Operand::List(parts)]) = (operand, operand.parts()) else {
             return Err("needs a tensor map and coordinates in brackets".into());
         };
-        let [map, corner] = &parts[..] else {
-            return Err("needs a tensor map and one vector of coordinates".into());
+        let [
+            map @ (Operand::Register(_) | Operand::Variable(_) | Operand::Name(_)),
+            corner,
+        ] = &parts[..]
+        else {
+            return Err("needs a tensor map with no offset, and one vector of coordinates".into());
         };
         Ok(Self {
             map: d.address(&Operand::Address(Box::new(map.clone()), 0), Window::Generic)?,
