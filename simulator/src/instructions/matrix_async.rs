@@ -117,7 +117,7 @@ fn set_registers(d: &mut Decoder) -> Result {
     d.only_sm_90a()?;
     let (raises, _, [count]) = (
         d.needs(&["inc", "dec"])? == "inc",
-        d.ty(&[U32])?,
+        d.ty(&[U32, S32])?,
         d.exactly()?,
     );
     let count = match d.immediate(count)? {

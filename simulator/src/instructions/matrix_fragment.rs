@@ -16,7 +16,10 @@ pub fn with_whole_warp(
     run: impl Fn(&mut Context) -> Outcome + Send + Sync + 'static,
 ) -> Result {
     d.needs(&["sync"])?;
-    d.needs(&["aligned"])?;
+    // The manual requires it of all, but `ptxas` lets `wgmma` go without.
+    if !d.flag("aligned") && d.opcode != "wgmma" {
+        return Err("needs `.aligned`".into());
+    }
     d.act(Action::Converge);
     d.effect(move |context, lanes: Mask| match lanes {
         ALL => run(context),

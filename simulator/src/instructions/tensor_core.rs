@@ -80,15 +80,6 @@ impl Rule {
         unsafe { accumulator()(self, a, b, k, sums) }
     }
 
-    /// The place along K of the product that is taken in this turn.
-    #[inline(always)]
-    fn place(&self, turn: usize) -> usize {
-        match self.emulated {
-            true => turn % self.group / 2 * 4 + turn / self.group * 2 + turn % 2,
-            false => turn,
-        }
-    }
-
     /// Rounds to a number with this many fraction bits, in the range of the sum's format.
     #[inline(always)]
     fn round(&self, value: f64, bits: i32, to_nearest: bool) -> f64 {
@@ -106,31 +97,38 @@ impl Rule {
         }
     }
 
-    /// Adds one group of products to the sum of each row of a band. The factors must be finite.
+    /// Adds the products at these places along K to the sum of each row of a band.
     #[inline(always)]
-    fn step(&self, a: &[Slice], b: &[Parts], sums: &mut [f64; BAND]) {
+    fn step(
+        &self,
+        group: &[usize],
+        a: &[Parts<BAND>; DEPTH],
+        b: &Parts<DEPTH>,
+        sums: &mut [f64; BAND],
+    ) {
         let mut top = [0; BAND];
         for row in 0..BAND {
             let own = exponent_of(sums[row], self.sum).min(512);
             top[row] = if sums[row] == 0.0 { self.floor } else { own };
         }
-        for (a, b) in a.iter().zip(b) {
+        for &place in group {
+            let (a, exponent) = (&a[place], b.exponent[place]);
             for row in 0..BAND {
-                top[row] = top[row].max(a.exponent[row].wrapping_add(b.exponent));
+                top[row] = top[row].max(a.exponent[row].wrapping_add(exponent));
             }
         }
         // A term is below 2^27, so neither sum of 32 magnitudes overflows.
         let (mut all, mut negative) = ([0u32; BAND], [0u32; BAND]);
-        for (a, b) in a.iter().zip(b) {
-            let offset = TERM_BITS
-                .wrapping_sub(self.term_bits)
-                .wrapping_sub(b.exponent);
+        for &place in group {
+            let (a, sign) = (&a[place], b.sign[place]);
+            let magnitude = b.magnitude[place] << (TERM_BITS - 2 * FACTOR_BITS);
+            let offset = (TERM_BITS.wrapping_sub(self.term_bits)).wrapping_sub(b.exponent[place]);
             for row in 0..BAND {
                 let shift = top[row].wrapping_sub(a.exponent[row]).wrapping_add(offset);
-                let product = a.magnitude[row].wrapping_mul(b.magnitude);
+                let product = a.magnitude[row].wrapping_mul(magnitude);
                 let term = product.wrapping_shr((shift as u32).min(31));
                 all[row] = all[row].wrapping_add(term);
-                negative[row] = negative[row].wrapping_add(term & (a.sign[row] ^ b.sign));
+                negative[row] = negative[row].wrapping_add(term & (a.sign[row] ^ sign));
             }
         }
         for row in 0..BAND {
@@ -154,81 +152,87 @@ fn exponent_of(value: f64, format: Format) -> i32 {
     biased.wrapping_sub(1023).max(format.min_exponent())
 }
 
-/// A factor. The magnitude has `FACTOR_BITS` fraction bits, and the sign is all ones or all zeros.
-#[derive(Clone, Copy, Default)]
-struct Parts {
-    magnitude: u32,
-    exponent: i32,
-    sign: u32,
+/// Some factors, taken apart. A magnitude has `FACTOR_BITS` fraction bits, and a sign is all ones or all zeros.
+#[derive(Clone, Copy)]
+struct Parts<const N: usize> {
+    magnitude: [u32; N],
+    exponent: [i32; N],
+    sign: [u32; N],
 }
 
-impl Parts {
+impl<const N: usize> Parts<N> {
+    const UNSET: Self = Self {
+        magnitude: [0; N],
+        exponent: [0; N],
+        sign: [0; N],
+    };
+
     /// An infinity or a NaN counts as zero, since it decides the sum in another way.
     #[inline(always)]
-    fn of(value: f64, format: Format) -> Self {
-        if value == 0.0 || !value.is_finite() {
-            return Self {
-                exponent: ABSENT,
-                ..Self::default()
-            };
-        }
-        let exponent = exponent_of(value, format);
-        let magnitude = value.abs() * power_of_two(FACTOR_BITS.wrapping_sub(exponent));
-        Self {
-            magnitude: magnitude as u32,
-            exponent,
-            sign: u32::from(value < 0.0).wrapping_neg(),
+    fn set(&mut self, values: &[f64], format: Format) {
+        for (index, &value) in values[..values.len().min(N)].iter().enumerate() {
+            let high = (value.to_bits() >> 32) as u32;
+            let own = ((high >> 20 & 0x7ff) as i32).wrapping_sub(1023);
+            let exponent = own.max(format.min_exponent());
+            let shift = exponent.wrapping_sub(own).wrapping_add(20 - FACTOR_BITS);
+            let counts = own != -1023 && own != 1024;
+            let magnitude = (high & 0xf_ffff | 1 << 20).wrapping_shr(shift as u32);
+            self.magnitude[index] = if counts { magnitude } else { 0 };
+            self.exponent[index] = if counts { exponent } else { ABSENT };
+            self.sign[index] = (high as i32 >> 31) as u32;
         }
     }
-}
-
-/// One column of a band of A. Its magnitudes are scaled so that a product has `TERM_BITS` fraction bits.
-#[derive(Clone, Copy, Default)]
-struct Slice {
-    magnitude: [u32; BAND],
-    exponent: [i32; BAND],
-    sign: [u32; BAND],
 }
 
 versioned! {
     fn accumulator[](rule: &Rule, a: &[f64], b: &[f64], k: usize, sums: &mut [f64]) -> () {
         let n = b.len() / k;
-        let places: [usize; DEPTH] = std::array::from_fn(|turn| rule.place(turn));
-        let places = &places[..k];
-        let is_finite = a.iter().chain(b).fold(true, |all, value| all & value.is_finite());
-        let (mut slices, mut parts) = ([Slice::default(); DEPTH], [Parts::default(); DEPTH]);
+        let order = match rule.emulated {
+            true => Vec::from_iter([0, 2].into_iter().flat_map(|pair| (0..k).filter(move |place| place & 2 == pair))),
+            false => Vec::from_iter(0..k),
+        };
+        let mut is_finite = true;
+        for value in [a, b].into_iter().flatten() {
+            is_finite &= value.is_finite();
+        }
+        let (mut left, mut right) = ([Parts::UNSET; DEPTH], Parts::UNSET);
         for (a, sums) in a.chunks(BAND * k).zip(sums.chunks_mut(BAND * n)) {
-            for (row, a) in a.chunks(k).enumerate() {
-                for (slice, &place) in slices.iter_mut().zip(places) {
-                    let parts = Parts::of(a[place], rule.factors[0]);
-                    slice.magnitude[row] = parts.magnitude << (TERM_BITS - 2 * FACTOR_BITS);
-                    (slice.exponent[row], slice.sign[row]) = (parts.exponent, parts.sign);
-                }
+            let rows = a.len() / k;
+            for (place, left) in left[..k].iter_mut().enumerate() {
+                left.set(&column_of(a, k, rows, place), rule.factors[0]);
             }
             for (column, b) in b.chunks(k).enumerate() {
-                for (parts, &place) in parts.iter_mut().zip(places) {
-                    *parts = Parts::of(b[place], rule.factors[1]);
-                }
-                let mut starts = [0.0; BAND];
-                for (start, sums) in starts.iter_mut().zip(sums.chunks(n)) {
-                    *start = sums[column];
-                }
+                right.set(b, rule.factors[1]);
+                let starts = column_of(sums, n, rows, column);
                 let mut band = if rule.emulated { [0.0; BAND] } else { starts };
-                for first in (0..k).step_by(rule.group) {
-                    let group = first..first + rule.group;
-                    rule.step(&slices[group.clone()], &parts[group.clone()], &mut band);
-                    for (sum, a) in band.iter_mut().zip(a.chunks(k)).filter(|_| !is_finite) {
-                        let products = places[group.clone()].iter().map(|&place| a[place] * b[place]);
-                        *sum += products.filter(|it| !it.is_finite()).fold(0.0, |all, it| all + it);
+                for group in order.chunks(rule.group) {
+                    rule.step(group, &left, &right, &mut band);
+                    if !is_finite {
+                        for (sum, a) in band.iter_mut().zip(a.chunks(k)) {
+                            let products = group.iter().map(|&place| a[place] * b[place]);
+                            *sum += products.filter(|it| !it.is_finite()).fold(0.0, |all, it| all + it);
+                        }
                     }
                 }
-                for ((sums, sum), start) in sums.chunks_mut(n).zip(band).zip(starts) {
-                    sums[column] = match rule.emulated {
-                        true => rule.round(sum + start, rule.sum_bits, true),
-                        false => sum,
-                    };
+                if rule.emulated {
+                    for row in 0..BAND {
+                        band[row] = rule.round(band[row] + starts[row], rule.sum_bits, true);
+                    }
+                }
+                for (row, &sum) in band[..rows].iter().enumerate() {
+                    sums[row.wrapping_mul(n).wrapping_add(column)] = sum;
                 }
             }
         }
     }
+}
+
+/// One column of a band of a matrix, with zeros below its last row.
+#[inline(always)]
+fn column_of(band: &[f64], width: usize, rows: usize, column: usize) -> [f64; BAND] {
+    let mut values = [0.0; BAND];
+    for (row, value) in values[..rows].iter_mut().enumerate() {
+        *value = band[row.wrapping_mul(width).wrapping_add(column)];
+    }
+    values
 }

@@ -176,22 +176,21 @@ impl Format {
     }
 
     /// The value, exactly.
-    #[inline]
+    #[inline(always)]
     pub fn to_f64(self, bits: u64) -> f64 {
+        let magnitude = bits & self.nan();
         match self {
             F64 => f64::from_bits(bits),
             F32 => f32::from_bits(bits as u32).into(),
-            _ => match self.decode(bits) {
-                Finite {
-                    negative,
-                    significand,
-                    exponent,
-                } => {
-                    let scale = u64::from(negative) << 63 | ((exponent + 1023) as u64) << 52;
-                    f64::from(significand as u32) * f64::from_bits(scale)
-                }
-                other => f64::from_bits(F64.encode(other, Rounding::Zero)),
-            },
+            _ if magnitude > self.largest() => {
+                f64::from_bits(F64.encode(self.decode(bits), Rounding::Zero))
+            }
+            _ => {
+                // With the fractions lined up, only the exponent's bias differs, for subnormal numbers too.
+                let bias = (2045 + self.min_exponent()) as u64;
+                let scale = u64::from(bits & self.sign() != 0) << 63 | bias << 52;
+                f64::from_bits(magnitude << (52 - self.fraction_bits)) * f64::from_bits(scale)
+            }
         }
     }
 }

@@ -43,11 +43,12 @@ impl Descriptor {
             true => (self.leading, self.stride),
             false => (self.stride, self.leading),
         };
+        let (widths, within) = (across >> self.width.ilog2(), self.width - 1);
         let plain = self.start
             + line / 8 * between_eights
-            + (line % 8 * self.width + across % self.width) * CHUNK_BYTES
-            + across / self.width * between_widths;
-        plain ^ ((plain / 128).wrapping_sub(self.base) % self.width * CHUNK_BYTES)
+            + (line % 8 * self.width + (across & within)) * CHUNK_BYTES
+            + widths * between_widths;
+        plain ^ (((plain / 128).wrapping_sub(self.base) & within) * CHUNK_BYTES)
     }
 }
 

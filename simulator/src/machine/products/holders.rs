@@ -9,7 +9,7 @@
 //! A `mov` computes nothing, so it only hands on when its source was written.
 
 use super::{AsyncProduct, Left, Pending};
-use crate::lanes::{ALL, Mask, ROW_BYTES, Row, Slot, blend, each, first, mask_where};
+use crate::lanes::{ALL, Mask, ROW_BYTES, Row, Slot, blend, each, first, mask_where, row_of};
 use crate::machine::marks::Cause;
 use crate::machine::non_finite::{Class, Making};
 use crate::machine::{Context, Outcome};
@@ -29,13 +29,21 @@ impl Claims {
         (product as u32) << 8 | register as u32
     }
 
-    /// Removes the claims on a product, and gives each of their lanes its sum.
-    fn redeem(&mut self, product: u64, sums: &[Row<u64>], mut give: impl FnMut(usize, u64)) {
-        if self.lanes != 0 {
-            let start = Self::tag(product, 0);
-            let due = self.lanes & mask_where(|lane| self.sums[lane] & !0xff == start);
-            self.lanes &= !due;
-            each(due).for_each(|lane| give(lane, sums[self.sums[lane] as usize & 0xff][lane]));
+    /// Removes the claims on a product, and gives their lanes the register of it that they await.
+    #[inline(always)]
+    fn redeem(&mut self, product: u64, sums: &[Row<u64>], mut give: impl FnMut(Mask, &Row<u64>)) {
+        let mut rest = self.lanes;
+        while rest != 0 {
+            let tag = self.sums[first(rest)];
+            let alike = match self.sums == [tag; 32] {
+                true => rest,
+                false => rest & mask_where(|lane| self.sums[lane] == tag),
+            };
+            rest &= !alike;
+            if tag & !0xff == Self::tag(product, 0) {
+                self.lanes &= !alike;
+                give(alike, &sums[tag as usize & 0xff]);
+            }
         }
     }
 }
@@ -221,8 +229,12 @@ impl Context<'_> {
         let products = &mut self.warp.products;
         for later in &mut products.queue {
             for (claims, start) in later.claims.iter_mut().zip(&mut later.sums) {
-                claims.redeem(products.finished, sums, |lane, sum| {
-                    start[lane] = sum;
+                claims.redeem(products.finished, sums, |lanes, sums| {
+                    *start = if lanes == ALL {
+                        *sums
+                    } else {
+                        blend(lanes, sums, start)
+                    };
                     later.given = later.given.max(done.given);
                 });
             }
@@ -233,18 +245,20 @@ impl Context<'_> {
                 offset: (word as u32 - half) * ROW_BYTES as u32,
                 wide: holder.half.is_some(),
             };
-            holder.claims.redeem(products.finished, sums, |lane, sum| {
-                let other = file.get(slot, lane) & !(0xffff_ffff << (32 * half));
-                file.set(slot, lane, other | sum << (32 * half));
-                if let Some(given) = done.given {
-                    let mut values = done.instruction.product.sums_in(sum);
-                    made.extend(
-                        values
-                            .find(|&it| Class::of(it) > given)
-                            .map(|it| (slot.offset, lane, it)),
-                    );
-                }
-            });
+            holder
+                .claims
+                .redeem(products.finished, sums, |lanes, sums| {
+                    let (old, shift) = (file.values(slot), 32 * half);
+                    let new =
+                        row_of(|lane| old[lane] & !(0xffff_ffff << shift) | sums[lane] << shift);
+                    file.write_values(slot, lanes, new);
+                    let Some(given) = done.given else { return };
+                    for lane in each(lanes) {
+                        let mut values = done.instruction.product.sums_in(sums[lane]);
+                        let value = values.find(|&it| Class::of(it) > given);
+                        made.extend(value.map(|value| (slot.offset, lane, value)));
+                    }
+                });
         }
         for (register, lane, value) in made {
             let cause = Cause::Made(Making::of_product(done.pc, value));
