@@ -142,12 +142,15 @@ fn in_file(ptx: &str) -> io::Result<NamedTempFile> {
     fs::write(&file, ptx).map(|()| file)
 }
 
-/// What `ptxas` says of a module for `sm_90`: nothing if it has no objection.
+/// What `ptxas` says of a module for `sm_90a`: nothing if it has no objection.
 pub fn objections(ptx: &str) -> Result<String, Error> {
     let file = in_file(ptx)?;
-    let options = ["-arch=sm_90", "-O0", "-w", "-o", "/dev/null"];
+    let options = ["-arch=sm_90a", "-O0", "-w", "-o", "/dev/null"];
     let output = run(Command::new(ptxas()).args(options).arg(file.path()))?;
-    Ok(String::from_utf8_lossy(&output.stderr).into())
+    Ok(match output.status.success() {
+        true => String::new(),
+        false => String::from_utf8_lossy(&output.stderr).into(),
+    })
 }
 
 /// The assembler and the disassembler. The second is a package of its own, so it may be on `PATH` and not beside nvcc.

@@ -66,7 +66,7 @@ const FIRST_LINE: usize = 3;
 
 pub fn module(instructions: &[&str]) -> String {
     format!(
-        ".version 9.0 .target sm_90 .address_size 64 .visible .entry k(.param .u64 x) {{
+        ".version 9.0 .target sm_90a .address_size 64 .visible .entry k(.param .u64 x) {{
         .reg .pred p, q; .reg .b16 r16; .reg .b32 r32; .reg .b64 r64; .reg .b128 r128; .reg .f32 single; .reg .u32 whole;\n{};\n}}",
         instructions.join(";\n")
     )
@@ -99,12 +99,12 @@ fn accepted_by_ptxas<'a>(instructions: &[&'a str]) -> BTreeSet<&'a str> {
     }
 }
 
-/// What the build would say of the form, as inline PTX for `sm_90`.
+/// What the build would say of the form, as inline PTX for `sm_90a`.
 fn check(form: &str) -> Result<(), String> {
     let module = warpsmith_ptx::parse(&module(&[form])).map_err(|error| error.to_string())?;
     let function = &module.functions[0];
     let mut instructions = function.body.iter().flat_map(|body| &body.instructions);
-    let checked = instructions.try_for_each(|it| it.check(function, Arch::Sm90, &|_| false));
+    let checked = instructions.try_for_each(|it| it.check(function, Arch::Sm90a, &|_| false));
     checked.map_err(|mistake| mistake.to_string())
 }
 

@@ -30,7 +30,7 @@ fn in_each_operand_of_each_opcode() {
         for form in forms.filter(|form| opcodes.insert(form.split('.').next().unwrap().to_owned()))
         {
             for sum in with_sums(&form) {
-                let theirs = ptxas::report(&module(&[&sum]), "sm_90");
+                let theirs = ptxas::report(&module(&[&sum]), "sm_90a");
                 counts[usize::from(theirs.is_ok())] += 1;
                 match (loads(&sum), theirs) {
                     (Ok(()), Err(error)) => {
