@@ -113,8 +113,8 @@ impl Rule {
         }
         for &place in group {
             let (a, exponent) = (&a[place], b.exponent[place]);
-            for row in 0..BAND {
-                top[row] = top[row].max(a.exponent[row].wrapping_add(exponent));
+            for (top, own) in top.iter_mut().zip(&a.exponent) {
+                *top = own.wrapping_add(exponent).max(*top);
             }
         }
         // A term is below 2^27, so neither sum of 32 magnitudes overflows.

@@ -113,6 +113,10 @@ fn a_mov_hands_on_the_sum_to_come() {
         "READY INTO_C COMMIT mov.b64 %d2, {t, c1}; WAIT 0; mov.b64 {%r1, c0}, %d2;",
         16.0,
     );
+    gives(
+        "READY FROM_A COMMIT mov.b32 %r2, a0; mov.b32 a1, %r2; WAIT 0;",
+        16.0,
+    );
     // The old name is free afterwards, and lanes can take different ways to the new one.
     gives(
         "READY INTO_C COMMIT mov.b32 e0, c0; add.f32 c0, 1.0, 2.0; WAIT 0; add.f32 c0, c0, e0;",
@@ -141,6 +145,7 @@ fn registers_in_flight() {
         ("add.f32 c3, e0, 1.0;", AccessKind::Write),
         ("mov.b32 c3, 0;", AccessKind::Write),
         ("add.u32 e0, a2, 1;", AccessKind::Read),
+        ("mov.b32 a2, t;", AccessKind::Write),
         ("ld.b32 a2, [own];", AccessKind::Write),
         (
             "FENCE PRODUCT {e0, e1, e2, e3}, {c0, c1, c2, c3}, %d1, 1, 1, 1, 0;",

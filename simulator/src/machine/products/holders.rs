@@ -136,6 +136,17 @@ impl Context<'_> {
         let copies = flow.passage == Passage::Move
             && uses.iter().all(is_words)
             && of(false).count() == of(true).count();
+        // A loop may copy the same factor into place each time round, which `ptxas` does once.
+        if let (true, [from, to]) = (copies, uses)
+            && self.registers.values(from.slot) == self.registers.values(to.slot)
+            && (of(false).chain(of(true)))
+                .all(|((word, _), _)| self.warp.products.holders.0[word].claims.lanes == 0)
+            && of(true).all(|((word, _), _)| {
+                self.warp.products.holders.0[word].lent_to >= Some(self.warp.products.finished)
+            })
+        {
+            return Ok(());
+        }
         if copies {
             // A vector of at most four 64-bit elements.
             let mut copied = [None; 8];
