@@ -195,6 +195,7 @@ pub fn copy(d: &mut Decoder) -> Result {
         false => None,
     };
     d.effect(move |context, lanes| {
+        let mut previous = None;
         for lane in each(lanes) {
             let (map, corner) = tensor.resolve(context, lane, stores)?;
             let (start, len) = (
@@ -221,9 +222,14 @@ pub fn copy(d: &mut Decoder) -> Result {
                     cargo.reduction = Some(reduction(name, map.element).ok_or_else(undefined)?);
                 }
                 let parts = global.iter().map(|piece| (piece.index, piece.len));
+                // CUTLASS has a whole warp issue one store. The lanes write the same bytes, so they do not race, and
+                // the first lane's write stands for them all. Each still has a read to wait for.
+                let operands = Some((map, corner, start));
+                let repeats = operation.is_none() && previous == operands;
+                previous = operands;
                 Plan {
                     from: shared_pieces(map.swizzle, start, parts),
-                    to: global,
+                    to: if repeats { Vec::new() } else { global },
                     cargo,
                 }
             } else {

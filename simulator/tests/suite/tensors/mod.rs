@@ -1,7 +1,8 @@
 //! Copies of boxes of tensors. This file runs them; `layouts` compares them with loops over their elements, and
-//! `features` tries each of the other things that a copy can do or be refused for.
+//! `features` tries each of the other things that a copy can do or be refused for. `lanes` has more than one thread.
 
 mod features;
+mod lanes;
 mod layouts;
 
 use warpsmith_abi::tensor_map::Description;
