@@ -32,6 +32,14 @@ pub enum Error {
     /// The host code could not be loaded.
     #[error("cannot load what nvcc built: {0:?}")]
     Load(#[from] libloading::Error),
+    /// Python could not be run, lacks a package, or failed in a script.
+    #[error(
+        "Python failed; WARPSMITH_PYTHON must name one that has `triton` and `nvidia-cutlass`:\n{0}"
+    )]
+    Python(String),
+    /// CUTLASS's host code refused a problem.
+    #[error("CUTLASS's `{0}` cannot compute this product")]
+    Refused(String),
 }
 
 fn nvcc() -> PathBuf {
@@ -54,6 +62,12 @@ fn run(command: &mut Command) -> Result<Output, Error> {
     command
         .output()
         .map_err(|source| Error::Missing { tool, source })
+}
+
+/// What nvcc says of its version.
+pub fn version() -> Result<String, Error> {
+    let output = run(Command::new(nvcc()).arg("--version"))?;
+    Ok(String::from_utf8_lossy(&output.stdout).into())
 }
 
 fn compile(sources: &[&str], options: &[&str], folder: &Path) -> Result<(), Error> {
@@ -111,6 +125,13 @@ pub struct Build {
 /// Builds a file in `cuda/` as a shared library, and loads it.
 pub fn build(source: &str, options: &[&str]) -> Result<Build, Error> {
     let folder = tempfile::tempdir()?;
+    build_in(folder.path(), source, options)?;
+    Build::load(folder.path())
+}
+
+/// Builds it, and leaves in `result` what [`Build::load`] needs.
+pub(crate) fn build_in(result: &Path, source: &str, options: &[&str]) -> Result<(), Error> {
+    let folder = tempfile::tempdir()?;
     let shared = [
         "-shared",
         "-keep",
@@ -127,10 +148,21 @@ pub fn build(source: &str, options: &[&str]) -> Result<Build, Error> {
         folder.path(),
     )?;
     let ptx = folder.path().join(source).with_extension("ptx");
-    let ptx = ptx.exists().then(|| fs::read_to_string(ptx)).transpose()?;
-    // SAFETY: the library is built from our own sources, whose initialisers only register kernels.
-    let host = unsafe { Library::new(folder.path().join("out.so"))? };
-    Ok(Build { host, ptx })
+    if ptx.exists() {
+        fs::copy(ptx, result.join("out.ptx"))?;
+    }
+    fs::copy(folder.path().join("out.so"), result.join("out.so"))?;
+    Ok(())
+}
+
+impl Build {
+    pub(crate) fn load(folder: &Path) -> Result<Self, Error> {
+        let ptx = folder.join("out.ptx");
+        let ptx = ptx.exists().then(|| fs::read_to_string(ptx)).transpose()?;
+        // SAFETY: the library is built from our own sources, whose initialisers only register kernels.
+        let host = unsafe { Library::new(folder.join("out.so"))? };
+        Ok(Self { host, ptx })
+    }
 }
 
 fn ptxas() -> PathBuf {
@@ -162,8 +194,12 @@ pub fn tools() -> Tools {
     }
 }
 
-/// The machine code of each entry of a module on `sm_90`, by name.
+/// The machine code of each entry of a module on `sm_90`, or on `sm_90a` if it is for that, by name.
 pub fn machine_code(ptx: &str) -> Result<BTreeMap<String, Kernel>, Error> {
     let folder = tempfile::tempdir()?;
-    Ok(tools().compile(ptx, Arch::Sm90, folder.path())?)
+    let arch = match ptx.contains("\n.target sm_90a") {
+        true => Arch::Sm90a,
+        false => Arch::Sm90,
+    };
+    Ok(tools().compile(ptx, arch, folder.path())?)
 }

@@ -19,7 +19,7 @@
 
 mod evidence;
 mod fit;
-mod flow;
+pub(crate) mod flow;
 mod loads;
 mod threads;
 mod unrolling;

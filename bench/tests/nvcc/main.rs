@@ -4,6 +4,7 @@ mod baselines;
 mod calls;
 mod cub;
 mod estimate;
+mod hopper;
 mod intrinsics;
 mod language;
 mod legality;
