@@ -18,6 +18,7 @@
 //! `ptxas` does, and `control` is for tests.
 //! The other modules are the calls, grouped as `cuda.h` groups them. A pointer passed to one must be as
 //! `cuda.h` asks, which is what each `unsafe` leans on.
+//! The program `copy-modules` writes out what a driver is given of a package, for `ptxas` to check.
 
 #![allow(non_snake_case, reason = "these are the driver's names")]
 
