@@ -98,7 +98,9 @@ pub struct Stopwatch {
 impl Stopwatch {
     /// One for the stream of `device`.
     pub fn new(device: &Device) -> Result<Self> {
-        Self::flushing(device, FLUSH_BYTES)
+        // The stand-in driver has no cache, and its trial of the benchmarks would spend its time on a terabyte of fills.
+        let is_stand_in = device.properties().name.ends_with("(not a GPU)");
+        Self::flushing(device, if is_stand_in { 64 } else { FLUSH_BYTES })
     }
 
     fn flushing(device: &Device, bytes: usize) -> Result<Self> {
