@@ -21,20 +21,54 @@ pub fn copy<T: Plain, const N: usize>(
     from: Runs<T, N>,
     run: Option<usize>,
 ) {
-    const { assert!(size_of::<[T; N]>() == 16, "a run must be 16 bytes") };
-    needs!(PipelineCopy);
-    let (target, source) = (to.window_address(index), global_address(from.0.as_ptr()));
-    let (offset, bytes) = run.map_or((0, 0u32), |run| {
-        check_index(run, from.0.len());
-        (16 * run as u64, 16)
-    });
-    // SAFETY: both sides are aligned, in bounds and in the right space, and the cell holds plain data.
-    // Global memory outlives the launch, so the copy may outlive the borrow.
-    unsafe {
-        ptx!(
-            "cp.async.cg.shared.global [{}], [{}], 16, {};",
-            in(reg32) target, in(reg64) source + offset, in(reg32) bytes, options(nostack)
-        );
+    Source::new(from).copy(to, index, run);
+}
+
+/// Runs that are known to be in global memory. [`copy`] checks that each time, so a loop is faster with one of these.
+#[derive(Clone, Copy)]
+pub struct Source<'a, T, const N: usize> {
+    runs: Runs<'a, T, N>,
+    address: u64,
+}
+
+impl<'a, T: Plain, const N: usize> Source<'a, T, N> {
+    /// Panics if `runs` are not in global memory, as buffers are.
+    #[inline(always)]
+    #[track_caller]
+    pub fn new(runs: Runs<'a, T, N>) -> Self {
+        let address = global_address(runs.0.as_ptr());
+        Self { runs, address }
+    }
+
+    /// What it was made from.
+    #[inline(always)]
+    pub fn runs(self) -> Runs<'a, T, N> {
+        self.runs
+    }
+
+    /// As [`copy`].
+    #[inline(always)]
+    #[track_caller]
+    pub fn copy(self, to: Shared<Vector<T, N>>, index: usize, run: Option<usize>) {
+        const { assert!(size_of::<[T; N]>() == 16, "a run must be 16 bytes") };
+        needs!(PipelineCopy);
+        let target = to.window_address(index);
+        let (run, bytes) = run.map_or((0, 0u32), |run| {
+            check_index(run, self.runs.len());
+            (run as u64, 16)
+        });
+        // The address is computed here, since LLVM would scale the run first and then choose between two of 64 bits.
+        // SAFETY: both sides are aligned, in bounds and in the right space, and the cell holds plain data.
+        // Global memory outlives the launch, so the copy may outlive the borrow.
+        unsafe {
+            ptx!(
+                concat!(
+                    "{{\n\t.reg .b64 from;\n\tmad.lo.u64 from, {1}, 16, {2};\n\t",
+                    "cp.async.cg.shared.global [{0}], [from], 16, {3};\n\t}}"
+                ),
+                in(reg32) target, in(reg64) run, in(reg64) self.address, in(reg32) bytes, options(nostack)
+            );
+        }
     }
 }
 
@@ -54,7 +88,7 @@ pub fn wait<const NEWEST: usize>() {
     unsafe { ptx!("cp.async.wait_group {};", const NEWEST, options(nostack)) }
 }
 
-/// A slice can also be on the stack, or constant. The check depends only on the pointer, so it leaves any loop.
+/// A slice can also be on the stack, or constant.
 #[inline(always)]
 #[track_caller]
 fn global_address<T>(pointer: *const T) -> u64 {

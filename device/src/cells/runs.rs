@@ -45,6 +45,18 @@ impl<'a, T: Plain, const N: usize> Runs<'a, T, N> {
         is_aligned::<T, N>(elements.as_ptr()).then_some(Self(elements.as_chunks().0))
     }
 
+    /// The number of runs.
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether there is no whole run.
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The elements from `index * N` on. Panics if they are out of bounds.
     #[inline(always)]
     #[track_caller]

@@ -3,6 +3,7 @@
 use core::marker::PhantomData;
 
 use super::{Half, SIDE, check_warp, first_row};
+use crate::cells::check_index;
 use crate::generator::needs;
 use crate::{Shared, Vector, ptx, warp};
 
@@ -28,16 +29,16 @@ impl<T: Half, const WARPS: usize> Left<T, WARPS> {
     #[inline(always)]
     #[track_caller]
     pub fn load(cells: Shared<Vector<T, 8>>, first: usize, stride: usize) -> Self {
-        let index = first + first_row::<WARPS>() * stride + down_first(stride);
-        Self(load_quarters::<T, false>(cells, index), PhantomData)
+        let own = first_row::<WARPS>() * stride + down_first(stride);
+        Self(load_quarters::<T, false>(cells, first, own), PhantomData)
     }
 
     /// Reads a matrix whose column `c` is the vectors from `first + c * stride` on. Otherwise as [`load`](Self::load).
     #[inline(always)]
     #[track_caller]
     pub fn load_transposed(cells: Shared<Vector<T, 8>>, first: usize, stride: usize) -> Self {
-        let index = first + first_row::<WARPS>() / QUARTER + across_first(stride);
-        Self(load_quarters::<T, true>(cells, index), PhantomData)
+        let own = first_row::<WARPS>() / QUARTER + across_first(stride);
+        Self(load_quarters::<T, true>(cells, first, own), PhantomData)
     }
 }
 
@@ -48,8 +49,8 @@ impl<T: Half> Right<T> {
     #[inline(always)]
     #[track_caller]
     pub fn load(cells: Shared<Vector<T, 8>>, first: usize, stride: usize) -> Self {
-        let index = first + down_first(stride);
-        Self(load_quarters::<T, true>(cells, index), PhantomData)
+        let own = down_first(stride);
+        Self(load_quarters::<T, true>(cells, first, own), PhantomData)
     }
 
     /// Reads a matrix whose column `c` is the two vectors from `first + c * stride` on. Otherwise as
@@ -57,8 +58,8 @@ impl<T: Half> Right<T> {
     #[inline(always)]
     #[track_caller]
     pub fn load_transposed(cells: Shared<Vector<T, 8>>, first: usize, stride: usize) -> Self {
-        let index = first + across_first(stride);
-        Self(load_quarters::<T, false>(cells, index), PhantomData)
+        let own = across_first(stride);
+        Self(load_quarters::<T, false>(cells, first, own), PhantomData)
     }
 }
 
@@ -75,16 +76,20 @@ fn across_first(stride: usize) -> usize {
     (quarter / 2 * QUARTER + row) * stride + quarter % 2
 }
 
-/// Each lane gives the `index` of one row of one quarter, and gets two elements of each quarter.
+/// Each lane names one row of one quarter, at `first + own`, and gets two elements of each quarter.
 #[inline(always)]
 #[track_caller]
 fn load_quarters<T: Half, const TRANSPOSES: bool>(
     cells: Shared<Vector<T, 8>>,
-    index: usize,
+    first: usize,
+    own: usize,
 ) -> [u32; 4] {
     needs!(Mma);
     check_warp();
-    let address = cells.window_address(index);
+    check_index(first + own, cells.len());
+    // A constant `first` then becomes the instruction's offset, and several loads share one register.
+    let start = cells.slice(own..cells.len()).window_address(0);
+    let address = start.wrapping_add((first as u32).wrapping_mul(size_of::<Vector<T, 8>>() as u32));
     let (a, b, c, d);
     macro_rules! load {
         ($modifier:literal) => {

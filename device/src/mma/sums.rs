@@ -47,7 +47,7 @@ impl<const N: usize, const WARPS: usize> Sums<N, WARPS> {
     ) {
         self.pairs(
             #[inline(always)]
-            |row, column, pair| visit(rows.0[row], column, *pair),
+            |row, offset, pair| visit(rows.0[row], first_column() + offset, *pair),
         );
     }
 
@@ -74,7 +74,8 @@ impl<const N: usize, const WARPS: usize> Sums<N, WARPS> {
     ) -> Self {
         self.pairs(
             #[inline(always)]
-            |row, column, pair| {
+            |row, offset, pair| {
+                let column = first_column() + offset;
                 unrolled!(for i in 0..2 => pair[i] = function(rows.0[row], column + i, pair[i]));
             },
         );
@@ -103,6 +104,23 @@ impl<const N: usize, const WARPS: usize> Sums<N, WARPS> {
         unrolled!(for j in 0..N => unrolled!(for i in 0..8 => {
             self.0[j][i] = function(self.0[j][i], other.0[j][i]);
         }));
+        self
+    }
+
+    /// Replaces with `value` the elements of each row from its column in `ends` on, as a mask does. An end may be
+    /// outside the matrix. This takes fewer registers than a [`map`](Self::map) that compares columns.
+    #[inline(always)]
+    #[must_use]
+    pub fn fill_from(mut self, ends: PerRow<i32, WARPS>, value: f32) -> Self {
+        let ends = ends.map(|end| end.max(0) - first_column() as i32);
+        self.pairs(
+            #[inline(always)]
+            |row, offset, pair| {
+                unrolled!(for i in 0..2 => if (offset + i) as i32 >= ends.0[row] {
+                    pair[i] = value;
+                });
+            },
+        );
         self
     }
 
@@ -158,15 +176,20 @@ impl<const N: usize, const WARPS: usize> Sums<N, WARPS> {
         Left(words, PhantomData)
     }
 
-    /// Visits each pair, with which of the thread's two rows it is in, and its first column.
+    /// Visits each pair, with which of the thread's two rows it is in, and its distance from the thread's first column.
     #[inline(always)]
     fn pairs(&mut self, mut visit: impl FnMut(usize, usize, &mut [f32; 2])) {
-        let first = warp::lane() % LANES_OF_ROW * 2;
         unrolled!(for j in 0..N => unrolled!(for i in 0..4 => {
             let sums = &mut self.0[j];
             let mut pair = [sums[2 * i], sums[2 * i + 1]];
-            visit(i % 2, first + j * SIDE + i / 2 * (SIDE / 2), &mut pair);
+            visit(i % 2, j * SIDE + i / 2 * (SIDE / 2), &mut pair);
             [sums[2 * i], sums[2 * i + 1]] = pair;
         }));
     }
+}
+
+/// The column of this thread's first element.
+#[inline(always)]
+fn first_column() -> usize {
+    warp::lane() % LANES_OF_ROW * 2
 }

@@ -1,7 +1,7 @@
 //! FlashAttention-2 by `mma.sync`, on sm_80 and later.
 //!
 //! A block keeps a tile of queries in shared memory, and walks through the keys. The values of a tile arrive while
-//! its scores are computed, and the next keys while its weights are.
+//! its weights are computed, and the next keys while the values are multiplied.
 
 use half::{bf16, f16};
 use warpsmith::mma::{Left, Right, SIDE, Sums};
@@ -68,43 +68,47 @@ pub fn attend_sm80<T: Element, const N: usize>(
     let values = all.slice((QUERIES + KEYS) * stride..all.len());
     unrolled!(for part in 0..QUERIES / KEYS => {
         let to = queries.slice(part * KEYS * stride..queries.len());
-        copy::<T, N>(q, first + part * KEYS, to);
+        copy::<T, N>(q, (first + part * KEYS) as u32, to);
     });
     copy::<T, N>(k, 0, keys);
 
     let top = warp::index() * STRIPS * SIDE;
+    let own = queries.slice(top * stride..(top + STRIPS * SIDE) * stride);
     let (unmasked, end) = (
-        problem.visible(first + top),
-        problem.visible(first + QUERIES - 1),
+        problem.visible(first) as u32,
+        problem.visible(first + QUERIES - 1) as u32,
     );
     let mut softmax = [Softmax::new(problem.scale_log2); STRIPS];
     let mut sums = [Sums::<N>::ZERO; STRIPS];
     unroll!(
         1,
-        for tile in 0..end.div_ceil(KEYS) {
-            let key = tile * KEYS;
+        for tile in 0..end.div_ceil(KEYS as u32) {
+            let (key, next) = (tile * KEYS as u32, (tile + 1) * KEYS as u32);
             land();
             copy::<T, N>(v, key, values);
             let mut scores = [Sums::<FRAGMENTS>::ZERO; STRIPS];
             unrolled!(for depth in 0..N => {
-                let first = top * stride + depth * ACROSS;
-                let lefts = [Left::load(queries, first, stride), Left::load(queries, first + SIDE * stride, stride)];
+                let first = depth * ACROSS;
+                let lefts = [Left::load(own, first, stride), Left::load(own, first + SIDE * stride, stride)];
                 add_products(&mut scores, lefts, #[inline(always)] |j| {
                     Right::load_transposed(keys, j * SIDE * stride + depth * ACROSS, stride)
                 });
             });
 
-            land();
-            if key + KEYS < end {
-                copy::<T, N>(k, key + KEYS, keys);
-            }
-            if key + KEYS > unmasked {
-                unrolled!(for i in 0..STRIPS => scores[i] = problem.mask(scores[i], [first + top + i * SIDE, key]));
+            if next > unmasked {
+                unrolled!(for i in 0..STRIPS => scores[i] = problem.mask(scores[i], [first + top + i * SIDE, key as usize]));
             }
             unrolled!(for i in 0..STRIPS => sums[i] = softmax[i].weigh(&mut scores[i]).apply(sums[i]));
+            // As 16-bit floats the weights take half the registers, which leaves some for the copy.
+            let mut weights = [[scores[0].to_left(0); STRIPS]; FRAGMENTS];
+            unrolled!(for j in 0..FRAGMENTS => unrolled!(for i in 0..STRIPS => weights[j][i] = scores[i].to_left(j)));
+
+            land();
+            if next < end {
+                copy::<T, N>(k, next, keys);
+            }
             unrolled!(for depth in 0..FRAGMENTS => {
-                let lefts = [scores[0].to_left(depth), scores[1].to_left(depth)];
-                add_products(&mut sums, lefts, #[inline(always)] |j| {
+                add_products(&mut sums, weights[depth], #[inline(always)] |j| {
                     Right::load(values, depth * SIDE * stride + j * ACROSS, stride)
                 });
             });
@@ -132,26 +136,34 @@ fn add_products<T: Element, const N: usize>(
     });
 }
 
-/// The whole block starts to copy [`KEYS`] rows, from `first` on. Each thread moves `N` vectors.
+/// The whole block starts to copy [`KEYS`] rows, from `first` on. Each thread moves `N` vectors, or as many
+/// single elements as those have.
 #[inline(always)]
-fn copy<T: Element, const N: usize>(from: Source<T>, first: usize, to: Rows<T>) {
-    let (width, stride) = (N * ACROSS, const { stride(N * SIDE) });
-    let (y, x) = (
-        thread::index_in_block() / width,
-        thread::index_in_block() % width,
-    );
-    let down = THREADS / width;
-    match from.aligned() {
-        Some(from) => unrolled!(for pass in 0..N => {
-            from.copy([first + y + pass * down, x], to, (y + pass * down) * stride + x);
-        }),
-        None => unroll!(
+fn copy<T: Element, const N: usize>(from: Source<T>, first: u32, to: Rows<T>) {
+    let (thread, stride) = (thread::index_in_block(), const { stride(N * SIDE) });
+    if let Some(from) = from.aligned {
+        let width = N * ACROSS;
+        let (y, x, down) = (thread / width, thread % width, THREADS / width);
+        // The passes then differ by constants, and need no registers of their own.
+        let (row, own) = (first + y as u32, y * stride + x);
+        let to = to.slice(own..own + (KEYS - down) * stride + 1);
+        unrolled!(for pass in 0..N => {
+            from.copy([row + (pass * down) as u32, x as u32], to, pass * down * stride);
+        });
+    } else {
+        let (width, to) = (N * SIDE, to.cast());
+        let (y, x) = (thread / width * (KEYS * width / THREADS), thread % width);
+        unroll!(
             1,
-            for pass in 0..N {
-                let vector = from.gather([first + y + pass * down, x]);
-                to.set((y + pass * down) * stride + x, Vector(vector));
+            for round in 0..N {
+                let y = y + round * VECTOR;
+                let column: [T; VECTOR] = from.gather(
+                    #[inline(always)]
+                    |i| [first + (y + i) as u32, x as u32],
+                );
+                unrolled!(for i in 0..VECTOR => to.set((y + i) * stride * VECTOR + x, column[i]));
             }
-        ),
+        );
     }
     pipeline::commit();
 }

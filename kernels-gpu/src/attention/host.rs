@@ -4,7 +4,7 @@ use core::f32::consts::LOG2_E;
 
 use warpsmith::{Buffer, Device};
 
-use super::problem::Problem;
+use super::problem::{MOST_POSITIONS, Problem};
 use super::{Element, Shape, choice};
 
 /// Why an attention was not queued.
@@ -30,6 +30,11 @@ pub enum Error {
     /// The heads of Q do not fall into equal groups.
     #[error("the {heads} heads of Q cannot be shared evenly among the {key_heads} of K and V")]
     Groups { heads: usize, key_heads: usize },
+    /// The kernels cannot count so many.
+    #[error(
+        "{0} positions are too many; Q may have {MOST_POSITIONS} in all, and K as many in each head"
+    )]
+    Positions(usize),
     /// The scale is zero, negative, not a number, or at the edge of what `f32` holds.
     #[error("the scale is {0:?}, but must be from 1e-30 to 1e30")]
     Scale(f32),
@@ -85,6 +90,10 @@ impl Attention {
             is_causal,
             scale,
         } = self;
+        let positions = shape.keys.max(q.len() / shape.dimension);
+        if positions > MOST_POSITIONS {
+            return Err(Error::Positions(positions));
+        }
         let reach = shape.keys + if is_causal { 1 } else { shape.queries };
         let problem = Problem {
             shape,

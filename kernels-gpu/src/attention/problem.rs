@@ -31,6 +31,10 @@ pub struct Shape {
     pub dimension: usize,
 }
 
+/// The most positions in a head of K, and in all of Q. The kernels then count them in 32 bits, which saves registers.
+#[cfg(not(target_os = "cuda"))]
+pub const MOST_POSITIONS: usize = 1 << 29;
+
 /// All that a kernel needs besides the tensors.
 #[derive(Clone, Copy, Plain)]
 #[repr(C)]
@@ -48,21 +52,23 @@ impl Problem {
     /// all batches. A head's last tile comes first, since under a causal mask it takes longest.
     #[inline(always)]
     pub(super) fn tile(self, index: usize, rows: usize) -> [usize; 2] {
-        let tiles = self.shape.queries.div_ceil(rows);
-        [index / tiles, (tiles - 1 - index % tiles) * rows]
+        let (index, tiles) = (index as u32, self.shape.queries.div_ceil(rows) as u32);
+        let first = (tiles - 1 - index % tiles) * rows as u32;
+        [(index / tiles) as usize, first as usize]
     }
 
     /// The head of K and V that serves a head of Q, both counted through all batches.
     #[inline(always)]
     pub(super) fn key_head(self, head: usize) -> usize {
-        head / (self.shape.heads / self.shape.key_heads)
+        (head as u32 / (self.shape.heads as u32 / self.shape.key_heads as u32)) as usize
     }
 
     /// How many keys a query sees. They are the first ones, and a later query sees no fewer.
     #[inline(always)]
     pub(super) fn visible(self, query: usize) -> usize {
         let Shape { queries, keys, .. } = self.shape;
-        (query + self.reach).saturating_sub(queries).min(keys)
+        let reach = query as u32 + self.reach as u32;
+        reach.saturating_sub(queries as u32).min(keys as u32) as usize
     }
 
     /// Gives a score of −∞ to each key that its query does not see. The first score is that of `query` and `key`.
@@ -73,24 +79,9 @@ impl Problem {
         scores: Sums<N, WARPS>,
         [query, key]: [usize; 2],
     ) -> Sums<N, WARPS> {
-        let ends = PerRow::numbers().map(
-            #[inline(always)]
-            |row| {
-                self.visible(query + row)
-                    .saturating_sub(key)
-                    .min(Sums::<N, WARPS>::COLUMNS) as u32
-            },
-        );
-        scores.map_with(
-            ends,
-            #[inline(always)]
-            |end, column, score| {
-                if (column as u32) < end {
-                    score
-                } else {
-                    f32::NEG_INFINITY
-                }
-            },
-        )
+        let Shape { queries, keys, .. } = self.shape;
+        let reach = (query + self.reach).wrapping_sub(queries + key) as i32;
+        let ends = PerRow::numbers().map(|row| (reach + row as i32).min(keys as i32 - key as i32));
+        scores.fill_from(ends, f32::NEG_INFINITY)
     }
 }

@@ -34,6 +34,9 @@ pub enum Error {
         stride: usize,
         least: usize,
     },
+    /// A matrix has more rows or columns than the kernels on the tensor cores can count.
+    #[error("a matrix has a side of {side}, but the most is {most}")]
+    Side { side: usize, most: usize },
     /// Two products of a batch would write the same elements.
     #[error("the matrices of C start {stride} elements apart, but each has {size}")]
     Overlap { stride: usize, size: usize },

@@ -7,5 +7,7 @@ mod target;
 
 #[cfg(feature = "sm80")]
 pub use source::Aligned;
+#[cfg(all(feature = "sm80", not(target_os = "cuda")))]
+pub use source::LONGEST_SIDE;
 pub use source::{Source, VECTOR};
 pub use target::{Output, Target};

@@ -1,80 +1,101 @@
-//! A matrix in a buffer, which is read eight elements at a time, and is zeros past its edges.
+//! A matrix in a buffer, which is zeros past its edges.
+//!
+//! An element or a vector is named by its row and its number in that row. Both have 32 bits, since they are computed in
+//! the innermost loop of kernels that have no register to spare.
 
 use warpsmith::pipeline;
 use warpsmith::prelude::*;
 
 /// The 16-bit elements of a vector in shared memory.
 pub const VECTOR: usize = 8;
+/// The most rows, and columns, of a matrix.
+pub const LONGEST_SIDE: usize = i32::MAX as usize;
+/// How far past an edge a kernel may ask for data, in rows.
+const OVERHANG: usize = 256;
 
 /// A matrix whose rows follow one another.
 #[derive(Clone, Copy)]
 pub struct Source<'a, T> {
     elements: &'a [T],
-    width: usize,
+    width: u32,
+    /// The same matrix, if it can be read a vector at a time.
+    pub aligned: Option<Aligned<'a, T>>,
 }
 
 impl<'a, T: Plain + Default> Source<'a, T> {
     /// The matrix that starts at element `start` of a buffer.
     #[inline(always)]
     pub fn new(buffer: &'a [T], start: usize, [height, width]: [usize; 2]) -> Self {
+        assert!(
+            height.max(width) <= LONGEST_SIDE,
+            "a side of a matrix is too long"
+        );
         let elements = &buffer[start..][..height * width];
-        Self { elements, width }
+        let aligned = Aligned::new(elements, [height, width]);
+        Self {
+            elements,
+            width: width as u32,
+            aligned,
+        }
     }
 
-    /// The same matrix, if it can be read a vector at a time. An empty one may not even have an address.
+    /// Reads the `N` elements whose rows and columns `at` gives. All the loads are in flight at once.
     #[inline(always)]
-    pub fn aligned(self) -> Option<Aligned<'a, T>> {
-        let runs = Runs::new(self.elements)?;
-        (self.width.is_multiple_of(VECTOR) && !self.elements.is_empty()).then_some(Aligned {
-            runs,
-            len: self.elements.len() / VECTOR,
-            across: self.width / VECTOR,
-        })
-    }
-
-    /// Vector number `x` of row `y`, an element at a time.
-    #[inline(always)]
-    pub fn gather(self, [y, x]: [usize; 2]) -> [T; VECTOR] {
-        let start = self.elements.len().min(y * self.width);
-        let end = self.elements.len().min(start + self.width);
-        let rest = self.elements.get(start + x * VECTOR..end).unwrap_or(&[]);
-        let mut vector = [T::default(); VECTOR];
-        unrolled!(for i in 0..VECTOR => if let Some(&element) = rest.get(i) {
-            vector[i] = element;
+    pub fn gather<const N: usize>(self, at: impl Fn(usize) -> [u32; 2]) -> [T; N] {
+        let mut elements = [T::default(); N];
+        unrolled!(for i in 0..N => {
+            let [y, x] = at(i);
+            let index = y as usize * self.width as usize + x as usize;
+            if (x < self.width) & (index < self.elements.len()) {
+                elements[i] = self.elements[index];
+            }
         });
-        vector
+        elements
     }
 }
 
-/// A [`Source`] whose rows are whole, aligned vectors.
+/// A [`Source`] whose rows are whole, aligned vectors, and whose vectors can be numbered in 32 bits.
 #[derive(Clone, Copy)]
 pub struct Aligned<'a, T> {
-    runs: Runs<'a, T, VECTOR>,
-    len: usize,
-    across: usize,
+    source: pipeline::Source<'a, T, VECTOR>,
+
+    across: u32,
 }
 
-impl<T: Plain + Default> Aligned<'_, T> {
+impl<'a, T: Plain + Default> Aligned<'a, T> {
+    #[inline(always)]
+    fn new(elements: &'a [T], [height, width]: [usize; 2]) -> Option<Self> {
+        let across = (width / VECTOR) as u32;
+        let fits = (height + OVERHANG) * across as usize <= u32::MAX as usize;
+        let runs = Runs::new(elements)?;
+        // An empty matrix has no address to copy zeros from.
+        if !width.is_multiple_of(VECTOR) || !fits || runs.is_empty() {
+            return None;
+        }
+        let source = pipeline::Source::new(runs);
+        Some(Self { source, across })
+    }
+
     /// Vector number `x` of row `y`.
     #[cfg(feature = "sm80")]
     #[inline(always)]
-    pub fn get(self, at: [usize; 2]) -> [T; VECTOR] {
+    pub fn get(self, at: [u32; 2]) -> [T; VECTOR] {
         match self.run(at) {
-            Some(run) => self.runs.get(run),
+            Some(run) => self.source.runs().get(run),
             None => [T::default(); VECTOR],
         }
     }
 
     /// Starts an asynchronous copy of vector number `x` of row `y`.
     #[inline(always)]
-    pub fn copy(self, at: [usize; 2], to: Shared<Vector<T, VECTOR>>, index: usize) {
-        pipeline::copy(to, index, self.runs, self.run(at));
+    pub fn copy(self, at: [u32; 2], to: Shared<Vector<T, VECTOR>>, index: usize) {
+        self.source.copy(to, index, self.run(at));
     }
 
     /// The test for a row below the last is also the bounds check, so no other is left.
     #[inline(always)]
-    fn run(self, [y, x]: [usize; 2]) -> Option<usize> {
-        let run = y * self.across + x;
-        ((x < self.across) & (run < self.len)).then_some(run)
+    fn run(self, [y, x]: [u32; 2]) -> Option<usize> {
+        let run = y.wrapping_mul(self.across).wrapping_add(x) as usize;
+        ((x < self.across) & (run < self.source.runs().len())).then_some(run)
     }
 }

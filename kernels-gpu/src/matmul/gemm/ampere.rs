@@ -6,11 +6,11 @@ use warpsmith::prelude::*;
 use warpsmith::{F8E4M3, pipeline};
 
 use super::factor::{Operand, Stage};
-use super::panels::{PANEL, Panels, ROWS_PER_PASS, STRIDE, THREADS, fragments};
+use super::panels::{PANEL, Panels, STRIDE, THREADS, fragments};
 use super::result::Destination;
 use super::{Epilogue, Factor, Place, Unchanged};
 use crate::matmul::{Shape, TileShape};
-use crate::tile_io::Output;
+use crate::tile_io::{Aligned, Output, Source};
 
 /// A warp's fragments along each side. Their sums take 128 registers of each thread, and a fragment that it
 /// reads is used four times.
@@ -18,21 +18,21 @@ const OWN: usize = 4;
 /// The warps across the tile.
 const ACROSS: usize = 4;
 /// A stage arrives while the two before it are multiplied. A fourth would not fit on every GPU.
-const STAGES: usize = 3;
+const STAGES: u32 = 3;
 
 /// As large as the registers allow: with a smaller tile, the tensor cores wait for the L2 cache.
 pub const TILE: TileShape = TileShape {
     rows: THREADS / warp::LANES / ACROSS * OWN * SIDE,
     columns: ACROSS * OWN * SIDE,
     depth: PANEL,
-    stages: STAGES,
+    stages: STAGES as usize,
 };
 const STAGE_LEN: usize = (TILE.rows + TILE.columns) * STRIDE;
 #[cfg(not(target_os = "cuda"))]
-pub const SHARED_BYTES: usize = STAGES * STAGE_LEN * size_of::<Vector<f16, 8>>();
+pub const SHARED_BYTES: usize = TILE.stages * STAGE_LEN * size_of::<Vector<f16, 8>>();
 
 /// Each block makes one tile of one product.
-#[kernel(block = THREADS, target = 80, instances(
+#[kernel(block = THREADS, registers = 255, target = 80, instances(
     <f16, f32, Unchanged>, <f16, f16, Unchanged>,
     <bf16, f32, Unchanged>, <bf16, bf16, Unchanged>,
     <F8E4M3, bf16, Unchanged>,
@@ -45,78 +45,28 @@ pub fn gemm_sm80<T: Factor, O: Output, E: Epilogue>(
     destination: Destination<O, E>,
 ) {
     let [down, across] = TILE.count(shape);
-    let (batch, tile) = (
-        block::index() / (down * across),
-        block::index() % (down * across),
-    );
-    let [row, column] = TILE.corner_of(shape, tile);
-    let [top, left] = [warp::index() / ACROSS * OWN, warp::index() % ACROSS * OWN];
-    let a = Panels::<T, { TILE.rows / ROWS_PER_PASS }>::new(
-        a,
-        !a.is_transposed,
-        batch,
-        [shape.m, shape.k],
-        row,
-    );
-    let b = Panels::<T, { TILE.columns / ROWS_PER_PASS }>::new(
-        b,
-        b.is_transposed,
-        batch,
-        [shape.n, shape.k],
-        column,
-    );
-
-    let all = dynamic_shared().slice(0..STAGES * STAGE_LEN);
-
-    // A stage past the last is zeros, so nothing here needs to know where the end is.
-    unroll!(
-        1,
-        for step in 0..STAGES - 1 {
-            let [to_a, to_b] = stage(all, step);
-            let pending = (a.start(step, to_a), b.start(step, to_b));
-            a.finish(pending.0, to_a);
-            b.finish(pending.1, to_b);
-            pipeline::commit();
-        }
-    );
-    pipeline::wait::<{ STAGES - 2 }>();
-    block::sync();
-
-    // The fragments of each half of a stage are loaded while the half before it is multiplied.
-    let mut sums = [Sums::<OWN>::ZERO; OWN];
-    let by_depth = [a.is_by_depth, b.is_by_depth];
-    let mut first = Fragments::load(stage(all, 0), by_depth, [top, left], 0);
-    let (mut slot, mut free) = (0, STAGES - 1);
-    unroll!(
-        1,
-        for step in 0..shape.k.div_ceil(PANEL) {
-            let second = Fragments::load(stage(all, slot), by_depth, [top, left], 1);
-            // The last loads from the free slot came before the last barrier.
-            let (ahead, [to_a, to_b]) = (step + STAGES - 1, stage(all, free));
-            let pending = (a.start(ahead, to_a), b.start(ahead, to_b));
-            pipeline::commit();
-            first.multiply(&mut sums);
-
-            pipeline::wait::<{ STAGES - 2 }>();
-            block::sync();
-            (free, slot) = (slot, if slot + 1 < STAGES { slot + 1 } else { 0 });
-            first = Fragments::load(stage(all, slot), by_depth, [top, left], 0);
-            second.multiply(&mut sums);
-            a.finish(pending.0, to_a);
-            b.finish(pending.1, to_b);
-        }
-    );
-    pipeline::wait::<0>();
+    let (index, tiles) = (block::index() as u32, (down * across) as u32);
+    let batch = (index / tiles) as usize;
+    let [row, column] = TILE
+        .corner_of(shape, (index % tiles) as usize)
+        .map(|start| start as u32);
+    let a = Panels::new(a, !a.is_transposed, batch, [shape.m, shape.k], row);
+    let b = Panels::new(b, b.is_transposed, batch, [shape.n, shape.k], column);
+    let steps = shape.k.div_ceil(PANEL) as u32;
+    let mut sums = match a.aligned().zip(b.aligned()) {
+        Some((a, b)) => multiply_vectors(a, b, steps),
+        None => multiply_elements(a, b, steps),
+    };
 
     // This loop stays rolled, so that the code of the epilogue is there once and not four times.
-    let column = column + left * SIDE;
+    let [top, left] = own_fragments();
     unroll!(
         1,
         for strip in top..top + OWN {
             let corner = Place {
                 batch,
-                row: row + strip * SIDE,
-                column,
+                row: row as usize + strip * SIDE,
+                column: column as usize + left * SIDE,
             };
             let scaled = sums[0].map(
                 #[inline(always)]
@@ -128,10 +78,100 @@ pub fn gemm_sm80<T: Factor, O: Output, E: Epilogue>(
     );
 }
 
+/// The pipelined loop. A stage past the last is zeros, so it has no branch and needs no separate end.
+#[inline(always)]
+fn multiply_vectors<T: Factor>(
+    a: Panels<Aligned<T>, { TILE.rows }>,
+    b: Panels<Aligned<T>, { TILE.columns }>,
+    steps: u32,
+) -> [Sums<OWN>; OWN] {
+    unroll!(
+        1,
+        for step in 0..STAGES - 1 {
+            let [to_a, to_b] = stage(step);
+            let pending = (a.start(step, to_a), b.start(step, to_b));
+            a.finish(pending.0, to_a);
+            b.finish(pending.1, to_b);
+            pipeline::commit();
+        }
+    );
+    pipeline::wait::<{ STAGES as usize - 2 }>();
+    block::sync();
+
+    // The fragments of each half of a stage are loaded while the half before it is multiplied.
+    let (mut sums, by_depth) = ([Sums::ZERO; OWN], [a.is_by_depth, b.is_by_depth]);
+    let mut first = Fragments::<T::Staged>::load(0, 0, by_depth);
+    let (mut slot, mut free) = (0, STAGES - 1);
+    unroll!(
+        1,
+        for step in STAGES - 1..steps + STAGES - 1 {
+            // Where the copies pass through registers, there are too few to hold both halves meanwhile.
+            let early = match size_of::<T::Pending>() {
+                0 => Some(Fragments::<T::Staged>::load(slot, 1, by_depth)),
+                _ => None,
+            };
+            // The last loads from the free slot came before the last barrier.
+            let [to_a, to_b] = stage(free);
+            let pending = (a.start(step, to_a), b.start(step, to_b));
+            pipeline::commit();
+            first.multiply(&mut sums);
+            let second = match early {
+                Some(second) => second,
+                None => Fragments::load(slot, 1, by_depth),
+            };
+            a.finish(pending.0, to_a);
+            b.finish(pending.1, to_b);
+
+            pipeline::wait::<{ STAGES as usize - 2 }>();
+            block::sync();
+            (free, slot) = (slot, if slot + 1 < STAGES { slot + 1 } else { 0 });
+            first = Fragments::load(slot, 0, by_depth);
+            second.multiply(&mut sums);
+        }
+    );
+    pipeline::wait::<0>();
+    sums
+}
+
+/// The loop for factors of any alignment. It waits for its loads, so more stages would not help it.
+#[inline(always)]
+fn multiply_elements<T: Factor>(
+    a: Panels<Source<T>, { TILE.rows }>,
+    b: Panels<Source<T>, { TILE.columns }>,
+    steps: u32,
+) -> [Sums<OWN>; OWN] {
+    let (mut sums, [to_a, to_b]) = ([Sums::ZERO; OWN], stage(0));
+    unroll!(
+        1,
+        for step in 0..steps {
+            a.fill(step, to_a);
+            b.fill(step, to_b);
+            block::sync();
+            unroll!(
+                1,
+                for half in 0..2 {
+                    Fragments::<T::Staged>::load(0, half, [a.is_by_depth, b.is_by_depth])
+                        .multiply(&mut sums);
+                }
+            );
+            block::sync();
+        }
+    );
+    sums
+}
+
+/// The first of this warp's fragments down the tile, and across it.
+#[inline(always)]
+fn own_fragments() -> [usize; 2] {
+    [warp::index() / ACROSS * OWN, warp::index() % ACROSS * OWN]
+}
+
 /// The parts of one slot that hold A and B.
 #[inline(always)]
-fn stage<H: Half>(all: Stage<H>, slot: usize) -> [Stage<H>; 2] {
-    let start = slot.min(STAGES - 1) * STAGE_LEN;
+fn stage<H: Half>(slot: u32) -> [Stage<H>; 2] {
+    let all = dynamic_shared().slice(0..STAGES as usize * STAGE_LEN);
+    // The `min` changes nothing, but shows that no bounds check is needed.
+    let start = slot.min(STAGES - 1) as usize * STAGE_LEN;
     let (both, middle) = (all.slice(start..start + STAGE_LEN), TILE.rows * STRIDE);
     [both.slice(0..middle), both.slice(middle..STAGE_LEN)]
 }
@@ -141,45 +181,17 @@ fn stage<H: Half>(all: Stage<H>, slot: usize) -> [Stage<H>; 2] {
 struct Fragments<H>([Left<H>; OWN], [Right<H>; OWN]);
 
 impl<H: Half> Fragments<H> {
-    /// Those from fragments `top` of A and `left` of B on, in one `half` of a stage's depth.
+    /// Those of one `half` of the stage in `slot`.
     #[inline(always)]
-    fn load(
-        [a, b]: [Stage<H>; 2],
-        by_depth: [bool; 2],
-        [top, left]: [usize; 2],
-        half: usize,
-    ) -> Self {
+    fn load(slot: u32, half: usize, by_depth: [bool; 2]) -> Self {
+        let ([a, b], [top, left]) = (stage(slot), own_fragments());
         let lefts = match by_depth[0] {
-            true => fragments(
-                true,
-                top,
-                half,
-                #[inline(always)]
-                |first| Left::load(a, first, STRIDE),
-            ),
-            false => fragments(
-                false,
-                top,
-                half,
-                #[inline(always)]
-                |first| Left::load_transposed(a, first, STRIDE),
-            ),
+            true => fragments(a, true, [top, half], Left::load),
+            false => fragments(a, false, [top, half], Left::load_transposed),
         };
         let rights = match by_depth[1] {
-            true => fragments(
-                true,
-                left,
-                half,
-                #[inline(always)]
-                |first| Right::load_transposed(b, first, STRIDE),
-            ),
-            false => fragments(
-                false,
-                left,
-                half,
-                #[inline(always)]
-                |first| Right::load(b, first, STRIDE),
-            ),
+            true => fragments(b, true, [left, half], Right::load_transposed),
+            false => fragments(b, false, [left, half], Right::load),
         };
         Self(lefts, rights)
     }

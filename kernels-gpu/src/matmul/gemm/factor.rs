@@ -33,14 +33,14 @@ pub trait Factor: Plain + Default {
     #[doc(hidden)]
     const SCALE: f32 = 1.0;
 
-    /// Stores a vector as it is staged.
+    /// One element, as it is staged.
     #[doc(hidden)]
-    fn put(vector: [Self; VECTOR], to: Stage<Self::Staged>, index: usize);
+    fn staged(self) -> Self::Staged;
     /// Starts to bring a vector to the cell at `index`, and does not wait for memory.
     #[doc(hidden)]
     fn start(
         from: Aligned<Self>,
-        at: [usize; 2],
+        at: [u32; 2],
         to: Stage<Self::Staged>,
         index: usize,
     ) -> Self::Pending;
@@ -56,12 +56,12 @@ macro_rules! halves {
             type Pending = ();
 
             #[inline(always)]
-            fn put(vector: [Self; VECTOR], to: Stage<Self::Staged>, index: usize) {
-                to.set(index, Vector(vector));
+            fn staged(self) -> Self {
+                self
             }
 
             #[inline(always)]
-            fn start(from: Aligned<Self>, at: [usize; 2], to: Stage<Self::Staged>, index: usize) {
+            fn start(from: Aligned<Self>, at: [u32; 2], to: Stage<Self::Staged>, index: usize) {
                 from.copy(at, to, index);
             }
 
@@ -80,12 +80,12 @@ macro_rules! bytes {
             const SCALE: f32 = $scale;
 
             #[inline(always)]
-            fn put(vector: [Self; VECTOR], to: Stage<Self::Staged>, index: usize) {
-                Self::finish(u64::from_le_bytes(vector.map(Self::to_bits)), to, index);
+            fn staged(self) -> f16 {
+                f16::from_bits($widen(spread(self.to_bits().into())) as u16)
             }
 
             #[inline(always)]
-            fn start(from: Aligned<Self>, at: [usize; 2], _: Stage<Self::Staged>, _: usize) -> u64 {
+            fn start(from: Aligned<Self>, at: [u32; 2], _: Stage<Self::Staged>, _: usize) -> u64 {
                 u64::from_le_bytes(from.get(at).map(Self::to_bits))
             }
 

@@ -7,7 +7,7 @@ use super::result::DestinationArguments;
 use super::{Epilogue, Factor, Unchanged, choice};
 use crate::matmul::host::check_matrix;
 use crate::matmul::{Error, Shape};
-use crate::tile_io::Output;
+use crate::tile_io::{LONGEST_SIDE, Output};
 
 /// The general matrix product C = `alpha` A B + `beta` C, on the tensor cores. It needs compute capability 8.0.
 ///
@@ -119,6 +119,10 @@ impl Gemm {
         let strides = self.check([a.len(), b.len(), c.len()])?;
         if [batches, shape.m, shape.n].contains(&0) {
             return Ok(());
+        }
+        let (side, most) = (shape.m.max(shape.n).max(shape.k), LONGEST_SIDE);
+        if side > most {
+            return Err(Error::Side { side, most });
         }
         // Only a result that is replaced whole can start afresh after a panic.
         if beta == 0.0 && c.len() == batches * shape.m * shape.n {
