@@ -87,8 +87,11 @@ fn load_quarters<T: Half, const TRANSPOSES: bool>(
     needs!(Mma);
     check_warp();
     check_index(first + own, cells.len());
-    // A constant `first` then becomes the instruction's offset, and several loads share one register.
-    let start = cells.slice(own..cells.len()).window_address(0);
+    let mut start = cells.window_address(own);
+    // Hidden from LLVM, this sum stays whole. A constant `first` then becomes the instruction's offset, and several
+    // loads share one register.
+    // SAFETY: it changes nothing.
+    unsafe { ptx!("mov.b32 {0}, {0};", inout(reg32) start, options(pure, nomem, nostack)) };
     let address = start.wrapping_add((first as u32).wrapping_mul(size_of::<Vector<T, 8>>() as u32));
     let (a, b, c, d);
     macro_rules! load {

@@ -24,6 +24,11 @@ const KEYS: usize = FRAGMENTS * SIDE;
 /// The vectors in a row of a fragment.
 const ACROSS: usize = SIDE / VECTOR;
 
+// Shared memory has the rows of the queries, then those of the keys, and then those of the values.
+const KEY_ROW: usize = QUERIES;
+const VALUE_ROW: usize = KEY_ROW + KEYS;
+const ROWS: usize = VALUE_ROW + KEYS;
+
 type Rows<T> = Shared<Vector<T, VECTOR>>;
 
 /// The vectors from one row to the next in shared memory. It is odd, so `ldmatrix` has no bank conflicts.
@@ -33,7 +38,7 @@ const fn stride(dimension: usize) -> usize {
 
 #[cfg(not(target_os = "cuda"))]
 pub const fn shared_bytes(dimension: usize) -> usize {
-    (QUERIES + 2 * KEYS) * stride(dimension) * size_of::<Vector<f16, VECTOR>>()
+    ROWS * stride(dimension) * size_of::<Vector<f16, VECTOR>>()
 }
 
 /// Each block makes one tile of queries of one head, whose dimension is `16 * N`.
@@ -62,18 +67,13 @@ pub fn attend_sm80<T: Element, const N: usize>(
         Source::new(v, key_start, of_keys),
     );
 
-    let all: Rows<T> = dynamic_shared().slice(0..(QUERIES + 2 * KEYS) * stride);
-    let queries = all.slice(0..QUERIES * stride);
-    let keys = all.slice(QUERIES * stride..(QUERIES + KEYS) * stride);
-    let values = all.slice((QUERIES + KEYS) * stride..all.len());
-    unrolled!(for part in 0..QUERIES / KEYS => {
-        let to = queries.slice(part * KEYS * stride..queries.len());
-        copy::<T, N>(q, (first + part * KEYS) as u32, to);
-    });
-    copy::<T, N>(k, 0, keys);
+    let all: Rows<T> = dynamic_shared().slice(0..ROWS * stride);
+    let (keys, values) = (KEY_ROW * stride, VALUE_ROW * stride);
+    unrolled!(for part in 0..QUERIES / KEYS => copy::<T, N>(q, (first + part * KEYS) as u32, all, part * KEYS));
+    copy::<T, N>(k, 0, all, KEY_ROW);
 
     let top = warp::index() * STRIPS * SIDE;
-    let own = queries.slice(top * stride..(top + STRIPS * SIDE) * stride);
+    let own = all.slice(top * stride..(top + STRIPS * SIDE) * stride);
     let (unmasked, end) = (
         problem.visible(first) as u32,
         problem.visible(first + QUERIES - 1) as u32,
@@ -85,13 +85,13 @@ pub fn attend_sm80<T: Element, const N: usize>(
         for tile in 0..end.div_ceil(KEYS as u32) {
             let (key, next) = (tile * KEYS as u32, (tile + 1) * KEYS as u32);
             land();
-            copy::<T, N>(v, key, values);
+            copy::<T, N>(v, key, all, VALUE_ROW);
             let mut scores = [Sums::<FRAGMENTS>::ZERO; STRIPS];
             unrolled!(for depth in 0..N => {
                 let first = depth * ACROSS;
                 let lefts = [Left::load(own, first, stride), Left::load(own, first + SIDE * stride, stride)];
                 add_products(&mut scores, lefts, #[inline(always)] |j| {
-                    Right::load_transposed(keys, j * SIDE * stride + depth * ACROSS, stride)
+                    Right::load_transposed(all, keys + j * SIDE * stride + depth * ACROSS, stride)
                 });
             });
 
@@ -105,11 +105,11 @@ pub fn attend_sm80<T: Element, const N: usize>(
 
             land();
             if next < end {
-                copy::<T, N>(k, next, keys);
+                copy::<T, N>(k, next, all, KEY_ROW);
             }
             unrolled!(for depth in 0..FRAGMENTS => {
                 add_products(&mut sums, weights[depth], #[inline(always)] |j| {
-                    Right::load(values, depth * SIDE * stride + j * ACROSS, stride)
+                    Right::load(all, values + depth * SIDE * stride + j * ACROSS, stride)
                 });
             });
         }
@@ -136,19 +136,19 @@ fn add_products<T: Element, const N: usize>(
     });
 }
 
-/// The whole block starts to copy [`KEYS`] rows, from `first` on. Each thread moves `N` vectors, or as many
-/// single elements as those have.
+/// The whole block starts to copy [`KEYS`] rows from `first` on, to the rows from `top` on. Each thread moves `N`
+/// vectors, or as many single elements as those have.
 #[inline(always)]
-fn copy<T: Element, const N: usize>(from: Source<T>, first: u32, to: Rows<T>) {
+fn copy<T: Element, const N: usize>(from: Source<T>, first: u32, to: Rows<T>, top: usize) {
     let (thread, stride) = (thread::index_in_block(), const { stride(N * SIDE) });
     if let Some(from) = from.aligned {
         let width = N * ACROSS;
         let (y, x, down) = (thread / width, thread % width, THREADS / width);
-        // The passes then differ by constants, and need no registers of their own.
+        // All the copies then differ by constants, and need no registers of their own.
         let (row, own) = (first + y as u32, y * stride + x);
-        let to = to.slice(own..own + (KEYS - down) * stride + 1);
+        let to = to.slice(own..own + (ROWS - down) * stride + 1);
         unrolled!(for pass in 0..N => {
-            from.copy([row + (pass * down) as u32, x as u32], to, pass * down * stride);
+            from.copy([row + (pass * down) as u32, x as u32], to, (top + pass * down) * stride);
         });
     } else {
         let (width, to) = (N * SIDE, to.cast());
@@ -161,7 +161,7 @@ fn copy<T: Element, const N: usize>(from: Source<T>, first: u32, to: Rows<T>) {
                     #[inline(always)]
                     |i| [first + (y + i) as u32, x as u32],
                 );
-                unrolled!(for i in 0..VECTOR => to.set((y + i) * stride * VECTOR + x, column[i]));
+                unrolled!(for i in 0..VECTOR => to.set((top + y + i) * stride * VECTOR + x, column[i]));
             }
         );
     }

@@ -1,4 +1,4 @@
-//! The instances of `Gemm` that the library ships. The others, and epilogues, are in `tests/epilogues.rs`.
+//! The instances of `Gemm` that the library ships. The others, and epilogues, are in `tests/own_kernels`.
 
 use half::{bf16, f16};
 use warpsmith::{Device, F8E4M3, Simulator};
