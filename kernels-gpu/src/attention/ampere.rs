@@ -78,6 +78,11 @@ pub fn attend_sm80<T: Element, const N: usize>(
         problem.visible(first) as u32,
         problem.visible(first + QUERIES - 1) as u32,
     );
+    // A warp skips the tiles that none of its own queries sees.
+    let own_end = match first + top < problem.shape.queries {
+        true => problem.visible(first + top + STRIPS * SIDE - 1) as u32,
+        false => 0,
+    };
     let mut softmax = [Softmax::new(problem.scale_log2); STRIPS];
     let mut sums = [Sums::<N>::ZERO; STRIPS];
     unroll!(
@@ -86,32 +91,41 @@ pub fn attend_sm80<T: Element, const N: usize>(
             let (key, next) = (tile * KEYS as u32, (tile + 1) * KEYS as u32);
             land();
             copy::<T, N>(v, key, all, VALUE_ROW);
-            let mut scores = [Sums::<FRAGMENTS>::ZERO; STRIPS];
-            unrolled!(for depth in 0..N => {
-                let first = depth * ACROSS;
-                let lefts = [Left::load(own, first, stride), Left::load(own, first + SIDE * stride, stride)];
-                add_products(&mut scores, lefts, #[inline(always)] |j| {
-                    Right::load_transposed(all, keys + j * SIDE * stride + depth * ACROSS, stride)
+            // Besides saving work, this branch ends the life of the `f32` weights. Otherwise `ptxas` keeps them through
+            // the second product, to add them up last, and spills.
+            let weights = if key < own_end {
+                let mut scores = [Sums::<FRAGMENTS>::ZERO; STRIPS];
+                unrolled!(for depth in 0..N => {
+                    let first = depth * ACROSS;
+                    let lefts = [Left::load(own, first, stride), Left::load(own, first + SIDE * stride, stride)];
+                    add_products(&mut scores, lefts, #[inline(always)] |j| {
+                        Right::load_transposed(all, keys + j * SIDE * stride + depth * ACROSS, stride)
+                    });
                 });
-            });
 
-            if next > unmasked {
-                unrolled!(for i in 0..STRIPS => scores[i] = problem.mask(scores[i], [first + top + i * SIDE, key as usize]));
-            }
-            unrolled!(for i in 0..STRIPS => sums[i] = softmax[i].weigh(&mut scores[i]).apply(sums[i]));
-            // As 16-bit floats the weights take half the registers, which leaves some for the copy.
-            let mut weights = [[scores[0].to_left(0); STRIPS]; FRAGMENTS];
-            unrolled!(for j in 0..FRAGMENTS => unrolled!(for i in 0..STRIPS => weights[j][i] = scores[i].to_left(j)));
+                if next > unmasked {
+                    unrolled!(for i in 0..STRIPS => scores[i] = problem.mask(scores[i], [first + top + i * SIDE, key as usize]));
+                }
+                unrolled!(for i in 0..STRIPS => sums[i] = softmax[i].weigh(&mut scores[i]).apply(sums[i]));
+
+                let mut weights = [[scores[0].to_left(0); STRIPS]; FRAGMENTS];
+                unrolled!(for j in 0..FRAGMENTS => unrolled!(for i in 0..STRIPS => weights[j][i] = scores[i].to_left(j)));
+                Some(weights)
+            } else {
+                None
+            };
 
             land();
             if next < end {
                 copy::<T, N>(k, next, all, KEY_ROW);
             }
-            unrolled!(for depth in 0..FRAGMENTS => {
-                add_products(&mut sums, weights[depth], #[inline(always)] |j| {
-                    Right::load(all, values + depth * SIDE * stride + j * ACROSS, stride)
+            if let Some(weights) = weights {
+                unrolled!(for depth in 0..FRAGMENTS => {
+                    add_products(&mut sums, weights[depth], #[inline(always)] |j| {
+                        Right::load(all, values + depth * SIDE * stride + j * ACROSS, stride)
+                    });
                 });
-            });
+            }
         }
     );
     // If there was no key, the first copies are still under way.

@@ -80,8 +80,8 @@ impl Problem {
         [query, key]: [usize; 2],
     ) -> Sums<N, WARPS> {
         let Shape { queries, keys, .. } = self.shape;
-        let reach = query as i32 + (self.reach as i32 - queries as i32);
-        let ends = PerRow::numbers().map(|row| (reach + row as i32).min(keys as i32) - key as i32);
+        let reach = query as i32 + (self.reach as i32 - queries as i32) - key as i32;
+        let ends = PerRow::numbers().map(|row| (reach + row as i32).min(keys as i32 - key as i32));
         scores.fill_from(ends, f32::NEG_INFINITY)
     }
 }
