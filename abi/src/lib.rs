@@ -18,6 +18,9 @@
 #[cfg(not(target_os = "cuda"))]
 extern crate alloc;
 
+#[macro_use]
+mod numbered;
+
 pub mod annotations;
 #[cfg(not(target_os = "cuda"))]
 pub mod condition;
@@ -41,6 +44,7 @@ mod selection;
 mod target;
 pub mod tensor_map;
 pub mod texture;
+pub mod wgmma;
 
 pub use feature::{Feature, Requirement};
 pub use layout::Layout;

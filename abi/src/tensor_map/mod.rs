@@ -32,28 +32,6 @@ pub const GLOBAL_ALIGN: u64 = 16;
 /// The alignment that a box needs in shared memory.
 pub const SHARED_ALIGN: usize = 128;
 
-/// Defines an enum whose variants are numbered from zero, as those of its twin in `cuda.h` are.
-macro_rules! numbered {
-    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident,)* }) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[repr(u32)]
-        pub enum $name { $($(#[$doc])* $variant,)* }
-
-        impl $name {
-            /// Its number in `cuda.h`.
-            pub const fn code(self) -> u32 {
-                self as u32
-            }
-
-            /// The one with this number in `cuda.h`, if sm_90 has it.
-            pub fn from_code(code: u32) -> Option<Self> {
-                [$(Self::$variant),*].get(code as usize).copied()
-            }
-        }
-    };
-}
-
 numbered! {
     /// The type of a tensor's elements.
     #[doc(alias = "CUtensorMapDataType")]
