@@ -2,15 +2,14 @@
 
 use core::mem::MaybeUninit;
 
-use crate::Plain;
 use crate::generator::cell;
 use crate::hardware::Quad;
 
 /// # Safety
 ///
-/// `from` must be aligned and valid.
+/// `from` must be aligned and valid, and any bits must be a valid `T`.
 #[inline(always)]
-pub unsafe fn load<T: Plain>(from: *const T) -> T {
+pub unsafe fn load<T: Copy>(from: *const T) -> T {
     let mut value = MaybeUninit::<T>::uninit();
     // SAFETY: the copy fills `value`, and any bits are a valid `T`.
     unsafe {

@@ -67,12 +67,12 @@ impl<'a, T: Plain, const N: usize> Runs<'a, T, N> {
     }
 }
 
-/// [`Cells`] of a buffer that are written `N` at a time, from [`Cells::runs`].
+/// [`Cells`] of a buffer that are read and written `N` at a time, from [`Cells::runs`].
 #[derive(Clone, Copy)]
 pub struct CellRuns<'a, T, const N: usize>(Cells<'a, [T; N]>);
 
 impl<'a, T: Plain> Cells<'a, T> {
-    /// The whole runs of `N` cells, or `None` if they are misaligned for wide stores. See [`Runs`].
+    /// The whole runs of `N` cells, or `None` if they are misaligned for wide accesses. See [`Runs`].
     #[inline(always)]
     pub fn runs<const N: usize>(self) -> Option<CellRuns<'a, T, N>> {
         is_aligned::<T, N>(self.start).then(|| CellRuns(self.cast()))
@@ -80,6 +80,15 @@ impl<'a, T: Plain> Cells<'a, T> {
 }
 
 impl<T: Plain, const N: usize> CellRuns<'_, T, N> {
+    /// The cells from `index * N` on. Panics if they are out of bounds.
+    #[inline(always)]
+    #[track_caller]
+    pub fn get(self, index: usize) -> [T; N] {
+        let run = self.0.row(index).start;
+        // SAFETY: the run is in bounds, aligned as in `Runs::get`, and plain data.
+        unsafe { widely!([T; N] as Wide => copy::load(run.cast::<Wide<[T; N]>>()).1) }
+    }
+
     /// Stores `values` from cell `index * N` on. Panics if that is out of bounds.
     #[inline(always)]
     #[track_caller]

@@ -35,9 +35,9 @@ pub struct Appends<T>(PhantomData<T>);
 pub struct ReadsBag<T>(PhantomData<T>);
 /// Takes a `&TextureObject<T, D>`, and sends its handle and its shape.
 pub struct Samples<T, const D: usize>(PhantomData<T>);
-/// Takes a tuple of a buffer, as `B` does, and a dense shape that fits it. Sends a tensor map for tiles of `ROWS` by
-/// `COLUMNS`, and the shape as `[u32; D]`.
-pub struct Maps<B, const D: usize, const ROWS: usize, const COLUMNS: usize>(PhantomData<B>);
+/// Takes a tuple of a buffer, as `B` does, and a [`Mapping`] that fits it. Sends a tensor map for tiles of `ROWS` by
+/// `COLUMNS`, the shape as `[u32; D]`, and the buffer.
+pub struct Maps<B, G, const D: usize, const ROWS: usize, const COLUMNS: usize>(PhantomData<(B, G)>);
 
 /// A value that is one of a few, such as a `bool` or an enum with no fields.
 pub trait Number {
@@ -52,6 +52,12 @@ pub trait Geometry {
 
     /// Whether `value` suits a buffer of `len` elements; if not, what is wrong with it.
     fn check(value: Self::Value, len: usize) -> Result<(), Misfit>;
+}
+
+/// A [`Geometry`] that a tensor map can have: [`Dense`](crate::split::Dense) or [`Strided`](crate::split::Strided).
+pub trait Mapping<const D: usize>: Geometry + 'static {
+    /// The shape, and the stride of each axis in elements.
+    fn axes(value: Self::Value) -> [[usize; D]; 2];
 }
 
 /// Why a shape does not suit a buffer.

@@ -169,12 +169,6 @@ impl Slots<'_> {
     }
 
     fn push_address<T>(&mut self, buffer: &Buffer<T>, mode: Mode) -> Result<()> {
-        self.borrow(buffer, mode)?;
-        self.push(&buffer.address)
-    }
-
-    /// Has the launch use a buffer, and fills no slot.
-    pub(super) fn borrow<T>(&mut self, buffer: &Buffer<T>, mode: Mode) -> Result<()> {
         let (parameter, access) = (self.parameter, buffer.access(mode));
         if !self.queue.shares_context(buffer.queue()) {
             return Err(Error::WrongDevice { parameter });
@@ -189,7 +183,7 @@ impl Slots<'_> {
             return Err(Error::Aliased { kernel, parameter });
         }
         accesses.push(access);
-        Ok(())
+        self.push(&buffer.address)
     }
 
     fn mismatch(&self) -> Error {

@@ -8,38 +8,37 @@ use warpsmith_abi::tensor_map::{
 
 use super::arguments::{Kind, Slots};
 use super::error::Result;
-use super::order::history::Mode;
 use super::shapes::{check_shape, misfit};
 use crate::Plain;
-use crate::parameter::kind::{Maps, Reads, Writes};
-use crate::split::Dense;
+use crate::parameter::kind::{Mapping, Maps, Reads, Writes};
 
 macro_rules! maps {
-    ($($access:ident => $mode:ident),*) => {$(
-        impl<T: Plain, const D: usize, const ROWS: usize, const COLUMNS: usize> Kind
-            for Maps<$access<T>, D, ROWS, COLUMNS>
+    ($($access:ident),*) => {$(
+        impl<T: Plain, G: Mapping<D>, const D: usize, const ROWS: usize, const COLUMNS: usize> Kind
+            for Maps<$access<T>, G, D, ROWS, COLUMNS>
         {
-            type Argument<'a> = (<$access<T> as Kind>::Argument<'a>, [usize; D]);
+            type Argument<'a> = (<$access<T> as Kind>::Argument<'a>, G::Value);
 
-            fn bind((buffer, shape): &Self::Argument<'_>, slots: &mut Slots) -> Result<()> {
-                check_shape::<Dense<D>>(*shape, buffer.len(), slots)?;
-                slots.borrow(buffer, Mode::$mode)?;
-                let description = describe(buffer.address, size_of::<T>(), shape, [COLUMNS, ROWS])
+            fn bind((buffer, geometry): &Self::Argument<'_>, slots: &mut Slots) -> Result<()> {
+                check_shape::<G>(*geometry, buffer.len(), slots)?;
+                let [shape, strides] = G::axes(*geometry);
+                let description = describe(buffer.address, size_of::<T>(), [&shape, &strides], [COLUMNS, ROWS])
                     .map_err(|problem| misfit(slots, buffer.len(), problem))?;
                 slots.push(&slots.queue.context.backend.encode_tensor_map(&description)?)?;
-                slots.push(&shape.map(|extent| extent as u32))
+                slots.push(&shape.map(|extent| extent as u32))?;
+                $access::<T>::bind(buffer, slots)
             }
         }
     )*};
 }
 
-maps!(Reads => Read, Writes => Update);
+maps!(Reads, Writes);
 
-/// The map of a dense tensor whose elements have `size` bytes, or what keeps it from having one.
+/// The map of a tensor whose elements have `size` bytes, or what keeps it from having one.
 fn describe(
     address: u64,
     size: usize,
-    shape: &[usize],
+    [shape, strides]: [&[usize]; 2],
     [columns, rows]: [usize; 2],
 ) -> Result<Description, String> {
     let refusal = |rule: String| format!("and {shape:?} will not do for a tensor map: {rule}");
@@ -48,6 +47,12 @@ fn describe(
         let most = i32::MAX;
         return Err(refusal(format!("each extent must be from 1 to {most}")));
     }
+    if strides[0] != 1 {
+        return Err(refusal(format!(
+            "the first of the strides {strides:?} must be 1"
+        )));
+    }
+    // A store writes whole chunks of 16 bytes, so even padded rows must end with one.
     let row_bytes = (shape[0] * size) as u64;
     if !row_bytes.is_multiple_of(GLOBAL_ALIGN) {
         return Err(refusal(format!(
@@ -75,13 +80,11 @@ fn describe(
     };
     map.box_extents[0] = (panel_bytes(columns * size) / size) as u32;
     map.box_extents[1] = rows as u32;
-    let mut stride = size as u64;
     for (axis, &extent) in shape.iter().enumerate() {
         map.extents[axis] = extent as u64;
         if axis > 0 {
-            map.strides[axis - 1] = stride;
+            map.strides[axis - 1] = strides[axis].saturating_mul(size) as u64;
         }
-        stride *= extent as u64;
     }
     map.check().map_err(|error| refusal(error.to_string()))?;
     Ok(map)
@@ -95,8 +98,8 @@ mod tests {
     #[test]
     fn an_extent_must_fit_a_coordinate() {
         let most = i32::MAX as usize;
-        assert!(describe(256, 1, &[16, most], [16, 1]).is_ok());
-        let problem = describe(256, 1, &[most + 1, 1], [16, 1]).unwrap_err();
+        assert!(describe(256, 1, [&[16, most], &[1, 16]], [16, 1]).is_ok());
+        let problem = describe(256, 1, [&[most + 1, 1], &[1, most + 1]], [16, 1]).unwrap_err();
         assert!(problem.ends_with("from 1 to 2147483647"), "{problem}");
     }
 }

@@ -46,6 +46,12 @@ impl<T> Buffer<T> {
         self.len == 0
     }
 
+    /// Whether its first element is at a multiple of so many bytes. A whole buffer is aligned to 256, but a part of
+    /// one, or foreign memory, may not be.
+    pub fn is_aligned_to(&self, bytes: usize) -> bool {
+        self.address.is_multiple_of(bytes as u64)
+    }
+
     /// The queue that made it.
     pub(in crate::host) fn queue(&self) -> &Arc<Queue> {
         &self.allocation.queue
