@@ -58,6 +58,37 @@ annotations! {
     /// Gives back a value that is the same throughout this thread's group of so many lanes. As a member mask, it is
     /// that group's.
     OF_GROUP = fn warpsmith_of_group(value: u32, lanes: u32) -> u32;
+    /// The address of the dynamic shared memory, for the one place in a kernel that splits its blocks into warp groups.
+    STAGE_MEMORY = fn warpsmith_stage_memory() -> *mut u8;
+    /// Gives back the number of this thread's warp group in its block.
+    WARP_GROUP_INDEX = fn warpsmith_warp_group_index(index: u32) -> u32;
+    /// Says that all threads of a warp group must come here, with this same value.
+    SAME_IN_WARP_GROUP = fn warpsmith_same_in_warp_group(value: u32);
+    /// Gives back 1 if a count has found a whole warp group, and otherwise 0. Where no thread can be missing it is 1, and
+    /// the inline PTX that counts is removed.
+    ROLL_CALL = fn warpsmith_roll_call(is_whole: u32) -> u32;
+    /// Starts a product of so many `steps`. A factor is a descriptor for each step, or four words for each if it is in
+    /// registers. The formats and the factors are numbered as in [`wgmma`](crate::wgmma).
+    START_PRODUCT = fn warpsmith_start_product(
+        sums: *mut f32,
+        left: *const u8,
+        right: *const u64,
+        columns: u32,
+        steps: u32,
+        left_format: u32,
+        right_format: u32,
+        left_factor: u32,
+        right_factor: u32,
+        adds: u32
+    );
+    /// Waits for all products but the `newer` latest, of which none may be that of these sums.
+    FINISH_PRODUCT = fn warpsmith_finish_product(
+        sums: *mut f32,
+        left: *const u8,
+        columns: u32,
+        steps_in_registers: u32,
+        newer: u32
+    );
     /// Says that `index` is the thread's number in its block.
     NUMBERS_LANES = fn warpsmith_numbers_lanes(index: u32);
 }

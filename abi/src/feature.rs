@@ -3,7 +3,7 @@
 use core::fmt;
 
 use crate::options::Options;
-use crate::target::Target;
+use crate::target::{Suffix, Target};
 
 /// An option that a kernel must have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +51,7 @@ features! {
     Mma: "the fragments of `mma`" needs Requirement::Target(Target::Sm80);
     LaunchDependents: "grid::launch_dependents" needs Requirement::Target(Target::Sm90);
     TensorMap: "a tensor map" needs Requirement::Target(Target::Sm90);
+    WarpGroups: "hopper::WarpGroups" needs Requirement::Target(Target::Sm90a);
     ClusterRank: "cluster::rank" needs Requirement::Cluster;
     ClusterBlocks: "the blocks of a cluster" needs Requirement::Cluster;
     ClusterSync: "cluster::sync" needs Requirement::Cluster;
@@ -72,7 +73,10 @@ impl Requirement {
 impl fmt::Display for Requirement {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Target(target) => write!(f, "target = {}", target.version()),
+            Self::Target(target) => match target.suffix() {
+                Suffix::None => write!(f, "target = {}", target.version()),
+                Suffix::Exact => write!(f, "target = \"{target}\""),
+            },
             Self::Cluster => f.write_str("cluster = BLOCKS"),
             Self::Cooperative => f.write_str("cooperative"),
         }

@@ -58,6 +58,7 @@ pub mod generator;
 pub mod grid;
 pub mod group;
 mod hardware;
+pub mod hopper;
 mod inline_ptx;
 mod leaving;
 #[cfg(feature = "half")]

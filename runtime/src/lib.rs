@@ -39,8 +39,8 @@ pub use warpsmith_device::{
     Constant, F8E4M3, F8E5M2, Float, InBuffer, InCluster, InShared, Items, Layout, Lockstep, Mail,
     Out, Owned, Parameter, Place, Plain, Position, RowShare, Runs, Scope, Shared, Sum, Summand,
     Tally, Tensor, TensorCells, TensorMap, TensorMapMut, Term, Texel, Texture, Tile, TileShare,
-    Vector, block, cluster, constant, dynamic_shared, erf, fast, fence, grid, group, parameter,
-    pipeline, println, ptx, random, shared, split, thread, unrolled, warp,
+    Vector, block, cluster, constant, dynamic_shared, erf, fast, fence, grid, group, hopper,
+    parameter, pipeline, println, ptx, random, shared, split, thread, unrolled, warp,
 };
 #[cfg(feature = "half")]
 pub use warpsmith_device::{Pair, mma};

@@ -41,6 +41,7 @@ mod symbols;
 mod tables;
 mod targets;
 mod tensor_maps;
+mod wgmma;
 
 use warpsmith_abi::annotations::LEAVE_CLUSTER;
 
@@ -54,7 +55,7 @@ use crate::error::Result;
 use crate::generator::BackEnd;
 use crate::llvm::{Machine, Module};
 use crate::ptx::{Facts, Import, Object, inline};
-use guards::{meetings, polls};
+use guards::{meetings, polls, warp_groups};
 
 /// Every `for` loop and `Option` leaves a test of what was just decided, which only jump threading takes
 /// away. LLVM skips that pass for GPUs, so it runs first, with no target. It copies no convergent call.
@@ -87,6 +88,7 @@ pub fn run(
     let in_clusters = options.fixed_cluster().is_some();
 
     // Prepare: say in LLVM's terms what Rust cannot say, before any code moves.
+    wgmma::write(module)?;
     repairs::before_optimising(module)?;
     let has_narrow_atomics = narrow_atomics::are_used(module);
     let is_late_helper = |name: &str| {
@@ -105,12 +107,14 @@ pub fn run(
     statics::prepare(module);
     minima::recognise(module);
     let shared_sites = shared_sites::find(module, job.sites);
+    warp_groups::claim_memory(module, job)?;
     let shared = spaces::place_shared(module)?;
     fusion::allow(module, options);
     loops::keep_rolled(module);
     convergence::mark(module);
     features::prepare(module);
     meetings::prepare(module);
+    warp_groups::prepare(module);
     shared_twice::prepare(module);
     symbols::declare_launch(module, options);
     module.verify()?;
@@ -126,6 +130,7 @@ pub fn run(
 
     // Guard: these need the calls inlined and the variables in registers, but the loops still as they were written.
     shared_twice::check(module, job.sites)?;
+    let has_warp_groups = warp_groups::place(module, job)?;
     imports.extend(meetings::check(module, &shared, job)?);
     symbols::keep_helpers(module, is_late_helper)?;
     symbols::keep_reports_general(module);
@@ -139,10 +144,17 @@ pub fn run(
 
     // Faults: these look only at code that can run, and at no loop that the optimiser could remove.
     features::check(module, job.description)?;
+    if has_warp_groups {
+        warp_groups::check_together(module, job)?;
+    }
     let statics = statics::uses(module);
     narrow_atomics::widen(module)?;
     let may_wait = polls::add(module)?;
     module.run_passes("always-inline", Some(machine))?;
+    if has_warp_groups {
+        warp_groups::settle_before_exit(module);
+        warp_groups::claim_registers(module, options);
+    }
     hidden::leave_cluster_before_exit(module, in_clusters)?;
     symbols::keep_helpers(module, |_| false)?;
     hidden::load_parameters(module, !statics.is_empty())?;
@@ -154,6 +166,9 @@ pub fn run(
         cells::relax(module);
     }
     let faster = specialise::add_entries(module, machine, job, &axes)?;
+    if has_warp_groups {
+        warp_groups::finish(module, machine, job)?;
+    }
     cold::set_apart(module)?;
 
     // Repair: no optimiser may run after these, since it would undo them.

@@ -53,9 +53,17 @@ pub fn place_shared(module: &Module) -> Result<Vec<(Value, u64)>> {
         replace(calls, array);
         arrays.push((array, size));
     }
-    let dynamic = module.add_bytes(DYNAMIC_SHARED, None, DYNAMIC_SHARED_ALIGN, SHARED);
-    replace(module.calls_of(annotations::DYNAMIC_SHARED), dynamic);
+    replace(
+        module.calls_of(annotations::DYNAMIC_SHARED),
+        dynamic(module),
+    );
     Ok(arrays)
+}
+
+/// The shared memory whose size the launch gives.
+pub fn dynamic(module: &Module) -> Value {
+    (module.global(DYNAMIC_SHARED))
+        .unwrap_or_else(|| module.add_bytes(DYNAMIC_SHARED, None, DYNAMIC_SHARED_ALIGN, SHARED))
 }
 
 /// An atomic converts its address by inline PTX, which keeps the optimiser from losing sight of the access.

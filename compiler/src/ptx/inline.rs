@@ -4,7 +4,7 @@
 //! together with the declarations of each function's registers, so a kernel costs as much as it has inline PTX.
 //! A function's pieces stay in their order, since one can declare what the next uses.
 
-use warpsmith_abi::{HIDDEN_PARAMETERS, Suffix};
+use warpsmith_abi::{HIDDEN_PARAMETERS, Requirement};
 use warpsmith_ptx::Mistake;
 
 use super::object::location;
@@ -110,12 +110,9 @@ pub fn check(ptx: &str, job: &Job) -> Result<()> {
             checked.map_err(|mistake| {
                 let help = match &mistake {
                     Mistake::Target { needed, .. } => {
-                        let option = match needed.suffix() {
-                            Suffix::None => needed.version().to_string(),
-                            Suffix::Exact => format!("\"{needed}\""),
-                        };
+                        let option = Requirement::Target(*needed);
                         format!(
-                            "\n  = help: the kernel is compiled for {}; give it `#[kernel(target = {option})]`",
+                            "\n  = help: the kernel is compiled for {}; give it `#[kernel({option})]`",
                             job.target
                         )
                     }

@@ -176,3 +176,38 @@ pub fn declares(array: *mut u8) -> *mut u8 {
     #[cfg(not(target_arch = "nvptx64"))]
     array
 }
+
+/// The dynamic shared memory, for the stages of warp groups. The compiler refuses a kernel that comes here twice, or
+/// that has another use for that memory.
+#[inline(always)]
+pub fn stage_memory() -> *mut u8 {
+    #[cfg(target_arch = "nvptx64")]
+    return warpsmith_stage_memory();
+    #[cfg(not(target_arch = "nvptx64"))]
+    crate::hardware::gpu_only()
+}
+
+/// Marks the number of this thread's warp group, which is the same for all its threads, and gives it back.
+#[inline(always)]
+pub fn warp_group_index(index: u32) -> u32 {
+    #[cfg(target_arch = "nvptx64")]
+    return warpsmith_warp_group_index(index);
+    #[cfg(not(target_arch = "nvptx64"))]
+    index
+}
+
+/// Makes it a build error unless all threads of a warp group come here, with the same value.
+#[inline(always)]
+pub fn same_in_warp_group(_value: u32) {
+    #[cfg(target_arch = "nvptx64")]
+    warpsmith_same_in_warp_group(_value);
+}
+
+/// Gives back the result of counting a warp group's threads, or 1 with no count where none can have panicked.
+#[inline(always)]
+pub fn roll_call(is_whole: u32) -> u32 {
+    #[cfg(target_arch = "nvptx64")]
+    return warpsmith_roll_call(is_whole);
+    #[cfg(not(target_arch = "nvptx64"))]
+    is_whole
+}

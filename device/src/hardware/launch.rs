@@ -31,10 +31,7 @@ pub fn active_mask() -> u32 {
 /// The start and size of the shared memory that the launch asked for.
 #[inline(always)]
 pub fn dynamic_shared() -> (*mut u8, usize) {
-    (
-        generator::dynamic_shared_start(),
-        register!("%dynamic_smem_size"),
-    )
+    (generator::dynamic_shared_start(), dynamic_shared_bytes())
 }
 
 macro_rules! register {
@@ -45,7 +42,11 @@ macro_rules! register {
         value as usize
     }};
 }
-use register;
+
+#[inline(always)]
+pub fn dynamic_shared_bytes() -> usize {
+    register!("%dynamic_smem_size")
+}
 
 #[inline(always)]
 pub fn cluster_rank() -> usize {

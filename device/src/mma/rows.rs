@@ -26,6 +26,14 @@ impl<const WARPS: usize> PerRow<usize, WARPS> {
     }
 }
 
+impl<T: Copy, const WARPS: usize> PerRow<Option<T>, WARPS> {
+    /// The values, if both of this thread's rows have one.
+    #[inline(always)]
+    pub fn transpose(self) -> Option<PerRow<T, WARPS>> {
+        Some(PerRow([self.0[0]?, self.0[1]?]))
+    }
+}
+
 impl<T: Copy, const WARPS: usize> PerRow<T, WARPS> {
     /// `value` for every row.
     #[inline(always)]

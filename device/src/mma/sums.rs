@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use super::format::round_to_word;
 use super::rows::LANES_OF_ROW;
 use super::{Half, Left, PerRow, SIDE};
-use crate::{unrolled, warp};
+use crate::{ptx, unrolled, warp};
 
 /// A matrix of `f32` sums, of `16 * WARPS` rows by `16 * N` columns, in the registers of `WARPS` consecutive warps.
 /// It is the accumulator of `mma` with one warp, and of `wgmma` with four.
@@ -41,14 +41,40 @@ impl<const N: usize, const WARPS: usize> Sums<N, WARPS> {
     /// As [`for_each_pair`](Self::for_each_pair), with the row's value in `rows` in the place of its number.
     #[inline(always)]
     pub fn for_each_pair_with<T: Copy>(
-        mut self,
+        self,
         rows: PerRow<T, WARPS>,
         mut visit: impl FnMut(T, usize, [f32; 2]),
     ) {
+        let _ = self.map_pairs_with(
+            rows,
+            #[inline(always)]
+            |of_row, column, pair| {
+                visit(of_row, column, pair);
+                pair
+            },
+        );
+    }
+
+    /// As [`for_each_pair_with`](Self::for_each_pair_with), but each pair is replaced with what `function` gives.
+    #[inline(always)]
+    #[must_use]
+    pub fn map_pairs_with<T: Copy>(
+        mut self,
+        rows: PerRow<T, WARPS>,
+        mut function: impl FnMut(T, usize, [f32; 2]) -> [f32; 2],
+    ) -> Self {
+        let mut first = first_column() as u32;
+        if WARPS > 1 {
+            // The optimiser would work out all the columns ahead of a loop over tiles, and hold a register for each.
+            // SAFETY: this does nothing.
+            unsafe { ptx!("/* {} */", inout(reg32) first, options(nomem, nostack)) };
+            first &= 2 * (LANES_OF_ROW as u32 - 1);
+        }
         self.pairs(
             #[inline(always)]
-            |row, offset, pair| visit(rows.0[row], first_column() + offset, *pair),
+            |row, offset, pair| *pair = function(rows.0[row], first as usize + offset, *pair),
         );
+        self
     }
 
     /// `function` of each element's row, column and value.
@@ -68,18 +94,15 @@ impl<const N: usize, const WARPS: usize> Sums<N, WARPS> {
     #[inline(always)]
     #[must_use]
     pub fn map_with<T: Copy>(
-        mut self,
+        self,
         rows: PerRow<T, WARPS>,
         mut function: impl FnMut(T, usize, f32) -> f32,
     ) -> Self {
-        self.pairs(
+        self.map_pairs_with(
+            rows,
             #[inline(always)]
-            |row, offset, pair| {
-                let column = first_column() + offset;
-                unrolled!(for i in 0..2 => pair[i] = function(rows.0[row], column + i, pair[i]));
-            },
-        );
-        self
+            |of_row, column, [a, b]| [function(of_row, column, a), function(of_row, column + 1, b)],
+        )
     }
 
     /// `function` of each element and its row's value in `rows`.
@@ -174,6 +197,14 @@ impl<const N: usize, const WARPS: usize> Sums<N, WARPS> {
         let (sums, mut words) = (self.0[fragment], [0; 4]);
         unrolled!(for i in 0..4 => words[i] = round_to_word::<T>([sums[2 * i], sums[2 * i + 1]]));
         Left(words, PhantomData)
+    }
+
+    /// All the fragments, as [`to_left`](Self::to_left) gives each.
+    #[inline(always)]
+    pub fn to_lefts<T: Half>(self) -> [Left<T, WARPS>; N] {
+        let mut lefts = [Left([0; 4], PhantomData); N];
+        unrolled!(for j in 0..N => lefts[j] = self.to_left(j));
+        lefts
     }
 
     /// Visits each pair, with which of the thread's two rows it is in, and its distance from the thread's first column.

@@ -55,7 +55,9 @@ fn without_axis(name: &str) -> Option<Uniform> {
             |c, _| (c.block().shared.len() as u64).next_multiple_of(128)
         }
         "%clock" | "%clock64" | "%globaltimer" | "%globaltimer_lo" => |c, _| tick(c),
-        "%clock_hi" | "%globaltimer_hi" => |c, _| tick(c) >> 32,
+        // The upper word serves for a time-out of seconds. A loop that has no other way out is reported as a deadlock.
+        "%globaltimer_hi" => |c, _| c.block().clock >> 32,
+        "%clock_hi" => |c, _| tick(c) >> 32,
         // Where the driver tells a cooperative launch the address of its grid's barrier.
         "%envreg1" => |c, _| c.run.workspace >> 32,
         "%envreg2" => |c, _| c.run.workspace,

@@ -4,6 +4,7 @@ mod agreement;
 mod builds;
 mod cache;
 mod dependencies;
+mod hopper;
 mod layouts;
 mod mistakes;
 mod nvvm;

@@ -1,14 +1,16 @@
 //! Finds where safe code could get junk or hang because of what other threads do, and guards those places.
 //!
 //! `influence` follows a property of values through a function, and `uniformity` uses it to find where threads can
-//! differ. With that, `meetings` and `active` check that threads reach the same barriers, and `polls` ends loops after a panic. The guards
-//! themselves are Rust, in `warpsmith_device::generator::guards`.
+//! differ. With that, `meetings` and `active` check that threads reach the same barriers, `warp_groups` that four warps
+//! stay together, and `polls` ends loops after a panic. The guards themselves are Rust, in
+//! `warpsmith_device::generator::guards`.
 
 mod active;
 mod influence;
 pub mod meetings;
 pub mod polls;
 mod uniformity;
+pub mod warp_groups;
 
 use std::collections::HashSet;
 

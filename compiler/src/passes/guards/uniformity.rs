@@ -5,7 +5,8 @@
 
 use std::collections::HashSet;
 
-use warpsmith_abi::annotations::{NUMBERS_LANES, OF_GROUP};
+use warpsmith_abi::annotations::{NUMBERS_LANES, OF_GROUP, WARP_GROUP_INDEX};
+use warpsmith_abi::wgmma::GROUP_THREADS;
 
 use super::influence::{Influence, Rule};
 use super::reaching;
@@ -20,12 +21,13 @@ pub struct Differs(u32);
 
 impl Differs {
     pub const NEVER: Self = Self(0);
+    pub const BY_WARP_GROUP: Self = Self::by_group(GROUP_THREADS);
     pub const BY_WARP: Self = Self::by_group(WARP);
     pub const BY_LANE: Self = Self::by_group(1);
 
     /// The same within each group of so many lanes, which is a power of two.
     pub const fn by_group(lanes: u32) -> Self {
-        Self(WARP / lanes)
+        Self(GROUP_THREADS / lanes)
     }
 }
 
@@ -99,6 +101,9 @@ fn own_rule(instruction: Value, active: Option<Value>) -> Rule<Differs> {
         } else {
             Rule::AtLeast(Differs::NEVER)
         };
+    }
+    if instruction.calls(WARP_GROUP_INDEX) {
+        return Rule::From(Differs::BY_WARP_GROUP, Vec::new());
     }
     if instruction.calls(OF_GROUP) {
         return group_of(instruction).map_or(by_lane, |lanes| {

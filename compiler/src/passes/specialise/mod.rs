@@ -25,7 +25,7 @@ mod wide;
 
 use std::collections::{HashMap, HashSet};
 
-use warpsmith_abi::annotations::{IS_WITHIN, LAUNCHER_CHECKED};
+use warpsmith_abi::annotations::{IS_WITHIN, LAUNCHER_CHECKED, ROLL_CALL};
 use warpsmith_abi::entry::{Check, Entries, Entry, Kind};
 
 use super::job::Job;
@@ -145,7 +145,9 @@ pub fn add_entries(
         );
     }
     // A kernel that limits its registers has been tuned to fit, and an entry with all its checks might then spill.
-    if job.description.options.registers == 0 && module.instructions().count() <= MOST_FOR_NARROW {
+    // So has one with warp groups.
+    let is_tuned = job.description.options.registers != 0 || module.function(ROLL_CALL).is_some();
+    if !is_tuned && module.instructions().count() <= MOST_FOR_NARROW {
         of_narrow = module.copy();
         let mut narrow = draft(&of_narrow, false);
         if narrow.improve(&mut quantities, job)? {

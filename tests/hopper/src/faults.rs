@@ -1,0 +1,67 @@
+//! A kernel that goes wrong in the way that its launch chooses.
+
+use half::f16;
+use warpsmith::TensorMap;
+use warpsmith::hopper::{Pipeline, SharedTile, WarpGroups};
+use warpsmith::mma::Sums;
+use warpsmith::prelude::*;
+
+pub type Groups = WarpGroups<Pipeline<SharedTile<f16, 64, 16, 2>, 2>, 2>;
+
+/// Where a launch goes wrong. Beyond the kernel's threads and passes, nothing does.
+#[derive(Clone, Copy, Plain)]
+#[repr(C)]
+pub struct Plan {
+    pub fills: usize,
+    pub takes: usize,
+    /// The thread of the launch that panics at the start.
+    pub early: usize,
+    /// The block whose producer panics, or the thread of a consumer that does, in this pass.
+    pub producer: usize,
+    pub consumer: usize,
+    pub pass: usize,
+    /// The pass whose stage is never dropped.
+    pub leaked: usize,
+    pub column: usize,
+}
+
+/// Each thread of a consumer adds up its elements of `a aᵀ`, once for each stage.
+#[kernel(block = Groups::THREADS, cluster = 2, target = "sm_90a")]
+pub fn planned(plan: Plan, a: TensorMap<f16, 2, 32, 16>, totals: Cells<f32>) {
+    assert!(thread::index() != plan.early, "early");
+    Groups::run(
+        |filler| {
+            for pass in 0..plan.fills {
+                assert!(
+                    pass != plan.pass || block::index() != plan.producer,
+                    "producer"
+                );
+                filler.fill(a.tile([plan.column, 32 * cluster::rank()]));
+            }
+        },
+        |group, stages| {
+            let mut total = 0.0;
+            for pass in 0..plan.takes {
+                let stage = stages.take();
+                assert!(
+                    pass != plan.pass || thread::index() != plan.consumer,
+                    "consumer"
+                );
+                let sums: Sums<4, 4> = group
+                    .multiply(stage.view(), stage.view().transposed())
+                    .wait();
+                sums.for_each_pair(|_, _, [a, b]| total += a + b);
+                if pass == plan.leaked {
+                    core::mem::forget(stage);
+                }
+            }
+            totals.set(256 * block::index() + thread::index_in_block(), total);
+        },
+    );
+}
+
+/// Its tile is shared by two blocks, but its clusters have four.
+#[kernel(block = Groups::THREADS, cluster = 4, target = "sm_90a")]
+pub fn wrong_cluster() {
+    Groups::run(|_| {}, |_, _| {});
+}
