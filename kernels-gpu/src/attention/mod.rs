@@ -18,11 +18,12 @@
 //! ```
 //!
 //! Reading order: `problem` says which keys each query sees, and `softmax` weighs them a tile at a time. `ampere` is the
-//! kernel for any alignment. `host` checks the buffers, and `choice` picks the kernel.
+//! kernel for any alignment, and `hopper` the faster one for sm_90a. `host` checks the buffers, and `choice` picks the kernel.
 
 mod ampere;
 #[cfg(not(target_os = "cuda"))]
 mod choice;
+mod hopper;
 #[cfg(not(target_os = "cuda"))]
 mod host;
 mod problem;

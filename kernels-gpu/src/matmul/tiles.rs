@@ -31,7 +31,7 @@ pub struct TileShape {
 const VECTOR_BYTES: usize = 16;
 /// Blocks go down this many tiles before they go across, so that those which run at once share rows of A
 /// and columns of B in the L2 cache.
-const BAND: usize = 8;
+const BAND: u32 = 8;
 
 impl TileShape {
     /// The shared memory for factors of type `T`. Each row is padded to an odd number of 16-byte vectors,
@@ -65,18 +65,37 @@ impl TileShape {
     /// The first row and column of this block's tile.
     #[inline(always)]
     pub(super) fn corner(self, shape: Shape) -> [usize; 2] {
-        self.corner_of(shape, block::index())
+        self.corner_of(shape, block::index() as u32)
     }
 
-    /// The first row and column of tile number `index`.
+    /// All the tiles of C.
+    #[cfg(feature = "sm80")]
     #[inline(always)]
-    pub(super) fn corner_of(self, shape: Shape, index: usize) -> [usize; 2] {
+    pub(super) fn tiles(self, shape: Shape) -> usize {
         let [down, across] = self.count(shape);
-        let (band, in_band) = (index / (BAND * across), index % (BAND * across));
-        let height = BAND.min(down - band * BAND);
+        down * across
+    }
+
+    /// The product of a batch that tile number `index` is in, and its first row and column there.
+    #[cfg(feature = "sm80")]
+    #[inline(always)]
+    pub(super) fn place(self, shape: Shape, index: usize) -> [usize; 3] {
+        let (index, tiles) = (index as u32, (self.tiles(shape) as u32).max(1));
+        let [row, column] = self.corner_of(shape, index % tiles);
+        [(index / tiles) as usize, row, column]
+    }
+
+    /// The first row and column of tile number `index`. A grid has under 2^31 blocks, and dividing in 32 bits saves a
+    /// call.
+    #[inline(always)]
+    pub(super) fn corner_of(self, shape: Shape, index: u32) -> [usize; 2] {
+        let [down, across] = self.count(shape).map(|tiles| tiles as u32);
+        let of_band = (BAND.min(down) * across).max(1);
+        let (band, in_band) = (index / of_band, index % of_band);
+        let height = (down - band * BAND).clamp(1, BAND);
         [
-            (band * BAND + in_band % height) * self.rows,
-            in_band / height * self.columns,
+            (band * BAND + in_band % height) as usize * self.rows,
+            (in_band / height) as usize * self.columns,
         ]
     }
 }

@@ -5,7 +5,7 @@ use warpsmith::mma::{PerRow, Sums, round_pair};
 use warpsmith::prelude::*;
 
 /// What a result can be stored as: `f32`, `half::f16` or `half::bf16`.
-pub trait Output: Plain + Into<f32> {
+pub trait Output: warpsmith::hopper::Output + Into<f32> {
     /// The nearest values.
     #[doc(hidden)]
     fn round(values: [f32; 2]) -> [Self; 2];
@@ -51,11 +51,12 @@ impl<'a, O: Output, const N: usize, const WARPS: usize> Target<'a, O, N, WARPS> 
         let len = width.saturating_sub(left).min(Sums::<N, WARPS>::COLUMNS);
         let rows = PerRow::numbers().map(
             #[inline(always)]
-            |row| match top + row < height && len > 0 {
-                true => matrix
-                    .slice((top + row) * width + left..matrix.len())
-                    .slice(0..len),
-                false => matrix.slice(0..0),
+            |row| {
+                // Neither `min` changes a row of the matrix. They spare a check that differs between threads, behind
+                // which `ptxas` would not use its uniform registers.
+                let first = ((top + row) * width + left).min(matrix.len());
+                let rest = matrix.slice(first..matrix.len());
+                rest.slice(0..rest.len().min(if top + row < height { len } else { 0 }))
             },
         );
         let has_pairs = width.is_multiple_of(2) && matrix.runs::<2>().is_some();
@@ -77,6 +78,35 @@ impl<'a, O: Output, const N: usize, const WARPS: usize> Target<'a, O, N, WARPS> 
             |(row, cells), column, value| match column < cells.len() {
                 true => function(row, column, value, cells),
                 false => value,
+            },
+        )
+    }
+
+    /// Adds `factor` times what the matrix holds to the sums that are inside it.
+    #[cfg(feature = "sm80")]
+    #[inline(always)]
+    pub fn add_scaled(self, sums: Sums<N, WARPS>, factor: f32) -> Sums<N, WARPS> {
+        let whole = self.rows.map(
+            #[inline(always)]
+            |cells| match cells.len() == Sums::<N, WARPS>::COLUMNS {
+                true => cells.runs::<2>(),
+                false => None,
+            },
+        );
+        let Some(rows) = whole.transpose() else {
+            return self.map_inside(
+                sums,
+                #[inline(always)]
+                |_, column, sum, old| sum + factor * old.get(column).into(),
+            );
+        };
+        // With no test between them, many loads are in flight at once.
+        sums.map_pairs_with(
+            rows,
+            #[inline(always)]
+            |pairs, column, [a, b]| {
+                let old = pairs.get(column / 2);
+                [a + factor * old[0].into(), b + factor * old[1].into()]
             },
         )
     }

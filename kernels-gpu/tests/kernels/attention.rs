@@ -2,6 +2,8 @@ use half::{bf16, f16};
 use warpsmith::{Device, Simulator};
 use warpsmith_kernels::attention::{Attention, Element, Error, Shape};
 
+use crate::hopper::{entries, hopper};
+
 /// A type's conversion, and the distance from 1 to its next value.
 type Format<T> = (fn(f32) -> T, f64);
 const F16: Format<f16> = (f16::from_f32, 1.0 / 1024.0);
@@ -262,5 +264,26 @@ fn a_mistake_in_the_shape_is_named() -> Result<(), Error> {
     for scale in [0.0, -1.0, f32::NAN, f32::INFINITY] {
         assert!(refusal(Attention::new(shape).scale(scale)).starts_with("the scale is"));
     }
+    Ok(())
+}
+
+#[test]
+fn hopper_takes_aligned_tensors() -> Result<(), Error> {
+    let device = hopper()?;
+    // Each stage of keys is filled again. Then the first tile of queries sees no key, and the second only some.
+    check(&device, BF16, one_head(70, 390, 128, false))?;
+    check(&device, F16, one_head(330, 140, 64, true))?;
+    // There are more tiles than blocks.
+    let mut case = one_head(3, 130, 64, false);
+    (case.shape.batches, case.shape.heads, case.shape.key_heads) = (3, 6, 2);
+    check(&device, BF16, case)?;
+
+    let entries = entries(&device)?;
+    assert_eq!(entries.len(), 3, "{entries:?}");
+    assert!(
+        entries.iter().all(|entry| entry.contains("_sm90_")),
+        "{entries:?}"
+    );
+    assert!((device.counters()?.iter()).all(|kernel| kernel.total.bank_conflicts == 0));
     Ok(())
 }

@@ -4,6 +4,8 @@ use half::{bf16, f16};
 use warpsmith::{Device, F8E4M3, Simulator};
 use warpsmith_kernels::matmul::{Error, Factor, Gemm, Output, Shape};
 
+use crate::hopper::{entries, hopper};
+
 /// What a test needs of a type.
 trait Number: Copy + Into<f32> {
     const NEAREST: fn(f32) -> Self;
@@ -330,5 +332,68 @@ fn a_buffer_that_does_not_suit_the_batch_is_named() -> Result<(), Error> {
     );
     assert!(refusal(one.batches(2).batch_strides([0, 6, 4])).starts_with("A has 12"));
     assert!(refusal(one.batches((1 << 63) + 2)).starts_with("A has 12"));
+    Ok(())
+}
+
+#[test]
+fn hopper_takes_every_layout_whose_rows_are_aligned() -> Result<(), Error> {
+    let device = hopper()?;
+    for transposes in LAYOUTS {
+        // Both blocks of a cluster have rows, and each stage is filled again.
+        let case = Case {
+            sizes: [200, 264, 328],
+            transposes,
+            ..PLAIN
+        };
+        check::<bf16, f32>(&device, case)?;
+    }
+    let whole_tile = Case {
+        sizes: [72, 264, 8],
+        alpha: 0.5,
+        beta: -2.0,
+        ..PLAIN
+    };
+    check::<f16, f16>(&device, whole_tile)?;
+    let sizes = [136, 264, 656];
+    check::<F8E4M3, bf16>(
+        &device,
+        Case {
+            sizes,
+            transposes: [false, true],
+            ..whole_tile
+        },
+    )?;
+    // There are more tiles than clusters, with gaps between the matrices of A and of C.
+    let strides = Some([24 * 56 + 8, 0, 24 * 40 + 16]);
+    check::<bf16, bf16>(
+        &device,
+        Case {
+            batches: 19,
+            strides,
+            beta: 1.0,
+            ..PLAIN
+        },
+    )?;
+
+    let entries = entries(&device)?;
+    assert_eq!(entries.len(), 4, "{entries:?}");
+    assert!(
+        entries.iter().all(|entry| entry.contains("_sm90_")),
+        "{entries:?}"
+    );
+    Ok(())
+}
+
+#[test]
+fn a_long_fp8_sum_keeps_more_than_the_13_bits_of_the_tensor_cores() -> Result<(), Error> {
+    let (device, k) = (Device::best()?, 1024);
+    // The first product is 2^16. After the first stage, each of the others would be too small to add to that.
+    let mut row = vec![F8E4M3::from_f32(1.0); k];
+    row[..128].fill(F8E4M3::from_f32(0.0));
+    row[0] = F8E4M3::from_f32(256.0);
+    let (factor, mut c) = (device.upload(&row.repeat(8))?, device.empty::<bf16>(64)?);
+    let gemm = Gemm::new(Shape { m: 8, n: 8, k }).transpose_b(true);
+    gemm.run(&device, &factor, &factor, &mut c)?;
+    assert_eq!(c.download()?, [bf16::from_f32(65536.0 + 896.0); 64]);
     Ok(())
 }

@@ -11,6 +11,8 @@ mod gemm;
 mod grid_reduce;
 #[cfg(all(feature = "md_force", feature = "sph"))]
 mod growth;
+#[cfg(any(feature = "attention", feature = "sm80"))]
+mod hopper;
 #[cfg(feature = "matmul")]
 mod matmul;
 #[cfg(feature = "md_force")]

@@ -44,12 +44,8 @@ pub fn gemm_sm80<T: Factor, O: Output, E: Epilogue>(
     b: Operand<T>,
     destination: Destination<O, E>,
 ) {
-    let [down, across] = TILE.count(shape);
-    let (index, tiles) = (block::index() as u32, (down * across) as u32);
-    let batch = (index / tiles) as usize;
-    let [row, column] = TILE
-        .corner_of(shape, (index % tiles) as usize)
-        .map(|start| start as u32);
+    let [batch, row, column] = TILE.place(shape, block::index());
+    let [row, column] = [row as u32, column as u32];
     let a = Panels::new(a, !a.is_transposed, batch, [shape.m, shape.k], row);
     let b = Panels::new(b, b.is_transposed, batch, [shape.n, shape.k], column);
     let steps = shape.k.div_ceil(PANEL) as u32;

@@ -1,10 +1,13 @@
 //! The factors of a product, and how each type of them reaches shared memory as 16-bit floats.
 
 use half::{bf16, f16};
+use warpsmith::hopper::Element;
 use warpsmith::mma::Half;
 use warpsmith::prelude::*;
 use warpsmith::{F8E4M3, F8E5M2};
 
+#[cfg(not(target_os = "cuda"))]
+use super::choice::OnHopper;
 use crate::tile_io::{Aligned, VECTOR};
 
 /// A or B, for all the products of a batch.
@@ -21,8 +24,14 @@ pub struct Operand<'a, T: Factor> {
 /// A stage, or a part of one, in shared memory.
 pub type Stage<H> = Shared<Vector<H, VECTOR>>;
 
+/// A kernel has no launches to choose among.
+#[cfg(target_os = "cuda")]
+pub trait OnHopper {}
+#[cfg(target_os = "cuda")]
+impl<T> OnHopper for T {}
+
 /// What the tensor cores multiply: `half::f16`, `half::bf16`, [`F8E4M3`] or [`F8E5M2`].
-pub trait Factor: Plain + Default {
+pub trait Factor: Element + Default + OnHopper {
     /// What it is in shared memory, where the tensor cores lack the type itself.
     #[doc(hidden)]
     type Staged: Half;

@@ -52,11 +52,7 @@ impl<'a, O: Output, E: Epilogue> Destination<'a, O, E> {
             |_, _, sum| self.alpha * sum,
         );
         if self.beta != 0.0 {
-            values = target.map_inside(
-                values,
-                #[inline(always)]
-                |_, column, value, old| value + self.beta * old.get(column).into(),
-            );
+            values = target.add_scaled(values, self.beta);
         }
         target.map_inside(
             values,

@@ -1,0 +1,34 @@
+//! Which tensors the kernels for sm_90a can take, and how their blocks share out the tiles.
+
+#[cfg(not(target_os = "cuda"))]
+use warpsmith::{Buffer, Device, Plain};
+use warpsmith::{block, grid};
+
+/// The tiles that this block's cluster makes, out of `count`, in a grid of one axis. There must be under 2^31, so that
+/// the producer's few registers hold the counters.
+#[inline(always)]
+pub fn share(count: usize, cluster: usize) -> impl Iterator<Item = usize> + Clone {
+    let [first, step] =
+        [block::position()[0], grid::shape()[0]].map(|blocks| blocks / cluster as u32);
+    let all = core::iter::successors(Some(first), move |index| Some(index.wrapping_add(step)));
+    all.take_while(move |&index| index < count as u32)
+        .map(|index| index as usize)
+}
+
+/// Whether the device has those kernels, and a tensor with this shape and these strides can have a tensor map.
+#[cfg(not(target_os = "cuda"))]
+pub fn can_map<T: Plain>(
+    device: &Device,
+    buffer: &Buffer<T>,
+    [shape, strides]: [[usize; 3]; 2],
+) -> bool {
+    const ALIGNMENT: usize = 16;
+    let is_aligned = |elements: usize| (elements * size_of::<T>()).is_multiple_of(ALIGNMENT);
+    device.properties().compute_capability == (9, 0)
+        && buffer.is_aligned_to(ALIGNMENT)
+        && shape.iter().all(|&extent| (1..=i32::MAX as usize).contains(&extent))
+        && is_aligned(strides[1])
+        && is_aligned(strides[2])
+        // The matrices of a factor may overlap, but those of a map may not.
+        && strides[2] >= strides[1] * shape[1]
+}
