@@ -1,0 +1,4 @@
+//! A user's own code on the tensor cores, which is compiled with this program.
+
+mod epilogues;
+mod fragments;
