@@ -142,8 +142,9 @@ impl Stopwatch {
         })
     }
 
-    /// The seconds of one run, and whether the GPU came to its start before the host had queued its end.
-    fn sample(&mut self, flushes: usize, work: impl FnOnce() -> Result) -> Result<(f64, bool)> {
+    /// The seconds of one run behind so many `flushes` of the cache, and whether the GPU came to its start before the
+    /// host had queued its end.
+    pub fn sample(&mut self, flushes: usize, work: impl FnOnce() -> Result) -> Result<(f64, bool)> {
         // Besides emptying the cache, these are what keeps the GPU busy.
         for _ in 0..flushes {
             self.flush.clear()?;

@@ -1,12 +1,16 @@
-//! Times the kernel library beside CUB and cuBLAS on a GPU, and prints a Markdown table for each, row by row.
+//! Times the kernel library beside CUB, cuBLAS and PyTorch on a GPU, and prints a Markdown table for each, row by row.
 //!
 //! CUB needs nvcc. cuBLAS is looked for as `cublas::places` says. A result that differs is an error, after
 //! which the other rows still run; a missed target is only shown.
 
+#[cfg(feature = "sm80")]
+mod attention;
 mod cub;
 mod cublas;
 mod primitives;
 mod products;
+#[cfg(feature = "sm80")]
+mod pytorch;
 mod table;
 
 use std::process::ExitCode;
@@ -16,27 +20,35 @@ use warpsmith::Device;
 use warpsmith_bench::timing::{RUNS, Result};
 
 const USAGE: &str = "the arguments are `cub [LOG2_ELEMENTS]`, `cublas [MATRIX_SIDE]`, \
-    or `[LOG2_ELEMENTS [MATRIX_SIDE]]` for both; the defaults are 28 and 4096";
+    `pytorch [LENGTH]`, or `[LOG2_ELEMENTS [MATRIX_SIDE]]` for the first two; the defaults are 28, both 4096 and 8192, and 8192";
 
 /// The size of each comparison that is asked for.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 struct Plan {
     elements: Option<usize>,
-    side: Option<usize>,
+    sides: Vec<usize>,
+    length: Option<usize>,
 }
 
 impl Plan {
     fn parse(arguments: &[&str]) -> Result<Self> {
         // CUB and cuBLAS count in `int`, which sets the limits.
         let elements = |text| number(text, "LOG2_ELEMENTS", 28, 30).map(|power| Some(1 << power));
-        let side = |text| number(text, "MATRIX_SIDE", 4096, 32768).map(Some);
-        let (elements, side) = match arguments {
-            [_, _, _, ..] => return Err(USAGE.into()),
-            ["cub", rest @ ..] => (elements(rest.first())?, None),
-            ["cublas", rest @ ..] => (None, side(rest.first())?),
-            both => (elements(both.first())?, side(both.get(1))?),
+        let sides = |text: Option<_>| match text {
+            Some(_) => number(text, "MATRIX_SIDE", 0, 32768).map(|side| vec![side]),
+            None => Ok(vec![4096, 8192]),
         };
-        Ok(Self { elements, side })
+        let mut plan = Self::default();
+        match arguments {
+            [_, _, _, ..] => return Err(USAGE.into()),
+            ["cub", rest @ ..] => plan.elements = elements(rest.first())?,
+            ["cublas", rest @ ..] => plan.sides = sides(rest.first())?,
+            ["pytorch", rest @ ..] => {
+                plan.length = Some(number(rest.first(), "LENGTH", 8192, 131072)?)
+            }
+            both => (plan.elements, plan.sides) = (elements(both.first())?, sides(both.get(1))?),
+        }
+        Ok(plan)
     }
 }
 
@@ -55,7 +67,7 @@ fn run() -> Result {
     let plan = Plan::parse(&Vec::from_iter(arguments.iter().map(String::as_str)))?;
     let device = Device::best()?;
     if device.properties().is_simulator {
-        return Err("CUB and cuBLAS need a GPU".into());
+        return Err("CUB, cuBLAS and PyTorch need a GPU".into());
     }
     println!("{device}: medians of {RUNS} alternating runs, each from a cold cache.");
     let mut failures = Failures::default();
@@ -63,9 +75,16 @@ fn run() -> Result {
         let outcome = primitives::compare(&device, elements, &mut failures);
         failures.note("cub", outcome);
     }
-    if let Some(side) = plan.side {
-        let outcome = products::compare(&device, side, &mut failures);
+    if !plan.sides.is_empty() {
+        let outcome = products::compare(&device, &plan.sides, &mut failures);
         failures.note("cublas", outcome);
+    }
+    if let Some(_length) = plan.length {
+        #[cfg(feature = "sm80")]
+        let outcome = attention::compare(&device, _length, &mut failures);
+        #[cfg(not(feature = "sm80"))]
+        let outcome = Err("attention needs a build with the feature `sm80`".into());
+        failures.note("pytorch", outcome);
     }
     failures.finish()
 }
@@ -86,15 +105,24 @@ mod tests {
 
     #[test]
     fn each_comparison_can_be_asked_for_alone() {
-        for (arguments, elements, side) in [
-            (&[][..], Some(1 << 28), Some(4096)),
-            (&["10", "64"], Some(1024), Some(64)),
-            (&["cub"], Some(1 << 28), None),
-            (&["cub", "10"], Some(1024), None),
-            (&["cublas"], None, Some(4096)),
-            (&["cublas", "8192"], None, Some(8192)),
+        for (arguments, elements, sides, length) in [
+            (&[][..], Some(1 << 28), &[4096, 8192][..], None),
+            (&["10", "64"], Some(1024), &[64], None),
+            (&["cub"], Some(1 << 28), &[], None),
+            (&["cub", "10"], Some(1024), &[], None),
+            (&["cublas"], None, &[4096, 8192][..], None),
+            (&["cublas", "8192"], None, &[8192], None),
+            (&["pytorch"], None, &[], Some(8192)),
         ] {
-            assert_eq!(Plan::parse(arguments).unwrap(), Plan { elements, side });
+            let sides = sides.to_vec();
+            assert_eq!(
+                Plan::parse(arguments).unwrap(),
+                Plan {
+                    elements,
+                    sides,
+                    length
+                }
+            );
         }
         for arguments in [&["cubs"][..], &["cub", "31"], &["cub", "10", "64"]] {
             let error = Plan::parse(arguments).unwrap_err();

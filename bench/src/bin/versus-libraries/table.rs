@@ -1,4 +1,4 @@
-//! What the rows of both tables share.
+//! What the rows of all the tables share.
 
 use warpsmith::Buffer;
 
@@ -11,7 +11,9 @@ pub fn check<T: warpsmith::Plain + std::fmt::Debug>(
 ) -> Result {
     let pairs = ours.download()?.into_iter().zip(theirs.download()?);
     match pairs.enumerate().find(|&(_, (a, b))| !agrees(a, b)) {
-        Some((i, (a, b))) => Err(format!("element {i} is {a:?}, but NVIDIA's is {b:?}").into()),
+        Some((i, (a, b))) => {
+            Err(format!("element {i} is {a:?}, but the other library's is {b:?}").into())
+        }
         None => Ok(()),
     }
 }

@@ -27,10 +27,13 @@ pub enum Type {
     F32 = 0,
     F16 = 2,
     Bf16 = 14,
+    E4m3 = 28,
 }
 
 /// All are looked up at once, so that no search for a symbol is timed.
 pub struct Api {
+    #[cfg(feature = "sm80")]
+    library: &'static Library,
     pub create: unsafe extern "C" fn(&mut Handle) -> i32,
     pub destroy: unsafe extern "C" fn(Handle) -> i32,
     pub set_stream: unsafe extern "C" fn(Handle, *mut c_void) -> i32,
@@ -49,6 +52,8 @@ impl Api {
         // SAFETY: the fields have the signatures in `cublas_api.h`, and the library stays loaded.
         unsafe {
             Ok(Self {
+                #[cfg(feature = "sm80")]
+                library,
                 create: *library.get("cublasCreate_v2").map_err(explain)?,
                 destroy: *library.get("cublasDestroy_v2").map_err(explain)?,
                 set_stream: *library.get("cublasSetStream_v2").map_err(explain)?,
@@ -57,6 +62,17 @@ impl Api {
                 status_name: *library.get("cublasGetStatusName").map_err(explain)?,
             })
         }
+    }
+
+    /// A function of this library, or of one that it links to.
+    ///
+    /// # Safety
+    ///
+    /// `F` must be its type.
+    #[cfg(feature = "sm80")]
+    pub unsafe fn symbol<F: Copy>(&self, name: &str) -> Result<F> {
+        // SAFETY: the caller's promise, and the library stays loaded.
+        Ok(*unsafe { self.library.get(name) }.map_err(explain)?)
     }
 
     /// As in `13.1.0`.

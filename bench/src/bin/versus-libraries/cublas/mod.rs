@@ -1,6 +1,8 @@
 //! cuBLAS, found and loaded at run time.
 
 mod api;
+#[cfg(feature = "sm80")]
+mod fp8;
 mod places;
 
 use std::path::Path;
@@ -8,11 +10,14 @@ use std::{fmt, ptr};
 
 pub use api::Type;
 use api::{Api, Handle};
+#[cfg(feature = "sm80")]
+pub use fp8::Fp8Product;
 use warpsmith::{Buffer, Device};
 
 use crate::Result;
 
 const NOT_TRANSPOSED: i32 = 0;
+const TRANSPOSED: i32 = 1;
 /// Sums in `f32`, and no rounding of `f32` factors to TF32.
 const COMPUTE_32F: i32 = 68;
 const DEFAULT_ALGORITHM: i32 = -1;
@@ -63,7 +68,7 @@ impl Cublas {
         Ok(cublas)
     }
 
-    /// Queues `c` = `a` `b`, for square matrices by rows.
+    /// Queues `c` = `a` `b` or `a` `b`ᵀ, for square matrices by rows.
     ///
     /// # Safety
     ///
@@ -72,19 +77,25 @@ impl Cublas {
         &self,
         element: Type,
         side: usize,
+        transposes_b: bool,
         [a, b]: [&Buffer<T>; 2],
-        c: &mut Buffer<f32>,
+        c: &mut Buffer<T>,
     ) -> Result {
         let (device, n) = (&self.device, i32::try_from(side)?);
         let (a, b, c) = (device.lend(a)?, device.lend(b)?, device.lend_mut(c)?);
+        let of_b = if transposes_b {
+            TRANSPOSED
+        } else {
+            NOT_TRANSPOSED
+        };
         // cuBLAS goes by columns, so it sees the transposes, and Cᵀ = Bᵀ Aᵀ.
         // SAFETY: the caller's promise.
         #[rustfmt::skip]
         let status = unsafe {
             (self.api.gemm)(
-                self.handle, NOT_TRANSPOSED, NOT_TRANSPOSED, n, n, n,
+                self.handle, of_b, NOT_TRANSPOSED, n, n, n,
                 &1.0, b.address(), element, n, a.address(), element, n,
-                &0.0, c.address(), Type::F32, n,
+                &0.0, c.address(), element, n,
                 COMPUTE_32F, DEFAULT_ALGORITHM,
             )
         };
