@@ -6,8 +6,9 @@
 //! [`Lanes`](crate::group::Lanes) has the same operations for a part of a warp.
 
 use crate::group::members::Members;
+use crate::group::present::Present;
 use crate::group::{Group, Warp};
-use crate::{Plain, thread};
+use crate::{Plain, hardware, thread, unrolled};
 
 /// The number of lanes in a warp.
 pub const LANES: usize = 32;
@@ -64,6 +65,25 @@ pub fn all(vote: bool) -> bool {
 #[inline(always)]
 pub fn matching<T: Plain>(value: T) -> u32 {
     Warp::matching(value)
+}
+
+/// As [`matching`], for the lowest `BITS` bits of `value`, from 1 to 32.
+///
+/// It takes a vote for each bit, whatever the values. The instruction behind `matching` slows down as more of them differ.
+#[inline(always)]
+pub fn matching_bits<const BITS: usize>(value: u32) -> u32 {
+    const { assert!(BITS > 0, "there must be a bit to compare") };
+    // A lane that has returned votes like one whose bits are all clear, so it is left out from the start.
+    let (mut same, mut even) = (Present::<Warp>::now().bits(), 0);
+    unrolled!(for bit in 0..BITS => {
+        let own = hardware::masked(value, 1 << bit);
+        let agreeing = hardware::inverted_unless(own, ballot(own != 0));
+        match bit % 2 {
+            0 => even = agreeing,
+            _ => same = hardware::in_all(same, even, agreeing),
+        }
+    });
+    if BITS % 2 == 1 { same & even } else { same }
 }
 
 /// The values of all lanes that have not returned, combined in their order; each gets the result. `combine`

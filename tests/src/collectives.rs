@@ -34,7 +34,7 @@ pub fn combine(maps: &[Affine], out: Out<[[Affine; 3]; 2]>) {
 
 /// The same test on both sides of the votes, which tempts a compiler to copy them.
 #[kernel(block = 96)]
-pub fn votes(keys: &[u64], out: Cells<[u32; 7]>) {
+pub fn votes(keys: &[u64], out: Cells<[u32; 9]>) {
     let (i, inside) = (thread::index(), thread::index() < keys.len());
     let key = if inside { keys[i] } else { u64::MAX };
     let odd = key % 2 == 1;
@@ -43,6 +43,8 @@ pub fn votes(keys: &[u64], out: Cells<[u32; 7]>) {
         warp::any(odd).into(),
         warp::all(odd).into(),
         warp::matching(key),
+        warp::matching_bits::<1>(key as u32),
+        warp::matching_bits::<4>(key as u32),
         block::sync_count(odd) as u32,
         block::sync_any(odd).into(),
         block::sync_all(odd).into(),

@@ -38,6 +38,11 @@ impl<M: Members> Present<M> {
     }
 
     #[inline(always)]
+    pub fn bits(self) -> u32 {
+        self.bits
+    }
+
+    #[inline(always)]
     pub fn is_whole(self) -> bool {
         self.bits == M::ALL
     }

@@ -2,6 +2,7 @@
 //! take them. The host has twins with the same signatures.
 
 pub(crate) mod atomic;
+mod bits;
 #[cfg_attr(target_arch = "nvptx64", path = "gpu.rs")]
 #[cfg_attr(not(target_arch = "nvptx64"), path = "host.rs")]
 mod instructions;
@@ -10,6 +11,7 @@ mod launch;
 pub(crate) mod float;
 pub(crate) mod texture;
 
+pub(crate) use bits::*;
 pub(crate) use instructions::*;
 pub use launch::fixed_shared;
 pub(crate) use launch::*;

@@ -77,6 +77,8 @@ fn votes_count_every_thread() -> Result<()> {
             (odd != 0).into(),
             (odd == !0).into(),
             same,
+            lanes(&|key| key % 2 == keys[i] % 2),
+            lanes(&|key| key % 16 == keys[i] % 16),
             count,
             (count > 0).into(),
             (count == 96).into(),
