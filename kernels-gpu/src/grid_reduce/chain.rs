@@ -28,7 +28,10 @@ pub fn take_tile(tickets: Cells<u64>, counter: usize) -> usize {
         ticket.set(0, tickets.atomic(counter).add(1) as u32);
     }
     block::sync();
-    ticket.get(0) as usize
+    let tile = ticket.get(0) as usize;
+    // With this bound, the launcher can make the checks that depend on the tile.
+    assert!(tile < grid::blocks(), "the tickets must start at zero");
+    tile
 }
 
 /// The total of all that comes before this warp, given the total of its own chunk. The whole block calls it.

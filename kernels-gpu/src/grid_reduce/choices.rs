@@ -11,6 +11,9 @@ pub trait Filter: Plain {
     type Input: Row;
     /// What is kept.
     type Output: Plain;
+    /// Whether `keep` is only a comparison, so that the kernel can be held to few registers.
+    #[doc(hidden)]
+    const IS_SIMPLE: bool = false;
 
     /// The output for the inputs at `index`, if they have one.
     fn keep(self, index: usize, input: Self::Input) -> Option<Self::Output>;
@@ -30,6 +33,7 @@ markers! {
 impl<T: Number> Filter for NonZero<T> {
     type Input = (T,);
     type Output = T;
+    const IS_SIMPLE: bool = true;
 
     #[inline(always)]
     fn keep(self, _: usize, (x,): (T,)) -> Option<T> {
@@ -40,6 +44,7 @@ impl<T: Number> Filter for NonZero<T> {
 impl<T: Plain> Filter for Flagged<T> {
     type Input = (T, u8);
     type Output = T;
+    const IS_SIMPLE: bool = true;
 
     #[inline(always)]
     fn keep(self, _: usize, (x, flag): (T, u8)) -> Option<T> {
@@ -50,6 +55,7 @@ impl<T: Plain> Filter for Flagged<T> {
 impl<T: Number> Filter for Positions<T> {
     type Input = (T,);
     type Output = u32;
+    const IS_SIMPLE: bool = true;
 
     #[inline(always)]
     fn keep(self, index: usize, (x,): (T,)) -> Option<u32> {

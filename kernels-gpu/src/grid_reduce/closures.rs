@@ -109,6 +109,8 @@ pub trait Filtering: ByValue {
     type Input: Row;
     /// What is kept.
     type Output: Plain;
+    #[doc(hidden)]
+    const NEEDS_FEW_REGISTERS: bool = false;
 
     #[doc(hidden)]
     fn kept(self, index: usize, input: Self::Input) -> Option<Self::Output>;
@@ -117,6 +119,7 @@ pub trait Filtering: ByValue {
 impl<F: Filter> Filtering for F {
     type Input = F::Input;
     type Output = F::Output;
+    const NEEDS_FEW_REGISTERS: bool = F::IS_SIMPLE;
 
     #[inline(always)]
     fn kept(self, index: usize, input: F::Input) -> Option<F::Output> {

@@ -30,13 +30,13 @@ pub trait Row: Copy + 'static {
     #[doc(hidden)]
     fn get(columns: Columns<Self>, start: usize, len: usize, offset: usize) -> Option<Self>;
 
-    /// Visits this lane's part of a whole chunk, unless an input is misaligned for wide loads.
+    /// What loads run number `i` of the `len` rows from `start` on, unless an input is misaligned for wide loads.
     #[doc(hidden)]
-    fn visit_runs<const RUN: usize, const ROUNDS: usize>(
+    fn runs<const RUN: usize>(
         columns: Columns<Self>,
         start: usize,
-        visit: impl FnMut(usize, usize, Self),
-    ) -> bool;
+        len: usize,
+    ) -> Option<impl Fn(usize) -> [Self; RUN]>;
 }
 
 macro_rules! rows {
@@ -52,19 +52,17 @@ macro_rules! rows {
             }
 
             #[inline(always)]
-            fn visit_runs<const RUN: usize, const ROUNDS: usize>(
-                columns: Columns<Self>,
-                start: usize,
-                mut visit: impl FnMut(usize, usize, Self),
-            ) -> bool {
-                $(let Some($column) = Runs::<_, RUN>::new(&columns.$column[start..][..LANES * RUN * ROUNDS]) else {
-                    return false;
-                };)*
-                unrolled!(for round in 0..ROUNDS => {
-                    $(let $column = $column.get(round * LANES + warp::lane());)*
-                    unrolled!(for k in 0..RUN => visit(round, k, ($($column[k],)*)));
-                });
-                true
+            fn runs<const RUN: usize>(columns: Columns<Self>, start: usize, len: usize) -> Option<impl Fn(usize) -> [Self; RUN]> {
+                $(let $column = Runs::<_, RUN>::new(&columns.$column[start..][..len])?;)*
+                Some(
+                    #[inline(always)]
+                    move |i| {
+                        $(let $column = $column.get(i);)*
+                        let mut rows = [($($column[0],)*); RUN];
+                        unrolled!(for k in 0..RUN => rows[k] = ($($column[k],)*));
+                        rows
+                    },
+                )
             }
         }
     )*};
@@ -98,25 +96,62 @@ impl<R: Row> Columns<'_, R> {
         padding: V,
         map: impl Fn(usize, R) -> V,
     ) -> [[V; RUN]; ROUNDS] {
+        let len = LANES * RUN * ROUNDS;
+        if start + len <= end
+            && let Some(runs) = R::runs(self, start, len)
+        {
+            return whole_chunk(&runs, [start, 0], padding, map);
+        }
+        self.chunk_by_rows([start, end], padding, map)
+    }
+
+    /// The same, with a load for each row. That suits any alignment, and a chunk that is cut short.
+    #[inline(always)]
+    pub(super) fn chunk_by_rows<V: Copy, const RUN: usize, const ROUNDS: usize>(
+        self,
+        [start, end]: [usize; 2],
+        padding: V,
+        map: impl Fn(usize, R) -> V,
+    ) -> [[V; RUN]; ROUNDS] {
         let mut values = [[padding; RUN]; ROUNDS];
-        let is_read = start + LANES * RUN * ROUNDS <= end
-            && R::visit_runs::<RUN, ROUNDS>(
-                self,
-                start,
-                #[inline(always)]
-                |round, k, row| {
-                    values[round][k] = map(start + place::<RUN>(round, k), row);
-                },
-            );
-        if !is_read && start < end {
-            let len = (end - start).min(LANES * RUN * ROUNDS);
+        let first = start + place::<RUN>(0, 0);
+        if first < end {
+            let len = (end - first).min(LANES * RUN * ROUNDS);
             unrolled!(for round in 0..ROUNDS => unrolled!(for k in 0..RUN => {
-                let offset = place::<RUN>(round, k);
-                if let Some(row) = R::get(self, start, len, offset) {
-                    values[round][k] = map(start + offset, row);
+                let offset = round * LANES * RUN + k;
+                if let Some(row) = R::get(self, first, len, offset) {
+                    values[round][k] = map(first + offset, row);
                 }
             }));
         }
         values
     }
+}
+
+/// This lane's part of the chunk at run number `first` of `runs`, whose rows begin at the index `start`.
+/// `any` is only there to fill the array.
+#[inline(always)]
+pub fn whole_chunk<R: Copy, V: Copy, const RUN: usize, const ROUNDS: usize>(
+    runs: &impl Fn(usize) -> [R; RUN],
+    [start, first]: [usize; 2],
+    any: V,
+    map: impl Fn(usize, R) -> V,
+) -> [[V; RUN]; ROUNDS] {
+    let mut values = [[any; RUN]; ROUNDS];
+    unrolled!(for round in 0..ROUNDS => {
+        let run = first + round * LANES + warp::lane();
+        let rows = runs(run);
+        unrolled!(for k in 0..RUN => values[round][k] = map(start + run * RUN + k, rows[k]));
+    });
+    values
+}
+
+/// The values of a run, combined.
+#[inline(always)]
+pub fn of_run<V: Copy, const RUN: usize>(combine: impl Fn(V, V) -> V, run: [V; RUN]) -> V {
+    let mut total = run[0];
+    unrolled!(for k in 0..RUN => if k > 0 {
+        total = combine(total, run[k]);
+    });
+    total
 }

@@ -37,7 +37,7 @@ pub trait Number: Plain + PartialOrd {
 }
 
 macro_rules! numbers {
-    ($($number:ty),*: $least:ident, $greatest:ident, $plus:path, $times:path) => {$(
+    ($($number:ty),*: $least:ident, $greatest:ident, $plus:path, $times:path, $lesser:expr, $greater:expr) => {$(
         impl Number for $number {
             const ZERO: Self = 0 as Self;
             const LEAST: Self = Self::$least;
@@ -55,18 +55,25 @@ macro_rules! numbers {
 
             #[inline(always)]
             fn lesser(self, other: Self) -> Self {
-                self.min(other)
+                $lesser(self, other)
             }
 
             #[inline(always)]
             fn greater(self, other: Self) -> Self {
-                self.max(other)
+                $greater(self, other)
             }
         }
     )*};
 }
-numbers!(u8, u32, i32, u64, i64: MIN, MAX, Self::wrapping_add, Self::wrapping_mul);
-numbers!(f32, f64: NEG_INFINITY, INFINITY, core::ops::Add::add, core::ops::Mul::mul);
+numbers!(u8, u32, i32, u64, i64: MIN, MAX, Self::wrapping_add, Self::wrapping_mul, Ord::min, Ord::max);
+numbers!(f32: NEG_INFINITY, INFINITY, core::ops::Add::add, core::ops::Mul::mul, f32::min, f32::max);
+// A GPU has no instruction for `f64::min`. Its stand-in also orders zeros and quiets NaNs, at twice the cost of this.
+// At most one of the two tests holds, and LLVM would make a selection for each side of an `|`.
+numbers!(
+    f64: NEG_INFINITY, INFINITY, core::ops::Add::add, core::ops::Mul::mul,
+    |a: f64, b| if a.is_nan() ^ (b < a) { b } else { a },
+    |a: f64, b| if a.is_nan() ^ (b > a) { b } else { a }
+);
 
 /// Declares types that hold nothing, and stand for an operation on `T`.
 macro_rules! markers {

@@ -30,6 +30,24 @@ impl Fold for Product {
     }
 }
 
+/// How many elements have each remainder by `N`.
+#[derive(Clone, Copy, Plain)]
+pub struct Tallies<const N: usize>;
+
+impl<const N: usize> Fold for Tallies<N> {
+    type Input = (u8,);
+    type Value = [u16; N];
+    const IDENTITY: [u16; N] = [0; N];
+
+    fn map(self, _: usize, (x,): (u8,)) -> [u16; N] {
+        core::array::from_fn(|i| u16::from(i == usize::from(x) % N))
+    }
+
+    fn combine(earlier: [u16; N], later: [u16; N]) -> [u16; N] {
+        core::array::from_fn(|i| earlier[i].wrapping_add(later[i]))
+    }
+}
+
 /// A count whose map panics at one index.
 #[derive(Clone, Copy, Plain)]
 pub struct Failing(pub usize);
@@ -78,6 +96,9 @@ warpsmith::instances! {
     kernels::reduce_segments<Product>;
     kernels::scan<Product>;
     kernels::scan<Failing>;
+    kernels::scan<Tallies<3>>;
+    kernels::scan<Tallies<7>>;
+    kernels::scan<Tallies<20>>;
     kernels::compact<Above>;
     kernels::histogram<Remainder>;
 }

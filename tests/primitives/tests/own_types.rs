@@ -1,8 +1,9 @@
 //! Each against the same trait's methods in a host loop.
 
 use warpsmith::Device;
+use warpsmith_kernels::grid_reduce::kernels::scan;
 use warpsmith_kernels::grid_reduce::{Error, Fold, Workspace};
-use warpsmith_primitive_tests::{Above, Failing, Product, Remainder};
+use warpsmith_primitive_tests::{Above, Failing, Product, Remainder, Tallies};
 
 fn scrambled(len: u64) -> Vec<u64> {
     (1..=len)
@@ -37,9 +38,36 @@ fn an_operator_that_does_not_commute_keeps_the_order() -> Result<(), Error> {
     Ok(())
 }
 
+fn check_tallies<const N: usize>(device: &Device) -> Result<(), Error>
+where
+    (): scan::Instance<Tallies<N>>,
+{
+    let x = Vec::from_iter(scrambled(4000).iter().map(|&x| x as u8));
+    let mut expected = vec![[0; N]];
+    for (i, &x) in x.iter().enumerate() {
+        expected.push(expected[i]);
+        expected[i + 1][usize::from(x) % N] += 1;
+    }
+    let (mut workspace, x) = (Workspace::new(device)?, device.upload(&x)?);
+    let mut all = device.empty(x.len() + 1)?;
+    workspace.exclusive_scan(Tallies, &x, &mut all)?;
+    assert!(all.download()? == expected);
+    workspace.inclusive_scan(Tallies, &x, &mut *all.slice_mut(1..)?)?;
+    assert!(all.download()? == expected);
+    Ok(())
+}
+
+#[test]
+fn a_scan_takes_values_of_any_size() -> Result<(), Error> {
+    let device = Device::checked()?;
+    check_tallies::<3>(&device)?;
+    check_tallies::<7>(&device)?;
+    check_tallies::<20>(&device)
+}
+
 #[test]
 fn blocks_stop_waiting_for_one_that_has_panicked() -> Result<(), Error> {
-    const TILE: usize = 8192;
+    const TILE: usize = 7168;
     for device in [Device::best()?, Device::seeded(1)?] {
         let mut workspace = Workspace::new(&device)?;
         let (x, mut counts) = (device.zeros(6 * TILE)?, device.empty(6 * TILE)?);

@@ -5,9 +5,8 @@ use warpsmith::{Buffer, Plain};
 use super::error::{Error, countable, exactly};
 use super::{Inputs, Workspace, counting_grid, line, reserved, zeroed};
 use crate::grid_reduce::chain::HEADER;
-use crate::grid_reduce::kernels::sorting::{
-    Bits, DIGITS, Order, SweepArguments, THREADS, count_digits, sweep, tile,
-};
+use crate::grid_reduce::kernels::digits::{Bits, DIGITS, Order, count_digits};
+use crate::grid_reduce::kernels::sorting::{Pass, SweepArguments, THREADS, sweep, tile};
 
 /// What a sort can order: `u32`, `i32`, `f32`, `u64`, `i64` or `f64`. Floats go as by `total_cmp`, with
 /// -0 before 0, and NaNs at the end that their sign names.
@@ -116,12 +115,14 @@ impl Workspace {
         countable("keys", len)?;
         let words = |bytes: usize| bytes.div_ceil(size_of::<u64>()).next_multiple_of(HEADER);
 
-        let tiles = len.div_ceil(tile::<B, PAIRS>());
+        let tiles = len.div_ceil(tile::<B, V, PAIRS>());
         let count_words = words(size_of::<B>() * DIGITS * size_of::<u32>());
         let mut status = zeroed(
             device,
             &mut self.status,
-            HEADER + count_words + tiles * DIGITS,
+            // The launcher bounds a slot's number by the size of a block, which is larger than `DIGITS`. With the
+            // spare slots, it can choose the entry that has no checks of them.
+            HEADER + count_words + tiles * DIGITS + THREADS,
         )?;
         let (mut tickets, mut rest) = status.split_at_mut(HEADER)?;
         let (mut counts, mut slots) = rest.split_at_mut(count_words)?;
@@ -148,7 +149,16 @@ impl Workspace {
             &mut counts,
         )?;
         let (mut from, mut to) = ((keys, values), (&mut *spare_keys, &mut *spare_values));
-        for pass in 0..passes as u32 {
+        for byte in 0..passes {
+            let pass = Pass {
+                first: if byte == 0 { order } else { Order::PLAIN },
+                last: if byte + 1 == passes {
+                    order.inverse()
+                } else {
+                    Order::PLAIN
+                },
+                byte: byte as u32,
+            };
             let buffers = SweepArguments {
                 keys: &*from.0,
                 values: &*from.1,
@@ -158,7 +168,7 @@ impl Workspace {
                 tickets: &mut *tickets,
                 slots: &mut *slots,
             };
-            sweep::launch::<B, V, PAIRS>(device, line(tiles, THREADS), order, pass, buffers)?;
+            sweep::launch::<B, V, PAIRS>(device, line(tiles, THREADS), pass, buffers)?;
             (from, to) = (to, from);
         }
         if passes % 2 == 1 {

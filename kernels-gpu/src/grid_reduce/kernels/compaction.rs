@@ -9,8 +9,6 @@ use crate::grid_reduce::{Filtering, Flagged, NonZero, Positions};
 
 const WARPS: usize = 16;
 pub const THREADS: usize = WARPS * LANES;
-/// All that a block of this size can have. With no limit, `ptxas` spills to fit one more block.
-const REGISTERS: usize = 128;
 /// Four 32-bit elements are the widest load.
 const RUN: usize = 4;
 /// A tile of 32-bit outputs takes 32 KiB of shared memory, so larger outputs get one round, or one element.
@@ -26,8 +24,18 @@ pub const fn tile<Output>() -> usize {
         }
 }
 
+/// For a simple filter of numbers, the most with which three blocks fit on a multiprocessor. Otherwise, all
+/// that a block of this size can have: with no limit, `ptxas` spills to fit one more block.
+const fn registers<F: Filtering>() -> usize {
+    if F::NEEDS_FEW_REGISTERS && size_of::<F::Input>() <= 8 && size_of::<F::Output>() <= 4 {
+        40
+    } else {
+        128
+    }
+}
+
 /// Each block compacts one tile, and the last writes the number of outputs to `count`.
-#[kernel(block = THREADS, registers = REGISTERS, instances(NonZero<u32>, Flagged<u32>, Positions<u8>))]
+#[kernel(block = THREADS, registers = registers::<F>(), instances(NonZero<u32>, Flagged<u32>, Positions<u8>))]
 pub fn compact<F: Filtering>(
     filter: F,
     inputs: Columns<F::Input>,
@@ -59,26 +67,34 @@ fn compact_tile<F: Filtering, const RUN: usize, const ROUNDS: usize>(
     let kept: [[_; RUN]; ROUNDS] =
         inputs.chunk([start, inputs.len()], None, |i, row| filter.kept(i, row));
 
+    // A warp keeps at most 128 in a round, so with a byte for each round, one scan serves for all.
+    const { assert!(LANES * RUN <= u8::MAX as usize && ROUNDS <= size_of::<u32>()) };
+    let mut own = 0;
+    unrolled!(for round in 0..ROUNDS => unrolled!(for k in 0..RUN => if kept[round][k].is_some() {
+        own += 1 << (8 * round);
+    }));
+    let (below, all) = scan_lanes(u32::wrapping_add, 0, own);
     let mut len = 0;
     unrolled!(for round in 0..ROUNDS => {
-        let mut own = 0;
-        unrolled!(for k in 0..RUN => own += u32::from(kept[round][k].is_some()));
-        let (mut next, after) = scan_lanes(u32::wrapping_add, len, own);
-        len = after;
+        let mut next = len + u32::from(below.to_le_bytes()[round]);
+        len += u32::from(all.to_le_bytes()[round]);
         unrolled!(for k in 0..RUN => if let Some(value) = kept[round][k] {
-            packed.set(next as usize, value);
+            // The remainder changes nothing, and is cheaper than a bounds check's branch.
+            packed.set(next as usize % packed.len(), value);
             next += 1;
         });
     });
 
     let before = before_warp::<_, WARPS>((0, u32::wrapping_add), status, tile, len);
-    let (packed, own) = (
-        packed.slice(0..len as usize),
-        output.slice(before as usize..output.len()),
-    );
-    for i in (warp::lane()..packed.len()).step_by(LANES) {
-        own.set(i, packed.get(i));
-    }
+    let own = output.slice(before as usize..before as usize + len as usize);
+    unrolled!(for round in 0..ROUNDS => if round * RUN * LANES < own.len() {
+        unrolled!(for k in 0..RUN => {
+            let i = (round * RUN + k) * LANES + warp::lane();
+            if i < own.len() {
+                own.set(i, packed.get(i));
+            }
+        });
+    });
     if tile == grid::blocks() - 1 && thread::index_in_block() == THREADS - 1 {
         count.set(0, before + len);
     }

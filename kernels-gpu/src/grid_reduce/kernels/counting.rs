@@ -4,7 +4,7 @@ use warpsmith::prelude::*;
 use warpsmith::warp::LANES;
 
 use crate::grid_reduce::Row;
-use crate::grid_reduce::columns::Columns;
+use crate::grid_reduce::columns::{Columns, whole_chunk};
 
 /// Large blocks have fewer private histograms to add up.
 pub const THREADS: usize = 512;
@@ -37,12 +37,11 @@ pub fn for_each_row<R: Row>(inputs: Columns<R>, visit: impl Fn(R)) {
     let mut start = block::index() * TILE + warp::index() * CHUNK;
     while start < inputs.len() {
         // All the loads come before the first visit, so that they are in flight together.
-        let (len, mut rows) = (CHUNK.min(inputs.len() - start), [[None; RUN]; ROUNDS]);
+        let len = CHUNK.min(inputs.len() - start);
         if len == CHUNK
-            && R::visit_runs::<RUN, ROUNDS>(inputs, start, |round, k, row| {
-                rows[round][k] = Some(row)
-            })
+            && let Some(runs) = R::runs(inputs, start, CHUNK)
         {
+            let rows: [[_; RUN]; ROUNDS] = whole_chunk(&runs, [start, 0], None, |_, row| Some(row));
             unrolled!(for round in 0..ROUNDS => unrolled!(for k in 0..RUN => {
                 if let Some(row) = rows[round][k] {
                     visit(row);

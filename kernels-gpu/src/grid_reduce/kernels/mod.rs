@@ -7,6 +7,7 @@ mod binning;
 #[cfg(feature = "grid_reduce")]
 pub(super) mod compaction;
 pub(super) mod counting;
+pub(super) mod digits;
 #[cfg(feature = "grid_reduce")]
 pub(super) mod grouping;
 #[cfg(feature = "grid_reduce")]

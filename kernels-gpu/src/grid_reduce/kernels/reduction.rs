@@ -6,8 +6,8 @@ use warpsmith::prelude::*;
 use warpsmith::warp::LANES;
 
 use crate::grid_reduce::chain::HEADER;
-use crate::grid_reduce::columns::Columns;
-use crate::grid_reduce::{Add, ArgMax, ArgMin, Dot, Folding, Max, Min};
+use crate::grid_reduce::columns::{Columns, of_run, whole_chunk};
+use crate::grid_reduce::{Add, ArgMax, ArgMin, Dot, Folding, Max, Min, Row};
 
 pub const THREADS: usize = 256;
 /// Four 32-bit elements are the widest load.
@@ -39,7 +39,15 @@ pub fn reduce<F: Folding>(
     let combine = fold.operator();
     let (thread, span) = (thread::index_in_block(), span(inputs.len()));
     let start = block::index() * span;
-    let own = reduce_range::<F, RUN>(fold, inputs, start, inputs.len().min(start + span));
+    let range = [start, inputs.len().min(start + span)];
+    // Runs of at most 16 bytes, and as few rounds at a time as keep `ptxas` from spilling.
+    let own = if const { size_of::<F::Value>() > 8 } {
+        reduce_range::<F, RUN, 2>(fold, inputs, range)
+    } else if const { size_of::<<F::Input as Row>::A>() <= 4 } {
+        reduce_range::<F, RUN, 1>(fold, inputs, range)
+    } else {
+        reduce_range::<F, { RUN / 2 }, 2>(fold, inputs, range)
+    };
 
     let partials = status.slice(HEADER..status.len()).cast();
     let is_last = thread == 0 && {
@@ -73,7 +81,7 @@ pub fn reduce_segments<F: Folding>(
         assert!(start <= end, "the starts of the segments must not fall");
         assert!(end <= inputs.len(), "a segment ends past the input");
         // A segment can start anywhere, so its loads are of one element.
-        let total = reduce_range::<F, 1>(fold, inputs, start, end);
+        let total = reduce_range::<F, 1, ROUNDS>(fold, inputs, [start, end]);
         if thread::index_in_block() == 0 {
             results.set(segment, total);
         }
@@ -82,39 +90,63 @@ pub fn reduce_segments<F: Folding>(
 }
 
 /// The whole block reduces the indices from `start` to `end`.
+///
+/// The first loop takes whole, aligned chunks. The second takes all that is left, `FEW` rounds at a time,
+/// to save registers. Both combine a chunk's values in the same order.
 #[inline(always)]
-fn reduce_range<F: Folding, const RUN: usize>(
+fn reduce_range<F: Folding, const RUN: usize, const FEW: usize>(
     fold: F,
     inputs: Columns<F::Input>,
-    start: usize,
-    end: usize,
+    [start, end]: [usize; 2],
 ) -> F::Value {
-    let combine = fold.operator();
+    let (identity, value) = (fold.identity(), |i, row| fold.value(i, row));
     let (chunk, warps) = (LANES * RUN * ROUNDS, block::threads() / LANES);
     // Warps that take turns read neighbouring memory. To keep the order, each needs a stretch of its own.
-    let (mut next, step, end) = if F::MAY_SWAP {
+    let (start, step, end) = if F::MAY_SWAP {
         (start + warp::index() * chunk, warps * chunk, end)
     } else {
         let stretch = (end - start).div_ceil(warps * chunk) * chunk;
         let first = start + warp::index() * stretch;
         (first, chunk, end.min(first + stretch))
     };
-    let mut total = fold.identity();
-    while next < end {
-        let runs: [[_; RUN]; ROUNDS] =
-            inputs.chunk([next, end], fold.identity(), |i, row| fold.value(i, row));
-        unrolled!(for round in 0..ROUNDS => {
-            let mut part = runs[round][0];
-            unrolled!(for k in 0..RUN => if k > 0 {
-                part = combine(part, runs[round][k]);
-            });
-            if !F::MAY_SWAP {
-                part = warp::reduce(part, combine);
-            }
-            total = combine(total, part);
-        });
-        next += step;
+    let (mut total, mut next) = (identity, 0);
+    if start < end
+        && let Some(runs) = <F::Input>::runs::<RUN>(inputs, start, end - start)
+    {
+        while next + LANES * ROUNDS <= (end - start) / RUN {
+            let values = whole_chunk(&runs, [start, next], identity, value);
+            total = with_rounds::<F, RUN, ROUNDS>(fold, total, values);
+            next += step / RUN;
+        }
     }
+    unroll!(
+        1,
+        for next in (start + next * RUN..end).step_by(step) {
+            unroll!(
+                1,
+                for part in 0..ROUNDS / FEW {
+                    let range = [next + part * FEW * LANES * RUN, end];
+                    let values = inputs.chunk_by_rows(range, identity, value);
+                    total = with_rounds::<F, RUN, FEW>(fold, total, values);
+                }
+            );
+        }
+    );
     let counts = F::MAY_SWAP || warp::lane() == 0;
-    block::reduce(if counts { total } else { fold.identity() }, combine)
+    block::reduce(if counts { total } else { identity }, fold.operator())
+}
+
+/// `total`, combined with this lane's runs, or with the whole warp's if their order matters.
+#[inline(always)]
+fn with_rounds<F: Folding, const RUN: usize, const N: usize>(
+    fold: F,
+    mut total: F::Value,
+    runs: [[F::Value; RUN]; N],
+) -> F::Value {
+    let combine = fold.operator();
+    unrolled!(for round in 0..N => {
+        let part = of_run(combine, runs[round]);
+        total = combine(total, if F::MAY_SWAP { part } else { warp::reduce(part, combine) });
+    });
+    total
 }

@@ -4,16 +4,17 @@ use warpsmith::prelude::*;
 use warpsmith::warp::LANES;
 
 use crate::grid_reduce::chain::{before_warp, scan_lanes, take_tile};
-use crate::grid_reduce::columns::{Columns, place};
+use crate::grid_reduce::columns::{Columns, of_run, place};
 use crate::grid_reduce::{Add, CountNonZero, Folding};
 
 const WARPS: usize = 8;
 pub const THREADS: usize = WARPS * LANES;
-/// With runs of 16 bytes, a thread's values take 32 registers, and a tile is 32 KiB. Smaller tiles end
-/// faster than a look-back can pass over them.
-const ROUNDS: usize = 8;
-/// The rounds for values of more than 16 bytes, which would not fit in registers otherwise.
-const FEW_ROUNDS: usize = 2;
+/// With runs of 16 bytes, a tile is 28 KiB. Smaller tiles end
+/// faster than a look-back can pass over them. The number is odd, so that lanes which each take that many
+/// neighbouring runs of shared memory use different banks.
+const ROUNDS: usize = 7;
+/// The rounds for values of up to 32 bytes, which would not fit in shared memory otherwise.
+const FEW_ROUNDS: usize = 3;
 
 /// The elements that one block scans.
 pub const fn tile<V>() -> usize {
@@ -22,7 +23,8 @@ pub const fn tile<V>() -> usize {
             ..=4 => 4 * ROUNDS,
             5..=8 => 2 * ROUNDS,
             9..=16 => ROUNDS,
-            _ => FEW_ROUNDS,
+            17..=32 => FEW_ROUNDS,
+            _ => 1,
         }
 }
 
@@ -43,11 +45,15 @@ pub fn scan<F: Folding>(
         scan_tile::<F, 2, ROUNDS>(fold, inputs, is_exclusive, status, output);
     } else if const { tile::<F::Value>() == THREADS * ROUNDS } {
         scan_tile::<F, 1, ROUNDS>(fold, inputs, is_exclusive, status, output);
-    } else {
+    } else if const { tile::<F::Value>() == THREADS * FEW_ROUNDS } {
         scan_tile::<F, 1, FEW_ROUNDS>(fold, inputs, is_exclusive, status, output);
+    } else {
+        scan_large_values(fold, inputs, is_exclusive, status, output);
     }
 }
 
+/// A warp's chunk waits in shared memory. There each lane takes neighbouring runs, so one scan of the lanes serves
+/// for all rounds, and the look-back holds no values in registers.
 #[inline(always)]
 fn scan_tile<F: Folding, const RUN: usize, const ROUNDS: usize>(
     fold: F,
@@ -56,44 +62,100 @@ fn scan_tile<F: Folding, const RUN: usize, const ROUNDS: usize>(
     status: Cells<u64>,
     output: Cells<F::Value>,
 ) {
-    let (identity, combine) = (fold.identity(), fold.operator());
+    let (identity, combine, lane) = (fold.identity(), fold.operator(), warp::lane());
+    let of_warp = shared![[[Vector<F::Value, RUN>; ROUNDS]; LANES]; WARPS].row(warp::index());
+    let (runs, of_lane) = (of_warp.cast::<Vector<F::Value, RUN>>(), of_warp.row(lane));
     let (tile, chunk) = (take_tile(status, 0), LANES * RUN * ROUNDS);
     let start = (tile * WARPS + warp::index()) * chunk;
-    let mut runs: [[_; RUN]; ROUNDS] =
+    let loaded: [_; ROUNDS] =
         inputs.chunk([start, inputs.len()], identity, |i, row| fold.value(i, row));
+    unrolled!(for round in 0..ROUNDS => runs.set(round * LANES + lane, Vector(loaded[round])));
+    warp::sync();
 
-    let mut of_warp = identity;
-    unrolled!(for round in 0..ROUNDS => {
-        let run = &mut runs[round];
-        unrolled!(for k in 0..RUN => if k > 0 {
-            run[k] = combine(run[k - 1], run[k]);
-        });
-        let (before, inclusive) = (scan_lanes(combine, of_warp, run[RUN - 1]), *run);
-        unrolled!(for k in 0..RUN => run[k] = match (is_exclusive, k) {
-            (true, 0) => before.0,
-            (true, _) => combine(before.0, inclusive[k - 1]),
-            (false, _) => combine(before.0, inclusive[k]),
-        });
-        of_warp = before.1;
-    });
-
-    let before = before_warp::<_, WARPS>((identity, combine), status, tile, of_warp);
-    unrolled!(for round in 0..ROUNDS => unrolled!(for k in 0..RUN => {
-        runs[round][k] = combine(before, runs[round][k]);
-    }));
-
-    if start >= output.len() {
-        return;
+    let mut own = [identity; ROUNDS];
+    unrolled!(for i in 0..ROUNDS => own[i] = of_run(combine, of_lane.get(i).0));
+    let before = before_thread(fold, status, tile, of_run(combine, own));
+    match is_exclusive {
+        true => scan_runs::<F, RUN, ROUNDS, true>(fold, before, of_lane),
+        false => scan_runs::<F, RUN, ROUNDS, false>(fold, before, of_lane),
     }
-    let own = output.slice(start..start + chunk.min(output.len() - start));
-    match own.runs() {
-        Some(whole) if own.len() == chunk => {
-            unrolled!(for round in 0..ROUNDS => whole.set(round * LANES + warp::lane(), runs[round]));
-        }
-        _ => unrolled!(for round in 0..ROUNDS => unrolled!(for k in 0..RUN => {
-            if place::<RUN>(round, k) < own.len() {
-                own.set(place::<RUN>(round, k), runs[round][k]);
+
+    if start + chunk <= output.len()
+        && let Some(whole) = output.slice(start..start + chunk).runs()
+    {
+        unrolled!(for round in 0..ROUNDS => whole.set(round * LANES + lane, runs.get(round * LANES + lane).0));
+    } else {
+        unroll!(
+            1,
+            for round in 0..ROUNDS {
+                let (run, first) = (
+                    runs.get(round * LANES + lane),
+                    start + place::<RUN>(round, 0),
+                );
+                unrolled!(for k in 0..RUN => if first + k < output.len() {
+                    output.set(first + k, run[k]);
+                });
             }
-        })),
+        );
     }
+}
+
+/// Replaces this lane's values by their running totals, for the whole warp to read.
+#[inline(always)]
+fn scan_runs<F: Folding, const RUN: usize, const ROUNDS: usize, const IS_EXCLUSIVE: bool>(
+    fold: F,
+    mut so_far: F::Value,
+    runs: Shared<Vector<F::Value, RUN>>,
+) {
+    unrolled!(for i in 0..ROUNDS => {
+        let Vector(mut run) = runs.get(i);
+        unrolled!(for k in 0..RUN => {
+            let with = fold.operator()(so_far, run[k]);
+            run[k] = if IS_EXCLUSIVE { so_far } else { with };
+            so_far = with;
+        });
+        runs.set(i, Vector(run));
+    });
+    warp::sync();
+}
+
+/// Each thread has one value, which stays in registers.
+#[inline(always)]
+fn scan_large_values<F: Folding>(
+    fold: F,
+    inputs: Columns<F::Input>,
+    is_exclusive: bool,
+    status: Cells<u64>,
+    output: Cells<F::Value>,
+) {
+    let tile = take_tile(status, 0);
+    let start = (tile * WARPS + warp::index()) * LANES;
+    let [[value]] = inputs.chunk([start, inputs.len()], fold.identity(), |i, row| {
+        fold.value(i, row)
+    });
+    let (before, index) = (
+        before_thread(fold, status, tile, value),
+        start + warp::lane(),
+    );
+    if index < output.len() {
+        output.set(
+            index,
+            if is_exclusive {
+                before
+            } else {
+                fold.operator()(before, value)
+            },
+        );
+    }
+}
+
+/// The total of all that comes before this thread, given its own. The whole block calls it.
+#[inline(always)]
+fn before_thread<F: Folding>(fold: F, status: Cells<u64>, tile: usize, own: F::Value) -> F::Value {
+    let (identity, combine) = (fold.identity(), fold.operator());
+    let (in_warp, of_warp) = scan_lanes(combine, identity, own);
+    combine(
+        before_warp::<_, WARPS>((identity, combine), status, tile, of_warp),
+        in_warp,
+    )
 }

@@ -3,124 +3,56 @@
 //! One read counts the digits of all passes. Each pass then reads and writes every key once: a block sorts
 //! its tile by the digit, and a look-back for each digit tells it where that part of the tile goes.
 
-use core::ops::BitXor;
-
 use warpsmith::Mail;
 use warpsmith::prelude::*;
 use warpsmith::warp::LANES;
 
-use super::counting::{self, count_privately, for_each_row};
+use super::digits::{Bits, DIGITS, Order};
 use crate::grid_reduce::chain::{PREFIX, TOTAL, take_tile};
-use crate::grid_reduce::columns::Columns;
 
-/// The values of a digit, which is one byte.
-pub const DIGITS: usize = 256;
 /// A thread for each digit, and as many more as leave room for the tile in static shared memory.
 const WARPS: usize = 12;
 pub const THREADS: usize = WARPS * LANES;
-/// The keys of a thread, if they are of 32 bits and alone. Larger tiles write longer pieces of each digit,
-/// but need more than [`REGISTERS`].
-const ROUNDS: usize = 12;
-/// The same, for keys of 64 bits or with values.
-const FEW_ROUNDS: usize = 8;
-/// The most with which two blocks fit on a multiprocessor.
-const REGISTERS: usize = 80;
+/// The keys of a thread. Larger tiles write longer pieces of each digit, but need more [`registers`].
+const ROUNDS: usize = 20;
+/// The same, if keys or values have 64 bits. They fill the static shared memory.
+const FEW_ROUNDS: usize = 15;
+
+/// The bytes of a key or a value, whichever is larger.
+const fn width<B, V, const PAIRS: bool>() -> usize {
+    match PAIRS && size_of::<V>() > size_of::<B>() {
+        true => size_of::<V>(),
+        false => size_of::<B>(),
+    }
+}
 
 /// The keys that one block sorts.
-pub const fn tile<B, const PAIRS: bool>() -> usize {
-    THREADS
-        * if size_of::<B>() <= 4 && !PAIRS {
-            ROUNDS
-        } else {
-            FEW_ROUNDS
-        }
+pub const fn tile<B, V, const PAIRS: bool>() -> usize {
+    match width::<B, V, PAIRS>() {
+        ..=4 => THREADS * ROUNDS,
+        _ => THREADS * FEW_ROUNDS,
+    }
 }
 
-/// The bits of a key or value. All types of one size share their kernels.
-pub trait Bits: Plain + BitXor<Output = Self> {
-    /// All ones.
-    const ONES: Self;
-    /// The highest bit.
-    const SIGN: Self;
-    /// No bit.
-    const NONE: Self;
-
-    /// Whether the highest bit is set.
-    fn is_negative(self) -> bool;
-    /// The byte at `index`, from the lowest.
-    fn byte(self, index: u32) -> u32;
+/// The most with which three blocks fit on a multiprocessor, or two.
+const fn registers<B, const PAIRS: bool>() -> usize {
+    if size_of::<B>() <= 4 && !PAIRS {
+        56
+    } else {
+        80
+    }
 }
 
-macro_rules! bits {
-    ($($bits:ty),*) => {$(
-        impl Bits for $bits {
-            const ONES: Self = Self::MAX;
-            const SIGN: Self = 1 << (Self::BITS - 1);
-            const NONE: Self = 0;
-
-            #[inline(always)]
-            fn is_negative(self) -> bool {
-                self >= Self::SIGN
-            }
-
-            #[inline(always)]
-            fn byte(self, index: u32) -> u32 {
-                u32::from((self >> (8 * index)) as u8)
-            }
-        }
-    )*};
-}
-bits!(u32, u64);
-
-/// The bits to flip so that keys compare as unsigned integers.
+/// Which pass this is. Between the first and the last, the keys are stored with their bits flipped.
 #[derive(Clone, Copy, Plain)]
 #[repr(C)]
-pub struct Order<B> {
-    /// For a key whose highest bit is clear.
-    pub positive: B,
-    /// For a key whose highest bit is set. It has the same highest bit as `positive`.
-    pub negative: B,
-}
-
-impl<B: Bits> Order<B> {
-    #[inline(always)]
-    fn digit(self, key: B, pass: u32) -> u32 {
-        let flips = if key.is_negative() {
-            self.negative
-        } else {
-            self.positive
-        };
-        (key ^ flips).byte(pass)
-    }
-
-    /// The key whose digits are all the highest.
-    #[inline(always)]
-    fn last(self) -> B {
-        B::ONES
-            ^ if self.positive.is_negative() {
-                self.positive
-            } else {
-                self.negative
-            }
-    }
-}
-
-/// Adds to `counts`, which has the digits of one pass after another.
-#[kernel(block = counting::THREADS, instances(u32, u64))]
-pub fn count_digits<B: Bits>(order: Order<B>, keys: Columns<(B,)>, counts: Cells<u32>) {
-    let private = shared![u32; size_of::<u64>() * DIGITS].slice(0..size_of::<B>() * DIGITS);
-    count_privately(private, counts, |private| {
-        for_each_row(
-            keys,
-            #[inline(always)]
-            |(key,)| {
-                for pass in 0..size_of::<B>() {
-                    let bin = pass * DIGITS + order.digit(key, pass as u32) as usize;
-                    private.atomic(bin).scope(Scope::Block).add(1);
-                }
-            },
-        );
-    });
+pub struct Pass<B> {
+    /// For the keys that it reads.
+    pub first: Order<B>,
+    /// For the keys that it writes.
+    pub last: Order<B>,
+    /// The number of its digit.
+    pub byte: u32,
 }
 
 /// What one pass reads and writes.
@@ -138,157 +70,193 @@ pub struct Sweep<'a, B: Plain, V: Plain> {
     pub slots: Cells<'a, u64>,
 }
 
-/// Each block moves one tile to its place in the order of byte number `pass`. Without `PAIRS`, there
-/// are no values.
-#[kernel(block = THREADS, registers = REGISTERS, instances(
+/// Each block moves one tile to its place in the order of one byte. Without `PAIRS`, there are no values.
+#[kernel(block = THREADS, registers = registers::<B, PAIRS>(), instances(
     <u32, u32, false>, <u32, u32, true>, <u32, u64, true>,
     <u64, u32, false>, <u64, u32, true>, <u64, u64, true>,
 ))]
 #[inline(always)]
-pub fn sweep<B: Bits, V: Bits, const PAIRS: bool>(
-    order: Order<B>,
-    pass: u32,
-    buffers: Sweep<B, V>,
-) {
-    if const { tile::<B, PAIRS>() == THREADS * ROUNDS } {
-        sweep_tile::<B, V, PAIRS, ROUNDS>(order, pass, buffers);
+pub fn sweep<B: Bits, V: Bits, const PAIRS: bool>(pass: Pass<B>, buffers: Sweep<B, V>) {
+    if const { tile::<B, V, PAIRS>() == THREADS * ROUNDS } {
+        sweep_tile::<B, V, PAIRS, ROUNDS>(pass, buffers);
     } else {
-        sweep_tile::<B, V, PAIRS, FEW_ROUNDS>(order, pass, buffers);
+        sweep_tile::<B, V, PAIRS, FEW_ROUNDS>(pass, buffers);
     }
 }
 
 #[inline(always)]
 fn sweep_tile<B: Bits, V: Bits, const PAIRS: bool, const N: usize>(
-    order: Order<B>,
-    pass: u32,
+    pass: Pass<B>,
     buffers: Sweep<B, V>,
 ) {
-    let (of_warps, shifts) = (shared![[u32; DIGITS]; WARPS], shared![u32; DIGITS]);
-    let staging = shared![u64; THREADS * FEW_ROUNDS];
+    // This holds each warp's counts of the digits, then the keys, and then the values.
+    let memory = shared![Vector<u32, 4>; THREADS * N * width::<B, V, PAIRS>() / 16];
+    let (of_warps, shifts) = (memory.cast::<[u32; DIGITS]>(), shared![u32; DIGITS]);
     let (thread, of_warp) = (thread::index_in_block(), of_warps.row(warp::index()));
-    unrolled!(for i in 0..DIGITS / LANES => of_warp.set(i * LANES + warp::lane(), 0));
-    let tile = take_tile(buffers.tickets, pass as usize);
-    let start = tile * THREADS * N;
-    let len = (buffers.keys.len() - start).min(THREADS * N);
-    let place = |round| (warp::index() * N + round) * LANES + warp::lane();
+    unrolled!(for i in 0..DIGITS / 4 / LANES => {
+        memory.set(warp::index() * DIGITS / 4 + i * LANES + warp::lane(), Vector::splat(0));
+    });
+    // The ranking reads the byte's number from here, and so finds the digits again. If `ptxas` could see that they
+    // are the ones that were counted, it would keep them all in registers.
+    let byte = shared![u32; 1];
+    if thread == 0 {
+        byte.set(0, pass.byte);
+    }
+    let tile = take_tile(buffers.tickets, pass.byte as usize);
+    let digit = |key: B| key.byte(pass.byte) as usize;
 
     // The last tile is filled with keys that stay at its end, and are never written.
-    let (mut keys, mut ranks) = ([order.last(); N], [0; N]);
-    let own_keys = &buffers.keys[start..][..len];
-    unrolled!(for round in 0..N => if let Some(&key) = own_keys.get(place(round)) {
-        keys[round] = key;
+    let mut keys: [B; N] = load(buffers.keys, tile, pass.first.last());
+    if !pass.first.is_plain() {
+        unrolled!(for round in 0..N => keys[round] = pass.first.flip(keys[round]));
+    }
+    unrolled!(for round in 0..N => {
+        of_warp.atomic(digit(keys[round])).scope(Scope::Block).add(1);
     });
-    unrolled!(for round in 0..N => ranks[round] = rank_in_warp(of_warp, order.digit(keys[round], pass)));
     block::sync();
 
-    // From here to the look-back, a thread also stands for the digit of its number.
+    // A thread also stands for the digit of its number. The counts are posted before the keys are ranked, so
+    // that later tiles seldom wait for them. The first tile can post its prefix at once.
     let (mail, mut count) = (Mail::new(buffers.slots), 0);
-    let tags = [TOTAL, PREFIX].map(|tag| PREFIX * pass + tag);
+    let tags = [TOTAL, PREFIX].map(|tag| PREFIX * pass.byte + tag);
     if thread < DIGITS {
         unrolled!(for warp in 0..WARPS => count += of_warps.row(warp).get(thread));
-        if tile > 0 {
-            mail.post(tile * DIGITS + thread, tags[0], count);
-        }
     }
-    let in_tile = block::exclusive_scan(0, count, u32::wrapping_add);
-    if thread < DIGITS {
-        let mut next = in_tile;
-        unrolled!(for warp in 0..WARPS => {
-            let own = of_warps.row(warp).get(thread);
-            of_warps.row(warp).set(thread, next);
-            next += own;
-        });
-    }
-    block::sync();
-    let staged_keys = staging.cast::<B>();
-    unrolled!(for round in 0..N => {
-        ranks[round] += of_warp.get(order.digit(keys[round], pass) as usize);
-        staged_keys.set(ranks[round] as usize, keys[round]);
-    });
-
+    let in_tile = of_lower_threads(shared![u32; WARPS], count);
     let mut in_output = 0;
     if tile == 0 {
-        let all = if thread < DIGITS {
-            buffers.counts[pass as usize * DIGITS + thread]
-        } else {
-            0
-        };
-        in_output = block::exclusive_scan(0, all, u32::wrapping_add);
+        let counts = &buffers.counts[pass.byte as usize * DIGITS..][..DIGITS];
+        in_output = of_lower_threads(
+            shared![u32; WARPS],
+            counts.get(thread).copied().unwrap_or(0),
+        );
     }
     if thread < DIGITS {
-        in_output += look_back(mail, tags, tile, thread);
-        mail.post(
-            tile * DIGITS + thread,
-            tags[1],
-            in_output.wrapping_add(count),
-        );
+        let tag = if tile == 0 { tags[1] } else { tags[0] };
         shifts.set(thread, in_output.wrapping_sub(in_tile));
+        let mut latest = in_tile.wrapping_sub(1);
+        unrolled!(for warp in 0..WARPS => {
+            let own = of_warps.row(warp).get(thread);
+            of_warps.row(warp).set(thread, latest);
+            latest = latest.wrapping_add(own);
+        });
+        mail.post(tile * DIGITS + thread, tag, in_output.wrapping_add(count));
     }
     block::sync();
 
-    let mut targets = [0; N];
-    unrolled!(for round in 0..N => {
-        let rank = round * THREADS + thread;
-        if rank < len {
-            let key = staged_keys.get(rank);
-            targets[round] = shifts.get(order.digit(key, pass) as usize).wrapping_add(rank as u32);
-            buffers.sorted_keys.set(targets[round] as usize, key);
-        }
-    });
+    let (byte, mut ranks) = (byte.get(0), [0; N]);
+    unrolled!(for round in 0..N => ranks[round] = take_rank(of_warp, keys[round].byte(byte) as usize));
+    block::sync();
+    stage(memory.cast(), ranks, keys);
+    if thread < DIGITS && tile > 0 {
+        let before = look_back(mail, tags, tile, thread);
+        mail.post(tile * DIGITS + thread, tags[1], before.wrapping_add(count));
+        shifts.set(thread, shifts.get(thread).wrapping_add(before));
+    }
+    block::sync();
+
+    let (place, mut targets) = (|round| round * THREADS + thread, [0; N]);
+    unrolled!(for round in 0..N => keys[round] = memory.cast().get(place(round)));
+    let key_and_target = |round| {
+        let key = keys[round];
+        (
+            key,
+            shifts.get(digit(key)).wrapping_add(place(round) as u32),
+        )
+    };
+    let left = buffers.keys.len() - tile * THREADS * N;
+    if left >= THREADS * N && pass.last.is_plain() {
+        unrolled!(for round in 0..N => {
+            let (key, target) = key_and_target(round);
+            targets[round] = target;
+            store(buffers.sorted_keys, target, key);
+        });
+    } else {
+        let own = left.saturating_sub(thread).min(THREADS * N) as u32;
+        unrolled!(for round in 0..N => {
+            let (key, target) = key_and_target(round);
+            targets[round] = if ((round * THREADS) as u32) < own { target } else { NOWHERE };
+            store(buffers.sorted_keys, targets[round], pass.last.flip(key));
+        });
+    }
 
     if PAIRS {
-        let (own_values, mut values) = (&buffers.values[start..][..len], [V::NONE; N]);
-        unrolled!(for round in 0..N => if let Some(&value) = own_values.get(place(round)) {
-        values[round] = value;
-        });
+        let (values, staged) = (load(buffers.values, tile, V::NONE), memory.cast());
         block::sync();
-        move_values(
-            staging,
-            values,
-            [ranks, targets],
-            len,
-            buffers.sorted_values,
-        );
+        stage(staged, ranks, values);
+        block::sync();
+        unrolled!(for round in 0..N => {
+            store(buffers.sorted_values, targets[round], staged.get(place(round)));
+        });
     }
 }
 
-/// Takes the values the way that their keys went: to their rank in the tile, and from there to the output.
+/// This thread's items of a tile. A warp has one stretch of it, and takes 32 neighbours in each round.
 #[inline(always)]
-fn move_values<V: Bits, const N: usize>(
-    staging: Shared<u64>,
-    values: [V; N],
-    [ranks, targets]: [[u32; N]; 2],
-    len: usize,
-    sorted: Cells<V>,
-) {
-    let staged = staging.cast::<V>();
-    unrolled!(for round in 0..N => staged.set(ranks[round] as usize, values[round]));
-    block::sync();
-    unrolled!(for round in 0..N => {
-        let rank = round * THREADS + thread::index_in_block();
-        if rank < len {
-            sorted.set(targets[round] as usize, staged.get(rank));
+fn load<T: Copy, const N: usize>(all: &[T], tile: usize, padding: T) -> [T; N] {
+    let (rest, mut items) = (&all[tile * THREADS * N..], [padding; N]);
+    let first = warp::index() * N * LANES + warp::lane();
+    match rest.get(..THREADS * N) {
+        Some(whole) => unrolled!(for round in 0..N => items[round] = whole[first..][round * LANES]),
+        None => {
+            let own = rest.get(first..).unwrap_or_default();
+            unrolled!(for round in 0..N => if let Some(&item) = own.get(round * LANES) {
+                items[round] = item;
+            });
         }
-    });
+    }
+    items
 }
 
-/// The number of this warp's earlier keys that have the same digit. It adds this round's to `counts`.
+/// The sum of `count` over the threads before this one, if it stands for a digit. The whole block calls it.
 #[inline(always)]
-fn rank_in_warp(counts: Shared<u32>, digit: u32) -> u32 {
-    // A vote for each bit takes the same time for any keys; `warp::matching` is slow when many differ.
-    let mut peers = u32::MAX;
-    unrolled!(for bit in 0..8 => {
-        let is_set = digit >> bit & 1 != 0;
-        peers &= warp::ballot(is_set) ^ if is_set { 0 } else { u32::MAX };
-    });
-    let (below, mut before) = ((peers & warp::lanes_below()).count_ones(), 0);
-    if below == 0 {
-        before = counts
-            .atomic(digit as usize)
-            .scope(Scope::Block)
-            .add(peers.count_ones());
+fn of_lower_threads(of_warps: Shared<u32>, count: u32) -> u32 {
+    let in_warp = warp::inclusive_scan(count, u32::wrapping_add);
+    if warp::lane() == LANES - 1 {
+        of_warps.set(warp::index(), in_warp);
     }
-    warp::shuffle(before, peers.trailing_zeros() as usize) + below
+    block::sync();
+    let mut sum = in_warp - count;
+    unrolled!(for other in 0..DIGITS / LANES - 1 => {
+        sum += of_warps.get(other) * u32::from(other < warp::index());
+    });
+    sum
+}
+
+/// The place in the sorted tile of this lane's key. `latest` has the place of the warp's latest key of each digit.
+#[inline(always)]
+fn take_rank(latest: Shared<u32>, digit: usize) -> u32 {
+    let (peers, above) = (
+        warp::matching_bits::<8>(digit as u32),
+        (u32::MAX - 1) << warp::lane(),
+    );
+    let rank = latest
+        .get(digit)
+        .wrapping_add((peers & !above).count_ones());
+    warp::sync();
+    if peers & above == 0 {
+        latest.set(digit, rank);
+    }
+    warp::sync();
+    rank
+}
+
+#[inline(always)]
+fn stage<T: Plain, const N: usize>(to: Shared<T>, ranks: [u32; N], items: [T; N]) {
+    // With no store between them, several checks share a branch.
+    unrolled!(for round in 0..N => assert!((ranks[round] as usize) < to.len()));
+    unrolled!(for round in 0..N => to.set(ranks[round] as usize, items[round]));
+}
+
+/// The target of the last tile's padding. No sort has that many keys.
+const NOWHERE: u32 = u32::MAX;
+
+/// One comparison is both the bounds check and the test for [`NOWHERE`].
+#[inline(always)]
+fn store<T: Plain>(to: Cells<T>, target: u32, item: T) {
+    if (target as usize) < to.len() {
+        to.set(target as usize, item);
+    }
 }
 
 /// What the tiles before this one hold of `digit`. The first tile's prefix includes all lower digits.

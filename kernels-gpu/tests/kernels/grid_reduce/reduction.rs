@@ -96,6 +96,10 @@ fn extremes_are_the_first_of_their_kind_and_never_nan() -> Outcome {
     assert_eq!(reduced(&device, Min::new(), &x)?, -2.0);
     assert_eq!(reduced(&device, Max::new(), &x)?, 5.0);
 
+    let pairs = device.upload(&[f64::NAN, 1.0, 2.0, f64::NAN])?;
+    assert_eq!(reduced(&device, Min::new(), &pairs)?, 1.0);
+    assert_eq!(reduced(&device, Max::new(), &pairs)?, 2.0);
+
     let infinite = device.upload(&[f32::NAN, f32::INFINITY])?;
     assert_eq!(
         reduced(&device, ArgMin::new(), &infinite)?,

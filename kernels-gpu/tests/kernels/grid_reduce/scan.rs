@@ -4,8 +4,8 @@ use warpsmith_kernels::grid_reduce::*;
 use super::{Outcome, around, assert_same, best, random, under_scrutiny};
 
 /// The elements of 32 bits that a warp scans, and a block.
-const CHUNK: usize = 1024;
-const TILE: usize = 8192;
+const CHUNK: usize = 896;
+const TILE: usize = 7168;
 
 /// The sums before each element, and then the total.
 fn sums_before<T: Copy + Default + std::ops::Add<Output = T>>(

@@ -5,9 +5,9 @@ use warpsmith_kernels::grid_reduce::*;
 
 use super::{Outcome, around, assert_same, best, random, under_scrutiny};
 
-/// The keys of 32 bits that a block sorts, and those of 64 or with values.
-const TILE: usize = 4608;
-const WIDE_TILE: usize = 3072;
+/// The keys of 32 bits that a block sorts, and those that have 64 bits in the key or the value.
+const TILE: usize = 7680;
+const WIDE_TILE: usize = 5760;
 
 /// Sorts the keys alone, and with their indices as values of each size, against the standard stable sort.
 fn check<K: Key>(
