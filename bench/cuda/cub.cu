@@ -1,16 +1,41 @@
-// CUB's device-wide algorithms, each behind the same C signature.
+// The algorithms of CUB that the tests run on the simulator.
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
+#include <cub/device/device_select.cuh>
 
-#define ALGORITHM(name, Type, call)                                                        \
-    extern "C" int name(void* scratch, size_t* bytes, const Type* in, Type* out, int n) {  \
-        return call(scratch, *bytes, in, out, n);                                          \
-    }
+#include "algorithm.cuh"
 
-ALGORITHM(sum_u32, uint32_t, cub::DeviceReduce::Sum)
-ALGORITHM(max_f64, double, cub::DeviceReduce::Max)
-ALGORITHM(inclusive_sum_u32, uint32_t, cub::DeviceScan::InclusiveSum)
-ALGORITHM(exclusive_sum_u64, uint64_t, cub::DeviceScan::ExclusiveSum)
-ALGORITHM(sort_u32, uint32_t, cub::DeviceRadixSort::SortKeys)
-ALGORITHM(sort_descending_f64, double, cub::DeviceRadixSort::SortKeysDescending)
+#define UNARY(name, T, call) ALGORITHM(name, T, void, T, void, call, a, out, n)
+#define KEYS(name, T, call) ALGORITHM(name, T, void, T, void, DeviceRadixSort::call, a, out, n, 0, 8 * sizeof(T))
+#define PAIRS(name, K, V) \
+    ALGORITHM(name, K, V, K, V, DeviceRadixSort::SortPairs, a, out, b, extra, n, 0, 8 * sizeof(K))
+
+struct NonZero {
+    __device__ bool operator()(uint32_t x) const { return x != 0; }
+};
+
+// Unlike `DeviceReduce::Max`, and like our `Max`, this passes over NaNs.
+struct Fmax {
+    __device__ double operator()(double a, double b) const { return fmax(a, b); }
+};
+
+UNARY(sum_u32, uint32_t, DeviceReduce::Sum)
+UNARY(sum_f32, float, DeviceReduce::Sum)
+UNARY(sum_f64, double, DeviceReduce::Sum)
+UNARY(max_f64, double, DeviceReduce::Max)
+ALGORITHM(fmax_f64, double, void, double, void, DeviceReduce::Reduce, a, out, n, Fmax(), -HUGE_VAL)
+UNARY(inclusive_sum_u32, uint32_t, DeviceScan::InclusiveSum)
+UNARY(inclusive_sum_f32, float, DeviceScan::InclusiveSum)
+UNARY(exclusive_sum_u64, uint64_t, DeviceScan::ExclusiveSum)
+UNARY(inclusive_sum_f64, double, DeviceScan::InclusiveSum)
+ALGORITHM(select_flagged_u32, uint32_t, uint8_t, uint32_t, uint32_t, DeviceSelect::Flagged, a, b, out, extra, n)
+ALGORITHM(select_non_zero_u32, uint32_t, void, uint32_t, uint32_t, DeviceSelect::If, a, out, extra, n, NonZero())
+KEYS(sort_u32, uint32_t, SortKeys)
+KEYS(sort_f32, float, SortKeys)
+KEYS(sort_u64, uint64_t, SortKeys)
+KEYS(sort_descending_f64, double, SortKeysDescending)
+PAIRS(sort_pairs_u32_u32, uint32_t, uint32_t)
+PAIRS(sort_pairs_u32_u64, uint32_t, uint64_t)
+PAIRS(sort_pairs_u64_u32, uint64_t, uint32_t)
+PAIRS(sort_pairs_u64_u64, uint64_t, uint64_t)

@@ -74,19 +74,32 @@ pub struct Estimate {
 impl Estimate {
     /// `code` must be that of the profile's entry, assembled from the profile's PTX.
     pub fn of(code: &[Instruction], profile: &Profile) -> Result<Self, warpsmith_ptx::Error> {
+        Ok(Self::in_module(
+            code,
+            &warpsmith_ptx::parse(&profile.ptx)?,
+            profile,
+        ))
+    }
+
+    /// The same, where the profile's PTX has been parsed as `module`.
+    pub fn in_module(
+        code: &[Instruction],
+        module: &warpsmith_ptx::Module,
+        profile: &Profile,
+    ) -> Self {
         let flow = Flow::of(code);
-        let evidence = Evidence::gather(&flow, &warpsmith_ptx::parse(&profile.ptx)?, profile);
+        let evidence = Evidence::gather(&flow, module, profile);
         let versions = unrolling::versions(&flow, &evidence, profile);
         let threads = threads::of_blocks(&flow, &evidence, &versions, profile);
         let versions = Vec::from_iter(versions.values().flatten());
         let warps = warps::of_blocks(&flow, &evidence, &versions, profile, &threads);
         let blocks = flow.blocks.iter().zip(&warps);
-        Ok(Self {
+        Self {
             issued: (blocks.flat_map(|(block, &warps)| block.code.iter().map(move |_| warps)))
                 .collect(),
             loads: loads::in_flight(&flow, &warps),
             unexplained: evidence.unexplained(&threads),
-        })
+        }
     }
 
     /// The instructions that warps issued in all.

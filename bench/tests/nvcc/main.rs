@@ -10,6 +10,7 @@ mod language;
 mod legality;
 mod ptxas;
 mod stacks;
+mod staging;
 mod sums;
 mod textures;
 mod versus;

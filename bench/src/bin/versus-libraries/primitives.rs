@@ -12,7 +12,7 @@ use crate::cub::Cub;
 use crate::table::{Failures, check, verdict};
 
 /// Our time over CUB's.
-const TARGET: f64 = 1.05;
+const TARGET: f64 = 1.0;
 /// The mean length of a segment.
 const SEGMENT: usize = 1024;
 
@@ -123,7 +123,7 @@ pub fn compare(device: &Device, n: usize, failures: &mut Failures) -> Result {
     let (starts, none) = (&device.upload(&starts)?, &cub.unused);
 
     println!(
-        "| {n} elements | ours, ms | CUB, ms | ours, G elements/s | ours / CUB | at most {TARGET} | spread |"
+        "| {n} elements | ours, ms | CUB, ms | ours, G elements/s | ours / CUB | at most {TARGET:.2} | spread |"
     );
     println!("|---|--:|--:|--:|--:|---|---|");
     macro_rules! jobs {

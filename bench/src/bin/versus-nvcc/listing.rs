@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::figures::Entry;
+use warpsmith_bench::figures::Entry;
+
 use crate::options::Options;
 use crate::stand_ins::{Pair, SIDES};
 
@@ -15,42 +16,12 @@ pub fn write(out: &mut impl Write, pair: &Pair, options: &Options) -> io::Result
             if options.machine_code {
                 let total = entry.estimate.instructions();
                 writeln!(out, "\n{title}: {total} machine instructions")?;
-                machine_code(out, entry)?;
+                entry.write_machine_code(out)?;
             }
             if options.ptx {
                 writeln!(out, "\n{title}: the PTX that ran")?;
                 ptx(out, entry)?;
             }
-        }
-    }
-    Ok(())
-}
-
-/// A long stretch that never ran is mostly the reporting of panics, so only its length is given.
-fn machine_code(out: &mut impl Write, entry: &Entry) -> io::Result<()> {
-    const LONGEST_IDLE_STRETCH: usize = 24;
-    let (issued, loads) = (&entry.estimate.issued, entry.estimate.loads);
-    let code: Vec<_> = entry.kernel.instructions.iter().enumerate().collect();
-    writeln!(out, "     warps  PTX line")?;
-    for stretch in code.chunk_by(|a, b| (issued[a.0] == 0) == (issued[b.0] == 0)) {
-        if issued[stretch[0].0] == 0 && stretch.len() > LONGEST_IDLE_STRETCH {
-            writeln!(out, "{:10}  ... {} instructions", 0, stretch.len())?;
-            continue;
-        }
-        for &(index, instruction) in stretch {
-            for label in instruction.function.iter().chain(&instruction.labels) {
-                writeln!(out, "{label}:")?;
-            }
-            let line = (instruction.ptx_line).map_or(String::new(), |line| line.to_string());
-            write!(out, "{:10}  {line:>8}  {instruction}", issued[index])?;
-            if loads.loads != 0 && index == loads.first {
-                write!(
-                    out,
-                    "    <- {} in flight, {} bytes",
-                    loads.loads, loads.bytes
-                )?;
-            }
-            writeln!(out)?;
         }
     }
     Ok(())

@@ -4,12 +4,11 @@
 //! which stand in for speed and are not speed. It fails if two results disagree, or if a count misses its target
 //! and `known` does not list that.
 //!
-//! `cases` has the pairs and `duel` runs one. `measure` counts or times it. `figures` turns counts into those
+//! `cases` has the pairs and `duel` runs one. `measure` counts or times it. The library's `figures` turns counts into those
 //! of the machine code, `stand_ins` holds them against the targets, and `listing` prints the code.
 
 mod cases;
 mod duel;
-mod figures;
 mod known;
 mod listing;
 mod measure;
@@ -27,7 +26,7 @@ use options::Options;
 use rayon::prelude::*;
 use stand_ins::Pair;
 use warpsmith::{Device, Module};
-use warpsmith_bench::toolkit;
+use warpsmith_bench::{figures, toolkit};
 
 fn main() -> ExitCode {
     run().map_or_else(

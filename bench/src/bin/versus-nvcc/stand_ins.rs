@@ -3,8 +3,9 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use warpsmith_bench::figures::Figures;
+
 use crate::cases::Case;
-use crate::figures::Figures;
 
 pub const SIDES: [&str; 2] = ["our", "nvcc's"];
 
