@@ -158,6 +158,16 @@ fn what_a_gpu_lacks_is_a_build_error() {
             "uses cluster::rank, for which it needs `#[kernel(cluster = BLOCKS)]`",
         ),
         (
+            "*x",
+            "#[kernel] pub fn old(_map: TensorMap<u32, 2, 8, 8>) {}",
+            "uses a tensor map, for which it needs `#[kernel(target = 90)]`",
+        ),
+        (
+            "*x",
+            "#[kernel(target = 90)] pub fn ragged(_map: TensorMap<u32, 2, 8, 6>) {}",
+            "a row of a tile must be a multiple of 16 bytes",
+        ),
+        (
             "{ grid::launch_dependents(); 0 }",
             "",
             "for which it needs `#[kernel(target = 90)]`",
