@@ -63,7 +63,7 @@ fn misuse_of_a_warp_group_is_refused() {
     );
     for body in [
         "if warp::index() == 1 { stages.take(); }",
-        "let stage = stages.take(); if group.thread() == 0 { drop(stage); out.set(0, 1.0); }",
+        "let stage = stages.take(); if group.thread() == 0 { core::mem::forget(stage); }",
         "let stage = stages.take(); let part = stage.view().rows::<16>(warp::index() % 4); \
          group.multiply::<1, _, _, _, _, _>(stage.view(), part.transposed()).wait();",
     ] {
