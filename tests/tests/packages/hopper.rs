@@ -63,7 +63,7 @@ fn misuse_of_a_warp_group_is_refused() {
     );
     for body in [
         "if warp::index() == 1 { stages.take(); }",
-        "let stage = stages.take(); if group.thread() == 0 { core::mem::forget(stage); }",
+        "let stage = stages.take(); if group.thread() == 0 { core::mem::forget(stage) } else { drop(stage) }",
         "let stage = stages.take(); let part = stage.view().rows::<16>(warp::index() % 4); \
          group.multiply::<1, _, _, _, _, _>(stage.view(), part.transposed()).wait();",
     ] {
@@ -101,9 +101,7 @@ fn misuse_of_a_warp_group_is_refused() {
     refused(
         RIGHT,
         "RUN",
-        &format!(
-            "{start} let mut kept = [None, None]; kept[out.len() % 2] = Some(product); core::mem::forget(core::hint::black_box(kept));"
-        ),
+        &format!("{start} core::mem::forget(core::hint::black_box(product));"),
         &["src/lib.rs:14: the sums of this product would have to move"],
     );
 }

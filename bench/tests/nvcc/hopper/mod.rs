@@ -1,7 +1,9 @@
 //! Matrix products that Triton and CUTLASS compiled for sm_90a. Each must give the exact result with the checker
-//! silent, and must make it speak once a wait or a fence is taken out.
+//! silent, and must make it speak once a wait or a fence is taken out. `library` holds our own product against
+//! CUTLASS's machine code.
 
 mod cutlass;
+mod library;
 mod product;
 mod triton;
 
