@@ -1,5 +1,6 @@
-//! Measures the host's time for a typed launch, against a bare `cuLaunchKernel` of the same kernel with
-//! the same arguments on the same stream. The ratio is of the medians of alternating batches.
+//! Measures the host's time for each way into the driver, against a plainer one, on tiny and large buffers. A launch is
+//! held against a bare `cuLaunchKernel` of the same kernel with the same arguments on the same stream. Each ratio is of
+//! the medians of alternating batches.
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
@@ -35,23 +36,46 @@ const UNITS: Units = Units {
     acceleration: 1.0,
 };
 
+const BLOCK: u32 = 32;
+const LARGE_BODIES: usize = 1 << 16;
+const LARGE_BYTES: usize = 16 << 20;
+
 fn main() -> Result {
     let device = Device::best()?;
-    let function = kick::function(&device)?;
+    if device.raw_handles().is_none() {
+        return Err("this measures the driver, so it needs a GPU".into());
+    }
+    println!(
+        "The host's time on {device}. The aim for a typed launch is a ratio of at most 1.1.\n"
+    );
+    println!(
+        "| what | size | ns | against | ns | ratio | spreads |\n|---|---|---|---|---|---|---|"
+    );
+    for bodies in [1, LARGE_BODIES] {
+        launches(&device, bodies)?;
+    }
+    for bytes in [4, LARGE_BYTES] {
+        memory(&device, bytes)?;
+    }
+    Ok(())
+}
+
+fn launches(device: &Device, n: usize) -> Result {
+    let function = kick::function(device)?;
     let handles = device.raw_handles().zip(function.raw_handle());
-    let (handles, raw_function) = handles.ok_or("this measures the driver, so it needs a GPU")?;
+    let (handles, function_handle) = handles.ok_or("the device has no handles")?;
     // SAFETY: this is the library that the device has opened, and the type is that of `cuda.h`.
     let driver = unsafe { Library::new("libcuda.so").or_else(|_| Library::new("libcuda.so.1"))? };
     // SAFETY: likewise.
     let launch_kernel = unsafe { driver.get::<LaunchKernel>(b"cuLaunchKernel")? };
 
-    let (accelerations, mut bodies) = (device.zeros(1)?, device.zeros(1)?);
+    let (accelerations, mut bodies) = (device.zeros(n)?, device.zeros(n)?);
     let (from, to) = (
         device.lend(&accelerations)?.address(),
         device.lend_mut(&mut bodies)?.address(),
     );
     // The last two are where a panic would go, and with these lengths there is none.
-    let (dt, units, mut words) = (0.0f64, UNITS, [from, 1, to, 1, 0, 0]);
+    let (dt, units, mut words) = (0.0f64, UNITS, [from, n as u64, to, n as u64, 0, 0]);
     let mut parameters: Vec<Pointer> = vec![
         (&raw const dt).cast_mut().cast(),
         (&raw const units).cast_mut().cast(),
@@ -62,21 +86,25 @@ fn main() -> Result {
         return Err("the kernel's parameters are not those of the bare launch".into());
     }
 
-    let mut bare = || {
-        let (stream, parameters) = (handles.stream, parameters.as_mut_ptr());
+    let (blocks, stream, list) = (
+        (n as u32).div_ceil(BLOCK),
+        handles.stream,
+        parameters.as_mut_ptr(),
+    );
+    let bare = || {
         // SAFETY: the context is current, the parameters are the kernel's, and each batch is waited for.
         match unsafe {
             launch_kernel(
-                raw_function,
+                function_handle,
+                blocks,
                 1,
                 1,
-                1,
-                32,
+                BLOCK,
                 1,
                 1,
                 0,
                 stream,
-                parameters,
+                list,
                 null_mut(),
             )
         } {
@@ -84,10 +112,13 @@ fn main() -> Result {
             code => Err(format!("cuLaunchKernel failed with {code}").into()),
         }
     };
-    let grid = Grid::linear(1).block([32, 1, 1]);
-    let mut typed = || {
+    let (grid, size) = (
+        Grid::linear(n).block([BLOCK as usize, 1, 1]),
+        format!("{n} elements"),
+    );
+    let typed = || {
         Ok(kick::launch(
-            &device,
+            device,
             grid,
             dt,
             UNITS,
@@ -95,25 +126,78 @@ fn main() -> Result {
             &mut bodies,
         )?)
     };
-    let [typed, bare] = alternate(BATCHES, |side| match side {
-        Side::Ours => batch(&device, &mut typed),
-        Side::Theirs => batch(&device, &mut bare),
-    })?;
-    println!("device        {device}");
-    for (label, time) in [("typed launch", typed), ("bare launch", bare)] {
-        let (nanoseconds, spread) = (time.seconds * 1e9, time.spread * 100.0);
-        println!("{label:12}  {nanoseconds:.0} ns, with a spread of {spread:.1}%");
-    }
-    let ratio = typed.seconds / bare.seconds;
-    println!("ratio         {ratio:.2} (the aim is at most 1.1)");
-    Ok(())
+    compare(
+        device,
+        &size,
+        LAUNCHES,
+        ("a typed launch", typed),
+        ("a bare launch", bare),
+    )?;
+    // SAFETY: the stream and both buffers outlive the borrows, and are used only in the stream's order.
+    let call = || unsafe {
+        let stream = device.borrow_stream(stream)?;
+        let (from, mut to) = (stream.borrow_raw(from, n)?, stream.borrow_raw_mut(to, n)?);
+        Ok(kick::launch(&stream, grid, dt, UNITS, &from, &mut to)?)
+    };
+    compare(
+        device,
+        &size,
+        LAUNCHES,
+        ("a framework's call", call),
+        ("a bare launch", bare),
+    )?;
+    Ok(device.release_stream(stream)?)
 }
 
-/// The seconds that it takes to queue one launch.
-fn batch(device: &Device, mut launch: impl FnMut() -> Result) -> Result<f64> {
-    let start = Instant::now();
-    (0..LAUNCHES).try_for_each(|_| launch())?;
-    let time = start.elapsed();
-    device.synchronize()?;
-    Ok(time.as_secs_f64() / LAUNCHES as f64)
+fn memory(device: &Device, bytes: usize) -> Result {
+    let (size, repeats) = (
+        format!("{bytes} bytes"),
+        if bytes < LARGE_BYTES { 20 } else { 1 },
+    );
+    let pooled = || Ok(device.empty::<u8>(bytes).map(drop)?);
+    let unpooled = || Ok(device.empty_unpooled::<u8>(bytes).map(drop)?);
+    compare(
+        device,
+        &size,
+        repeats,
+        ("making and dropping a buffer", pooled),
+        ("an unpooled one", unpooled),
+    )?;
+    let buffer = device.zeros::<u8>(bytes)?;
+    let awaited = || Ok(pollster::block_on(buffer.download_async()).map(drop)?);
+    let blocking = || Ok(buffer.download().map(drop)?);
+    compare(
+        device,
+        &size,
+        repeats,
+        ("an awaited download", awaited),
+        ("a blocking one", blocking),
+    )
+}
+
+/// Prints a row with the time of one call of each side. The wait after each batch is off the clock.
+fn compare(
+    device: &Device,
+    size: &str,
+    repeats: usize,
+    (what, mut ours): (&str, impl FnMut() -> Result),
+    (against, mut theirs): (&str, impl FnMut() -> Result),
+) -> Result {
+    let times = alternate(BATCHES, |side| {
+        let start = Instant::now();
+        match side {
+            Side::Ours => (0..repeats).try_for_each(|_| ours())?,
+            Side::Theirs => (0..repeats).try_for_each(|_| theirs())?,
+        }
+        let time = start.elapsed();
+        device.synchronize()?;
+        Ok(time.as_secs_f64() / repeats as f64)
+    })?;
+    let [a, b] = times.map(|time| time.seconds * 1e9);
+    let [x, y] = times.map(|time| time.spread * 100.0);
+    println!(
+        "| {what} | {size} | {a:.0} | {against} | {b:.0} | {:.2} | {x:.1}% / {y:.1}% |",
+        a / b
+    );
+    Ok(())
 }

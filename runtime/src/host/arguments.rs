@@ -141,7 +141,9 @@ impl Slots<'_> {
             .next()
             .filter(|slot| slot.size == size_of::<T>());
         let slot = slot.ok_or_else(|| self.mismatch())?;
-        self.draft.names.push(self.parameter);
+        if self.draft.wants_names {
+            self.draft.names.push(self.parameter);
+        }
         self.draft.bytes.resize(slot.offset, 0);
         append_bytes(value, &mut self.draft.bytes);
         Ok(())

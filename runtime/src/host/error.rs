@@ -191,6 +191,17 @@ pub enum Error {
     /// Something that a graph cannot hold was done while one was being recorded.
     #[error("cannot {0} while this thread records a graph; do that before or after")]
     Recording(&'static str),
+    /// Something would have invalidated another library's stream capture.
+    #[error(
+        "cannot wait for a stream, or for its work on a buffer, while its owner captures it in a graph; do that before or after"
+    )]
+    Capturing,
+    /// Borrowed memory was to be used in a way that could outlast the borrow.
+    #[error("cannot {0} borrowed memory, since that could outlast the borrow")]
+    Borrowed(&'static str),
+    /// Borrowed memory was used after the end of the borrow.
+    #[error("the buffer's memory was borrowed, and has gone back to its owner")]
+    Returned,
     /// A graph has no step with this number.
     #[error("there is no step {index}; the graph has {count}, numbered from 0")]
     NoSuchStep { index: usize, count: usize },

@@ -43,6 +43,7 @@ impl Handle {
             work,
             kernels,
             draft,
+            ..
         } = &mut *queue.context.lock();
         let versions = self.loaded(&queue.context, kernels, &mut work.schedule)?;
         draft.clear();

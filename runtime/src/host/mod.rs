@@ -45,7 +45,7 @@ pub mod public {
     pub use super::backend::config::{ClusterPolicy, MemoryDomain, Shape, Trigger};
     pub use super::backend::function::{BankWidth, CachePreference, FunctionAttributes};
     #[cfg(feature = "cudarc")]
-    pub use super::bridge::{Bridge, Bridged};
+    pub use super::bridge::{Bridge, Bridged, Slices};
     pub use super::collections::{Bag, Total};
     pub use super::device::{Device, RawHandles, Stream};
     pub use super::error::{Error, Result};
@@ -54,6 +54,7 @@ pub mod public {
     pub use super::launch::module::Module;
     pub use super::launch::parameters::Parameters;
     pub use super::launch::value::Value;
+    pub use super::memory::borrowed::{Borrowed, BorrowedMut};
     pub use super::memory::buffer::Buffer;
     pub use super::memory::foreign::Loan;
     pub use super::memory::pinned::{Pinned, Transfer};
@@ -64,6 +65,7 @@ pub mod public {
     pub use super::properties::Properties;
     pub use super::queue::event::Event;
     pub use super::queue::graph::Graph;
+    pub use super::queue::pending::Pending;
     pub use super::rows::Rows;
     pub use super::sampler::Sampler;
     pub use warpsmith_abi::texture::{AddressMode, TextureError};

@@ -74,6 +74,11 @@ pub fn rerun(driver: &Path, settings: &[(&str, &str)], arguments: &[&str]) -> St
 
 /// Runs `body` on the stand-in, with two GPUs, in a process of its own that runs only the calling test.
 pub fn on_stand_in(body: impl FnOnce(&Control) -> Outcome) {
+    on_stand_in_with(&[], body);
+}
+
+/// As [`on_stand_in`], with more variables set.
+pub fn on_stand_in_with(more: &[(&str, &str)], body: impl FnOnce(&Control) -> Outcome) {
     if env::var_os("STAND_IN_GPUS").is_some() {
         // SAFETY: this is the stand-in, which has no initialisers.
         let library = unsafe { libloading::Library::new("libcuda.so") };
@@ -84,7 +89,7 @@ pub fn on_stand_in(body: impl FnOnce(&Control) -> Outcome) {
     let settings = [("STAND_IN_GPUS", "9.0,8.6"), ("WARPSMITH_DEVICE", "cuda:0")];
     rerun(
         &stand_in(),
-        &settings,
+        &[&settings, more].concat(),
         &["--exact", std::thread::current().name().unwrap()],
     );
 }
@@ -110,13 +115,15 @@ impl Control {
             .into_owned()
     }
 
-    /// The calls that `work` makes, but for those that set the context.
+    /// The calls that `work` makes, but for those that set the thread's context and its mode of capture.
     pub fn calls(&self, work: impl FnOnce() -> warpsmith::Result<()>) -> Vec<String> {
         self.take_log();
         work().unwrap();
         let log = self.take_log();
         log.lines()
-            .filter(|line| !["", "cuCtxSetCurrent"].contains(line))
+            .filter(|line| {
+                !["", "cuCtxSetCurrent", "cuThreadExchangeStreamCaptureMode"].contains(line)
+            })
             .map(str::to_owned)
             .collect()
     }
@@ -124,6 +131,11 @@ impl Control {
     /// Lets `calls` succeed, and then fails one with `code`.
     pub fn fail_after(&self, calls: usize, code: u32) {
         self.export::<extern "C" fn(usize, u32)>("stand_in_fail_after")(calls, code);
+    }
+
+    /// While this is on, a wait for an event lasts, as if the GPU were busy.
+    pub fn stall(&self, on: bool) {
+        self.export::<extern "C" fn(bool)>("stand_in_stall")(on);
     }
 
     /// The allocations, streams, events, modules and graphs that exist.

@@ -6,7 +6,7 @@ use warpsmith_sim::Gpu;
 
 use crate::state::{CURRENT, Context, Handle};
 use crate::status::{INVALID_CONTEXT, INVALID_VALUE, require};
-use crate::streams::PRIORITIES;
+use crate::streams::{PRIORITIES, default_streams};
 
 const STACK_SIZE: i32 = 0;
 
@@ -18,6 +18,8 @@ calls! {
             handle,
             device,
             gpu: Arc::new(Gpu::with_properties(properties)),
+            pools: driver.pools.remove(&device).unwrap_or_default(),
+            streams: default_streams(),
             ..Context::default()
         });
         primary.references += 1;
@@ -32,7 +34,7 @@ calls! {
             return Ok(());
         }
         context.check_empty();
-        driver.contexts.remove(&device);
+        driver.pools.extend(driver.contexts.remove(&device).map(|context| (device, context.pools)));
         Ok(())
     }
 
@@ -70,6 +72,7 @@ calls! {
     fn cuCtxSynchronize(driver) {
         let context = driver.context()?;
         let streams: Vec<_> = context.streams.keys().copied().collect();
-        streams.into_iter().try_for_each(|stream| context.end(stream).and_then(|end| context.run_to(end)))
+        streams.into_iter().try_for_each(|stream| context.end(stream).and_then(|end| context.run_to(end)))?;
+        driver.shrink_pools()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::{CString, c_char};
 use std::mem::take;
+use std::sync::{Condvar, Mutex};
 
 use crate::state::{Context, driver};
 use crate::status::Status;
@@ -34,6 +35,21 @@ impl Control {
             *log += &text();
         }
     }
+}
+
+/// Whether a wait for an event lasts, as if the GPU were busy; and the signal that this has changed.
+static GATE: (Mutex<bool>, Condvar) = (Mutex::new(false), Condvar::new());
+
+pub fn pass_gate() {
+    let is_shut = GATE.0.lock().expect("nothing panics under it");
+    drop(GATE.1.wait_while(is_shut, |is_shut| *is_shut));
+}
+
+/// While this is on, `cuEventSynchronize` sleeps.
+#[unsafe(no_mangle)]
+extern "C" fn stand_in_stall(on: bool) {
+    *GATE.0.lock().expect("nothing panics under it") = on;
+    GATE.1.notify_all();
 }
 
 /// Lets `calls` succeed, and then fails one with `code`, which has no other effect.

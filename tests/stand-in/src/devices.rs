@@ -5,6 +5,7 @@ use std::ffi::c_char;
 
 use warpsmith_sim::Properties;
 
+use crate::pools;
 use crate::state::Driver;
 use crate::status::{INVALID_DEVICE, INVALID_VALUE, NO_DEVICE, Status, require};
 
@@ -16,9 +17,12 @@ impl Driver {
 
 fn limits(major: u32, minor: u32) -> Properties {
     let known = Properties::of_architecture(&format!("sm_{major}{minor}"));
+    let known = known.unwrap_or_default();
+    let memory = env::var("STAND_IN_MEMORY").map(|text| text.parse().expect("a size is a number"));
     Properties {
         compute_capability: (major, minor),
-        ..known.unwrap_or_default()
+        memory: memory.unwrap_or(known.memory),
+        ..known
     }
 }
 
@@ -86,7 +90,7 @@ calls! {
             97 => gpu.shared_per_block_opt_in as u32,
             106 => gpu.blocks_per_multiprocessor,
             // Memory pools.
-            115 => 0,
+            115 => pools::are_supported().into(),
             // Clusters.
             120 => (gpu.compute_capability >= (9, 0)).into(),
             _ => return Err(INVALID_VALUE),

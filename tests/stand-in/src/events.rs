@@ -4,14 +4,19 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use crate::state::{Context, Handle};
-use crate::status::{INVALID_HANDLE, INVALID_VALUE, NOT_READY, Status, require};
-use crate::work::{Position, Work};
+use crate::status::{CAPTURED_EVENT, INVALID_HANDLE, INVALID_VALUE, NOT_READY, Status, require};
+use crate::work::{Position, Stream, Work};
 
+const BLOCKING_SYNC: u32 = 1;
 const DISABLE_TIMING: u32 = 2;
 
 pub struct Event {
     pub timing: bool,
     pub position: Option<Position>,
+    /// The capture in which it was last recorded.
+    pub capture: Option<Handle>,
+    /// Whether a thread waits for it asleep. The log says so.
+    blocks: bool,
     fired: Arc<OnceLock<Instant>>,
     /// Whether it has been queried since it was recorded.
     queried: bool,
@@ -24,18 +29,39 @@ impl Context {
 
     /// Records an event at the end of a stream.
     pub fn record(&mut self, event: Handle, stream: Handle) -> Status {
-        let (end, fired) = (self.end(stream)?, Arc::new(OnceLock::new()));
-        let event = self.event(event)?;
-        (event.fired, event.queried) = (fired.clone(), false);
-        event.position = Some(Position {
-            count: end.count + 1,
-            ..end
-        });
+        let capture = self
+            .stream(stream)?
+            .capture
+            .as_ref()
+            .map(|capture| capture.id);
+        let (state, fired) = (self.event(event)?, Arc::new(OnceLock::new()));
+        (state.fired, state.queried, state.capture) = (fired.clone(), false, capture);
+        if capture.is_some() {
+            return Ok(());
+        }
         let fire = move |_: &_| {
             fired.get_or_init(Instant::now);
             Ok(())
         };
-        self.enqueue(stream, Work::new("record", fire))
+        self.enqueue(stream, Work::new("record", fire))?;
+        self.event(event)?.position = Some(self.end(stream)?);
+        Ok(())
+    }
+
+    /// The host can neither wait for an event of a capture nor query it, and trying invalidates the capture.
+    fn uncaptured(&mut self, event: Handle) -> Status<&mut Event> {
+        let Some(id) = self.event(event)?.capture else {
+            return self.event(event);
+        };
+        let is_its = |stream: &&mut Stream| {
+            stream
+                .capture
+                .as_ref()
+                .is_some_and(|capture| capture.id == id)
+        };
+        let stream = self.streams.values_mut().find(is_its);
+        stream.map_or(Ok(()), |stream| stream.forbid_in_capture(CAPTURED_EVENT))?;
+        Err(CAPTURED_EVENT)
     }
 }
 
@@ -43,7 +69,7 @@ calls! {
     fn cuEventCreate(driver, event: *mut Handle, flags: u32) {
         require(flags <= 3, INVALID_VALUE)?;
         let (handle, timing) = (driver.new_handle(), flags & DISABLE_TIMING == 0);
-        let new = Event { timing, position: None, fired: Arc::default(), queried: false };
+        let new = Event { timing, position: None, capture: None, blocks: flags & BLOCKING_SYNC != 0, fired: Arc::default(), queried: false };
         driver.context()?.events.insert(handle, new);
         *event = handle;
         Ok(())
@@ -55,13 +81,18 @@ calls! {
 
     fn cuEventSynchronize(driver, event: Handle) {
         let context = driver.context()?;
-        context.event(event)?.position.map_or(Ok(()), |position| context.run_to(position))
+        let (position, blocks) = context.uncaptured(event).map(|event| (event.position, event.blocks))?;
+        position.map_or(Ok(()), |position| context.run_to(position))?;
+        if blocks {
+            driver.control.note(|| " asleep".to_owned());
+        }
+        driver.shrink_pools()
     }
 
     // The first query finds the work still queued, and the second runs it, so that polling ends.
     fn cuEventQuery(driver, event: Handle) {
         let context = driver.context()?;
-        let event = context.event(event)?;
+        let event = context.uncaptured(event)?;
         match (event.position, std::mem::replace(&mut event.queried, true)) {
             (Some(position), true) => context.run_to(position),
             (Some(position), false) => require(context.has_passed(position), NOT_READY),

@@ -1,6 +1,6 @@
 //! Graphs. They keep bare addresses, and nothing alive.
 //!
-//! There is no stream capture: another thread can invalidate one, so the runtime must do without.
+//! The runtime builds its own node by node, since another thread can invalidate a capture.
 
 use std::slice;
 
@@ -20,6 +20,7 @@ pub struct Node {
 enum Action {
     /// It is checked again when the graph is used, by when it has its attributes.
     Launch(Box<Request>),
+    /// A copy, a fill, or anything that was captured.
     Memory(Work),
 }
 
@@ -92,6 +93,28 @@ unsafe fn add(
     Ok(handle)
 }
 
+impl Driver {
+    /// A new graph whose steps run one after another.
+    pub fn chain(&mut self, steps: Vec<Work>) -> Status<Handle> {
+        let (graph, mut last) = (self.new_handle(), None);
+        self.context()?.graphs.insert(graph, Vec::new());
+        for work in steps {
+            let after: &[Handle] = last.as_slice();
+            // SAFETY: the pointer and the count are a slice's.
+            last = Some(unsafe {
+                add(
+                    self,
+                    graph,
+                    after.as_ptr(),
+                    after.len(),
+                    Action::Memory(work),
+                )?
+            });
+        }
+        Ok(graph)
+    }
+}
+
 calls! {
     fn cuGraphCreate(driver, graph: *mut Handle, flags: u32) {
         require(flags == 0, INVALID_VALUE)?;
@@ -148,7 +171,8 @@ calls! {
     fn cuGraphInstantiateWithFlags(driver, executable: *mut Handle, graph: Handle, flags: u64) {
         let handle = driver.new_handle();
         let context = driver.context()?;
-        require(flags == 0, INVALID_VALUE)?;
+        // The one flag here is for allocations, of which no graph has any.
+        require(flags <= 1, INVALID_VALUE)?;
         context.executables.insert(handle, context.steps(graph)?);
         *executable = handle;
         Ok(())

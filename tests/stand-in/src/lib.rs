@@ -9,6 +9,9 @@
 //! |---|---|---|
 //! | `STAND_IN_GPUS` | the compute capability of each GPU, as in `7.0,9.0`; or `none` | `9.0` |
 //! | `STAND_IN_VERSION` | what `cuDriverGetVersion` gives | `13000` |
+//! | `STAND_IN_MEMORY` | the bytes of each GPU's memory | the simulator's |
+//! | `STAND_IN_POOLS` | `0` for GPUs with no memory pools | they have them |
+//! | `STAND_IN_DEFAULT_STREAM` | if set, the null stream exists, as a framework needs | it does not, so that the runtime cannot use it by mistake |
 //! | `STAND_IN_FAIL` | a call that always fails, and its code, as in `cuInit=803` | |
 //! | `STAND_IN_PTXAS` | the `ptxas` that must accept each module, and that says how many registers a kernel has | none; a kernel has 32, or all that its `.maxnreg` allows |
 //!
@@ -35,6 +38,7 @@ macro_rules! calls {
 }
 
 mod assembler;
+mod captures;
 mod contexts;
 mod control;
 mod devices;
@@ -43,6 +47,7 @@ mod execution;
 mod graphs;
 mod memory;
 mod modules;
+mod pools;
 mod state;
 mod status;
 mod streams;

@@ -168,14 +168,15 @@ impl Context {
 
 calls! {
     fn cuMemGetInfo_v2(driver, free: *mut u64, total: *mut u64) {
-        let gpu = &driver.context()?.gpu;
-        (*free, *total) = (gpu.available_memory(), gpu.properties().memory);
+        let context = driver.context()?;
+        (*free, *total) = (context.room(), context.gpu.properties().memory);
         Ok(())
     }
 
     fn cuMemAlloc_v2(driver, address: *mut u64, bytes: usize) {
         let context = driver.context()?;
         require(bytes > 0, INVALID_VALUE)?;
+        require(bytes as u64 <= context.room(), OUT_OF_MEMORY)?;
         *address = context.gpu.allocate(bytes).map_err(|_| OUT_OF_MEMORY)?;
         context.allocations.insert(*address, bytes);
         Ok(())
@@ -183,7 +184,8 @@ calls! {
 
     fn cuMemFree_v2(driver, address: u64) {
         let context = driver.context()?;
-        context.allocations.remove(&address).ok_or(INVALID_VALUE)?;
+        let bytes = context.allocations.remove(&address).ok_or(INVALID_VALUE)?;
+        context.return_to_pool(address, bytes);
         context.gpu.free(address).map_err(|_| INVALID_VALUE)
     }
 

@@ -8,11 +8,13 @@ use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use warpsmith_sim::{Gpu, Module, Properties};
 
-use crate::control::Control;
+use crate::control::{self, Control};
 use crate::events::Event;
 use crate::graphs::Node;
 use crate::modules::Function;
+use crate::pools::{Freeing, Pool};
 use crate::status::{INVALID_CONTEXT, INVALID_VALUE, NOT_INITIALIZED, Status, require, violation};
+use crate::streams::LEGACY;
 use crate::textures::Array;
 use crate::work::{Stream, Work};
 
@@ -26,6 +28,10 @@ pub struct Driver {
     /// The primary contexts that are retained, by GPU.
     pub contexts: HashMap<i32, Context>,
     pub control: Control,
+    /// The pools of GPUs whose contexts have been released, since a pool outlives those.
+    pub pools: HashMap<i32, HashMap<Handle, Pool>>,
+    /// How many streams are being captured.
+    pub captures: usize,
     handles: Handle,
 }
 
@@ -41,6 +47,10 @@ pub struct Context {
     pub sticky: Option<u32>,
     /// The size of each allocation, by its address.
     pub allocations: BTreeMap<u64, usize>,
+    pub pools: HashMap<Handle, Pool>,
+    /// The pool of each allocation that is from one.
+    pub pooled: HashMap<u64, Handle>,
+    pub freeing: Vec<Freeing>,
     /// The size and the module of each variable whose address was asked for.
     pub variables: HashMap<u64, (usize, Handle)>,
     /// The size of each allocation of pinned host memory.
@@ -69,7 +79,7 @@ unsafe extern "C" {
 /// The runtime never releases a context. One with no stream has no `Device` left, and so must be empty.
 extern "C" fn check_for_leaks() {
     let driver = driver();
-    let unused = (driver.contexts.values()).filter(|context| context.streams.is_empty());
+    let unused = (driver.contexts.values()).filter(|context| context.created_streams() == 0);
     unused.for_each(Context::check_empty);
 }
 
@@ -87,10 +97,14 @@ pub fn call(name: &'static str, body: impl FnOnce(&mut Driver) -> Status) -> u32
     if let Some((_, code)) = FAILURE.split_once('=').filter(|(call, _)| *call == name) {
         return code.parse().expect("STAND_IN_FAIL ends in a number");
     }
+    if name == "cuEventSynchronize" {
+        control::pass_gate();
+    }
     let mut driver = driver();
     let may_run = driver.initialised || matches!(name, "cuInit" | "cuDriverGetVersion");
     require(may_run, NOT_INITIALIZED)
         .and_then(|()| driver.control.enter(name))
+        .and_then(|()| driver.check_captures(name))
         .and_then(|()| body(&mut driver))
         .err()
         .unwrap_or(0)
@@ -119,6 +133,10 @@ impl Driver {
 }
 
 impl Context {
+    fn created_streams(&self) -> usize {
+        self.streams.len() - usize::from(self.streams.contains_key(&LEGACY))
+    }
+
     /// How many it has of each sort of object.
     pub fn objects(&self) -> [(&str, usize); 8] {
         [
@@ -126,7 +144,7 @@ impl Context {
             ("pinned allocations", self.pinned.len()),
             ("arrays", self.arrays.len()),
             ("texture objects", self.textures.len()),
-            ("streams", self.streams.len()),
+            ("streams", self.created_streams()),
             ("events", self.events.len()),
             ("modules", self.modules.len()),
             ("graphs", self.graphs.len() + self.executables.len()),

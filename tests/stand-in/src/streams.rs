@@ -1,12 +1,23 @@
-//! Streams. The default ones are left out, since the runtime must not use them.
+//! Streams. The default ones are left out unless a test asks for the null stream, since the runtime must not use them.
 
+use std::collections::HashMap;
+use std::env;
 use std::ops::RangeInclusive;
 
 use crate::state::{Driver, Handle};
-use crate::status::{INVALID_HANDLE, INVALID_VALUE, Status, require, violation};
-use crate::work::{Stream, Work};
+use crate::status::{
+    INVALID_HANDLE, INVALID_VALUE, STREAM_CAPTURE_ISOLATION, Status, require, violation,
+};
+use crate::work::{Position, Stream, Work};
 
 pub const PRIORITIES: RangeInclusive<i32> = -5..=0;
+
+pub const LEGACY: Handle = 0;
+
+pub fn default_streams() -> HashMap<Handle, Stream> {
+    let legacy = env::var_os("STAND_IN_DEFAULT_STREAM").map(|_| (LEGACY, Stream::default()));
+    legacy.into_iter().collect()
+}
 
 fn create(driver: &mut Driver, flags: u32, priority: i32) -> Status<Handle> {
     require(flags <= 1, INVALID_VALUE)?;
@@ -21,6 +32,7 @@ fn create(driver: &mut Driver, flags: u32, priority: i32) -> Status<Handle> {
         handle,
         Stream {
             priority,
+            is_blocking: flags == 0,
             ..Stream::default()
         },
     );
@@ -42,18 +54,31 @@ calls! {
 
     fn cuStreamSynchronize(driver, stream: Handle) {
         let context = driver.context()?;
-        context.end(stream).and_then(|end| context.run_to(end))
+        context.end(stream).and_then(|end| context.run_to(end))?;
+        driver.shrink_pools()
     }
 
     fn cuStreamWaitEvent(driver, stream: Handle, event: Handle, flags: u32) {
         require(flags == 0, INVALID_VALUE)?;
         let context = driver.context()?;
-        let after = context.event(event)?.position;
-        context.enqueue(stream, Work { after, ..Work::new("wait", |_| Ok(())) })
+        let (after, captured) = context.event(event).map(|event| (event.position, event.capture))?;
+        let waiting = context.stream(stream)?;
+        match (captured, waiting.capture.as_ref().map(|capture| capture.id)) {
+            (None, None) => context.enqueue(stream, Work::waiting(after)),
+            (None, Some(_)) if after.is_none() => Ok(()),
+            (None, Some(_)) => waiting.forbid_in_capture(STREAM_CAPTURE_ISOLATION),
+            (theirs, ours) if theirs == ours => Ok(()),
+            _ => violation("a stream waited for an event of another stream's capture"),
+        }
     }
 
     fn cuStreamDestroy_v2(driver, stream: Handle) {
-        let stream = driver.context()?.streams.remove(&stream).ok_or(INVALID_HANDLE)?;
+        let context = driver.context()?;
+        // A release in stream order asks for no wait, and neither does the work before it.
+        let (end, queued) = (context.end(stream)?, &context.stream(stream)?.queued);
+        let rest = queued.iter().rev().take_while(|work| work.kind != "free").count();
+        context.run_to(Position { count: end.count - rest, ..end })?;
+        let stream = context.streams.remove(&stream).ok_or(INVALID_HANDLE)?;
         if stream.queued.iter().any(|work| !matches!(work.kind, "wait" | "record")) {
             violation("a stream was destroyed with work that nobody waited for");
         }

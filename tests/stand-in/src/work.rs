@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use warpsmith_sim::Gpu;
 
+use crate::captures::Capture;
 use crate::state::{Context, Handle};
-use crate::status::{INVALID_HANDLE, Status};
+use crate::status::{INVALID_HANDLE, STREAM_CAPTURE_UNSUPPORTED, Status};
+use crate::streams::LEGACY;
 
 /// Something that a stream does. An error from it is sticky.
 #[derive(Clone)]
@@ -30,11 +32,21 @@ pub struct Position {
 #[derive(Default)]
 pub struct Stream {
     pub priority: i32,
+    /// Whether it and the legacy stream wait for each other.
+    pub is_blocking: bool,
+    pub capture: Option<Capture>,
     pub queued: VecDeque<Work>,
     pub done: usize,
 }
 
 impl Work {
+    pub fn waiting(after: Option<Position>) -> Self {
+        Self {
+            after,
+            ..Self::new("wait", |_| Ok(()))
+        }
+    }
+
     pub fn new(kind: &'static str, run: impl Fn(&Gpu) -> Status + Send + Sync + 'static) -> Self {
         Self {
             kind,
@@ -51,13 +63,33 @@ impl Context {
     }
 
     pub fn enqueue(&mut self, stream: Handle, work: Work) -> Status {
+        if let Some(capture) = &mut self.stream(stream)?.capture {
+            return capture.add(work);
+        }
+        for other in self.implicitly_before(stream) {
+            let after = Some(self.end(other)?);
+            self.stream(stream)?.queued.push_back(Work::waiting(after));
+        }
         self.stream(stream)?.queued.push_back(work);
         Ok(())
     }
 
-    /// The end of a stream, to wait for.
+    /// The streams whose work comes before new work on `stream` with no event.
+    fn implicitly_before(&self, stream: Handle) -> Vec<Handle> {
+        let is_linked = |(&other, state): (&Handle, &Stream)| {
+            let links = match stream {
+                LEGACY => state.is_blocking,
+                _ => other == LEGACY && self.streams[&stream].is_blocking,
+            };
+            links.then_some(other)
+        };
+        self.streams.iter().filter_map(is_linked).collect()
+    }
+
+    /// The end of a stream, to wait for. One that is being captured has none.
     pub fn end(&mut self, handle: Handle) -> Status<Position> {
         let stream = self.stream(handle)?;
+        stream.forbid_in_capture(STREAM_CAPTURE_UNSUPPORTED)?;
         Ok(Position {
             stream: handle,
             count: stream.done + stream.queued.len(),
@@ -88,6 +120,9 @@ impl Context {
             let stream = self.stream(goal.stream)?;
             stream.queued.pop_front();
             stream.done += 1;
+            if work.kind == "free" {
+                self.finish_frees();
+            }
         }
         Ok(())
     }

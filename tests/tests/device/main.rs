@@ -3,7 +3,9 @@
 
 mod arithmetic;
 mod attributes;
+mod awaiting;
 mod bits;
+mod borrowing;
 mod buffers;
 mod collecting;
 mod collectives;

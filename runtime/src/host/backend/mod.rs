@@ -1,13 +1,14 @@
 //! The little that the GPU and the simulator must each provide. Everything is checked above this:
 //! no size is zero, every range lies within a live allocation, and every launch is within the limits.
 //!
-//! The traits are here and in `function`. They take the data in `handle`, `config`, `texture` and `operation`, and
+//! The traits are here, in `function` and in `memory`. They take the data in `handle`, `config`, `texture` and `operation`, and
 //! `cuda` and `sim` implement them.
 
 pub mod config;
 pub mod cuda;
 pub mod function;
 pub mod handle;
+pub mod memory;
 pub mod operation;
 #[cfg(feature = "sim")]
 pub mod sim;
@@ -23,10 +24,11 @@ use warpsmith_abi::tensor_map;
 use warpsmith_abi::texture::Description;
 use warpsmith_ptx::Parameter;
 
-use super::error::Result;
+use super::error::{Error, Result};
 use super::properties::Properties;
 use function::{Function, Queued};
 use handle::Handle;
+use memory::Pool;
 use operation::Operation;
 use texture::Texture;
 
@@ -46,6 +48,9 @@ pub trait Backend: Any + Send + Sync {
     fn allocate_pinned(&self, bytes: usize) -> Result<Option<NonNull<u8>>>;
     /// Likewise, for a texture. Its texels are whatever the memory held.
     fn allocate_texture(&self, description: &Description) -> Result<Option<Texture>>;
+    fn pool(&self) -> Option<&dyn Pool> {
+        None
+    }
     /// The bytes of a tensor map, whose description has been checked.
     fn encode_tensor_map(
         &self,
@@ -56,7 +61,7 @@ pub trait Backend: Any + Send + Sync {
 
     /// # Safety
     ///
-    /// The address must be from `allocate`, and nothing may use it any more.
+    /// The address must be from `allocate` or from the pool, and nothing may use it any more.
     unsafe fn free(&self, address: u64);
 
     /// # Safety
@@ -71,12 +76,34 @@ pub trait Backend: Any + Send + Sync {
 
     fn stream(&self, priority: i32) -> Result<Arc<dyn Stream>>;
     fn event(&self, timing: bool) -> Result<Arc<dyn Event>>;
+    /// An event for which a thread waits asleep. For any other the driver may spin.
+    fn blocking_event(&self) -> Result<Arc<dyn Event>> {
+        self.event(false)
+    }
     fn load(&self, ptx: &str) -> Result<Box<dyn Module>>;
 }
 
 /// A queue, on which operations take effect in the order of the calls.
 pub trait Stream: Send + Sync {
     fn handle(&self) -> Handle;
+
+    /// Whether it is another library's, which may capture it.
+    fn is_foreign(&self) -> bool {
+        false
+    }
+
+    /// Whether its owner is capturing it: what is queued then goes into a graph, and does not run.
+    fn is_capturing(&self) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Guards what would invalidate a capture, such as a wait.
+    fn refuse_capture(&self) -> Result<()> {
+        match self.is_capturing()? {
+            true => Err(Error::Capturing),
+            false => Ok(()),
+        }
+    }
 
     /// # Safety
     ///
@@ -91,6 +118,13 @@ pub trait Stream: Send + Sync {
     fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()>;
     /// After an error too, it is safe to free what the stream's work used.
     fn synchronize(&self) -> Result<()>;
+    /// Likewise, except that during a capture it gives [`Error::Capturing`] and has not waited.
+    fn wait(&self) -> Result<()> {
+        match self.is_capturing() {
+            Ok(true) => Err(Error::Capturing),
+            asked => self.synchronize().and(asked.map(drop)),
+        }
+    }
     /// Prepares these operations to be queued here as one.
     fn graph(&self, operations: Vec<Operation<'static>>) -> Result<Box<dyn Graph>>;
 }

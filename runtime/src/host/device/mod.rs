@@ -2,8 +2,9 @@
 //!
 //! The methods here hand their work to the layers below, which never name `Device`. `open` chooses and
 //! opens a device, and `simulator` configures a simulated one. `mutual` has the few methods of lower types
-//! that take or return a `Device`, and `textures` makes those.
+//! that take or return a `Device`, `textures` makes those, and `borrowing` serves frameworks.
 
+mod borrowing;
 mod mutual;
 mod open;
 #[cfg(feature = "sim")]
@@ -29,6 +30,7 @@ use super::properties::Properties;
 use super::queue::Queue;
 use super::queue::event::Event;
 use super::queue::graph::Graph;
+use super::queue::pending::Pending;
 use super::rows::Rows;
 use crate::Plain;
 
@@ -75,7 +77,7 @@ impl Device {
         self.0.context.properties()
     }
 
-    /// The bytes of global memory that are free.
+    /// The bytes of global memory that are free, with those that the pool holds for later buffers.
     pub fn available_memory(&self) -> Result<u64> {
         self.0.context.backend.available_memory()
     }
@@ -93,6 +95,19 @@ impl Device {
     /// kernel that uses one before it has been written.
     pub fn empty<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
         Buffer::allocate(&self.0, len)
+    }
+
+    /// As [`empty`](Self::empty), but from `cuMemAlloc` and never from the pool, for a library that exports the address with
+    /// `cuIpcGetMemHandle` or reads it from a peer GPU. Dropping it waits for the work that uses it.
+    pub fn empty_unpooled<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
+        Buffer::allocate_from(&self.0, len, false)
+    }
+
+    /// Waits for all streams of the device, and gives the memory of dropped buffers back to the operating system, so that
+    /// other libraries can have it. An allocation that finds no room does this by itself.
+    #[doc(alias = "empty_cache")]
+    pub fn trim_pool(&self) -> Result<()> {
+        self.0.context.trim()
     }
 
     /// A new buffer of `len` elements whose bytes are all zero.
@@ -163,6 +178,11 @@ impl Device {
     /// Waits for all work on this stream, and returns the first panic in it.
     pub fn synchronize(&self) -> Result<()> {
         self.0.wait()
+    }
+
+    /// As [`synchronize`](Self::synchronize), to await, for the work that is queued by now.
+    pub fn synchronize_async(&self) -> Pending<()> {
+        Pending::after(self.0.mark(), &self.0.waiter, || || Ok(()))
     }
 
     /// A new stream on this device, of priority 0.
@@ -245,7 +265,8 @@ impl Device {
         Loan::new(&self.0, buffer, Mode::Update)
     }
 
-    /// Another library's `CUstream`, as a stream of this device. It is not destroyed.
+    /// Another library's `CUstream`, as a stream of this device. It is not destroyed. Dropping the stream waits for
+    /// it, so for a single call use [`borrow_stream`](Self::borrow_stream).
     ///
     /// # Safety
     ///
@@ -259,7 +280,8 @@ impl Device {
     }
 
     /// Another library's memory as a buffer. It is not freed. Our work on it comes after what is queued
-    /// on this stream by now.
+    /// on this stream by now. Dropping the buffer waits for that work, so for a single call use
+    /// [`borrow_raw`](Self::borrow_raw).
     ///
     /// # Safety
     ///

@@ -239,12 +239,18 @@ impl Grid {
             Extent::Blocks(blocks) => return Some(blocks),
             Extent::Resident | Extent::Strided(_) => return None,
         };
-        Some([0, 1, 2].map(|axis| {
-            let blocks = elements[axis].div_ceil(block[axis].max(1));
-            blocks
-                .checked_next_multiple_of(cluster[axis])
-                .unwrap_or(blocks)
-        }))
+        // Most axes have nothing to divide by, and a division is slow enough to show in the cost of a launch.
+        let along = |axis: usize| {
+            let blocks = match block[axis] {
+                0 | 1 => elements[axis],
+                threads => elements[axis].div_ceil(threads),
+            };
+            match cluster[axis] {
+                0 | 1 => blocks,
+                unit => blocks.checked_next_multiple_of(unit).unwrap_or(blocks),
+            }
+        };
+        Some([along(0), along(1), along(2)])
     }
 
     /// The most threads that it has a use for, where the device decides the blocks.

@@ -95,7 +95,9 @@ pub unsafe fn send(
             (limits.resident(function, shape.block, shared_bytes))
                 .is_ok_and(|limit| shape.blocks() <= limit)
         });
-    if let Some(shared) = kernel.shared_arrays() {
+    if draft.wants_names
+        && let Some(shared) = kernel.shared_arrays()
+    {
         function.learn_names(&draft.names, shared);
     }
     let operation = Operation::Launch {

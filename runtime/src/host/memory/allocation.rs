@@ -1,13 +1,12 @@
 //! Bytes that are freed only after the work that uses them.
 
-use core::ptr::NonNull;
+use core::mem::replace;
 use std::sync::{Arc, Weak};
 
 use crate::host::backend::ALIGNMENT;
-use crate::host::backend::handle::Owner;
-use crate::host::backend::texture::Texture;
+use crate::host::backend::memory::Memory;
 use crate::host::error::{Error, Result};
-use crate::host::order::history::{Access, History, Mode};
+use crate::host::order::history::{Access, Mode, Tenure};
 use crate::host::order::spans::Span;
 use crate::host::queue::Queue;
 
@@ -15,25 +14,9 @@ pub struct Allocation {
     /// The stream that made it.
     pub queue: Arc<Queue>,
     /// The key of its history.
-    key: usize,
+    pub key: usize,
     memory: Memory,
 }
-
-pub enum Memory {
-    /// The driver refuses to allocate no bytes.
-    Nothing,
-    Device(u64),
-    Pinned(NonNull<u8>, usize),
-    Texture(Texture),
-    Foreign {
-        _owner: Owner,
-    },
-}
-
-// SAFETY: the pointer is only given back to the backend, which any thread may do.
-unsafe impl Send for Memory {}
-// SAFETY: nothing is reached through a shared reference.
-unsafe impl Sync for Memory {}
 
 /// The bytes of `len` elements, and the error for when there is no room for them.
 pub fn size_of_elements<T>(len: usize) -> Result<(usize, Error)> {
@@ -57,14 +40,66 @@ pub fn size_of_elements<T>(len: usize) -> Result<(usize, Error)> {
 impl Allocation {
     pub fn new(queue: &Arc<Queue>, memory: Memory) -> Arc<Self> {
         Arc::new_cyclic(|allocation: &Weak<Self>| {
-            let history = History::new(Some(allocation.clone()));
-            let key = queue.context.lock().work.schedule.histories.insert(history);
+            let schedule = &mut queue.context.lock().work.schedule;
+            let key = schedule.open_history(Some(allocation.clone()), Tenure::Ours);
             Self {
                 queue: queue.clone(),
                 key,
                 memory,
             }
         })
+    }
+
+    /// Device memory for work on `queue`, and its address; or `None` if there is no room.
+    pub fn on_device(
+        queue: &Arc<Queue>,
+        bytes: usize,
+        may_pool: bool,
+    ) -> Result<Option<(Arc<Self>, u64)>> {
+        let (context, stream) = (&queue.context, &*queue.stream);
+        let pool = match context.backend.pool() {
+            // In a capture, the pool's memory would belong to the graph, and exist only during a replay.
+            Some(pool) if may_pool && !stream.is_capturing()? => pool,
+            _ => {
+                let address = context.with_room(|| context.backend.allocate(bytes))?;
+                return Ok(
+                    address.map(|address| (Self::new(queue, Memory::Device(address)), address))
+                );
+            }
+        };
+        let address = context.with_room(|| pool.allocate(bytes, stream))?;
+        Ok(address.map(|address| {
+            let allocation = Self::new(queue, Memory::Pooled(address));
+            allocation.arrives(address, bytes);
+            (allocation, address)
+        }))
+    }
+
+    /// Memory that stays another library's. Nothing can keep it alive, so its history does not lead back to it.
+    /// It [`arrives`](Self::arrives) now.
+    pub fn borrowed(queue: &Arc<Queue>, start: u64, bytes: usize) -> Self {
+        let schedule = &mut queue.context.lock().work.schedule;
+        let borrowed = Self {
+            queue: queue.clone(),
+            key: schedule.open_history(None, Tenure::Borrowed),
+            memory: Memory::Nothing,
+        };
+        schedule.note(
+            queue.lane,
+            &[borrowed.access(start, bytes, Mode::Reset)],
+            true,
+        );
+        borrowed
+    }
+
+    /// Notes that the bytes are there only after what is on its stream by now, so that other streams wait for that.
+    pub fn arrives(&self, start: u64, bytes: usize) {
+        let schedule = &mut self.queue.context.lock().work.schedule;
+        schedule.note(
+            self.queue.lane,
+            &[self.access(start, bytes, Mode::Reset)],
+            true,
+        );
     }
 
     #[inline]
@@ -82,20 +117,8 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        let (context, lane) = (&self.queue.context, self.queue.lane);
-        // Waiting makes the context current, which an owner may need and forget.
-        let own_stream = matches!(self.memory, Memory::Foreign { .. }).then_some(lane);
-        // A fault in that work stays with its stream, for the next wait there.
-        context.wait_for(&self.access(0, usize::MAX, Mode::Update), own_stream);
-        context.lock().work.schedule.histories.remove(self.key);
-        // SAFETY: no buffer of it is left, and its work has been waited for.
-        unsafe {
-            match self.memory {
-                Memory::Device(address) => context.backend.free(address),
-                Memory::Pinned(start, bytes) => context.backend.free_pinned(start, bytes),
-                Memory::Texture(texture) => context.backend.free_texture(&texture),
-                Memory::Nothing | Memory::Foreign { .. } => {}
-            }
-        }
+        let (queue, memory) = (&self.queue, replace(&mut self.memory, Memory::Nothing));
+        // SAFETY: no buffer of it is left.
+        unsafe { queue.context.reclaim(self.key, memory, queue.lane) };
     }
 }

@@ -6,8 +6,9 @@ use std::borrow::Cow;
 use std::prelude::rust_2024::*;
 use std::sync::Arc;
 
-use super::allocation::{Allocation, Memory, size_of_elements};
+use super::allocation::{Allocation, size_of_elements};
 use crate::Plain;
+use crate::host::backend::memory::Memory;
 use crate::host::backend::operation::Operation;
 use crate::host::backend::{ALIGNMENT, Stream};
 use crate::host::error::{Error, Result};
@@ -19,7 +20,7 @@ use crate::parameter::ByValue;
 ///
 /// A launcher borrows it shared for a `&[T]` parameter, and exclusively for one that the kernel can
 /// write. Any stream of its device can use it. Its own methods run on the stream that made it.
-/// Dropping it waits for the work that uses it.
+/// It can be dropped at any time: its memory is freed after the work that uses it.
 ///
 /// ```
 /// let mut buffer = warpsmith::Device::best()?.zeros::<u32>(3)?;
@@ -110,13 +111,20 @@ impl<T> Buffer<T> {
 impl<T: Plain> Buffer<T> {
     /// New memory, with whatever values it held.
     pub(in crate::host) fn allocate(queue: &Arc<Queue>, len: usize) -> Result<Self> {
+        Self::allocate_from(queue, len, true)
+    }
+
+    /// Likewise, and from the device's pool only if `may_pool`.
+    pub(in crate::host) fn allocate_from(
+        queue: &Arc<Queue>,
+        len: usize,
+        may_pool: bool,
+    ) -> Result<Self> {
         let (bytes, no_room) = size_of_elements::<T>(len)?;
-        let address = match bytes {
-            0 => None,
-            _ => Some(queue.context.backend.allocate(bytes)?.ok_or(no_room)?),
+        let (allocation, address) = match bytes {
+            0 => (Allocation::new(queue, Memory::Nothing), ALIGNMENT as u64),
+            _ => Allocation::on_device(queue, bytes, may_pool)?.ok_or(no_room)?,
         };
-        let allocation = Allocation::new(queue, address.map_or(Memory::Nothing, Memory::Device));
-        let address = address.unwrap_or(ALIGNMENT as u64);
         Ok(Self::from_parts(allocation, address, len).with_padding_declared())
     }
 

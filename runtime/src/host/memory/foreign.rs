@@ -4,10 +4,11 @@ use core::marker::PhantomData;
 use std::prelude::rust_2024::*;
 use std::sync::Arc;
 
-use super::allocation::{Allocation, Memory, size_of_elements};
+use super::allocation::{Allocation, size_of_elements};
 use super::buffer::Buffer;
 use crate::Plain;
 use crate::host::backend::handle::Owner;
+use crate::host::backend::memory::Memory;
 use crate::host::error::{Error, Result};
 use crate::host::order::history::{Access, Mode};
 use crate::host::queue::Queue;
@@ -44,28 +45,25 @@ pub unsafe fn adopt<T: Plain>(
     len: usize,
     owner: Owner,
 ) -> Result<Buffer<T>> {
-    let ((bytes, _), align) = (size_of_elements::<T>(len)?, align_of::<T>());
+    let bytes = check_elements::<T>(address, len)?;
     if bytes == 0 {
         return Buffer::allocate(queue, len);
     }
-    if address == 0
-        || !address.is_multiple_of(align as u64)
-        || address.checked_add(bytes as u64).is_none()
-    {
-        return Err(Error::Address { address, align });
+    let allocation = Allocation::new(queue, Memory::Foreign { _owner: owner });
+    allocation.arrives(address, bytes);
+    Ok(Buffer::from_parts(allocation, address, len))
+}
+
+/// The bytes of `len` elements, if `address` could be theirs. Any address will do for no bytes.
+pub(super) fn check_elements<T>(address: u64, len: usize) -> Result<usize> {
+    let ((bytes, _), align) = (size_of_elements::<T>(len)?, align_of::<T>());
+    let is_possible = address != 0
+        && address.is_multiple_of(align as u64)
+        && address.checked_add(bytes as u64).is_some();
+    match is_possible || bytes == 0 {
+        true => Ok(bytes),
+        false => Err(Error::Address { address, align }),
     }
-    let buffer = Buffer::from_parts(
-        Allocation::new(queue, Memory::Foreign { _owner: owner }),
-        address,
-        len,
-    );
-    queue
-        .context
-        .lock()
-        .work
-        .schedule
-        .note(queue.lane, &[buffer.access(Mode::Reset)], true);
-    Ok(buffer)
 }
 
 impl<'a> Loan<'a> {
@@ -99,11 +97,7 @@ impl Drop for Loan<'_> {
         let schedule = &mut queue.context.lock().work.schedule;
         schedule.histories[access.allocation].release(&access);
         // A graph may have read the buffer meanwhile, and this use is about to stand for that one.
-        if schedule.order(queue.lane, &access).is_err() {
-            for point in schedule.conflicts(&access) {
-                let _ = schedule.lanes[point.lane].stream.synchronize();
-            }
-        }
+        schedule.hand_over(queue.lane, &access);
         schedule.note(queue.lane, &[access], false);
     }
 }

@@ -1,18 +1,21 @@
 //! Page-locked host memory, and copies that go on while the host does.
 
+use core::future::IntoFuture;
 use core::ops::{Deref, DerefMut};
 use core::ptr::NonNull;
 use core::{fmt, slice};
 use std::sync::Arc;
 
-use super::allocation::{Allocation, Memory, size_of_elements};
+use super::allocation::{Allocation, size_of_elements};
 use super::buffer::Buffer;
 use crate::Plain;
+use crate::host::backend::memory::Memory;
 use crate::host::backend::operation::Operation;
 use crate::host::error::{Error, Result};
 use crate::host::order::history::{Access, Mode};
 use crate::host::queue::Queue;
 use crate::host::queue::event::Event;
+use crate::host::queue::pending::Pending;
 
 /// Host memory that a GPU copies to and from directly, from [`Device::pinned`](crate::Device::pinned). It dereferences to a
 /// slice.
@@ -28,7 +31,7 @@ unsafe impl<T: Send> Send for Pinned<T> {}
 unsafe impl<T: Sync> Sync for Pinned<T> {}
 
 /// A copy that is queued. It owns its host memory until [`wait`](Self::wait) gives that back.
-/// Dropping it waits too.
+/// It can be awaited instead. Dropping it waits too.
 ///
 /// ```
 /// let device = warpsmith::Device::best()?;
@@ -42,6 +45,7 @@ unsafe impl<T: Sync> Sync for Pinned<T> {}
 pub struct Transfer<T> {
     host: Pinned<T>,
     done: Event,
+    queue: Arc<Queue>,
 }
 
 impl<T: Plain> Pinned<T> {
@@ -78,7 +82,7 @@ impl<T: Plain> Pinned<T> {
 
 impl<T: Plain> Transfer<T> {
     pub(in crate::host) fn download(
-        queue: &Queue,
+        queue: &Arc<Queue>,
         buffer: &Buffer<T>,
         host: Pinned<T>,
     ) -> Result<Self> {
@@ -92,7 +96,7 @@ impl<T: Plain> Transfer<T> {
     }
 
     pub(in crate::host) fn upload(
-        queue: &Queue,
+        queue: &Arc<Queue>,
         mut host: Pinned<T>,
         buffer: &mut Buffer<T>,
     ) -> Result<Self> {
@@ -109,7 +113,7 @@ impl<T: Plain> Transfer<T> {
     }
 
     fn start(
-        queue: &Queue,
+        queue: &Arc<Queue>,
         buffer: &Buffer<T>,
         host: Pinned<T>,
         operation: Operation,
@@ -125,13 +129,15 @@ impl<T: Plain> Transfer<T> {
         } else {
             Operation::Nothing
         };
+        queue.stream.refuse_capture()?;
         let done = Event::create(&queue.context, false)?;
         let mut state = queue.context.lock_to("start a transfer")?;
         // SAFETY: the copy covers the two and no more, and nobody can reach `host` until it is done.
         unsafe { state.work.enqueue(queue.lane, operation, &accesses)? };
         drop(state);
         done.record_on(queue)?;
-        Ok(Self { host, done })
+        let queue = queue.clone();
+        Ok(Self { host, done, queue })
     }
 }
 
@@ -167,12 +173,27 @@ impl<T> Transfer<T> {
     /// If a kernel before it has panicked, this returns that, and never what it left half done.
     pub fn wait(self) -> Result<Pinned<T>> {
         self.done.wait()?;
+        self.unless_spoiled()
+    }
+
+    /// The host memory, once the copy has been waited for.
+    fn unless_spoiled(self) -> Result<Pinned<T>> {
         let (access, context) = (
             self.host.access(Mode::Read),
             &self.host.allocation.queue.context,
         );
         context.lock().work.schedule.histories[access.allocation].check(&access)?;
         Ok(self.host)
+    }
+}
+
+impl<T: Send + 'static> IntoFuture for Transfer<T> {
+    type Output = Result<Pinned<T>>;
+    type IntoFuture = Pending<Pinned<T>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let queue = self.queue.clone();
+        Pending::after(self.done.mark(), &queue.waiter, || || self.unless_spoiled())
     }
 }
 

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use warpsmith_abi::texture::TextureError;
 
-use super::allocation::{Allocation, Memory};
+use super::allocation::Allocation;
 use super::buffer::Buffer;
 use crate::Texel;
+use crate::host::backend::memory::Memory;
 use crate::host::backend::operation::Operation;
 use crate::host::backend::texture::Texture;
 use crate::host::error::{Error, Result};
@@ -66,7 +67,9 @@ impl<T: Texel, const D: usize> TextureObject<T, D> {
             count: len,
             size: size_of::<T>(),
         };
-        let raw = (queue.context.backend.allocate_texture(&description)?).ok_or(no_room)?;
+        let context = &queue.context;
+        let raw = (context.with_room(|| context.backend.allocate_texture(&description))?)
+            .ok_or(no_room)?;
         Ok(Self {
             allocation: Allocation::new(queue, Memory::Texture(raw)),
             raw,

@@ -14,7 +14,7 @@ use crate::host::backend::Module;
 use crate::host::backend::operation::{Operation, RowCopy};
 use crate::host::error::Result;
 use crate::host::lock::lock;
-use crate::host::order::history::{Access, History, Mode};
+use crate::host::order::history::{Access, History, Mode, Tenure};
 use crate::host::order::spans::Span;
 use crate::host::order::work::Work;
 
@@ -49,7 +49,7 @@ struct Contents {
 impl Contents {
     fn of(history: &History, address: u64) -> Option<Self> {
         Some(Self {
-            allocation: history.allocation.clone()?,
+            allocation: (history.allocation.clone()).filter(|_| history.tenure == Tenure::Ours)?,
             address,
             version: history.version,
         })
@@ -99,7 +99,8 @@ impl Constants {
 
     /// Queues or records the copies that a launch with these parameters needs, and returns how many.
     ///
-    /// A graph gets them all, since anything may change before a replay. So does memory that is no buffer of ours.
+    /// A graph gets them all, since anything may change before a replay. So does memory that is no buffer of ours,
+    /// and every launch once another library's graph has the variables, since we do not see its replays.
     ///
     /// # Safety
     ///
@@ -113,7 +114,9 @@ impl Constants {
         accesses: &[Access],
     ) -> Result<usize> {
         let (known, mut copies) = (&mut *lock(&self.known), 0);
-        let is_recording = work.recordings.current().is_some();
+        (work.schedule).watch_for_capture(lane, &[self.access(Mode::Read)])?;
+        let is_recording = work.recordings.current().is_some()
+            || work.schedule.histories[self.history].tenure == Tenure::Captured;
         if is_recording || known.version != work.schedule.histories[self.history].version {
             known.contents.fill_with(|| None);
         }

@@ -1,7 +1,8 @@
 //! After a wait: whether the work can be trusted, and if not, all that its fault spoils.
 //!
 //! Each stream has a record of its own, which the first panicking thread fills. A fault spoils what
-//! follows it on its stream, and on the streams that waited for that one. Other streams go on.
+//! follows it on its stream, and on the streams that waited for that one. Other streams go on,
+//! except that a wait on one of a framework's streams returns a fault on any of them.
 
 use core::mem::offset_of;
 use core::slice;
@@ -23,8 +24,9 @@ const KERNEL_BITS: u32 = 20;
 const IN_GRAPH: u64 = 0;
 
 impl Lane {
+    /// Another library may have captured a launch, and replayed it since.
     fn may_have_panicked(&self) -> bool {
-        self.last_launch > self.settled
+        self.last_launch > if self.is_foreign { 0 } else { self.settled }
     }
 }
 
@@ -52,7 +54,7 @@ impl Schedule {
     pub fn conclude(&mut self, point: Point, idle: &dyn Stream) -> Result<()> {
         if !self.is_settled(point) {
             match self.any_fault_upstream(point.lane, idle)? {
-                true => self.investigate(idle)?,
+                true => self.investigate(point.lane, idle)?,
                 false => self.settle(point),
             }
         }
@@ -71,6 +73,10 @@ impl Schedule {
 
     fn any_fault_upstream(&self, lane: usize, idle: &dyn Stream) -> Result<bool> {
         let (mut upstream, mut seen) = (vec![lane], BTreeSet::from([lane]));
+        if self.lanes[lane].is_borrowed {
+            let borrowed = self.lanes.iter().filter(|(_, other)| other.is_borrowed);
+            upstream.extend(borrowed.map(|(key, _)| key).filter(|&key| seen.insert(key)));
+        }
         while let Some(lane) = upstream.pop().map(|lane| &self.lanes[lane]) {
             let mut claimed = [0; size_of::<u32>()];
             if lane.may_have_panicked() {
@@ -112,7 +118,11 @@ impl Schedule {
 
     /// Faults are rare, so this stops the device, and settles every stream.
     #[cold]
-    fn investigate(&mut self, idle: &dyn Stream) -> Result<()> {
+    fn investigate(&mut self, waiting: usize, idle: &dyn Stream) -> Result<()> {
+        for key in self.lanes.iter().map(|(key, _)| key).collect::<Vec<_>>() {
+            self.lanes[key].stream.refuse_capture()?;
+            self.end_for_wait(key);
+        }
         let mut faults = Vec::new();
         for (key, lane) in &self.lanes {
             lane.stream.synchronize()?;
@@ -121,6 +131,15 @@ impl Schedule {
             }
         }
         let faulty: Vec<_> = faults.iter().map(|(point, _)| point.lane).collect();
+        // A framework replays a graph on any of its streams, while the record is that of the one that it captured.
+        let is_borrowed = |lane: usize| self.lanes[lane].is_borrowed;
+        if is_borrowed(waiting)
+            && !faulty.contains(&waiting)
+            && let Some((_, incident)) = faults.iter().find(|(point, _)| is_borrowed(point.lane))
+        {
+            let (lane, number) = (waiting, self.lanes[waiting].settled + 1);
+            faults.push((Point { lane, number }, incident.clone()));
+        }
         self.spread(&mut faults);
         for (Point { lane, number }, incident) in faults {
             for (_, history) in &mut self.histories {

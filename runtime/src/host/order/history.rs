@@ -41,7 +41,20 @@ pub struct Use {
     pub mode: Mode,
 }
 
+/// Whose memory it is, and so who can use it behind our back.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tenure {
+    Ours,
+    /// Ours, but another library's graph has its address, and may be replayed at any time.
+    Captured,
+    /// Another library's, for now.
+    Borrowed,
+    /// It was borrowed, and may have been freed since.
+    Returned,
+}
+
 pub struct History {
+    pub tenure: Tenure,
     /// What a graph holds to keep the memory allocated. There is none for the variables of a module.
     pub allocation: Option<Weak<dyn Send + Sync>>,
     /// Waiting for these is waiting for all work on the allocation. They are apart so that a read need not
@@ -86,6 +99,15 @@ impl Spanned for Access {
 }
 
 impl Access {
+    /// One that conflicts with every use of the allocation.
+    pub fn to_all(allocation: usize) -> Self {
+        Self {
+            allocation,
+            span: Span::ALL,
+            mode: Mode::Update,
+        }
+    }
+
     pub fn conflicts_with(&self, span: Span, mode: Mode) -> bool {
         (self.mode.writes() || mode.writes()) && self.span.overlaps(span)
     }
@@ -94,6 +116,7 @@ impl Access {
 impl History {
     pub fn new(allocation: Option<Weak<dyn Send + Sync>>) -> Self {
         Self {
+            tenure: Tenure::Ours,
             allocation,
             reads: Spans::new(),
             writes: Spans::new(),
@@ -105,10 +128,33 @@ impl History {
         }
     }
 
-    /// Refuses an access that conflicts with a held one. Borrows rule that out, but for a graph, which has
+    /// Makes it as new, but for the room in its lists.
+    pub fn clear(&mut self) {
+        self.reads.clear();
+        self.writes.clear();
+        self.held.clear();
+        self.spoiled.clear();
+        (self.allocation, self.merge_at) = (None, USES_BEFORE_MERGING);
+    }
+
+    /// Whether all its uses are on `lane`, where that takes no search.
+    #[inline]
+    pub fn is_only_on(&self, lane: usize) -> bool {
+        let is_there = |uses: &Spans<Use>| match uses.all() {
+            [] => true,
+            [only] => only.lane == lane,
+            _ => false,
+        };
+        is_there(&self.reads) && is_there(&self.writes)
+    }
+
+    /// Refuses memory that is no longer borrowed, and an access that conflicts with a held one. Borrows rule that out, but for a graph, which has
     /// its buffers without one, and a part that was swapped out of its borrow.
     #[inline]
     pub fn check_not_held(&self, access: &Access) -> Result<()> {
+        if self.tenure == Tenure::Returned {
+            return Err(Error::Returned);
+        }
         match self
             .held
             .iter()
@@ -152,15 +198,24 @@ impl History {
         (self.writes.overlapping(access.span)).chain(reads.into_iter().flatten())
     }
 
-    /// Adds a use that comes after all those that it conflicts with.
+    /// Adds a use that comes after all those that it conflicts with. A write stands for the uses within it.
     pub fn add(&mut self, new: Use, is_settled: impl Fn(&Use) -> bool) {
         if new.span.is_empty() {
             return;
         }
+        // Most uses are like the one before, and then nothing needs a search.
+        let is_alike = |old: &&mut Use| (old.lane, old.span) == (new.lane, new.span);
         if new.mode.writes() {
             self.version += 1;
-            self.forget(new.span, new.number);
-            self.writes.insert(new);
+            self.reads.remove_within(new.span, |_| true);
+            if let Some(old) = self.writes.only().filter(is_alike) {
+                *old = new;
+            } else {
+                self.writes.remove_within(new.span, |_| true);
+                self.writes.insert(new);
+            }
+        } else if let Some(old) = self.reads.only().filter(is_alike) {
+            *old = new;
         } else {
             self.reads.insert(new);
         }
@@ -181,15 +236,9 @@ impl History {
 
     /// Notes that the host has written `span`, after the work on it up to operation `after`.
     pub fn reset(&mut self, span: Span, after: u64) {
-        self.forget(span, after);
+        self.reads.remove_within(span, |old| old.number <= after);
+        self.writes.remove_within(span, |old| old.number <= after);
         self.mend(span);
-    }
-
-    /// Drops the uses within `span` up to operation `through`, for which a later write now stands.
-    #[inline]
-    fn forget(&mut self, span: Span, through: u64) {
-        self.reads.remove_within(span, |old| old.number <= through);
-        self.writes.remove_within(span, |old| old.number <= through);
     }
 
     fn use_count(&self) -> usize {

@@ -5,15 +5,18 @@
 
 use core::ops::Range;
 use std::prelude::rust_2024::*;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use slab::Slab;
 
-use super::history::{Access, History, Mode, Use};
+use super::history::{Access, History, Mode, Tenure, Use};
 use super::incident::Incident;
 use crate::host::backend::function::Queued;
 use crate::host::backend::{Event, Stream};
 use crate::host::error::{Error, Result};
+
+/// The most histories that are kept for their room.
+const SPARE_HISTORIES: usize = 256;
 
 #[derive(Default)]
 pub struct Schedule {
@@ -21,6 +24,7 @@ pub struct Schedule {
     pub count: u64,
     pub lanes: Slab<Lane>,
     pub histories: Slab<History>,
+    spare_histories: Vec<History>,
     /// The kernels that can report a panic, by the number in their tag.
     pub kernel_names: Vec<String>,
 }
@@ -28,6 +32,10 @@ pub struct Schedule {
 /// What is known of one stream.
 pub struct Lane {
     pub stream: Arc<dyn Stream>,
+    /// Whether the stream is another library's.
+    pub is_foreign: bool,
+    /// Whether it is one of a framework's streams, among which there is an order that we cannot see.
+    pub is_borrowed: bool,
     /// What other streams wait for.
     marker: Arc<dyn Event>,
     /// The address of the record that a panicking kernel fills.
@@ -94,6 +102,18 @@ fn add_source(lanes: &mut Slab<Lane>, lane: usize, point: Point, next: u64) {
 }
 
 impl Lane {
+    /// Makes the later work on `stream` wait for all that is queued here.
+    pub fn hold_back(&self, stream: &dyn Stream) -> Result<()> {
+        // An event would draw the other stream into the capture.
+        self.stream.refuse_capture()?;
+        // A graph cannot wait for work outside it.
+        if stream.is_capturing()? {
+            return self.stream.synchronize();
+        }
+        self.marker.record(&*self.stream)?;
+        self.marker.hold_back(stream)
+    }
+
     /// Whether it has waited for another stream's operation.
     fn follows(&self, lane: usize, number: u64) -> bool {
         let found = (self.sources).binary_search_by_key(&lane, |source| source.lane);
@@ -109,6 +129,8 @@ impl Schedule {
         fault_record: u64,
     ) -> usize {
         self.lanes.insert(Lane {
+            is_foreign: stream.is_foreign(),
+            is_borrowed: false,
             stream,
             marker,
             fault_record,
@@ -120,6 +142,25 @@ impl Schedule {
             finding: None,
             uncollected: None,
         })
+    }
+
+    /// Starts a history, and returns its key. Mostly that allocates nothing.
+    pub fn open_history(
+        &mut self,
+        allocation: Option<Weak<dyn Send + Sync>>,
+        tenure: Tenure,
+    ) -> usize {
+        let mut history = (self.spare_histories.pop()).unwrap_or_else(|| History::new(None));
+        (history.allocation, history.tenure) = (allocation, tenure);
+        self.histories.insert(history)
+    }
+
+    pub fn close_history(&mut self, key: usize) {
+        let mut history = self.histories.remove(key);
+        if self.spare_histories.len() < SPARE_HISTORIES {
+            history.clear();
+            self.spare_histories.push(history);
+        }
     }
 
     pub fn is_settled(&self, point: Point) -> bool {
@@ -144,6 +185,15 @@ impl Schedule {
             .filter(|&point| !self.is_settled(point))
     }
 
+    /// The streams of that work, and `also`, each once.
+    pub fn lanes_before(&self, access: &Access, also: Option<usize>) -> Vec<usize> {
+        let lanes = self.conflicts(access).map(|point| point.lane);
+        let mut lanes: Vec<_> = lanes.chain(also).collect();
+        lanes.sort_unstable();
+        lanes.dedup();
+        lanes
+    }
+
     /// Has `send` queue an operation, after all that it conflicts with.
     #[inline]
     pub fn submit(
@@ -157,6 +207,7 @@ impl Schedule {
             self.histories[access.allocation].check(access)?;
             self.order(lane, access)?;
         }
+        self.watch_for_capture(lane, accesses)?;
         let sent = send(&*self.lanes[lane].stream);
         // An operation can take several calls, so part of one that failed may still run.
         self.note(lane, accesses, sent.is_ok());
@@ -223,8 +274,11 @@ impl Schedule {
 
     /// Makes the next operation on `lane` wait for the work that `access` conflicts with.
     pub fn order(&mut self, lane: usize, access: &Access) -> Result<()> {
-        let lanes = &mut self.lanes;
-        for old in self.histories[access.allocation].conflicts(access) {
+        let (lanes, history) = (&mut self.lanes, &self.histories[access.allocation]);
+        if history.is_only_on(lane) {
+            return Ok(());
+        }
+        for old in history.conflicts(access) {
             if old.lane == lane
                 || is_settled(lanes, old.lane, old.number)
                 || lanes[lane].follows(old.lane, old.number)
@@ -232,8 +286,7 @@ impl Schedule {
                 continue;
             }
             let other = &lanes[old.lane];
-            other.marker.record(&*other.stream)?;
-            other.marker.hold_back(&*lanes[lane].stream)?;
+            other.hold_back(&*lanes[lane].stream)?;
             let end = Point {
                 lane: old.lane,
                 number: other.last,

@@ -11,6 +11,11 @@ pub struct Span {
 }
 
 impl Span {
+    pub const ALL: Self = Self {
+        start: 0,
+        end: u64::MAX,
+    };
+
     pub fn is_empty(self) -> bool {
         self.start >= self.end
     }
@@ -49,6 +54,19 @@ impl<T: Spanned> Spans<T> {
     /// It has room to spare, so that a launch does not allocate.
     pub fn new() -> Self {
         Self(Vec::with_capacity(4))
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// The item, if there is just one.
+    #[inline]
+    pub fn only(&mut self) -> Option<&mut T> {
+        match &mut self.0[..] {
+            [item] => Some(item),
+            _ => None,
+        }
     }
 
     pub fn all(&self) -> &[T] {

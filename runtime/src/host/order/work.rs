@@ -4,7 +4,7 @@ use core::sync::atomic::{AtomicU64, Ordering};
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::history::Access;
+use super::history::{Access, Tenure};
 use super::recording::Recordings;
 use super::schedule::{Point, Schedule};
 use crate::host::backend;
@@ -59,10 +59,16 @@ impl Work {
     ) -> Result<()> {
         match self.recordings.current() {
             Some(recording) => {
+                let tenure = |access: &Access| self.schedule.histories[access.allocation].tenure;
+                if (accesses.iter().map(tenure))
+                    .any(|it| matches!(it, Tenure::Borrowed | Tenure::Returned))
+                {
+                    return Err(Error::Borrowed("record a graph with"));
+                }
                 recording.add(operation, accesses, &self.schedule);
                 Ok(())
             }
-            // SAFETY: an allocation waits for its uses before it is freed.
+            // SAFETY: an allocation is freed, or given back to its owner, only after its uses.
             None => self.schedule.submit(lane, accesses, |stream| unsafe {
                 stream.enqueue(&operation)
             }),

@@ -1,15 +1,19 @@
 //! Points in a stream, to wait for and to time.
 
 use core::fmt;
+use core::future::IntoFuture;
 use core::time::Duration;
 use std::sync::Arc;
 
 use super::Queue;
+use super::pending::{Mark, Pending};
+use super::waiter::Waiter;
 use crate::host::context::Context;
 use crate::host::error::{Error, Result};
 use crate::host::order::work::{EventId, Marker};
 
 /// A point in a stream, set by [`Device::record`](crate::Device::record). Until then it counts as passed.
+/// A reference to it can be awaited.
 ///
 /// ```
 /// use warpsmith::{Device, Event};
@@ -25,6 +29,7 @@ use crate::host::order::work::{EventId, Marker};
 pub struct Event {
     context: Arc<Context>,
     pub(in crate::host) id: EventId,
+    waiter: Waiter,
 }
 
 impl Event {
@@ -37,7 +42,12 @@ impl Event {
             records: 0,
         };
         context.lock().work.events.insert(id, marker);
-        Ok(Self { context, id })
+        let waiter = Waiter::default();
+        Ok(Self {
+            context,
+            id,
+            waiter,
+        })
     }
 
     /// Waits until it fires, and returns the first panic in the work before it.
@@ -81,7 +91,7 @@ impl Event {
     /// Moves it to the end of what is on `queue`.
     pub(in crate::host) fn record_on(&self, queue: &Queue) -> Result<()> {
         let work = &mut queue.context.lock_to("record an event")?.work;
-        let end = work.schedule.end(queue.lane);
+        let end = work.schedule.end_for_wait(queue.lane);
         let marker = work.marker(self.id)?;
         marker.records += 1;
         let recorded = marker
@@ -103,8 +113,41 @@ impl Event {
         Ok(())
     }
 
+    /// Where it is now. The driver may spin to wait for this event, so a stream of its own passes it on to one that blocks.
+    pub(in crate::host) fn mark(&self) -> Result<Mark> {
+        let backend = &self.context.backend;
+        let (relay, event) = (backend.stream(0)?, backend.blocking_event()?);
+        let work = &mut self.context.lock_to("wait for an event")?.work;
+        let Marker {
+            event: ours, point, ..
+        } = work.marker(self.id)?.clone();
+        // An event of a capture would draw the relay into it.
+        if let Some(lane) = point.and_then(|point| work.schedule.lanes.get(point.lane)) {
+            lane.stream.refuse_capture()?;
+        }
+        ours.hold_back(&*relay)?;
+        event.record(&*relay)?;
+        Ok(Mark {
+            event,
+            point,
+            _relay: Some(relay),
+            _queue: None,
+            context: self.context.clone(),
+        })
+    }
+
     fn marker(&self, action: &'static str) -> Result<Marker> {
         self.context.lock_to(action)?.work.marker(self.id).cloned()
+    }
+}
+
+/// As [`Event::wait`], for the point at which the event is when this is called.
+impl IntoFuture for &Event {
+    type Output = Result<()>;
+    type IntoFuture = Pending<()>;
+
+    fn into_future(self) -> Pending<()> {
+        Pending::after(self.mark(), &self.waiter, || || Ok(()))
     }
 }
 

@@ -1,14 +1,17 @@
 //! A stream as a queue on a context: queueing work, waiting for it, and lending memory to the host.
 //!
-//! An `event` marks a point in a queue, and a `graph` is recorded once and replayed on one.
+//! An `event` marks a point in a queue, and a `graph` is recorded once and replayed on one. A `pending` result is
+//! a future, which a `waiter` wakes.
 
 pub mod event;
 pub mod graph;
+pub mod pending;
+mod waiter;
 
 use std::borrow::Cow;
 use std::io::{self, Write};
 use std::prelude::rust_2024::*;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use warpsmith_device::fault::Record;
 
@@ -18,8 +21,10 @@ use super::backend::operation::Operation;
 use super::backend::{Backend, Stream};
 use super::context::Context;
 use super::error::{Error, Result};
+use super::lock::lock;
 use super::order::history::Access;
 use super::order::spans::Span;
+use waiter::Waiter;
 
 /// One stream of a context. What is made on it keeps it alive, and it keeps the context alive.
 pub struct Queue {
@@ -28,6 +33,9 @@ pub struct Queue {
     pub priority: i32,
     pub fault_record: u64,
     pub context: Arc<Context>,
+    pub waiter: Waiter,
+    /// A framework's streams, which are kept from one call to the next. The context cannot hold them, as they hold it.
+    pub borrowed: Mutex<Vec<Arc<Queue>>>,
 }
 
 /// While this lives, a host thread copies to or from an allocation, and no graph that uses it replays.
@@ -87,11 +95,32 @@ impl Queue {
         Self::new(context.clone(), stream, priority)
     }
 
+    /// As [`add_borrowed`](Self::add_borrowed), but the queue is made only once, and is kept.
+    ///
+    /// # Safety
+    ///
+    /// Likewise.
+    pub unsafe fn borrow(
+        self: &Arc<Self>,
+        stream: Handle,
+        owner: impl FnOnce() -> Owner,
+    ) -> Result<Arc<Self>> {
+        let mut borrowed = lock(&self.borrowed);
+        if let Some(known) = (borrowed.iter()).find(|queue| queue.stream.handle() == stream) {
+            return Ok(known.clone());
+        }
+        // SAFETY: the caller's promise.
+        let queue = unsafe { Self::add_borrowed(&self.context, stream, owner())? };
+        self.context.lock().work.schedule.lanes[queue.lane].is_borrowed = true;
+        borrowed.push(queue.clone());
+        Ok(queue)
+    }
+
     fn new(context: Arc<Context>, stream: Arc<dyn Stream>, priority: i32) -> Result<Arc<Self>> {
         let (backend, size) = (&context.backend, size_of::<Record>());
         let marker = backend.event(false)?;
-        let fault_record = backend
-            .allocate(size)?
+        let fault_record = context
+            .with_room(|| backend.allocate(size))?
             .ok_or(Error::OutOfMemory { count: 1, size })?;
         let lane = context
             .lock()
@@ -104,16 +133,19 @@ impl Queue {
             priority,
             fault_record,
             context,
+            waiter: Waiter::default(),
+            borrowed: Mutex::default(),
         };
         let blank = Operation::Fill {
             to: fault_record,
             pattern: Cow::Borrowed(&[0]),
             bytes: size,
         };
-        // SAFETY: the record is freed only after the stream has been waited for.
-        unsafe { queue.stream.enqueue(&blank)? };
-        // Other streams read the record, so it must be blank by now.
-        queue.stream.synchronize()?;
+        // Another library's stream may be busy, or in a capture.
+        let idle = &queue.context.idle;
+        // SAFETY: the fill is waited for.
+        unsafe { idle.enqueue(&blank)? };
+        idle.synchronize()?;
         Ok(Arc::new(queue))
     }
 
@@ -143,14 +175,15 @@ impl Queue {
             .lock_to("wait for a stream")?
             .work
             .schedule
-            .end(self.lane);
-        self.context.collect(self.stream.synchronize(), end)
+            .end_for_wait(self.lane);
+        self.context.collect(self.stream.wait(), end)
     }
 
     /// Makes memory ready for a copy by the host. To read it, that includes this stream's faults,
     /// and those of the streams that wrote it.
     pub fn lend_to_host(&self, access: &Access) -> Result<Lent<'_>> {
         let (context, allocation) = (&*self.context, access.allocation);
+        self.stream.refuse_capture()?;
         let mut state = context.lock_to("copy to or from the host, or another device,")?;
         let history = &mut state.work.schedule.histories[allocation];
         history.check_not_held(access)?;
@@ -177,7 +210,7 @@ impl Queue {
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        let end = self.context.lock().work.schedule.end(self.lane);
+        let end = self.context.lock().work.schedule.end_for_wait(self.lane);
         let waited = self.stream.synchronize();
         let mut state = self.context.lock();
         let schedule = &mut state.work.schedule;

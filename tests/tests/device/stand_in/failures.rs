@@ -1,7 +1,10 @@
 //! Makes each call to the driver fail in turn. The stand-in aborts at a leak, or at a use after a free.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use pollster::block_on;
+use warpsmith::tensor_map::{Description, Element};
 use warpsmith::{
     BankWidth, CachePreference, Device, Error, Event, Grid, Parameters, Result, Rows, Sampler,
 };
@@ -17,11 +20,14 @@ use crate::modules::PORTABLE;
 const ONE: Grid = Grid::linear(1).block([1, 1, 1]);
 const OUT_OF_MEMORY: u32 = 2;
 const UNKNOWN: u32 = 999;
+const EXCHANGE: &str = "cuThreadExchangeStreamCaptureMode";
 
 fn memory() -> Result<()> {
     let (device, peer) = (Device::cuda(0)?, Device::cuda(1)?);
     device.available_memory()?;
-    device.reserve_stack(2048)?;
+    // The limit stays raised, so each run asks for more.
+    static STACK: AtomicUsize = AtomicUsize::new(2048);
+    device.reserve_stack(STACK.fetch_add(1, Ordering::Relaxed))?;
     let (mut a, mut b) = (device.filled(256, 0x0102_0304u32)?, peer.upload(&[5; 256])?);
     let column = |start| Rows {
         start,
@@ -112,15 +118,85 @@ fn textures() -> Result<()> {
     Ok(())
 }
 
+fn tensor_maps() -> Result<()> {
+    let device = Device::cuda(0)?;
+    let description = Description {
+        element: Element::F32,
+        rank: 1,
+        extents: [4, 1, 1, 1, 1],
+        box_extents: [4, 1, 1, 1, 1],
+        ..Description::default()
+    };
+    device
+        .tensor_map(&device.empty::<f32>(4)?, &description)
+        .map(drop)
+}
+
+fn borrowing() -> Result<()> {
+    let (owner, device) = (Device::cuda(0)?, Device::cuda(0)?);
+    let (handle, mut theirs) = (owner.raw_handles().unwrap().stream, owner.upload(&[1u32])?);
+    let (address, other) = (owner.lend_mut(&mut theirs)?.address(), device.stream()?);
+    // SAFETY: `owner` is dropped last, and `theirs` is not used meanwhile.
+    let (stream, input) = (
+        unsafe { device.borrow_stream(handle)? },
+        device.upload(&[2u32])?,
+    );
+    // SAFETY: likewise.
+    let mut borrowed = unsafe { stream.borrow_raw_mut(address, 1)? };
+    other.copy(&input, &mut borrowed)?;
+    stream.copy(&input, &mut device.empty_unpooled(1)?)?;
+    drop((borrowed, input));
+    assert_eq!(theirs.download()?, [2]);
+    Ok(())
+}
+
+fn awaiting() -> Result<()> {
+    let device = Device::cuda(0)?;
+    let (values, event) = (device.upload(&[3u32])?, Event::new(&device)?);
+    assert_eq!(block_on(values.download_async())?, [3]);
+    device.record(&event)?;
+    block_on(&event)
+}
+
+fn is_retried_after_trim(call: &str, after: &str) -> bool {
+    let rest = after
+        .split_once("cuMemPoolTrimTo")
+        .map_or("", |(_, rest)| rest);
+    let next = rest.lines().skip(1).find(|name| !is_preparation(name));
+    next.is_some_and(|name| name.starts_with(call))
+}
+
+/// Whether the call only readies the thread, or puts a release behind the work that it must follow.
+fn is_preparation(call: &str) -> bool {
+    let calls = [
+        "cuCtxSetCurrent",
+        EXCHANGE,
+        "cuStreamIsCapturing",
+        "cuStreamCreate",
+        "cuEventRecord",
+        "cuStreamWaitEvent",
+    ];
+    calls.iter().any(|name| call.starts_with(name))
+}
+
 #[test]
 fn every_failure_is_an_error_and_leaks_nothing() {
     on_stand_in(|control| {
         // The driver is initialised once in a process, and other tests make that fail.
         Device::gpu_count()?;
         let mut failed = BTreeSet::new();
-        for (scenario, code) in [memory, order, modules, statics, textures]
-            .into_iter()
-            .flat_map(|scenario| [(scenario, UNKNOWN), (scenario, OUT_OF_MEMORY)])
+        for (scenario, code) in [
+            memory,
+            order,
+            modules,
+            statics,
+            textures,
+            tensor_maps,
+            borrowing,
+            awaiting,
+        ]
+        .into_iter()
+        .flat_map(|scenario| [(scenario, UNKNOWN), (scenario, OUT_OF_MEMORY)])
         {
             for calls in 0.. {
                 control.take_log();
@@ -141,16 +217,25 @@ fn every_failure_is_an_error_and_leaks_nothing() {
                             "{call}: {text}"
                         );
                     }
+                    // With no room, the pool is trimmed and the call is made again.
+                    Ok(()) if code == OUT_OF_MEMORY && is_retried_after_trim(call, after) => {}
                     // A destructor has nobody to tell. It must have made the call again, or waited in another way.
                     Ok(()) => {
-                        let retry: Vec<_> = after.lines().skip(1).take(2).collect();
-                        let releases = |name: &&str| {
-                            ["Free", "Destroy", "Unload", "CtxSynchronize"]
-                                .iter()
-                                .any(|word| name.contains(word))
+                        let later = after.lines().skip(1);
+                        let retry: Vec<_> = match call {
+                            EXCHANGE => later.take(1).filter(|name| *name == EXCHANGE).collect(),
+                            _ => (later.filter(|name| !is_preparation(name)))
+                                .take(1)
+                                .collect(),
                         };
+                        let releases = |name: &&str| {
+                            let words = ["Free", "Destroy", "Unload", "Trim", "CtxSynchronize"];
+                            *name == EXCHANGE || words.iter().any(|word| name.contains(word))
+                        };
+                        let waits = is_preparation(call)
+                            && retry.iter().any(|name| name.contains("StreamSynchronize"));
                         assert!(
-                            retry.iter().any(releases),
+                            retry.iter().any(releases) || waits,
                             "{call} failed unseen, before {retry:?}"
                         );
                     }
@@ -164,8 +249,16 @@ fn every_failure_is_an_error_and_leaks_nothing() {
         let declared =
             declared.map(|rest| format!("cu{}", rest.split('(').next().unwrap_or_default()));
         let spared: Vec<_> = declared.filter(|call| !failed.contains(call)).collect();
-        // The last is made only after another has failed.
-        assert_eq!(spared, ["cuInit", "cuDriverGetVersion", "cuCtxSynchronize"]);
+        // The third is made only after another has failed. The pool is made once, as the driver is initialised.
+        assert_eq!(
+            spared,
+            [
+                "cuInit",
+                "cuDriverGetVersion",
+                "cuCtxSynchronize",
+                "cuMemPoolCreate"
+            ]
+        );
         Ok(())
     });
 }

@@ -1,9 +1,13 @@
 //! Runs this test binary again, with the stand-in driver in the place of `libcuda`.
 
+mod awaiting;
 mod calls;
+mod captures;
 mod cudarc;
 mod failures;
+mod frameworks;
 mod hardware;
+mod pools;
 
 use std::fs;
 use std::path::Path;
@@ -92,6 +96,16 @@ fn the_best_device_is_the_simulator_only_without_a_gpu() {
         (
             ("STAND_IN_FAIL", "cuInit=9999"),
             "cuInit failed with an unknown error (9999)",
+            0,
+        ),
+        (
+            ("STAND_IN_FAIL", "cuMemPoolCreate=801"),
+            "[3] on stand-in 0",
+            0,
+        ),
+        (
+            ("STAND_IN_FAIL", "cuMemPoolCreate=999"),
+            "cuMemPoolCreate failed",
             0,
         ),
         (

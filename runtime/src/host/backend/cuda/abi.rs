@@ -10,6 +10,7 @@ pub mod status {
     pub const STUB_LIBRARY: u32 = 34;
     pub const NO_DEVICE: u32 = 100;
     pub const NOT_READY: u32 = 600;
+    pub const NOT_SUPPORTED: u32 = 801;
     pub const GRAPH_EXEC_UPDATE_FAILURE: u32 = 910;
     /// The errors after which the context is of no more use.
     pub const STICKY: [u32; 13] = [
@@ -19,6 +20,8 @@ pub mod status {
 
 pub const STREAM_PER_THREAD: Handle = 2;
 pub const STREAM_NON_BLOCKING: c_uint = 1;
+pub const CAPTURE_MODE_RELAXED: c_uint = 2;
+pub const EVENT_BLOCKING_SYNC: c_uint = 1;
 pub const EVENT_DISABLE_TIMING: c_uint = 2;
 pub const JIT_ERROR_LOG: c_uint = 5;
 pub const JIT_ERROR_LOG_SIZE: c_uint = 6;
@@ -47,6 +50,7 @@ pub enum DeviceAttribute {
     CooperativeLaunch = 95,
     SharedPerBlockOptIn = 97,
     BlocksPerMultiprocessor = 106,
+    MemoryPools = 115,
     ClusterLaunch = 120,
 }
 
@@ -58,6 +62,37 @@ pub enum FunctionAttribute {
     LocalBytes = 3,
     Registers = 4,
     MaxDynamicSharedBytes = 8,
+}
+
+#[derive(Clone, Copy)]
+#[repr(u32)]
+pub enum PoolAttribute {
+    ReleaseThreshold = 4,
+    ReservedBytes = 5,
+    UsedBytes = 7,
+}
+
+/// `CUmemPoolProps`.
+#[repr(C)]
+pub struct PoolProperties {
+    allocation_type: c_uint,
+    handle_types: c_uint,
+    location_type: c_uint,
+    device: c_int,
+    rest: [usize; 9],
+}
+
+impl PoolProperties {
+    /// The device's own memory, which no other process can import.
+    pub fn on(device: c_int) -> Self {
+        Self {
+            allocation_type: 1,
+            handle_types: 0,
+            location_type: 1,
+            device,
+            rest: [0; 9],
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -267,6 +302,7 @@ const _: () = assert!(
         && size_of::<TextureDescriptor>() == 104
         && size_of::<MemsetNode>() == 40
         && size_of::<KernelNode>() == 72
+        && size_of::<PoolProperties>() == 88
         && size_of::<UpdateResult>() == 24
 );
 

@@ -6,6 +6,7 @@ use std::collections::btree_map::{BTreeMap, Entry};
 use std::prelude::rust_2024::*;
 use std::sync::Mutex;
 
+use super::abi::CAPTURE_MODE_RELAXED;
 use super::driver::{self, Driver, get};
 use crate::host::backend::handle::{Handle, Owner};
 use crate::host::error::Result;
@@ -64,9 +65,22 @@ impl Context {
         Ok(self.driver)
     }
 
+    /// Makes a call that allocates, frees, loads or waits. While another library captures a stream, the driver bans
+    /// those unless the thread relaxes that rule. None of ours is a part of what the library's graph must repeat.
+    pub fn relaxed<T>(&self, call: impl FnOnce(&Driver) -> Result<T>) -> Result<T> {
+        let (driver, mut mode) = (self.bind()?, CAPTURE_MODE_RELAXED);
+        // SAFETY: the pointer is to a local.
+        let mut exchange = || unsafe { driver.cuThreadExchangeStreamCaptureMode(&mut mode) };
+        exchange().or_else(|_| exchange())?;
+        let result = call(driver);
+        // What the call has made must not be lost to an error here.
+        let _ = exchange().or_else(|_| exchange());
+        result
+    }
+
     /// Makes a call that waits. If it fails and the work may be going on, waits in another way.
     pub fn wait(&self, call: impl FnOnce(&Driver) -> Result<()>) -> Result<()> {
-        let result = self.bind().and_then(call);
+        let result = self.relaxed(call);
         // SAFETY: the context is current.
         let wait_for_all = |driver: &Driver| unsafe { driver.cuCtxSynchronize() };
         if was_refused(&result) && was_refused(&self.bind().and_then(wait_for_all)) {
@@ -93,7 +107,7 @@ impl Context {
 
     /// Gives back something that no work uses any more. If that cannot be known, it is leaked.
     pub fn release(&self, call: impl Fn(&Driver) -> Result<()>) {
-        let attempt = || self.bind().and_then(&call);
+        let attempt = || self.relaxed(&call);
         // A destructor has nobody to tell of a refusal, so it tries once more.
         if !self.is_unsure() && was_refused(&attempt()) {
             let _ = attempt();

@@ -13,8 +13,8 @@ use libloading::Library;
 
 use super::abi::{
     ArrayDescriptor, Copy2d, Copy3d, DeviceAttribute, Edge, FunctionAttribute, KernelNode,
-    LaunchAttributeId, LaunchConfig, LaunchValue, MemsetNode, ResourceDescriptor, TensorMap,
-    TextureDescriptor, UpdateResult, status,
+    LaunchAttributeId, LaunchConfig, LaunchValue, MemsetNode, PoolAttribute, PoolProperties,
+    ResourceDescriptor, TensorMap, TextureDescriptor, UpdateResult, status,
 };
 use crate::host::backend::handle::Handle;
 use crate::host::error::{Error, Result};
@@ -82,6 +82,8 @@ calls! {
 
     fn cuStreamCreateWithPriority(stream: *mut Handle, flags: c_uint, priority: c_int);
     fn cuStreamGetPriority(stream: Handle, priority: *mut c_int);
+    fn cuStreamIsCapturing(stream: Handle, status: *mut c_uint);
+    fn cuThreadExchangeStreamCaptureMode(mode: *mut c_uint);
     fn cuStreamSynchronize(stream: Handle);
     fn cuStreamWaitEvent(stream: Handle, event: Handle, flags: c_uint);
     fn cuStreamDestroy_v2(stream: Handle);
@@ -106,6 +108,12 @@ calls! {
     fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
     fn cuMemAlloc_v2(address: *mut u64, bytes: usize);
     fn cuMemFree_v2(address: u64);
+    fn cuMemPoolCreate(pool: *mut Handle, properties: *const PoolProperties);
+    fn cuMemPoolSetAttribute(pool: Handle, attribute: PoolAttribute, value: *mut u64);
+    fn cuMemPoolGetAttribute(pool: Handle, attribute: PoolAttribute, value: *mut u64);
+    fn cuMemPoolTrimTo(pool: Handle, bytes_to_keep: usize);
+    fn cuMemAllocFromPoolAsync(address: *mut u64, bytes: usize, pool: Handle, stream: Handle);
+    fn cuMemFreeAsync(address: u64, stream: Handle);
     fn cuMemHostAlloc(start: *mut *mut u8, bytes: usize, flags: c_uint);
     fn cuMemFreeHost(start: *mut u8);
     fn cuMemsetD8Async(address: u64, byte: u8, count: usize, stream: Handle);
@@ -292,6 +300,13 @@ pub fn unless<T>(expected: u32, result: Result<T>) -> Result<Option<T>> {
         Err(error) if code(&error) == Some(expected) => Ok(None),
         result => result.map(Some),
     }
+}
+
+/// `None`, where there is no room. The driver calls a size that is far too
+/// large invalid, and the size is the only argument of ours that can be.
+pub fn unless_too_large<T>(allocated: Result<T>) -> Result<Option<T>> {
+    let allocated = unless(status::OUT_OF_MEMORY, allocated);
+    Ok(unless(status::INVALID_VALUE, allocated)?.flatten())
 }
 
 pub fn no_device() -> Error {

@@ -3,7 +3,7 @@
 use core::time::Duration;
 use std::sync::Arc;
 
-use super::abi::{EVENT_DISABLE_TIMING, status};
+use super::abi::status;
 use super::context::Context;
 use super::driver::{get, unless};
 use crate::host::backend::handle::Handle;
@@ -16,11 +16,8 @@ pub struct CudaEvent {
 }
 
 impl CudaEvent {
-    pub fn new(context: &Arc<Context>, timing: bool) -> Result<Self> {
-        let (driver, flags) = (
-            context.bind()?,
-            if timing { 0 } else { EVENT_DISABLE_TIMING },
-        );
+    pub fn new(context: &Arc<Context>, flags: u32) -> Result<Self> {
+        let driver = context.bind()?;
         // SAFETY: the context is current.
         let handle = get(|event| unsafe { driver.cuEventCreate(event, flags) })?;
         Ok(Self {
@@ -63,12 +60,12 @@ impl Event for CudaEvent {
 
     fn synchronize(&self) -> Result<()> {
         // SAFETY: the event is live.
-        unsafe { self.context.bind()?.cuEventSynchronize(self.handle) }
+        (self.context).relaxed(|driver| unsafe { driver.cuEventSynchronize(self.handle) })
     }
 
     fn is_done(&self) -> Result<bool> {
         // SAFETY: the event is live.
-        let query = unsafe { self.context.bind()?.cuEventQuery(self.handle) };
+        let query = (self.context).relaxed(|driver| unsafe { driver.cuEventQuery(self.handle) });
         Ok(unless(status::NOT_READY, query)?.is_some())
     }
 

@@ -10,6 +10,7 @@ mod launch_attributes;
 mod memory;
 mod module;
 mod nodes;
+mod pool;
 mod properties;
 mod stream;
 mod tensor_map;
@@ -24,22 +25,25 @@ use warpsmith_abi::tensor_map::{self as map, SIZE};
 use warpsmith_abi::texture::Description;
 
 use super::handle::{Handle, Owner};
+use super::memory::Pool;
 use super::texture::Texture;
 use super::{Backend, Contents, Event, Module, Stream};
 use crate::host::error::{Error, Result};
 use crate::host::lock::lock;
 use crate::host::properties::Properties;
-use abi::status;
+use abi::{EVENT_BLOCKING_SYNC, EVENT_DISABLE_TIMING};
 use context::Context;
-use driver::{Driver, get, unless};
+use driver::{Driver, get, unless_too_large};
 use event::CudaEvent;
 use module::CudaModule;
+use pool::CudaPool;
 use properties::properties;
 use stream::CudaStream;
 
 pub struct Cuda {
     context: Arc<Context>,
     properties: Properties,
+    pool: Option<CudaPool>,
 }
 
 /// The number of GPUs, which is at least one.
@@ -61,7 +65,7 @@ impl Cuda {
         // SAFETY: the driver is initialised.
         let device = get(|device| unsafe { driver.cuDeviceGet(device, index as c_int) })?;
         let properties = properties(driver, device)?;
-        Self::new(Context::primary(driver, device)?, properties)
+        Self::new(Context::primary(driver, device)?, device, properties)
     }
 
     /// # Safety
@@ -73,10 +77,10 @@ impl Cuda {
         let driver = context.bind()?;
         // SAFETY: the context is current.
         let device = get(|device| unsafe { driver.cuCtxGetDevice(device) })?;
-        Self::new(context, properties(driver, device)?)
+        Self::new(context, device, properties(driver, device)?)
     }
 
-    fn new(context: Context, mut properties: Properties) -> Result<Self> {
+    fn new(context: Context, device: c_int, mut properties: Properties) -> Result<Self> {
         let (mut least, mut greatest) = (0, 0);
         // SAFETY: the pointers are to locals.
         unsafe {
@@ -85,8 +89,10 @@ impl Cuda {
                 .cuCtxGetStreamPriorityRange(&mut least, &mut greatest)?
         };
         properties.priorities = greatest..=least;
+        let context = Arc::new(context);
         Ok(Self {
-            context: Arc::new(context),
+            pool: CudaPool::open(&context, device)?,
+            context,
             properties,
         })
     }
@@ -107,7 +113,11 @@ impl Cuda {
         let driver = self.context.bind()?;
         // SAFETY: the caller's promise.
         unsafe {
-            let priority = get(|priority| driver.cuStreamGetPriority(stream, priority))?;
+            // The driver does not promise to answer this during a capture.
+            let priority = match stream::is_capturing(driver, stream)? {
+                true => 0,
+                false => get(|priority| driver.cuStreamGetPriority(stream, priority))?,
+            };
             Ok((
                 Arc::new(CudaStream::borrowed(&self.context, stream, owner)),
                 priority,
@@ -148,13 +158,6 @@ impl Cuda {
     }
 }
 
-/// `None`, where there is no room. The driver calls a size that is far too large invalid, and the size is
-/// the only argument of ours that can be.
-fn unless_too_large<T>(allocated: Result<T>) -> Result<Option<T>> {
-    let allocated = unless(status::OUT_OF_MEMORY, allocated);
-    Ok(unless(status::INVALID_VALUE, allocated)?.flatten())
-}
-
 impl Backend for Cuda {
     fn properties(&self) -> &Properties {
         &self.properties
@@ -186,26 +189,30 @@ impl Backend for Cuda {
                 .bind()?
                 .cuMemGetInfo_v2(&mut free, &mut total)?
         };
-        Ok(free as u64)
+        Ok(free as u64 + self.pool.as_ref().map_or(Ok(0), CudaPool::idle_bytes)?)
     }
 
     fn allocate(&self, bytes: usize) -> Result<Option<u64>> {
-        let driver = self.context.bind()?;
         // SAFETY: the context is current.
-        unless_too_large(get(|address| unsafe {
-            driver.cuMemAlloc_v2(address, bytes)
-        }))
+        self.context.relaxed(|driver| unsafe {
+            unless_too_large(get(|address| driver.cuMemAlloc_v2(address, bytes)))
+        })
+    }
+
+    fn pool(&self) -> Option<&dyn Pool> {
+        Some(self.pool.as_ref()?)
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<Option<NonNull<u8>>> {
-        let driver = self.context.bind()?;
         // SAFETY: the context is current. With no flags, the host reads it at full speed.
-        let start = get(|start| unsafe { driver.cuMemHostAlloc(start, bytes, 0) });
-        Ok(unless_too_large(start)?.and_then(NonNull::new))
+        let start = self.context.relaxed(|driver| unsafe {
+            unless_too_large(get(|start| driver.cuMemHostAlloc(start, bytes, 0)))
+        });
+        Ok(start?.and_then(NonNull::new))
     }
 
     fn allocate_texture(&self, description: &Description) -> Result<Option<Texture>> {
-        texture::allocate(&self.context, description)
+        (self.context).relaxed(|_| texture::allocate(&self.context, description))
     }
 
     unsafe fn free_texture(&self, texture: &Texture) {
@@ -234,7 +241,13 @@ impl Backend for Cuda {
     }
 
     fn event(&self, timing: bool) -> Result<Arc<dyn Event>> {
-        Ok(Arc::new(CudaEvent::new(&self.context, timing)?))
+        let flags = if timing { 0 } else { EVENT_DISABLE_TIMING };
+        Ok(Arc::new(CudaEvent::new(&self.context, flags)?))
+    }
+
+    fn blocking_event(&self) -> Result<Arc<dyn Event>> {
+        let flags = EVENT_BLOCKING_SYNC | EVENT_DISABLE_TIMING;
+        Ok(Arc::new(CudaEvent::new(&self.context, flags)?))
     }
 
     fn load(&self, ptx: &str) -> Result<Box<dyn Module>> {

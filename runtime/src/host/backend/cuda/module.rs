@@ -36,17 +36,13 @@ impl CudaModule {
         let mut log = vec![0u8; LOG_BYTES];
         let mut options = [JIT_ERROR_LOG, JIT_ERROR_LOG_SIZE];
         let mut values = [log.as_mut_ptr().expose_provenance(), LOG_BYTES];
-        let driver = context.bind()?;
+        let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
         // SAFETY: the caller's promise, and the options describe `log`.
-        let loaded = get(|module| unsafe {
-            driver.cuModuleLoadDataEx(
-                module,
-                image.as_ptr(),
-                2,
-                options.as_mut_ptr(),
-                values.as_mut_ptr(),
-            )
-        });
+        let loaded = context.relaxed(|driver| unsafe {
+            Ok(get(|module| {
+                driver.cuModuleLoadDataEx(module, image.as_ptr(), 2, options, values)
+            }))
+        })?;
         if let Err(error @ Error::Driver { .. }) = loaded {
             let log = CStr::from_bytes_until_nul(&log).unwrap_or_default();
             let report = format!("{error}\n{}", log.to_string_lossy());
@@ -120,9 +116,10 @@ impl CudaModule {
     pub fn find(&self, entry: &str) -> Result<Handle> {
         let name =
             CString::new(entry).expect("the name was found in the module, so it holds no NUL");
-        let driver = self.context.bind()?;
         // SAFETY: the module is loaded.
-        get(|function| unsafe { driver.cuModuleGetFunction(function, self.handle, name.as_ptr()) })
+        self.context.relaxed(|driver| unsafe {
+            get(|function| driver.cuModuleGetFunction(function, self.handle, name.as_ptr()))
+        })
     }
 }
 

@@ -71,6 +71,14 @@ impl CudaStream {
     }
 }
 
+/// # Safety
+///
+/// The stream must be live, and its context current.
+pub unsafe fn is_capturing(driver: &Driver, stream: Handle) -> Result<bool> {
+    // SAFETY: the caller's promise.
+    Ok(get(|status| unsafe { driver.cuStreamIsCapturing(stream, status) })? != 0)
+}
+
 impl Drop for CudaStream {
     fn drop(&mut self) {
         let _ = self.synchronize();
@@ -89,6 +97,15 @@ impl Drop for CudaStream {
 impl Stream for CudaStream {
     fn handle(&self) -> Handle {
         self.handle
+    }
+
+    fn is_foreign(&self) -> bool {
+        self.owner.is_some()
+    }
+
+    fn is_capturing(&self) -> Result<bool> {
+        // SAFETY: the stream is live.
+        Ok(self.is_foreign() && unsafe { is_capturing(self.context.bind()?, self.handle)? })
     }
 
     unsafe fn enqueue(&self, operation: &Operation) -> Queued {

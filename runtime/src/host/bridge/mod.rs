@@ -1,5 +1,7 @@
 //! Working beside cudarc with no copy: its streams and slices as ours, and our buffers as its.
 
+mod slices;
+
 use core::marker::PhantomData;
 use core::ops::Deref;
 use std::prelude::rust_2024::*;
@@ -15,9 +17,10 @@ use super::error::{Error, Result};
 use super::memory::buffer::Buffer;
 use super::memory::foreign;
 use super::memory::foreign::Loan;
-use super::order::history::Mode;
+use super::order::history::{Mode, Tenure};
 use super::queue::Queue;
 use crate::Plain;
+pub use slices::Slices;
 
 /// A cudarc stream as one of ours. It dereferences to a [`Device`], whose work runs on that stream.
 ///
@@ -87,6 +90,40 @@ impl Bridge {
         })
     }
 
+    /// As [`new`](Self::new), for each call from a framework. `device` keeps the stream, as with
+    /// [`Device::borrow_stream`], so only the first call sets it up, and dropping the bridge does not wait.
+    pub fn borrow(device: &Device, stream: &Arc<CudaStream>) -> Result<Self> {
+        check_context(device, stream, "the cudarc stream")?;
+        let handle = stream.cu_stream().expose_provenance();
+        // SAFETY: it is of this context, and a `CudaStream` keeps its stream alive.
+        let queue = unsafe { device.0.borrow(handle, || Box::new(stream.clone()))? };
+        Ok(Self {
+            ours: Device(queue),
+            theirs: stream.clone(),
+            waits: true,
+        })
+    }
+
+    /// Calls `work` with cudarc's slices as buffers. Nothing is copied or allocated, and the host does not wait.
+    ///
+    /// Our work on them comes after cudarc's, and cudarc's later work, and freeing them, come after ours. It takes a
+    /// closure because a guard could be forgotten, and the borrow would then never end.
+    ///
+    /// ```no_run
+    /// # let stream = cudarc::driver::CudaContext::new(0)?.new_stream()?;
+    /// let bridge = warpsmith::Bridge::open(&stream)?;
+    /// let (x, mut y) = (stream.clone_htod(&[1u32, 2])?, stream.alloc_zeros::<u32>(2)?);
+    /// bridge.with((&x, &mut y), |(x, y)| bridge.copy(x, y))?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn with<S: Slices, R>(
+        &self,
+        slices: S,
+        work: impl FnOnce(S::Buffers<'_>) -> Result<R>,
+    ) -> Result<R> {
+        slices.lend(self, work)
+    }
+
     /// Makes a buffer of `slice`, after all of cudarc's work on it. The buffer drops it in the end.
     pub fn adopt<T: Plain>(&self, mut slice: CudaSlice<T>) -> Result<Buffer<T>> {
         check_context(self, slice.stream(), "the cudarc slice")?;
@@ -108,6 +145,7 @@ impl Bridge {
     /// Lends a buffer to cudarc, to be read. If a kernel that is still running could spoil it by a panic,
     /// this waits for that kernel, since cudarc would hand the junk on.
     pub fn share<'a, T>(&'a self, buffer: &'a Buffer<T>) -> Result<Bridged<'a, &'a Buffer<T>>> {
+        self.check_not_borrowed(buffer)?;
         let waits = self.waits && self.is_in_doubt(buffer)?;
         self.bridged(buffer.len(), self.lend(buffer)?, waits)
     }
@@ -117,6 +155,7 @@ impl Bridge {
         &'a self,
         buffer: &'a mut Buffer<T>,
     ) -> Result<Bridged<'a, &'a mut Buffer<T>>> {
+        self.check_not_borrowed(buffer)?;
         let waits = self.waits && self.is_in_doubt(buffer)?;
         self.bridged(buffer.len(), self.lend_mut(buffer)?, waits)
     }
@@ -130,6 +169,15 @@ impl Bridge {
             .next()
             .is_some()
             && (schedule.lanes.iter()).any(|(_, lane)| lane.last_launch > lane.settled))
+    }
+
+    /// cudarc's copies are safe code, and would not notice the end of a borrow.
+    fn check_not_borrowed<T>(&self, buffer: &Buffer<T>) -> Result<()> {
+        let state = buffer.queue().context.lock();
+        match state.work.schedule.histories[buffer.allocation.key].tenure {
+            Tenure::Borrowed => Err(Error::Borrowed("give cudarc")),
+            _ => Ok(()),
+        }
     }
 
     fn bridged<'a, B>(&'a self, len: usize, loan: Loan<'a>, waits: bool) -> Result<Bridged<'a, B>> {

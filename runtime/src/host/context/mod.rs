@@ -1,6 +1,8 @@
 //! What all the streams of a device share: its backend, the history of its memory, and its loaded kernels.
 //!
-//! One lock guards the state. It is held to queue work, and is released to wait for it.
+//! One lock guards the state. It is held to queue work, and is released to wait for it. `leftovers` frees memory.
+
+mod leftovers;
 
 use core::any::Any;
 use std::prelude::rust_2024::*;
@@ -15,6 +17,7 @@ use super::order::history::Access;
 use super::order::schedule::Point;
 use super::order::work::Work;
 use super::properties::Properties;
+use leftovers::Leftovers;
 
 /// The owner of a device's memory, modules and history, which all its queues share.
 ///
@@ -34,12 +37,15 @@ pub struct State {
     pub work: Work,
     pub kernels: Kernels,
     pub draft: Draft,
+    pub leftovers: Leftovers,
 }
 
 /// The arguments of the launch that is being put together; kept so that launching does not allocate.
 #[derive(Default)]
 pub struct Draft {
     pub bytes: Vec<u8>,
+    /// Whether `names` is filled. Only the simulator's reports use them.
+    pub wants_names: bool,
     /// For each slot that is filled, the parameter of the `#[kernel]` that it is a part of.
     pub names: Vec<&'static str>,
     pub accesses: Vec<Access>,
@@ -58,8 +64,10 @@ impl Draft {
 
 impl Context {
     pub fn new(backend: Box<dyn Backend>) -> Result<Arc<Self>> {
+        let mut state = State::default();
+        state.draft.wants_names = backend.properties().is_simulator;
         Ok(Arc::new(Self {
-            state: Mutex::default(),
+            state: Mutex::new(state),
             returned: Condvar::new(),
             idle: backend.stream(0)?,
             backend,
@@ -122,29 +130,33 @@ impl Context {
 
     /// Takes the result of a wait up to `point`, and returns the first fault before there.
     pub fn collect(&self, waited: Result<()>, point: Point) -> Result<()> {
+        self.conclude(waited, point)?;
+        self.lock().work.schedule.collect(point)
+    }
+
+    /// Likewise, but leaves a fault on its stream.
+    pub fn conclude(&self, waited: Result<()>, point: Point) -> Result<()> {
         let schedule = &mut self.lock().work.schedule;
         let result = waited.and_then(|()| schedule.conclude(point, &*self.idle));
-        schedule.report(result)?;
-        schedule.collect(point)
+        schedule.report(result)
     }
 
     /// Waits for the work that `access` must come after, and for all that is queued beside it.
     /// Returns how the wait for each of those streams went, and how far it reached.
     pub fn wait_for(&self, access: &Access, also: Option<usize>) -> Vec<(Result<()>, Point)> {
-        let state = self.lock();
-        let schedule = &state.work.schedule;
-        let mut lanes: Vec<_> = schedule
-            .conflicts(access)
-            .map(|point| point.lane)
-            .chain(also)
-            .collect();
-        lanes.sort_unstable();
-        lanes.dedup();
-        let end = |lane| (schedule.end(lane), schedule.lanes[lane].stream.clone());
+        let mut state = self.lock();
+        let schedule = &mut state.work.schedule;
+        let lanes = schedule.lanes_before(access, also);
+        let end = |lane| {
+            (
+                schedule.end_for_wait(lane),
+                schedule.lanes[lane].stream.clone(),
+            )
+        };
         let ends: Vec<_> = lanes.into_iter().map(end).collect();
         drop(state);
         ends.iter()
-            .map(|(end, stream)| (stream.synchronize(), *end))
+            .map(|(end, stream)| (stream.wait(), *end))
             .collect()
     }
 }

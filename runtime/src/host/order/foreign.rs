@@ -1,0 +1,44 @@
+//! Streams and memory that another library also uses, where we do not see all the work.
+//!
+//! The owner of a stream can capture our launches in a graph, and replay that at any time. Asking whether it does
+//! costs a call, so a launch asks only if it has memory of ours, which the graph would need kept.
+
+use super::history::{Access, Tenure};
+use super::schedule::{Point, Schedule};
+use crate::host::error::Result;
+
+impl Schedule {
+    /// Marks our memory among `accesses` if the next operation on `lane` goes into another library's graph.
+    #[inline]
+    pub fn watch_for_capture(&mut self, lane: usize, accesses: &[Access]) -> Result<()> {
+        let (lane, histories) = (&self.lanes[lane], &mut self.histories);
+        let is_ours = |access: &Access| histories[access.allocation].tenure == Tenure::Ours;
+        if lane.is_foreign && accesses.iter().any(is_ours) && lane.stream.is_capturing()? {
+            for access in accesses {
+                let tenure = &mut histories[access.allocation].tenure;
+                if *tenure == Tenure::Ours {
+                    *tenure = Tenure::Captured;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The end of a stream, for a wait that looks for faults. On another library's stream, one more operation
+    /// stands for the replays that we have not seen.
+    pub fn end_for_wait(&mut self, lane: usize) -> Point {
+        if self.lanes[lane].is_foreign {
+            self.note(lane, &[], true);
+        }
+        self.end(lane)
+    }
+
+    /// Makes whatever anybody queues on `lane` from now on come after the work that `access` conflicts with.
+    pub fn hand_over(&mut self, lane: usize, access: &Access) {
+        if self.order(lane, access).is_err() {
+            for point in self.conflicts(access).filter(|point| point.lane != lane) {
+                let _ = self.lanes[point.lane].stream.synchronize();
+            }
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Waiting as a `Future`.
+
+use core::fmt;
+use core::future::Future;
+use core::mem::replace;
+use core::pin::Pin;
+use core::task::{self, Poll, Waker};
+use std::prelude::rust_2024::*;
+use std::sync::{Arc, Mutex};
+
+use super::Queue;
+use super::waiter::Waiter;
+use crate::host::backend::{Event, Stream};
+use crate::host::context::Context;
+use crate::host::error::{Error, Result};
+use crate::host::lock::lock;
+use crate::host::order::schedule::Point;
+
+/// The result of queued work, as a future for any executor: from [`Buffer::download_async`](crate::Buffer::download_async),
+/// [`Device::synchronize_async`](crate::Device::synchronize_async), or awaiting an [`Event`](crate::Event) or a
+/// [`Transfer`](crate::Transfer).
+///
+/// It borrows nothing, and the work goes on whether or not it is polled. A kernel's panic is its error. It can be
+/// dropped or forgotten at any time, and the panic then comes back from the stream's next wait.
+#[must_use = "it gives the result, and any kernel's panic, only when it is awaited"]
+pub struct Pending<T>(Arc<Mutex<Progress<T>>>);
+
+enum Progress<T> {
+    Waiting(Option<Waker>),
+    /// Collecting a fault takes it from its stream, so that is left to whoever wants the result.
+    Ended(Box<dyn FnOnce() -> Result<T> + Send>),
+    Taken,
+}
+
+/// A point in the device's work, for which a thread can wait asleep.
+pub struct Mark {
+    pub event: Arc<dyn Event>,
+    /// The work that has ended by then, if any is promised.
+    pub point: Option<Point>,
+    /// A stream that was made only to record the event.
+    pub _relay: Option<Arc<dyn Stream>>,
+    /// Keeps the fault on its stream until it is collected.
+    pub _queue: Option<Arc<Queue>>,
+    pub context: Arc<Context>,
+}
+
+impl Queue {
+    /// The end of what is queued.
+    pub fn mark(self: &Arc<Self>) -> Result<Mark> {
+        self.stream.refuse_capture()?;
+        let event = self.context.backend.blocking_event()?;
+        let schedule = &mut self.context.lock_to("wait for a stream")?.work.schedule;
+        schedule.report(event.record(&*self.stream))?;
+        Ok(Mark {
+            event,
+            point: Some(schedule.end_for_wait(self.lane)),
+            _relay: None,
+            _queue: Some(self.clone()),
+            context: self.context.clone(),
+        })
+    }
+}
+
+impl Mark {
+    /// Sleeps until it is passed, and finds the faults before it.
+    fn wait(&self) -> Result<()> {
+        let waited = self.event.synchronize();
+        (self.point).map_or(waited.clone(), |point| self.context.conclude(waited, point))
+    }
+
+    fn collect(&self) -> Result<()> {
+        (self.point).map_or(Ok(()), |point| {
+            self.context.lock().work.schedule.collect(point)
+        })
+    }
+}
+
+impl<T: 'static> Pending<T> {
+    pub(in crate::host) fn failed(error: Error) -> Self {
+        Self(Arc::new(Mutex::new(Progress::Ended(Box::new(|| {
+            Err(error)
+        })))))
+    }
+
+    /// Once `mark` is passed, `waiter` calls `prepare`. What that returns gives the result, if there was no fault.
+    pub(in crate::host) fn after<F: FnOnce() -> Result<T> + Send + 'static>(
+        mark: Result<Mark>,
+        waiter: &Waiter,
+        prepare: impl FnOnce() -> F + Send + 'static,
+    ) -> Self {
+        let mark = match mark {
+            Ok(mark) => mark,
+            Err(error) => return Self::failed(error),
+        };
+        let progress = Arc::new(Mutex::new(Progress::Waiting(None)));
+        let pending = Self(progress.clone());
+        waiter.run(Box::new(move || {
+            let prepared = mark.wait().map(|()| prepare());
+            let finish = move || prepared.and_then(|give| mark.collect().and_then(|()| give()));
+            let before = replace(&mut *lock(&progress), Progress::Ended(Box::new(finish)));
+            if let Progress::Waiting(Some(waker)) = before {
+                waker.wake();
+            }
+        }));
+        pending
+    }
+}
+
+impl<T> Future for Pending<T> {
+    type Output = Result<T>;
+
+    fn poll(self: Pin<&mut Self>, task: &mut task::Context) -> Poll<Result<T>> {
+        let mut progress = lock(&self.0);
+        if let Progress::Waiting(waker) = &mut *progress {
+            *waker = Some(task.waker().clone());
+            return Poll::Pending;
+        }
+        let ended = replace(&mut *progress, Progress::Taken);
+        drop(progress);
+        match ended {
+            Progress::Ended(finish) => Poll::Ready(finish()),
+            _ => core::panic!("a `Pending` was polled after it had given its result"),
+        }
+    }
+}
+
+impl<T> fmt::Debug for Pending<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Pending").finish_non_exhaustive()
+    }
+}
