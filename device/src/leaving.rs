@@ -7,11 +7,12 @@ use core::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use crate::hardware::atomic::Space;
 use crate::{Atomic, Scope, block, fault, grid, hardware, thread};
 
-/// In the block's shared memory: how many of its threads have ended, and how many blocks of the cluster.
+/// In the block's shared memory: how many of its threads have ended, how many blocks of the cluster have, and how many
+/// have come to [`whole_cluster_is_here`].
 #[inline(always)]
-fn counts() -> [*mut u32; 2] {
-    let first = hardware::fixed_shared::<u32, _>(2, || ());
-    [first, first.wrapping_add(1)]
+fn counts() -> [*mut u32; 3] {
+    let first = hardware::fixed_shared::<u32, _>(3, || ());
+    [first, first.wrapping_add(1), first.wrapping_add(2)]
 }
 
 #[inline(always)]
@@ -24,11 +25,38 @@ fn shared(count: *mut u32) -> Atomic<'static, u32> {
 #[inline(always)]
 pub fn enter_cluster() {
     if thread::index_in_block() == 0 {
-        let [threads, blocks] = counts();
+        let [threads, blocks, present] = counts();
         shared(threads).store(0);
         shared(blocks).store(0);
+        shared(present).store(0);
     }
     hardware::cluster_barrier();
+}
+
+/// Adds one to a count in every block of the cluster.
+#[inline(always)]
+fn tell_cluster(count: *mut u32) {
+    for rank in 0..hardware::cluster_blocks() as u32 {
+        // SAFETY: that block is still there, since it stays until this one has told it of its end.
+        let theirs = unsafe {
+            Atomic::from_ptr(
+                hardware::in_block(count.cast(), rank).cast::<u32>(),
+                Space::Generic,
+            )
+        };
+        theirs.ordering(Release).scope(Scope::Device).add(1);
+    }
+}
+
+/// A cluster's barrier, which also says whether the first thread of every block has come. A kernel can ask once.
+#[inline(always)]
+pub fn whole_cluster_is_here() -> bool {
+    let [_, _, present] = counts();
+    if thread::index_in_block() == 0 {
+        tell_cluster(present);
+    }
+    hardware::cluster_barrier();
+    shared(present).scope(Scope::Device).load() == hardware::cluster_blocks() as u32
 }
 
 /// Keeps the last thread of each block, and with it the block's memory, until the whole cluster has ended.
@@ -37,20 +65,11 @@ pub fn enter_cluster() {
 #[inline(never)]
 #[cfg_attr(target_arch = "nvptx64", unsafe(no_mangle))]
 pub fn warpsmith_leave_cluster() {
-    let ([threads, blocks], size) = (counts(), hardware::cluster_blocks() as u32);
+    let ([threads, blocks, _], size) = (counts(), hardware::cluster_blocks() as u32);
     if size == 1 || shared(threads).ordering(AcqRel).add(1) != block::threads() as u32 - 1 {
         return;
     }
-    for rank in 0..size {
-        // SAFETY: that block is still there, since it stays until this has been added to its count.
-        let theirs = unsafe {
-            Atomic::from_ptr(
-                hardware::in_block(blocks.cast(), rank).cast::<u32>(),
-                Space::Generic,
-            )
-        };
-        theirs.ordering(Release).scope(Scope::Device).add(1);
-    }
+    tell_cluster(blocks);
     // The other blocks' barriers count this thread until it exits, so it waits by taking part in them.
     while shared(blocks).ordering(Acquire).scope(Scope::Device).load() != size {
         hardware::idle_at_cluster_barrier();

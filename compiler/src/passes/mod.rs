@@ -55,7 +55,7 @@ use crate::error::Result;
 use crate::generator::BackEnd;
 use crate::llvm::{Machine, Module};
 use crate::ptx::{Facts, Import, Object, inline};
-use guards::{meetings, polls, warp_groups};
+use guards::{meetings, polls, survivors, warp_groups};
 
 /// Every `for` loop and `Option` leaves a test of what was just decided, which only jump threading takes
 /// away. LLVM skips that pass for GPUs, so it runs first, with no target. It copies no convergent call.
@@ -152,7 +152,7 @@ pub fn run(
     let may_wait = polls::add(module)?;
     module.run_passes("always-inline", Some(machine))?;
     if has_warp_groups {
-        warp_groups::settle_before_exit(module);
+        survivors::settle_before_exit(module);
         warp_groups::claim_registers(module, options);
     }
     hidden::leave_cluster_before_exit(module, in_clusters)?;
@@ -166,9 +166,7 @@ pub fn run(
         cells::relax(module);
     }
     let faster = specialise::add_entries(module, machine, job, &axes)?;
-    if has_warp_groups {
-        warp_groups::finish(module, machine, job)?;
-    }
+    survivors::guard(module, machine, job, has_warp_groups)?;
     cold::set_apart(module)?;
 
     // Repair: no optimiser may run after these, since it would undo them.

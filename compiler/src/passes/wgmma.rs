@@ -192,6 +192,11 @@ pub fn is_start(instruction: Value) -> bool {
     starts_with(instruction, FENCE) && instruction.has_result()
 }
 
+/// Whether it is a wait for products.
+pub fn is_wait(instruction: Value) -> bool {
+    starts_with(instruction, WAIT)
+}
+
 /// Takes a kernel that is optimised. Refuses it if the sums of a running product are stored, passed or selected.
 pub fn check_running(kernel: Value, sites: &Sites) -> Result<()> {
     for start in kernel.instructions().into_iter().filter(|&it| is_start(it)) {

@@ -9,7 +9,7 @@ use core::ops::Deref;
 use super::barrier::{Barrier, Cursor};
 use super::memory::{Memory, Part, Place};
 use super::{Consumer, GROUP_WARPS, Source, Tiles};
-use crate::{generator, unrolled, warp};
+use crate::{generator, ptx, unrolled, warp};
 
 /// `STAGES` buffers in shared memory, each of which holds the tiles `S`. The producer gets its [`Filler`], and each
 /// consumer its [`Stages`]. Every consumer takes every stage, in the order in which they were filled.
@@ -93,6 +93,11 @@ impl<S: Tiles, const STAGES: usize> Filler<S, STAGES> {
         let (place, (slot, parity)) = (self.place, self.cursor.take());
         let full = place.barriers.plus(slot);
         full.plus(STAGES as u32).wait(parity ^ 1, place.patience);
+        if S::BLOCKS > 1 {
+            // A block that has abandoned its barriers drops stages that were never full. One more arrival would then be
+            // more than `full` counts on.
+            full.wait(parity ^ 1, place.patience);
+        }
         place.patience.check();
         full.expect(S::COPIED);
         // SAFETY: the wait was not abandoned, so every consumer that gets the copies has dropped this stage.
@@ -148,6 +153,10 @@ impl<S: Tiles> Drop for Stage<S> {
     fn drop(&mut self) {
         // A warp reports once for all its lanes, so they must all be dropping this same stage.
         generator::same_in_warp_group(self.full.0);
+        if self.tiles.was_read() {
+            // SAFETY: a fence touches nothing. Without it, the next copy could overtake a load that is still under way.
+            unsafe { ptx!("fence.proxy.async.shared::cta;", options(nostack)) };
+        }
         self.empty.arrive_for_warp(S::BLOCKS);
     }
 }

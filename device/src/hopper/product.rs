@@ -174,6 +174,8 @@ impl Consumer {
 
     /// Takes `count` stages, and gives the sum of the products of the `factors` in each. This is the main loop of a
     /// matrix product: each product starts before the last has ended, so the pipeline needs two stages or more.
+    ///
+    /// Both factors must be in the stage. For one that is held outside the loop, use [`multiply_add`](Self::multiply_add).
     #[inline(always)]
     pub fn accumulate<
         const N: usize,

@@ -8,7 +8,7 @@ use super::memory::{ALIGN, Memory, Place, Region};
 use super::{GROUP_THREADS, GROUP_WARPS};
 use crate::generator::{self, needs};
 use crate::hardware::{self, FROM};
-use crate::{Shared, block, cluster, fault, ptx, shared, thread, unrolled, warp};
+use crate::{Shared, block, cluster, leaving, ptx, shared, thread, unrolled, warp};
 
 /// The most shared memory that a block can have, less what the barriers and the cluster's bookkeeping take.
 const MOST_BYTES: usize = 226 * 1024;
@@ -142,8 +142,7 @@ impl<M: Memory, const CONSUMERS: usize> WarpGroups<M, CONSUMERS> {
             patience: Patience(shared![u32; 1]),
             consumers: CONSUMERS,
         };
-        let is_first = thread::index_in_block() == 0;
-        if is_first {
+        if thread::index_in_block() == 0 {
             place.patience.0.set(0, 0);
             unrolled!(for i in 0..CONSUMERS => counters.set(i, 0));
             // SAFETY: the other threads wait below. The fences show the barriers to the cluster and to the copy unit.
@@ -155,17 +154,14 @@ impl<M: Memory, const CONSUMERS: usize> WarpGroups<M, CONSUMERS> {
                 );
             }
         }
-        let mut is_ready = true;
-        if M::BLOCKS > 1 {
-            cluster::sync();
-            // A panic may have kept another block from preparing its barriers.
-            is_ready = !is_first || fault::flags().0.load() == 0;
-        }
-        let is_whole = block::sync_count(is_ready) == Self::THREADS;
+        let is_ready = M::BLOCKS == 1 || leaving::whole_cluster_is_here();
+        // If a panic came first, this one only ends the thread.
         assert!(
-            generator::roll_call(is_whole.into()) != 0,
-            "another thread has panicked"
+            block::sync_count(is_ready) == Self::THREADS,
+            "all threads of a block must reach `WarpGroups::run`, and so must all blocks that share a tile"
         );
+        // That has counted every thread, so no product needs a roll call for an earlier panic.
+        generator::roll_call(1);
         (place, counters)
     }
 }

@@ -1,5 +1,6 @@
 //! Tiles in shared memory, laid out as a tensor map copies them.
 
+use core::cell::Cell;
 use core::marker::PhantomData;
 
 use warpsmith_abi::tensor_map::{Swizzle, panel_bytes, panel_swizzle};
@@ -17,6 +18,8 @@ use crate::{Plain, Shared};
 #[doc(alias = "multicast")]
 pub struct SharedTile<T, const ROWS: usize, const COLUMNS: usize, const BLOCKS: usize = 1> {
     pub(super) region: Region,
+    /// Whether this thread has read it by ordinary loads.
+    was_read: Cell<bool>,
     element: PhantomData<T>,
 }
 
@@ -68,6 +71,7 @@ impl<T: Plain, const ROWS: usize, const COLUMNS: usize, const BLOCKS: usize>
     pub fn get(&self, [column, row]: [usize; 2]) -> T {
         check_index(column, COLUMNS);
         check_index(row, ROWS);
+        self.was_read.set(true);
         let offset = Self::PANELS.offset(row as u32, (column * size_of::<T>()) as u32);
         let offset = Self::PANELS.swizzle.apply(offset);
         // SAFETY: the swizzle keeps an element aligned and within its row, and the stage is held.
@@ -92,6 +96,9 @@ pub trait Contents {
     ///
     /// The region must be aligned, and have `BYTES` that nothing writes while the result is in use.
     unsafe fn at(region: Region) -> Self;
+
+    /// Whether this thread has read a tile by ordinary loads.
+    fn was_read(&self) -> bool;
 }
 
 impl<T: Plain, const ROWS: usize, const COLUMNS: usize, const BLOCKS: usize> Contents
@@ -108,8 +115,14 @@ impl<T: Plain, const ROWS: usize, const COLUMNS: usize, const BLOCKS: usize> Con
     unsafe fn at(region: Region) -> Self {
         Self {
             region,
+            was_read: Cell::new(false),
             element: PhantomData,
         }
+    }
+
+    #[inline(always)]
+    fn was_read(&self) -> bool {
+        self.was_read.get()
     }
 }
 
@@ -120,7 +133,7 @@ pub(super) fn take<S: Contents>(region: &mut Region) -> Region {
 }
 
 macro_rules! tuple {
-    ($($tile:ident),*) => {
+    ($($tile:ident $index:tt),*) => {
         impl<$($tile: Contents),*> Contents for ($($tile,)*) {
             const COPIED: usize = 0 $(+ $tile::COPIED)*;
             const BYTES: usize = 0 $(+ $tile::BYTES)*;
@@ -135,10 +148,15 @@ macro_rules! tuple {
                 // SAFETY: the caller's promise covers each tile.
                 unsafe { ($($tile::at(take::<$tile>(&mut region)),)*) }
             }
+
+            #[inline(always)]
+            fn was_read(&self) -> bool {
+                $(self.$index.was_read())|*
+            }
         }
     };
 }
 
-tuple!(A, B);
-tuple!(A, B, C);
-tuple!(A, B, C, D);
+tuple!(A 0, B 1);
+tuple!(A 0, B 1, C 2);
+tuple!(A 0, B 1, C 2, D 3);

@@ -164,7 +164,9 @@ impl<'s, T, const ROWS: usize, const COLUMNS: usize, O: Order> View<'s, T, ROWS,
         let high =
             (8 * panels.width as u64 / 16) << 32 | u64::from(4 - panels.swizzle.code()) << 62;
         let byte = column * size_of::<T>() as u32;
-        generator::same_in_warp_group(self.chunk ^ row ^ column);
+        generator::same_in_warp_group(self.chunk);
+        generator::same_in_warp_group(row);
+        generator::same_in_warp_group(column);
         let mut descriptors = [0; MOST_STEPS];
         unrolled!(for step in 0..MOST_STEPS => {
             let offset = match O::IS_TRANSPOSED {

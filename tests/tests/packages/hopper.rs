@@ -66,6 +66,9 @@ fn misuse_of_a_warp_group_is_refused() {
         "let stage = stages.take(); if group.thread() == 0 { core::mem::forget(stage) } else { drop(stage) }",
         "let stage = stages.take(); let part = stage.view().rows::<16>(warp::index() % 4); \
          group.multiply::<1, _, _, _, _, _>(stage.view(), part.transposed()).wait();",
+        "let (stage, i) = (stages.take(), group.thread() % 2); let tile = stage.view(); \
+         let (left, right) = (tile.columns::<16>(0), tile.rows::<16>(i).columns::<16>(i)); \
+         group.multiply::<1, _, _, _, _, _>(left, right.transposed()).wait();",
     ] {
         refused(
             RIGHT,

@@ -66,7 +66,11 @@ impl Meeting {
         let is = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
         if is(&["llvm.nvvm.barrier", "barrier.cluster.arrive.release;"]) {
             Some(Self::Block)
-        } else if is(&["mma.sync.aligned", "ldmatrix.sync.aligned"]) {
+        } else if is(&[
+            "mma.sync.aligned",
+            "ldmatrix.sync.aligned",
+            "stmatrix.sync.aligned",
+        ]) {
             Some(Self::FullWarp)
         } else if is(&["redux.sync"]) {
             Some(Self::Group(WARP))

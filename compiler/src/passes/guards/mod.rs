@@ -2,13 +2,14 @@
 //!
 //! `influence` follows a property of values through a function, and `uniformity` uses it to find where threads can
 //! differ. With that, `meetings` and `active` check that threads reach the same barriers, `warp_groups` that four warps
-//! stay together, and `polls` ends loops after a panic. The guards themselves are Rust, in
-//! `warpsmith_device::generator::guards`.
+//! stay together. After a panic, `polls` ends loops, and `survivors` keeps threads from matrix instructions. Most guards
+//! are Rust, in `warpsmith_device::generator::guards`.
 
 mod active;
 mod influence;
 pub mod meetings;
 pub mod polls;
+pub mod survivors;
 mod uniformity;
 pub mod warp_groups;
 

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use warpsmith_abi::annotations::{NUMBERS_LANES, OF_GROUP, WARP_GROUP_INDEX};
+use warpsmith_abi::annotations::{NUMBERS_LANES, OF_GROUP, ROLL_CALL, WARP_GROUP_INDEX};
 use warpsmith_abi::wgmma::GROUP_THREADS;
 
 use super::influence::{Influence, Rule};
@@ -102,7 +102,7 @@ fn own_rule(instruction: Value, active: Option<Value>) -> Rule<Differs> {
             Rule::AtLeast(Differs::NEVER)
         };
     }
-    if instruction.calls(WARP_GROUP_INDEX) {
+    if instruction.calls(WARP_GROUP_INDEX) || instruction.calls(ROLL_CALL) {
         return Rule::From(Differs::BY_WARP_GROUP, Vec::new());
     }
     if instruction.calls(OF_GROUP) {

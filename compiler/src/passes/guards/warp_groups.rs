@@ -1,24 +1,21 @@
 //! Keeps the four warps of a warp group together, as `wgmma` and the device library's pipelines need.
 //!
-//! Threads can part by a branch or by a panic. A branch is refused: no check at run time could tell a warp that is late
-//! from one that has gone another way. Against a panic, the device library has a roll call before each product, which
-//! ends the whole group if a thread is missing. Most of those follow no possible panic, and are removed.
-
-use std::collections::{HashMap, HashSet};
+//! A branch that may part them is refused: no check at run time could tell a warp that is late from one that has gone
+//! another way. `survivors` deals with a panic.
 
 use warpsmith_abi::annotations::{
-    BEFORE_EXIT, DYNAMIC_SHARED, ROLL_CALL, SAME_IN_WARP_GROUP, STAGE_MEMORY, WARP_GROUP_INDEX,
+    DYNAMIC_SHARED, SAME_IN_WARP_GROUP, STAGE_MEMORY, WARP_GROUP_INDEX,
 };
 use warpsmith_abi::{Options, registers_for_block};
 
 use super::inline_into_kernels;
 use super::uniformity::{Differs, Uniformity};
 use crate::error::{Error, Result};
-use crate::llvm::{Block, Machine, Module, Opcode, Value};
-use crate::passes::flow::{Flow, sources};
+use crate::llvm::{Module, Opcode, Value};
+use crate::passes::flow::Flow;
 use crate::passes::job::Job;
+use crate::passes::spaces;
 use crate::passes::symbols::entry;
-use crate::passes::{spaces, wgmma};
 
 /// Refuses a kernel whose own dynamic shared memory would be the stages of its warp groups.
 pub fn claim_memory(module: &Module, job: &Job) -> Result<()> {
@@ -127,79 +124,4 @@ pub fn check_together(module: &Module, job: &Job) -> Result<()> {
 pub fn claim_registers(module: &Module, options: &Options) {
     let [x, y, z] = options.fixed_block().expect("`place` has asked for it");
     entry(module).add_attribute("nvvm.maxnreg", &registers_for_block(x * y * z).to_string());
-}
-
-/// A block's shared memory goes to another block when its last thread ends. So a thread that panics first waits for its
-/// stores, and gives a millisecond to its loads. It cannot wait for those, whose barrier may lack another block's share.
-pub fn settle_before_exit(module: &Module) {
-    for call in module.calls_of(BEFORE_EXIT) {
-        let text = "cp.async.bulk.wait_group 0;\n\tnanosleep.u32 1000000;";
-        module.before(call).assembly(text, "", None, &[]);
-    }
-}
-
-/// Takes the module once it has all its entries, each with only the checks that it needs.
-pub fn finish(module: &Module, machine: &Machine, job: &Job) -> Result<()> {
-    for kernel in module.functions().into_iter().filter(|it| it.is_kernel()) {
-        let needed = needed_roll_calls(module, kernel, job)?;
-        for call in kernel.calls_in(ROLL_CALL) {
-            let count = call.operand(0);
-            if needed.contains(&call) {
-                call.pass_through();
-                continue;
-            }
-            call.answer(true);
-            if count.is_instruction() && count.callee().and_then(Value::inline_assembly).is_some() {
-                count.erase();
-            }
-        }
-        module.run_passes_on(kernel, "instsimplify,simplifycfg,adce", Some(machine))?;
-        wgmma::check_running(kernel, job.sites)?;
-    }
-    Ok(())
-}
-
-/// The roll calls that are the first after some place where a thread can end.
-fn needed_roll_calls(module: &Module, kernel: Value, job: &Job) -> Result<HashSet<Value>> {
-    let flow = Flow::of(kernel);
-    let may_exit = super::reaching(module, |it| it.block().panics());
-    let calls_exit = |it: Value| {
-        it.callee().is_some_and(|callee| {
-            may_exit.contains(&callee)
-                || !callee.is_function() && callee.inline_assembly().is_none()
-        })
-    };
-    // All threads of a group fail a roll call together.
-    let is_roll_call = |block: Block| {
-        let mut tested = sources(vec![block.terminator()], |it| !it.calls(ROLL_CALL)).into_iter();
-        tested.all(|it| {
-            it == block.terminator()
-                || matches!(it.opcode(), Opcode::Compare) && it.operand(0).calls(ROLL_CALL)
-        }) && block.terminator().operand(0).is_instruction()
-    };
-    let (mut needed, mut entered) = (HashSet::new(), HashMap::new());
-    let mut pending: Vec<_> = flow.blocks.iter().map(|&block| (block, false)).collect();
-    while let Some((block, mut may_lack)) = pending.pop() {
-        if entered
-            .get(&block)
-            .is_some_and(|&before| before >= may_lack)
-        {
-            continue;
-        }
-        entered.insert(block, may_lack);
-        for instruction in block.instructions() {
-            if instruction.calls(ROLL_CALL) {
-                needed.extend(std::mem::take(&mut may_lack).then_some(instruction));
-            } else if may_lack && wgmma::is_start(instruction) {
-                return Err(Error::refusal(format!(
-                    "{}a thread may panic right before this product, where its warp group would not notice",
-                    job.sites.heading(instruction)
-                )));
-            }
-            may_lack |= calls_exit(instruction);
-        }
-        may_lack |= flow.next(block).len() < block.successors().len() && !is_roll_call(block);
-        pending.extend(flow.next(block).iter().map(|&next| (next, may_lack)));
-    }
-    Ok(needed)
 }

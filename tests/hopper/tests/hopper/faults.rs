@@ -11,6 +11,9 @@ const RIGHT: Plan = Plan {
     fills: 6,
     takes: 6,
     early: NEVER,
+    absent: NEVER,
+    waiting: NEVER,
+    storing: NEVER,
     producer: NEVER,
     consumer: NEVER,
     pass: NEVER,
@@ -21,7 +24,14 @@ const RIGHT: Plan = Plan {
 fn run_on(device: &Device, grid: Grid, plan: Plan) -> Result<f32> {
     let a = Matrix::random(8, 64, 16).upload(device, f16::from_f32)?;
     let mut totals = device.empty(512)?;
-    planned::launch(device, grid, plan, (&a, [16, 64]), &mut totals)?;
+    planned::launch(
+        device,
+        grid,
+        plan,
+        (&a, [16, 64]),
+        &mut totals,
+        (&mut device.empty(64 * 128)?, [64, 128]),
+    )?;
     Ok(totals.download()?.into_iter().sum())
 }
 
@@ -69,9 +79,49 @@ fn a_panic_in_any_role_and_at_any_time_is_reported_and_leaves_the_device_usable(
             );
         }
     }
+    for lane in [5, 384 + 200] {
+        assert_says(
+            run(
+                &device,
+                Plan {
+                    waiting: lane,
+                    pass: 1,
+                    ..RIGHT
+                },
+            ),
+            "waiting",
+        );
+        assert_says(
+            run(
+                &device,
+                Plan {
+                    storing: lane,
+                    ..RIGHT
+                },
+            ),
+            "storing",
+        );
+    }
+    for absent in [0, 1] {
+        assert_says(run(&device, Plan { absent, ..RIGHT }), "so must all blocks");
+    }
     let a = Matrix::random(8, 64, 16);
     let once: f32 = a.times(&a.transposed()).values.into_iter().sum();
     assert_eq!(run(&device, RIGHT)?, once * 24.0);
+    Ok(())
+}
+
+#[test]
+fn a_warp_that_has_lost_a_lane_does_not_multiply() -> Result<()> {
+    let device = device();
+    let run = |loading, multiplying| {
+        let mut totals = device.empty(32)?;
+        one_warp::launch(&device, Grid::linear(32), loading, multiplying, &mut totals)?;
+        totals.download()
+    };
+    assert_says(run(3, NEVER), "loading");
+    assert_says(run(NEVER, 31), "multiplying");
+    assert_eq!(run(NEVER, NEVER)?, [16.0; 32]);
     Ok(())
 }
 
