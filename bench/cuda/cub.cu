@@ -15,16 +15,10 @@ struct NonZero {
     __device__ bool operator()(uint32_t x) const { return x != 0; }
 };
 
-// Unlike `DeviceReduce::Max`, and like our `Max`, this passes over NaNs.
-struct Fmax {
-    __device__ double operator()(double a, double b) const { return fmax(a, b); }
-};
-
 UNARY(sum_u32, uint32_t, DeviceReduce::Sum)
 UNARY(sum_f32, float, DeviceReduce::Sum)
 UNARY(sum_f64, double, DeviceReduce::Sum)
 UNARY(max_f64, double, DeviceReduce::Max)
-ALGORITHM(fmax_f64, double, void, double, void, DeviceReduce::Reduce, a, out, n, Fmax(), -HUGE_VAL)
 UNARY(inclusive_sum_u32, uint32_t, DeviceScan::InclusiveSum)
 UNARY(inclusive_sum_f32, float, DeviceScan::InclusiveSum)
 UNARY(exclusive_sum_u64, uint64_t, DeviceScan::ExclusiveSum)

@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use warpsmith::parameter::ByValue;
 use warpsmith::{Closure, Plain};
 
+use super::folds::Combine;
 use super::{Filter, Fold, Row};
 
 /// What a reduction or a scan takes: any [`Fold`], or what [`folding`] gives.
@@ -15,6 +16,8 @@ pub trait Folding: ByValue {
     type Value: Plain;
     #[doc(hidden)]
     const MAY_SWAP: bool;
+    #[doc(hidden)]
+    const ONE_AT_A_TIME: Option<Combine<Self::Value>> = None;
 
     #[doc(hidden)]
     fn identity(self) -> Self::Value;
@@ -33,6 +36,7 @@ impl<F: Fold> Folding for F {
     type Input = F::Input;
     type Value = F::Value;
     const MAY_SWAP: bool = F::COMMUTES;
+    const ONE_AT_A_TIME: Option<Combine<F::Value>> = if F::COMMUTES { F::EXTEND } else { None };
 
     #[inline(always)]
     fn identity(self) -> F::Value {

@@ -16,6 +16,9 @@ pub trait Fold: Plain {
     const IDENTITY: Self::Value;
     /// Whether the operands of `combine` can be swapped, which makes a reduction faster.
     const COMMUTES: bool = false;
+    /// A cheaper `combine` for a total that began as the identity, and one value. A reduction of a fold that commutes then
+    /// takes its values one at a time.
+    const EXTEND: Option<Combine<Self::Value>> = None;
 
     /// The value of the inputs at `index`.
     fn map(self, index: usize, input: Self::Input) -> Self::Value;
@@ -23,6 +26,9 @@ pub trait Fold: Plain {
     /// The operator. Unless it commutes, `earlier` is from lower indices than `later`.
     fn combine(earlier: Self::Value, later: Self::Value) -> Self::Value;
 }
+
+/// The type of [`Fold::combine`].
+pub type Combine<V> = fn(V, V) -> V;
 
 /// An integer or float, as the library's own folds see it.
 #[allow(missing_docs, reason = "the names say it")]
@@ -37,7 +43,7 @@ pub trait Number: Plain + PartialOrd {
 }
 
 macro_rules! numbers {
-    ($($number:ty),*: $least:ident, $greatest:ident, $plus:path, $times:path, $lesser:expr, $greater:expr) => {$(
+    ($($number:ty),*: $least:ident, $greatest:ident, $plus:path, $times:path) => {$(
         impl Number for $number {
             const ZERO: Self = 0 as Self;
             const LEAST: Self = Self::$least;
@@ -55,25 +61,18 @@ macro_rules! numbers {
 
             #[inline(always)]
             fn lesser(self, other: Self) -> Self {
-                $lesser(self, other)
+                self.min(other)
             }
 
             #[inline(always)]
             fn greater(self, other: Self) -> Self {
-                $greater(self, other)
+                self.max(other)
             }
         }
     )*};
 }
-numbers!(u8, u32, i32, u64, i64: MIN, MAX, Self::wrapping_add, Self::wrapping_mul, Ord::min, Ord::max);
-numbers!(f32: NEG_INFINITY, INFINITY, core::ops::Add::add, core::ops::Mul::mul, f32::min, f32::max);
-// A GPU has no instruction for `f64::min`. Its stand-in also orders zeros and quiets NaNs, at twice the cost of this.
-// At most one of the two tests holds, and LLVM would make a selection for each side of an `|`.
-numbers!(
-    f64: NEG_INFINITY, INFINITY, core::ops::Add::add, core::ops::Mul::mul,
-    |a: f64, b| if a.is_nan() ^ (b < a) { b } else { a },
-    |a: f64, b| if a.is_nan() ^ (b > a) { b } else { a }
-);
+numbers!(u8, u32, i32, u64, i64: MIN, MAX, Self::wrapping_add, Self::wrapping_mul);
+numbers!(f32, f64: NEG_INFINITY, INFINITY, core::ops::Add::add, core::ops::Mul::mul);
 
 /// Declares types that hold nothing, and stand for an operation on `T`.
 macro_rules! markers {
@@ -146,12 +145,13 @@ impl<T: Number> Found<T> {
 }
 
 macro_rules! folds {
-    ($($name:ident: $input:ty => $value:ty, $identity:expr, |$index:pat_param, $row:pat_param| $map:expr, $combine:expr;)*) => {$(
+    ($($name:ident: $input:ty => $value:ty, $identity:expr, |$index:pat_param, $row:pat_param| $map:expr, $combine:expr $(, $extend:expr)?;)*) => {$(
         impl<T: Number> Fold for $name<T> {
             type Input = $input;
             type Value = $value;
             const IDENTITY: $value = $identity;
             const COMMUTES: bool = true;
+            $(const EXTEND: Option<Combine<$value>> = if size_of::<T>() == 8 { Some($extend) } else { None };)?
 
             #[inline(always)]
             fn map(self, $index: usize, $row: $input) -> $value {
@@ -168,8 +168,9 @@ macro_rules! folds {
 
 folds! {
     Add: (T,) => T, T::ZERO, |_, (x,)| x, T::plus;
-    Min: (T,) => T, T::GREATEST, |_, (x,)| x, T::lesser;
-    Max: (T,) => T, T::LEAST, |_, (x,)| x, T::greater;
+    // A GPU has no instruction for `f64::min`. But a total is never a NaN, so one comparison passes over those.
+    Min: (T,) => T, T::GREATEST, |_, (x,)| x, T::lesser, |total, x| if x < total { x } else { total };
+    Max: (T,) => T, T::LEAST, |_, (x,)| x, T::greater, |total, x| if x > total { x } else { total };
     Dot: (T, T) => T, T::ZERO, |_, (x, y)| x.times(y), T::plus;
     CountNonZero: (T,) => u32, 0, |_, (x,)| u32::from(x != T::ZERO), u32::plus;
     ArgMin: (T,) => Found<T>, Found::nothing(T::GREATEST), |i, (x,)| Found::at(i, x, T::GREATEST),

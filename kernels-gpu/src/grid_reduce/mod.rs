@@ -46,7 +46,7 @@ pub mod kernels;
 pub use choices::{Binning, Direct, Even, Filter, Flagged, NonZero, Positions};
 pub use closures::{Filtering, Folding, filtering, folding};
 pub use columns::Row;
-pub use folds::{Add, ArgMax, ArgMin, CountNonZero, Dot, Fold, Found, Max, Min, Number};
+pub use folds::{Add, ArgMax, ArgMin, Combine, CountNonZero, Dot, Fold, Found, Max, Min, Number};
 #[cfg(all(feature = "grid_reduce", not(target_os = "cuda")))]
 pub use host::{Algorithms, prefix_sum_mask};
 #[cfg(not(target_os = "cuda"))]

@@ -150,7 +150,7 @@ fn run_all() -> Result<Rows, Error> {
     rows.unary("sum_f64", (doubles(n / 2), 1), |work, x, y| {
         work.reduce(Add::new(), x, y)
     })?;
-    rows.unary("fmax_f64", (doubles(n / 2), 1), |work, x, y| {
+    rows.unary("max_f64", (doubles(n / 2), 1), |work, x, y| {
         work.reduce(Max::new(), x, y)
     })?;
 

@@ -143,6 +143,10 @@ fn with_rounds<F: Folding, const RUN: usize, const N: usize>(
     mut total: F::Value,
     runs: [[F::Value; RUN]; N],
 ) -> F::Value {
+    if let Some(extend) = F::ONE_AT_A_TIME {
+        unrolled!(for round in 0..N => unrolled!(for i in 0..RUN => total = extend(total, runs[round][i])));
+        return total;
+    }
     let combine = fold.operator();
     unrolled!(for round in 0..N => {
         let part = of_run(combine, runs[round]);
