@@ -37,7 +37,8 @@ const fn layout<T: Plain>(name: &str, rank: usize, rows: usize, columns: usize) 
         .with_field("columns", columns, u8::LAYOUT)
 }
 
-impl<const D: usize> Mapping<D> for Dense<D> {
+// SAFETY: the check is that the buffer has the product of the extents.
+unsafe impl<const D: usize> Mapping<D> for Dense<D> {
     fn axes(shape: [usize; D]) -> [[usize; D]; 2] {
         [
             shape,
@@ -50,7 +51,8 @@ impl<const D: usize> Mapping<D> for Dense<D> {
     }
 }
 
-impl<const D: usize> Mapping<D> for Strided<D> {
+// SAFETY: the check is of these very axes.
+unsafe impl<const D: usize> Mapping<D> for Strided<D> {
     fn axes(axes: [[usize; D]; 2]) -> [[usize; D]; 2] {
         axes
     }

@@ -55,7 +55,11 @@ pub trait Geometry {
 }
 
 /// A [`Geometry`] that a tensor map can have: [`Dense`](crate::split::Dense) or [`Strided`](crate::split::Strided).
-pub trait Mapping<const D: usize>: Geometry + 'static {
+///
+/// # Safety
+///
+/// For a value that `check` accepts, all positions of the `axes` must be within the buffer.
+pub unsafe trait Mapping<const D: usize>: Geometry + 'static {
     /// The shape, and the stride of each axis in elements.
     fn axes(value: Self::Value) -> [[usize; D]; 2];
 }

@@ -2,7 +2,7 @@ use half::{bf16, f16};
 use warpsmith::{Device, Simulator};
 use warpsmith_kernels::attention::{Attention, Element, Error, Shape};
 
-use crate::hopper::{entries, hopper};
+use crate::hopper::on_hopper;
 
 /// A type's conversion, and the distance from 1 to its next value.
 type Format<T> = (fn(f32) -> T, f64);
@@ -269,21 +269,19 @@ fn a_mistake_in_the_shape_is_named() -> Result<(), Error> {
 
 #[test]
 fn hopper_takes_aligned_tensors() -> Result<(), Error> {
-    let device = hopper()?;
-    // Each stage of keys is filled again. Then the first tile of queries sees no key, and the second only some.
-    check(&device, BF16, one_head(70, 390, 128, false))?;
-    check(&device, F16, one_head(330, 140, 64, true))?;
-    // There are more tiles than blocks.
-    let mut case = one_head(3, 130, 64, false);
-    (case.shape.batches, case.shape.heads, case.shape.key_heads) = (3, 6, 2);
-    check(&device, BF16, case)?;
-
-    let entries = entries(&device)?;
-    assert_eq!(entries.len(), 3, "{entries:?}");
+    let counters = on_hopper(3, |device| {
+        // Each stage of keys is filled again. Then the first tile of queries sees no key, and the second only some.
+        check(device, BF16, one_head(70, 390, 128, false))?;
+        check(device, F16, one_head(330, 140, 64, true))?;
+        // There are more tiles than blocks.
+        let mut case = one_head(3, 130, 64, false);
+        (case.shape.batches, case.shape.heads, case.shape.key_heads) = (3, 6, 2);
+        check(device, BF16, case)
+    })?;
     assert!(
-        entries.iter().all(|entry| entry.contains("_sm90_")),
-        "{entries:?}"
+        counters
+            .iter()
+            .all(|kernel| kernel.total.bank_conflicts == 0)
     );
-    assert!((device.counters()?.iter()).all(|kernel| kernel.total.bank_conflicts == 0));
     Ok(())
 }

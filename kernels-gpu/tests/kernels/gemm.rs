@@ -4,7 +4,7 @@ use half::{bf16, f16};
 use warpsmith::{Device, F8E4M3, Simulator};
 use warpsmith_kernels::matmul::{Error, Factor, Gemm, Output, Shape};
 
-use crate::hopper::{entries, hopper};
+use crate::hopper::on_hopper;
 
 /// What a test needs of a type.
 trait Number: Copy + Into<f32> {
@@ -337,50 +337,44 @@ fn a_buffer_that_does_not_suit_the_batch_is_named() -> Result<(), Error> {
 
 #[test]
 fn hopper_takes_every_layout_whose_rows_are_aligned() -> Result<(), Error> {
-    let device = hopper()?;
-    for transposes in LAYOUTS {
-        // Both blocks of a cluster have rows, and each stage is filled again.
-        let case = Case {
-            sizes: [200, 264, 328],
-            transposes,
+    on_hopper(4, |device| {
+        for transposes in LAYOUTS {
+            // Both blocks of a cluster have rows, and each stage is filled again.
+            let case = Case {
+                sizes: [200, 264, 328],
+                transposes,
+                ..PLAIN
+            };
+            check::<bf16, f32>(device, case)?;
+        }
+        let whole_tile = Case {
+            sizes: [72, 264, 8],
+            alpha: 0.5,
+            beta: -2.0,
             ..PLAIN
         };
-        check::<bf16, f32>(&device, case)?;
-    }
-    let whole_tile = Case {
-        sizes: [72, 264, 8],
-        alpha: 0.5,
-        beta: -2.0,
-        ..PLAIN
-    };
-    check::<f16, f16>(&device, whole_tile)?;
-    let sizes = [136, 264, 656];
-    check::<F8E4M3, bf16>(
-        &device,
-        Case {
-            sizes,
-            transposes: [false, true],
-            ..whole_tile
-        },
-    )?;
-    // There are more tiles than clusters, with gaps between the matrices of A and of C.
-    let strides = Some([24 * 56 + 8, 0, 24 * 40 + 16]);
-    check::<bf16, bf16>(
-        &device,
-        Case {
-            batches: 19,
-            strides,
-            beta: 1.0,
-            ..PLAIN
-        },
-    )?;
-
-    let entries = entries(&device)?;
-    assert_eq!(entries.len(), 4, "{entries:?}");
-    assert!(
-        entries.iter().all(|entry| entry.contains("_sm90_")),
-        "{entries:?}"
-    );
+        check::<f16, f16>(device, whole_tile)?;
+        let sizes = [136, 264, 656];
+        check::<F8E4M3, bf16>(
+            device,
+            Case {
+                sizes,
+                transposes: [false, true],
+                ..whole_tile
+            },
+        )?;
+        // There are more tiles than clusters, with gaps between the matrices of A and of C.
+        let strides = Some([24 * 56 + 8, 0, 24 * 40 + 16]);
+        check::<bf16, bf16>(
+            device,
+            Case {
+                batches: 19,
+                strides,
+                beta: 1.0,
+                ..PLAIN
+            },
+        )
+    })?;
     Ok(())
 }
 

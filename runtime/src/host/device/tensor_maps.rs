@@ -1,6 +1,6 @@
 //! The methods of `Device` that make tensor maps for kernels that were compiled elsewhere.
 
-use warpsmith_abi::tensor_map::Description;
+use warpsmith_abi::tensor_map::{Description, GLOBAL_ALIGN};
 
 use super::Device;
 use crate::host::error::{Error, Result};
@@ -40,7 +40,9 @@ impl Device {
             ..*relative
         };
         description.check().map_err(Error::TensorMap)?;
-        let end = u128::from(relative.address) + description.reach();
+        // A store writes whole chunks of 16 bytes.
+        let chunk = if mode == Mode::Read { 1 } else { GLOBAL_ALIGN };
+        let end = u128::from(relative.address) + description.reach().next_multiple_of(chunk.into());
         let bytes = buffer.len() * size_of::<T>();
         if end > bytes as u128 {
             return Err(Error::TensorBeyondBuffer { end, bytes });
