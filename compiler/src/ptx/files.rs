@@ -1,6 +1,6 @@
 //! The source files that `.loc` lines name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::Path;
 
@@ -32,8 +32,17 @@ impl Files {
             })
     }
 
-    /// The `.file` line of one that has been numbered.
-    pub fn directive(&self, number: u32) -> &str {
-        &self.directives[number as usize - 1]
+    /// The `.file` lines of a module that uses these files, which have been numbered.
+    ///
+    /// `ptxas` lists the files one after another in the line table, and yet refers to them by their numbers. With a gap,
+    /// the table is corrupt, and `nvdisasm` crashes on it. So each lower number gets a name too, which must not be empty.
+    pub fn directives(&self, used: &BTreeSet<u32>) -> String {
+        let directive = |number| match used.contains(&number) {
+            true => self.directives[number as usize - 1].clone(),
+            false => format!("\t.file\t{number} \"-\"\n"),
+        };
+        (1..=used.last().copied().unwrap_or(0))
+            .map(directive)
+            .collect()
     }
 }

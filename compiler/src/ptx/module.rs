@@ -34,16 +34,13 @@ impl<'a> Module<'a> {
                     .filter(|piece| seen.insert((&piece.name, piece.role))),
             );
         }
-        let used: BTreeSet<_> = kernels.iter().flat_map(|kernel| &kernel.files).collect();
+        let used = kernels.iter().flat_map(|kernel| &kernel.files);
         Self {
             head: format!(
                 "{banner}.version {major}.{minor}\n.target {target}\n.address_size 64\n\n"
             ),
             pieces,
-            tail: used
-                .into_iter()
-                .map(|&file| files.directive(file))
-                .collect(),
+            tail: files.directives(&used.copied().collect()),
         }
     }
 
