@@ -125,13 +125,15 @@ fn place(module: &Module, location: Value) -> Option<Place> {
     })
 }
 
-/// The words of an instance's generic arguments, as in `_f32_closure`.
+/// The words of an instance's generic arguments, as in `_f32_main_closure`. A closure is called after the function that it
+/// is in, so that a profiler tells it from the others.
 fn suffix(type_name: &str) -> String {
     const MOST_WORDS: usize = 8;
-    let name = without_modules(type_name);
+    let name = without_modules(&type_name.replace("::{{closure}}", "_closure"));
     let arguments = name.split_once('<').map_or("", |(_, arguments)| arguments);
     let words = arguments
-        .split(|c: char| !c.is_alphanumeric())
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .map(|word| word.trim_matches('_'))
         .filter(|word| !word.is_empty());
     words
         .take(MOST_WORDS)
@@ -197,4 +199,25 @@ fn refuse_twins(found: &[&Identity]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::suffix;
+
+    #[test]
+    fn an_instance_is_named_for_its_arguments() {
+        for (type_name, expected) in [
+            ("a::K", ""),
+            ("a::K<f32, b::Add<u8>, 4>", "_f32_Add_u8_4"),
+            (
+                "a::K<u8, b::c::to_grey::{{closure}}>",
+                "_u8_to_grey_closure",
+            ),
+            ("a::K<b::f<u8>::{{closure}}>", "_f_u8_closure"),
+            ("a::K<b::f::{{closure}}::{{closure}}>", "_f_closure_closure"),
+        ] {
+            assert_eq!(suffix(type_name), expected);
+        }
+    }
 }
