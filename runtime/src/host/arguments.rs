@@ -185,7 +185,11 @@ impl Slots<'_> {
             return Err(Error::Aliased { kernel, parameter });
         }
         accesses.push(access);
-        self.push(&buffer.address)
+        self.push(&buffer.address)?;
+        let draft = &mut *self.draft;
+        let offset = draft.bytes.len() - size_of::<u64>();
+        draft.addresses.push((draft.accesses.len() - 1, offset));
+        Ok(())
     }
 
     fn mismatch(&self) -> Error {

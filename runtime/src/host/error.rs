@@ -109,6 +109,9 @@ pub enum Error {
     /// A copy between a buffer and a slice of another length.
     #[error("the buffer has {buffer} elements, but the slice has {slice}")]
     Length { buffer: usize, slice: usize },
+    /// A buffer's elements do not make an array of this shape.
+    #[error("a buffer of {len} elements cannot be an array of the shape {shape:?}")]
+    ArrayShape { len: usize, shape: Vec<usize> },
     /// A copy between buffers of different lengths.
     #[error("cannot copy {from} elements to a buffer of {to}")]
     CopyLength { from: usize, to: usize },
@@ -205,6 +208,15 @@ pub enum Error {
     /// A graph has no step with this number.
     #[error("there is no step {index}; the graph has {count}, numbered from 0")]
     NoSuchStep { index: usize, count: usize },
+
+    /// A configuration of an [`Autotune`](crate::Autotune) failed, or the device refused them all and this is the first.
+    #[error("cannot tune with the configuration {config}: {cause}")]
+    Tuning { config: String, cause: Box<Error> },
+    /// The closure of an [`Autotune`](crate::Autotune) borrows another library's memory, and gives it back.
+    #[error(
+        "the work uses memory that has been given back to its owner; borrow it outside the closure"
+    )]
+    BorrowEnded,
 
     /// A buffer was passed to a launch on a device other than its own.
     #[error(

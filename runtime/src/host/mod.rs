@@ -3,18 +3,22 @@
 //! The modules are layers, and each imports only from those before it:
 //!
 //! 1. `error`, `message`, `panic`, `properties`, `rows`, `sampler` and `lock` are plain data and a helper for mutexes.
-//!    `instance` finds the code of a `#[kernel]`.
+//!    `instance` finds the code of a `#[kernel]`, and `profile` talks to a profiler.
 //! 2. `backend` has the traits that the GPU and the simulator implement.
 //! 3. `order` keeps the history of work and finds its faults, and `modules` holds loaded code.
 //! 4. `context` owns one backend with its history and its modules, and a `queue` is a stream on a context.
 //! 5. `memory` and `launch` do their work on a queue. `arguments`, `shapes` and `tiles` marshal a typed launch.
 //! 6. `device` is the public face of a queue.
-//! 7. `kernel`, `collections`, `permutation` and `bridge` are entry points that take a `Device`. `maps` are kernels of our own.
+//! 7. `kernel`, `collections`, `permutation`, `autotune`, `arrays` and `bridge` are entry points that take a `Device`.
+//!    `maps` are kernels of our own.
 //!
 //! Files import an item from the module that defines it, and not from the crate's root, so that their
 //! `use` lines show this order.
 
 pub mod arguments;
+#[cfg(feature = "ndarray")]
+mod arrays;
+mod autotune;
 mod backend;
 #[cfg(feature = "cudarc")]
 mod bridge;
@@ -33,6 +37,7 @@ pub(crate) mod modules;
 mod order;
 mod panic;
 mod permutation;
+pub mod profile;
 mod properties;
 mod queue;
 mod rows;
@@ -42,6 +47,7 @@ mod tiles;
 
 pub mod public {
     pub use super::arguments::{Argument, Set, Unset};
+    pub use super::autotune::Autotune;
     pub use super::backend::config::{ClusterPolicy, MemoryDomain, Shape, Trigger};
     pub use super::backend::function::{BankWidth, CachePreference, FunctionAttributes};
     #[cfg(feature = "cudarc")]
@@ -62,6 +68,7 @@ pub mod public {
     pub use super::memory::view::{View, ViewMut};
     pub use super::panic::Panic;
     pub use super::permutation::Permutation;
+    pub use super::profile;
     pub use super::properties::Properties;
     pub use super::queue::event::Event;
     pub use super::queue::graph::Graph;

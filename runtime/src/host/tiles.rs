@@ -26,7 +26,10 @@ macro_rules! maps {
                     .map_err(|problem| misfit(slots, buffer.len(), problem))?;
                 slots.push(&slots.queue.context.backend.encode_tensor_map(&description)?)?;
                 slots.push(&shape.map(|extent| extent as u32))?;
-                $access::<T>::bind(buffer, slots)
+                $access::<T>::bind(buffer, slots)?;
+                // The map holds the address too, so autotuning cannot replace it.
+                slots.draft.addresses.pop();
+                Ok(())
             }
         }
     )*};

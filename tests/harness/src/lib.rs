@@ -138,6 +138,13 @@ impl Control {
         self.export::<extern "C" fn(bool)>("stand_in_stall")(on);
     }
 
+    /// From now on only launches take time: the microseconds that `cost` gives for an entry and its block's threads.
+    pub fn set_clock(&self, cost: extern "C" fn(*const c_char, u32) -> u32) {
+        self.export::<extern "C" fn(extern "C" fn(*const c_char, u32) -> u32)>(
+            "stand_in_set_clock",
+        )(cost);
+    }
+
     /// The allocations, streams, events, modules and graphs that exist.
     pub fn objects(&self) -> usize {
         self.export::<extern "C" fn() -> usize>("stand_in_objects")()

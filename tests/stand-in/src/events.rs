@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
+use crate::clock;
 use crate::state::{Context, Handle};
 use crate::status::{CAPTURED_EVENT, INVALID_HANDLE, INVALID_VALUE, NOT_READY, Status, require};
 use crate::work::{Position, Stream, Work};
@@ -40,7 +41,7 @@ impl Context {
             return Ok(());
         }
         let fire = move |_: &_| {
-            fired.get_or_init(Instant::now);
+            fired.get_or_init(clock::now);
             Ok(())
         };
         self.enqueue(stream, Work::new("record", fire))?;

@@ -4,13 +4,13 @@ use std::slice;
 
 use warpsmith_sim::{Launch, LaunchError, Properties, Signature};
 
-use crate::assembler;
 use crate::state::{Context, Driver, Handle};
 use crate::status::{
     COOPERATIVE_LAUNCH_TOO_LARGE, INVALID_CLUSTER_SIZE, INVALID_VALUE, LAUNCH_FAILED,
     LAUNCH_OUT_OF_RESOURCES, Status, require, violation,
 };
 use crate::work::Work;
+use crate::{assembler, clock};
 
 /// `CUlaunchConfig`.
 #[repr(C)]
@@ -188,6 +188,7 @@ impl Context {
         }
         let (kernel, needs) = (function.kernel.clone(), Some(function.module));
         let work = Work::new("launch", move |gpu| {
+            clock::pass(&kernel.signature().name, volume(block) as u32);
             match gpu.launch(&kernel, &launch, &bytes) {
                 Ok(_) => Ok(()),
                 Err(LaunchError::Fault(fault)) => {

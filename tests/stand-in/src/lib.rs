@@ -18,7 +18,7 @@
 //! It cannot run machine code, so its cubin is the four bytes that start an ELF file, then PTX and a NUL.
 //!
 //! Reading order: `state` is the machine, and `work` runs what is queued on it. `assembler` knows what
-//! `ptxas` does, and `control` is for tests.
+//! `ptxas` does, and `control` and `clock` are for tests.
 //! The other modules are the calls, grouped as `cuda.h` groups them. A pointer passed to one must be as
 //! `cuda.h` asks, which is what each `unsafe` leans on.
 //! The program `copy-modules` writes out what a driver is given of a package, for `ptxas` to check.
@@ -39,6 +39,7 @@ macro_rules! calls {
 
 mod assembler;
 mod captures;
+mod clock;
 mod contexts;
 mod control;
 mod devices;

@@ -13,6 +13,7 @@ use crate::status::{
 
 const ERROR_LOG: u32 = 5;
 const ERROR_LOG_SIZE: u32 = 6;
+const GENERATE_LINE_INFO: u32 = 13;
 const MAX_DYNAMIC_SHARED: u32 = 8;
 /// What a kernel has if no assembler is asked, since the simulator allocates none.
 const REGISTERS: u32 = 32;
@@ -70,6 +71,9 @@ calls! {
         let gpu = driver.context()?.gpu.clone();
         require(ptx.is_ascii(), INVALID_PTX)?;
         let option = |wanted| (0..count as usize).find(|&i| *options.add(i) == wanted).map(|i| *values.add(i));
+        if option(GENERATE_LINE_INFO) != Some(1) {
+            driver.control.note(|| " WITHOUT_LINE_INFO".to_owned());
+        }
         let loaded = gpu.load(ptx).map_err(|error| error.to_string());
         let (loaded, registers) = loaded.and_then(|loaded| Ok((loaded, assembler::registers(ptx)?))).map_err(|error| {
             if let (Some(log), Some(room @ 1..)) = (option(ERROR_LOG), option(ERROR_LOG_SIZE)) {

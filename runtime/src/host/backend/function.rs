@@ -20,6 +20,10 @@ pub trait Function: Any + Send + Sync {
     /// The driver's function, unless this is the simulator.
     fn handle(&self) -> Option<Handle>;
     fn attributes(&self) -> &FunctionAttributes;
+    /// A hash of its module's code. Nothing is tuned on the simulator, which needs none.
+    fn digest(&self) -> u64 {
+        0
+    }
     /// How many blocks fit on one multiprocessor.
     fn occupancy(&self, threads: u32, shared_bytes: usize) -> Result<u32>;
     /// The size of block that keeps the most threads resident.

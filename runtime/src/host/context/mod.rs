@@ -49,6 +49,8 @@ pub struct Draft {
     /// For each slot that is filled, the parameter of the `#[kernel]` that it is a part of.
     pub names: Vec<&'static str>,
     pub accesses: Vec<Access>,
+    /// For each buffer that is passed as a bare address: its index in `accesses`, and where that is in `bytes`.
+    pub addresses: Vec<(usize, usize)>,
     /// Results that are zero if there are no elements, and so no kernel to say so.
     pub zero_if_empty: Vec<Access>,
 }
@@ -58,6 +60,7 @@ impl Draft {
         self.bytes.clear();
         self.names.clear();
         self.accesses.clear();
+        self.addresses.clear();
         self.zero_if_empty.clear();
     }
 }

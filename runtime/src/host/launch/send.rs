@@ -8,9 +8,12 @@ use crate::host::backend::operation::Operation;
 use crate::host::context::Draft;
 use crate::host::error::{Error, Result};
 use crate::host::modules::bounded::Versions;
-use crate::host::modules::loaded::Hidden;
+use crate::host::modules::loaded::{Hidden, Loaded};
 use crate::host::order::history::Mode;
+use crate::host::order::recording::Launched;
+use crate::host::order::spans::Span;
 use crate::host::order::work::Work;
+use crate::host::profile;
 use crate::host::queue::Queue;
 
 /// Validates the launch, and queues or records it.
@@ -25,6 +28,7 @@ pub unsafe fn send(
     work: &mut Work,
     draft: &mut Draft,
 ) -> Result<()> {
+    let _range = profile::range(&kernel.original.name);
     let bounded = kernel.bounded_for(grid.exact_block(), &*queue.context.backend)?;
     let loaded = bounded.as_deref().unwrap_or(&kernel.original);
     let limits = Limits::new(loaded, queue.context.properties());
@@ -107,13 +111,32 @@ pub unsafe fn send(
     };
     // SAFETY: the caller's promise, and the record outlives its stream's work.
     unsafe { work.enqueue(queue.lane, operation, &draft.accesses)? };
-    if copies > 0
+    if recording.is_some()
         && let Some(recording) = work.recordings.current()
     {
         recording.join_last(copies);
+        recording.describe_last(|| describe(loaded, draft));
     }
     if loaded.hidden.is_some() && recording.is_none() {
         work.schedule.lanes[queue.lane].last_launch = work.schedule.count;
     }
     Ok(())
+}
+
+#[cold]
+fn describe(loaded: &Loaded, draft: &Draft) -> Launched {
+    let is_bare = |index| draft.addresses.iter().any(|&(known, _)| known == index);
+    let others = (0..draft.accesses.len()).filter(|&index| !is_bare(index));
+    let statics = loaded.statics.iter().flat_map(|statics| &statics.initial);
+    let statics = statics.map(|(start, bytes)| Span {
+        start: *start,
+        end: start + bytes.len() as u64,
+    });
+    Launched {
+        name: loaded.name.clone(),
+        digest: loaded.entries.general.digest(),
+        addresses: draft.addresses.iter().map(|&(_, offset)| offset).collect(),
+        immovable: others.map(|index| draft.accesses[index].span).collect(),
+        statics: statics.collect(),
+    }
 }

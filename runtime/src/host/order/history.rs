@@ -55,6 +55,8 @@ pub enum Tenure {
 
 pub struct History {
     pub tenure: Tenure,
+    /// Tells it from the histories that have had its key, or will.
+    pub serial: u64,
     /// What a graph holds to keep the memory allocated. There is none for the variables of a module.
     pub allocation: Option<Weak<dyn Send + Sync>>,
     /// Waiting for these is waiting for all work on the allocation. They are apart so that a read need not
@@ -117,6 +119,7 @@ impl History {
     pub fn new(allocation: Option<Weak<dyn Send + Sync>>) -> Self {
         Self {
             tenure: Tenure::Ours,
+            serial: 0,
             allocation,
             reads: Spans::new(),
             writes: Spans::new(),

@@ -1,21 +1,46 @@
 //! The steps of a graph, which are collected while a host thread records it.
 
+use core::cell::Cell;
 use std::collections::HashMap;
 use std::prelude::rust_2024::*;
 use std::sync::{Arc, Weak};
 use std::thread::{self, ThreadId};
 
-use super::history::{Access, Mode};
+use super::history::{Access, History, Mode, Tenure};
 use super::schedule::Schedule;
-use super::spans::Spans;
+use super::spans::{Span, Spans};
 use crate::host::backend::operation::Operation;
+use crate::host::error::{Error, Result};
 
 #[derive(Clone)]
 pub struct Step {
     /// A launch comes with the copies that fill its constant memory.
-    operations: Vec<Operation<'static>>,
+    pub operations: Vec<Operation<'static>>,
     /// Dropping an allocation takes the device's lock, so no step is dropped under it.
     accesses: Vec<(Access, Option<Arc<dyn Send + Sync>>)>,
+    /// The key and the serial number of each history of borrowed memory, which only a rehearsal can have.
+    borrowed: Vec<(usize, u64)>,
+    /// Only a launch in a rehearsal has this.
+    pub launched: Option<Box<Launched>>,
+}
+
+/// What autotuning needs to know of a launch, to tell its code from other code and to run it on other memory.
+#[derive(Clone)]
+pub struct Launched {
+    pub name: String,
+    /// A hash of its module.
+    pub digest: u64,
+    /// Where its parameter bytes hold the address of a buffer.
+    pub addresses: Vec<usize>,
+    /// The memory that it reaches in any other way, such as through a tensor map.
+    pub immovable: Vec<Span>,
+    /// Where the writable statics of its module are.
+    pub statics: Vec<Span>,
+}
+
+std::thread_local! {
+    /// Whether this thread records work for autotuning, which must then not run on any device.
+    pub static REHEARSING: Cell<bool> = const { Cell::new(false) };
 }
 
 /// The graphs that host threads are recording on a device.
@@ -29,8 +54,23 @@ pub struct Recording {
     steps: Vec<Step>,
 }
 
+impl Step {
+    /// Refuses it if any memory that it has borrowed has been given back.
+    pub fn check_borrows(&self, schedule: &Schedule) -> Result<()> {
+        let is_held = |&(key, serial): &(usize, u64)| {
+            let is_same = |it: &History| it.serial == serial && it.tenure == Tenure::Borrowed;
+            schedule.histories.get(key).is_some_and(is_same)
+        };
+        (self.borrowed.iter().all(is_held).then_some(())).ok_or(Error::BorrowEnded)
+    }
+
+    pub fn accesses(&self) -> impl Iterator<Item = &Access> {
+        self.accesses.iter().map(|(access, _)| access)
+    }
+}
+
 impl Recordings {
-    /// Starts one for this thread, which must have none.
+    /// Starts one for this thread. Only a rehearsal starts within another, which it hides until it ends.
     pub fn start(&mut self, fault_record: u64) {
         self.0.push(Recording {
             thread: thread::current().id(),
@@ -42,10 +82,8 @@ impl Recordings {
     /// Ends the one of this thread, if it has one, and gives its steps.
     pub fn end(&mut self) -> Vec<Step> {
         let thread = thread::current().id();
-        let ours = self
-            .0
-            .extract_if(.., |recording| recording.thread == thread);
-        ours.flat_map(|recording| recording.steps).collect()
+        let ours = self.0.iter().rposition(|it| it.thread == thread);
+        ours.map_or_else(Vec::new, |index| self.0.remove(index).steps)
     }
 
     /// The one of this thread.
@@ -53,7 +91,7 @@ impl Recordings {
     pub fn current(&mut self) -> Option<&mut Recording> {
         self.0
             .iter_mut()
-            .find(|recording| recording.thread == thread::current().id())
+            .rfind(|recording| recording.thread == thread::current().id())
     }
 }
 
@@ -63,10 +101,25 @@ impl Recording {
             let history = &schedule.histories[access.allocation];
             (*access, history.allocation.as_ref().and_then(Weak::upgrade))
         };
+        let histories =
+            (accesses.iter()).map(|it| (it.allocation, &schedule.histories[it.allocation]));
+        let borrowed =
+            histories.filter(|(_, it)| matches!(it.tenure, Tenure::Borrowed | Tenure::Returned));
         self.steps.push(Step {
+            borrowed: borrowed
+                .map(|(key, history)| (key, history.serial))
+                .collect(),
             operations: vec![operation.into_owned()],
             accesses: accesses.iter().map(keep).collect(),
+            launched: None,
         });
+    }
+
+    /// Says more of the last step, which is a launch, if this is a rehearsal.
+    pub fn describe_last(&mut self, describe: impl FnOnce() -> Launched) {
+        if let Some(step) = self.steps.last_mut().filter(|_| REHEARSING.get()) {
+            step.launched = Some(Box::new(describe()));
+        }
     }
 
     /// Makes the last step take in the `count` before it, so that none can be replaced without the others.
@@ -75,6 +128,7 @@ impl Recording {
         for later in self.steps.split_off(first + 1) {
             self.steps[first].operations.extend(later.operations);
             self.steps[first].accesses.extend(later.accesses);
+            self.steps[first].borrowed.extend(later.borrowed);
         }
     }
 }

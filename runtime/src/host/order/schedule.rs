@@ -25,6 +25,8 @@ pub struct Schedule {
     pub lanes: Slab<Lane>,
     pub histories: Slab<History>,
     spare_histories: Vec<History>,
+    /// How many histories have been opened.
+    opened: u64,
     /// The kernels that can report a panic, by the number in their tag.
     pub kernel_names: Vec<String>,
 }
@@ -152,6 +154,8 @@ impl Schedule {
     ) -> usize {
         let mut history = (self.spare_histories.pop()).unwrap_or_else(|| History::new(None));
         (history.allocation, history.tenure) = (allocation, tenure);
+        self.opened += 1;
+        history.serial = self.opened;
         self.histories.insert(history)
     }
 

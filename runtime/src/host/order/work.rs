@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::history::{Access, Tenure};
-use super::recording::Recordings;
+use super::recording::{REHEARSING, Recordings};
 use super::schedule::{Point, Schedule};
 use crate::host::backend;
 use crate::host::backend::operation::Operation;
@@ -60,14 +60,17 @@ impl Work {
         match self.recordings.current() {
             Some(recording) => {
                 let tenure = |access: &Access| self.schedule.histories[access.allocation].tenure;
-                if (accesses.iter().map(tenure))
-                    .any(|it| matches!(it, Tenure::Borrowed | Tenure::Returned))
+                // A rehearsal's steps do not outlive the call, and are checked before each run.
+                if !REHEARSING.get()
+                    && (accesses.iter().map(tenure))
+                        .any(|it| matches!(it, Tenure::Borrowed | Tenure::Returned))
                 {
                     return Err(Error::Borrowed("record a graph with"));
                 }
                 recording.add(operation, accesses, &self.schedule);
                 Ok(())
             }
+            None if REHEARSING.get() => Err(Error::OtherDevice("the work that is being tuned")),
             // SAFETY: an allocation is freed, or given back to its owner, only after its uses.
             None => self.schedule.submit(lane, accesses, |stream| unsafe {
                 stream.enqueue(&operation)

@@ -11,6 +11,9 @@ pub mod status {
     pub const NO_DEVICE: u32 = 100;
     pub const NOT_READY: u32 = 600;
     pub const NOT_SUPPORTED: u32 = 801;
+    /// The driver will not run this launch, and nothing has come of it: an invalid value, too many registers, too
+    /// many blocks to be resident, or an invalid cluster.
+    pub const REFUSALS: [u32; 4] = [INVALID_VALUE, 701, 720, 912];
     pub const GRAPH_EXEC_UPDATE_FAILURE: u32 = 910;
     /// The errors after which the context is of no more use.
     pub const STICKY: [u32; 13] = [
@@ -25,6 +28,7 @@ pub const EVENT_BLOCKING_SYNC: c_uint = 1;
 pub const EVENT_DISABLE_TIMING: c_uint = 2;
 pub const JIT_ERROR_LOG: c_uint = 5;
 pub const JIT_ERROR_LOG_SIZE: c_uint = 6;
+pub const JIT_GENERATE_LINE_INFO: c_uint = 13;
 const MEMORY_TYPE_HOST: c_uint = 1;
 pub const MEMORY_TYPE_DEVICE: c_uint = 2;
 const MEMORY_TYPE_ARRAY: c_uint = 3;

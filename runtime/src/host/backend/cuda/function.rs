@@ -124,6 +124,10 @@ impl Function for CudaFunction {
         Some(self.handle)
     }
 
+    fn digest(&self) -> u64 {
+        self.module.digest
+    }
+
     fn attributes(&self) -> &FunctionAttributes {
         &self.attributes
     }

@@ -56,6 +56,17 @@ pub fn count() -> Result<usize> {
         .ok_or_else(driver::no_device)
 }
 
+/// Whether this code of a launch means only that the driver will not run it.
+pub fn is_refusal(code: u32) -> bool {
+    abi::status::REFUSALS.contains(&code)
+}
+
+/// What tells this driver from others: its version of CUDA, and its release where the system shows that.
+pub fn driver_version() -> Result<(c_int, String)> {
+    let release = std::fs::read_to_string("/sys/module/nvidia/version");
+    Ok((Driver::get()?.version, release.unwrap_or_default()))
+}
+
 impl Cuda {
     pub fn open(index: usize) -> Result<Self> {
         let (driver, count) = (Driver::get()?, count()?);

@@ -2,12 +2,13 @@
 
 use core::ffi::CStr;
 use std::ffi::CString;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::prelude::rust_2024::*;
 use std::sync::Arc;
 
 use warpsmith_ptx::{Parameter, Type};
 
-use super::abi::{JIT_ERROR_LOG, JIT_ERROR_LOG_SIZE, status};
+use super::abi::{JIT_ERROR_LOG, JIT_ERROR_LOG_SIZE, JIT_GENERATE_LINE_INFO, status};
 use super::context::Context;
 use super::driver::{get, unless};
 use crate::host::backend::Contents;
@@ -22,6 +23,8 @@ pub struct CudaModule {
     handle: Handle,
     /// The shared memory that a block gets without opting in, and with.
     pub shared_limits: [usize; 2],
+    /// A hash of what it was loaded from.
+    pub digest: u64,
 }
 
 impl CudaModule {
@@ -34,13 +37,15 @@ impl CudaModule {
         image: &[u8],
     ) -> Result<Arc<Self>> {
         let mut log = vec![0u8; LOG_BYTES];
-        let mut options = [JIT_ERROR_LOG, JIT_ERROR_LOG_SIZE];
-        let mut values = [log.as_mut_ptr().expose_provenance(), LOG_BYTES];
+        // The last is off by default. It has the driver keep the `.loc` lines, for profilers.
+        let mut options = [JIT_ERROR_LOG, JIT_ERROR_LOG_SIZE, JIT_GENERATE_LINE_INFO];
+        let mut values = [log.as_mut_ptr().expose_provenance(), LOG_BYTES, 1];
+        let count = options.len() as u32;
         let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
         // SAFETY: the caller's promise, and the options describe `log`.
         let loaded = context.relaxed(|driver| unsafe {
             Ok(get(|module| {
-                driver.cuModuleLoadDataEx(module, image.as_ptr(), 2, options, values)
+                driver.cuModuleLoadDataEx(module, image.as_ptr(), count, options, values)
             }))
         })?;
         if let Err(error @ Error::Driver { .. }) = loaded {
@@ -50,6 +55,7 @@ impl CudaModule {
         }
         Ok(Arc::new(Self {
             handle: loaded?,
+            digest: BuildHasherDefault::<DefaultHasher>::new().hash_one(image),
             context: context.clone(),
             shared_limits: [
                 properties.shared_per_block,

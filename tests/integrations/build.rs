@@ -1,0 +1,5 @@
+//! Builds the test kernels.
+
+fn main() {
+    warpsmith_build::kernels();
+}
