@@ -35,8 +35,10 @@ use store::Entry;
 /// takes the first configuration that it does not refuse.
 ///
 /// ```no_run
-/// # use warpsmith::prelude::*;
-/// # #[kernel] fn saxpy(a: f32, x: &[f32], y: Out<f32>) {}
+/// # mod saxpy {
+/// #     use warpsmith::*;
+/// #     pub fn launch(_: &Device, _: Grid, _: f32, _: &Buffer<f32>, _: &mut Buffer<f32>) -> Result<()> { Ok(()) }
+/// # }
 /// use warpsmith::{Autotune, Device, Grid};
 ///
 /// static THREADS: Autotune<usize> = Autotune::new(&[256, 64, 128, 512]);
