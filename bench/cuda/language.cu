@@ -124,6 +124,8 @@ KERNEL(last_block) {
 // Fills the block's words, for the three kernels that copy them to shared memory and reverse them.
 __device__ unsigned* numbered(unsigned* out) {
     out[G] = G;
+    // With a barrier, `memcpy_async` is a bulk copy, and has no fence of its own for what this kernel wrote.
+    asm volatile("fence.proxy.async.global;" ::: "memory");
     __syncthreads();
     return out + blockIdx.x * blockDim.x;
 }

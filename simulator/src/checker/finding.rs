@@ -55,14 +55,15 @@ pub enum Finding {
         /// Who wrote it, and where.
         earlier: Site,
     },
-    /// A block exited before it had waited for a copy that uses its shared memory. The fault's site is the copy's.
+    /// A block exited before it had waited for a copy or a `wgmma` that uses its shared memory. The fault's site is
+    /// that instruction's.
     #[error(
-        "missing wait: block {block:?} exited before the end of this copy's {access} of its shared memory"
+        "missing wait: block {block:?} exited before the end of this asynchronous {access} of its shared memory"
     )]
     PendingAtExit {
         /// The block's index in the grid.
         block: [u32; 3],
-        /// What the copy does to its shared memory.
+        /// What the instruction does to its shared memory.
         access: AccessKind,
     },
     /// No byte of a read from shared memory has been written in this block.

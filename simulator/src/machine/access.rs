@@ -210,6 +210,18 @@ impl Context<'_> {
         if let Some(counts) = self.counts(first(lanes)) {
             counts.count_access(request, region.owner, lanes, addresses);
         }
+        self.show_checker(request, region, lanes, addresses)
+    }
+
+    /// Shows an access to the checker alone, if that is on.
+    #[inline]
+    pub fn show_checker(
+        &mut self,
+        request: &Request,
+        region: &Region,
+        lanes: Mask,
+        addresses: &Row<u64>,
+    ) -> Outcome {
         let (actor, pc) = (self.actor(), self.user_pc(first(lanes)));
         let Some(checker) = &mut self.worker.checker else {
             return Ok(());

@@ -141,6 +141,9 @@ impl Cluster {
                     self.blocks[rank].live_warps &= !(1 << warp.index);
                     if self.blocks[rank].live_warps == 0 {
                         worker.changed |= self.retire_copies(run, rank)?;
+                        if run.launch.check {
+                            self.check_products_ended(run, rank)?;
+                        }
                     }
                 }
             }

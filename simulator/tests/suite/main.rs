@@ -10,6 +10,7 @@ mod dots;
 mod fuzz;
 mod loading;
 mod matrices;
+mod mbarriers;
 mod memory;
 mod passing;
 mod products;

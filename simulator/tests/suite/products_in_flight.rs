@@ -39,9 +39,10 @@ const WORDS: [(&str, &str); 9] = [
 /// What `c0` ends as in each thread.
 fn outcome(body: &str, launch: &Launch) -> Result<Vec<f32>, FaultKind> {
     let expand = |text: String, (word, meaning): (&str, &str)| text.replace(word, meaning);
-    let body = WORDS
-        .into_iter()
-        .fold(format!("{FILL} {body} st.b32 [own], c0;"), expand);
+    let body = WORDS.into_iter().fold(
+        format!("{FILL} {body} st.b32 [own], c0; COMMIT WAIT 0;"),
+        expand,
+    );
     match rig::launch(
         &rig::module("", &body).replace("sm_90", "sm_90a"),
         launch,
@@ -241,6 +242,10 @@ fn the_whole_warp_group_takes_part() {
         ("READY FROM_A COMMIT WAIT 0;", 96),
         ("READY @%p1 add.u64 %d1, %d1, 1; FROM_A COMMIT WAIT 0;", 128),
         ("READY @%p2 add.u64 %d1, %d1, 1; FROM_A COMMIT WAIT 0;", 128),
+        (
+            "READY PRODUCT {c0, c1, c2, c3}, %d1, %d1, %p2, 1, 1, 0, 0; COMMIT WAIT 0;",
+            128,
+        ),
         ("READY @%p2 INTO_E INTO_C COMMIT WAIT 0;", 128),
     ] {
         assert!(
@@ -253,6 +258,22 @@ fn the_whole_warp_group_takes_part() {
     }
     let found = finding("READY @%p2 exit; INTO_C COMMIT WAIT 0;");
     assert!(matches!(found, Finding::Unreached { absent, .. } if absent == Vec::from_iter(0..32)));
+}
+
+#[test]
+fn a_block_must_not_exit_with_a_product_in_flight() {
+    for body in [
+        "READY INTO_C exit;",
+        "READY INTO_C COMMIT exit;",
+        "READY INTO_C COMMIT INTO_E COMMIT WAIT 1; exit;",
+        "READY @!%p2 exit; INTO_C COMMIT exit;",
+    ] {
+        let pending = Finding::PendingAtExit {
+            block: [0; 3],
+            access: AccessKind::Read,
+        };
+        assert_eq!(finding(body), pending, "{body}");
+    }
 }
 
 #[test]

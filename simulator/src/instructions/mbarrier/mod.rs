@@ -9,7 +9,7 @@ use crate::lanes::vector::scalar;
 use crate::lanes::{Registers, Slot, each, first};
 use crate::machine::{Order, Window};
 use crate::program::{Address, Decoder, Result};
-use state::{MAX_COUNT, State, apply, await_phase, locate};
+use state::{MAX_COUNT, State, apply, await_phase, reset};
 use warpsmith_ptx::Operand;
 use warpsmith_ptx::Type::*;
 
@@ -80,24 +80,24 @@ fn initialize(d: &mut Decoder, window: Window, valid: bool) -> Result {
     let address = d.address(address, window)?;
     d.effect(move |context, lanes| {
         let addresses = context.addresses(address);
+        let mut previous = None;
         for lane in each(lanes) {
-            let (pointer, _) = locate(context, address.window, addresses[lane], lane)?;
-            let bits = match count.map(|count| context.registers.get(count, lane) as i64) {
-                Some(count @ 1..=MAX_COUNT) => State {
-                    expected: count,
-                    pending: count,
-                    ..State::default()
-                }
-                .pack(),
-                Some(count) => {
-                    return Err(
-                        context.illegal(lane, format!("an mbarrier cannot count {count} arrivals"))
-                    );
-                }
-                None => 0,
-            };
-            // SAFETY: `locate` checked 8 bytes of this cluster's shared memory.
-            unsafe { pointer.write_unaligned(bits) };
+            let count = count.map(|count| context.registers.get(count, lane) as i64);
+            // Neighbouring lanes that do the very same count as one, so that a whole warp may set up a barrier.
+            if previous.replace((addresses[lane], count)) == Some((addresses[lane], count)) {
+                continue;
+            }
+            if let Some(count) = count.filter(|count| !(1..=MAX_COUNT).contains(count)) {
+                return Err(
+                    context.illegal(lane, format!("an mbarrier cannot count {count} arrivals"))
+                );
+            }
+            let state = count.map(|count| State {
+                expected: count,
+                pending: count,
+                ..State::default()
+            });
+            reset(context, address.window, addresses[lane], lane, state)?;
         }
         Ok(())
     });
@@ -168,7 +168,7 @@ fn test(d: &mut Decoder, window: Window, tries: bool) -> Result {
         let question = |lane| (addresses[lane], registers.get(phase, lane));
         let mut rest = lanes;
         while rest != 0 {
-            let (leader, (place, phase)) = (first(rest), question(first(rest)));
+            let (place, phase) = question(first(rest));
             let alike = each(rest).filter(|&lane| question(lane) == (place, phase));
             let alike = alike.fold(0, |alike, lane| alike | 1 << lane);
             rest &= !alike;
@@ -177,7 +177,7 @@ fn test(d: &mut Decoder, window: Window, tries: bool) -> Result {
             } else {
                 State::unpack(phase).unwrap_or_default().parity
             };
-            let (state, point) = await_phase(context, address.window, place, leader, parity)?;
+            let (state, point) = await_phase(context, address.window, place, alike, parity)?;
             let ended = state.parity != parity;
             each(alike).for_each(|lane| registers.set_predicate(result, lane, ended));
             if ended {

@@ -2,7 +2,8 @@
 
 use crate::AccessKind;
 use crate::checker::Point;
-use crate::machine::{Context, Outcome, Owner, Request, Window};
+use crate::lanes::{Mask, first};
+use crate::machine::{Context, Outcome, Owner, Region, Request, Window};
 
 /// The most arrivals or bytes that a phase can wait for.
 pub const MAX_COUNT: i64 = (1 << 20) - 1;
@@ -62,37 +63,65 @@ pub struct Change {
     pub is_copy: bool,
 }
 
-pub fn locate(
+fn locate(
     context: &mut Context,
     window: Window,
     address: u64,
     lane: usize,
-) -> Outcome<(*mut u64, (usize, usize))> {
+) -> Outcome<(Region, *mut u64, (usize, usize))> {
     let region = context.locate(&Request::weak(window, AccessKind::Atomic, 8), address, lane)?;
     let Owner::Shared { rank, offset, .. } = region.owner else {
         return Err(context.illegal(lane, "an mbarrier must be in shared memory"));
     };
     let inside = (address - region.start) as usize;
     Ok((
+        region,
         region.host.wrapping_add(inside).cast(),
         (rank.into(), offset as usize + inside),
     ))
+}
+
+/// Gives a barrier its first state or, with none, makes it invalid.
+pub fn reset(
+    context: &mut Context,
+    window: Window,
+    address: u64,
+    lane: usize,
+    state: Option<State>,
+) -> Outcome {
+    let (region, pointer, (rank, offset)) = locate(context, window, address, lane)?;
+    // `cuda::pipeline` runs `inval` with no ordering after most lanes' uses, so that counts as one more use.
+    let kind = state.map_or(AccessKind::Read, |_| AccessKind::Write);
+    let request = Request::weak(window, kind, 8);
+    context.show_checker(&request, &region, 1 << lane, &[address; 32])?;
+    let incoming = &context.blocks[rank].in_flight.incoming;
+    if incoming
+        .iter()
+        .any(|copy| copy.barrier == offset && copy.bytes > 0)
+    {
+        let reason = "a copy that reports to this mbarrier is still in flight";
+        return Err(context.illegal(lane, reason));
+    }
+    // SAFETY: `locate` checked 8 bytes of this cluster's shared memory.
+    unsafe { pointer.write_unaligned(state.map_or(0, State::pack)) };
+    Ok(())
 }
 
 fn read(
     context: &mut Context,
     window: Window,
     address: u64,
-    lane: usize,
+    lanes: Mask,
 ) -> Outcome<(State, *mut u64, (usize, usize))> {
-    let (pointer, place) = locate(context, window, address, lane)?;
+    let (region, pointer, place) = locate(context, window, address, first(lanes))?;
     // SAFETY: `locate` checked 8 bytes of this cluster's shared memory.
-    let state = State::unpack(unsafe { pointer.read_unaligned() });
-    Ok((
-        state.ok_or_else(|| context.illegal(lane, "the mbarrier is not initialised"))?,
-        pointer,
-        place,
-    ))
+    let Some(state) = State::unpack(unsafe { pointer.read_unaligned() }) else {
+        return Err(context.illegal(first(lanes), "the mbarrier is not initialised"));
+    };
+    // As a read, a use races with `init` but not with other uses, and orders nothing beyond its phase.
+    let request = Request::weak(window, AccessKind::Read, 8);
+    context.show_checker(&request, &region, lanes, &[address; 32])?;
+    Ok((state, pointer, place))
 }
 
 /// The rank of the block that has an initialised barrier, and the barrier's offset in its memory.
@@ -102,7 +131,7 @@ pub fn find(
     address: u64,
     lane: usize,
 ) -> Outcome<(usize, usize)> {
-    read(context, window, address, lane).map(|(_, _, place)| place)
+    read(context, window, address, 1 << lane).map(|(_, _, place)| place)
 }
 
 /// Changes a barrier, ends its phase if nothing is left to wait for, and returns its state before.
@@ -113,7 +142,7 @@ pub fn apply(
     lane: usize,
     change: Change,
 ) -> Outcome<u64> {
-    let (before, pointer, (rank, offset)) = read(context, window, address, lane)?;
+    let (before, pointer, (rank, offset)) = read(context, window, address, 1 << lane)?;
     let point = Point::Mbarrier { rank, offset };
     let mut state = State {
         expected: before.expected - change.dropped,
@@ -149,11 +178,11 @@ pub fn await_phase(
     context: &mut Context,
     window: Window,
     address: u64,
-    lane: usize,
+    lanes: Mask,
     parity: bool,
 ) -> Outcome<(State, Point)> {
     loop {
-        let (state, _, (rank, offset)) = read(context, window, address, lane)?;
+        let (state, _, (rank, offset)) = read(context, window, address, lanes)?;
         let point = Point::Mbarrier { rank, offset };
         let incoming = &mut context.blocks[rank].in_flight.incoming;
         let is_due = state.parity == parity && state.pending == 0;
@@ -174,6 +203,6 @@ pub fn await_phase(
             is_copy: true,
             ..Change::default()
         };
-        apply(context, window, address, lane, change)?;
+        apply(context, window, address, first(lanes), change)?;
     }
 }

@@ -15,11 +15,11 @@ use super::context::Worker;
 use super::non_finite::Class;
 use super::warp::{Group, State, Warp};
 use super::{Context, Outcome, Run};
-use crate::Finding;
 use crate::checker::{Queue, Ticket};
 use crate::instructions::{Element, Product, read_factor};
 use crate::lanes::{ALL, Row, Slot, each, first, mask_where};
 use crate::program::Action;
+use crate::{AccessKind, Finding};
 use descriptor::Tile;
 use holders::{Claims, Holders};
 use std::collections::VecDeque;
@@ -70,6 +70,7 @@ struct Pending {
     /// How many groups were committed before it.
     group: u64,
     descriptors: [u64; 2],
+    accumulates: bool,
     operands: [Operand; 2],
     /// What each register of sums starts as, and where that is the result of an earlier product.
     sums: Vec<Row<u64>>,
@@ -190,6 +191,7 @@ impl Context<'_> {
             pc: self.pc,
             group: products.committed,
             descriptors,
+            accumulates,
             operands: [a, b],
             sums,
             claims,
@@ -231,6 +233,25 @@ impl Context<'_> {
 }
 
 impl Cluster {
+    /// Fails if a block whose last thread has exited left a product in flight.
+    pub(super) fn check_products_ended(&self, run: &Run, rank: usize) -> Outcome {
+        let mut warps = self.warps.iter().filter(|warp| warp.rank == rank);
+        let Some((warp, product)) =
+            warps.find_map(|warp| Some((warp, warp.products.queue.front()?)))
+        else {
+            return Ok(());
+        };
+        let block = &self.blocks[rank];
+        let finding = Finding::PendingAtExit {
+            block: block.index,
+            access: AccessKind::Read,
+        };
+        Err(run.fault(
+            run.site(block.number, 32 * warp.index, product.pc),
+            finding.into(),
+        ))
+    }
+
     /// Finishes the products that a warp's group waits for, once all its live warps do.
     pub(super) fn settle_products(
         &mut self,
@@ -267,11 +288,11 @@ impl Cluster {
                 unreachable!("a group waits only at its own operation");
             };
             let due = warp.products.queue.iter().take(warp.products.due(keep));
-            due.map(|it| (it.pc, it.group, it.descriptors))
+            due.map(|it| (it.pc, it.group, it.descriptors, it.accumulates))
         };
         let count = due(index).count();
         if let Some(&other) = live.iter().find(|&&warp| !due(warp).eq(due(index))) {
-            let reason = "the warps of a warp group must wait for the same `wgmma`s, with the same descriptors";
+            let reason = "the warps of a warp group must wait for the same `wgmma`s, with the same descriptors and `scale-d`";
             return Err(self.context(run, worker, other).illegal(0, reason));
         }
         for _ in 0..count {
