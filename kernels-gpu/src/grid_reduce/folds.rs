@@ -16,7 +16,7 @@ pub trait Fold: Plain {
     const IDENTITY: Self::Value;
     /// Whether the operands of `combine` can be swapped, which makes a reduction faster.
     const COMMUTES: bool = false;
-    /// A cheaper `combine` for a total that began as the identity, and one value. A reduction of a fold that commutes then
+    /// A cheaper `combine` for a total that began as the identity, and any value. A reduction of a fold that commutes then
     /// takes its values one at a time.
     const EXTEND: Option<Combine<Self::Value>> = None;
 

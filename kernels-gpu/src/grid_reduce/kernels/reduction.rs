@@ -36,7 +36,7 @@ pub fn reduce<F: Folding>(
     status: Cells<u64>,
     result: Cells<F::Value>,
 ) {
-    let combine = fold.operator();
+    let combine = of_totals(fold);
     let (thread, span) = (thread::index_in_block(), span(inputs.len()));
     let start = block::index() * span;
     let range = [start, inputs.len().min(start + span)];
@@ -133,7 +133,18 @@ fn reduce_range<F: Folding, const RUN: usize, const FEW: usize>(
         }
     );
     let counts = F::MAY_SWAP || warp::lane() == 0;
-    block::reduce(if counts { total } else { identity }, fold.operator())
+    block::reduce(if counts { total } else { identity }, of_totals(fold))
+}
+
+/// The operator for two totals.
+#[inline(always)]
+fn of_totals<F: Folding>(fold: F) -> impl Fn(F::Value, F::Value) -> F::Value + Copy {
+    let combine = fold.operator();
+    #[inline(always)]
+    move |earlier, later| match F::ONE_AT_A_TIME {
+        Some(extend) => extend(earlier, later),
+        None => combine(earlier, later),
+    }
 }
 
 /// `total`, combined with this lane's runs, or with the whole warp's if their order matters.
