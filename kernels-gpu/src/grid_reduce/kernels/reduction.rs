@@ -20,9 +20,8 @@ const MOST_BLOCKS: usize = 2048;
 /// The elements that each block reduces.
 #[inline(always)]
 pub fn span(len: usize) -> usize {
-    len.div_ceil(MOST_BLOCKS)
-        .max(1)
-        .next_multiple_of(THREADS * RUN * ROUNDS)
+    const CHUNK: usize = THREADS * RUN * ROUNDS;
+    (len.saturating_sub(1) / (MOST_BLOCKS * CHUNK) + 1) * CHUNK
 }
 
 /// Each block reduces its span, and the one that ends last reduces their results, in their order.
@@ -132,8 +131,24 @@ fn reduce_range<F: Folding, const RUN: usize, const FEW: usize>(
             );
         }
     );
-    let counts = F::MAY_SWAP || warp::lane() == 0;
-    block::reduce(if counts { total } else { identity }, of_totals(fold))
+    // `block::reduce` would spend selections on keeping the lanes in order. Here their order does not matter, or each
+    // has the warp's total already.
+    let (combine, totals) = (
+        of_totals(fold),
+        shared![F::Value; block::MAX_THREADS / LANES],
+    );
+    if F::MAY_SWAP {
+        unrolled!(for step in 0..5 => total = combine(total, warp::shuffle_xor(total, 1 << step)));
+    }
+    if warp::lane() == 0 {
+        totals.set(warp::index(), total);
+    }
+    block::sync();
+    let total = (1..warps).fold(totals.get(0), |total, warp| {
+        combine(total, totals.get(warp))
+    });
+    block::sync();
+    total
 }
 
 /// The operator for two totals.
