@@ -57,6 +57,7 @@ pub fn rerun(driver: &Path, settings: &[(&str, &str)], arguments: &[&str]) -> St
         .env(FOUND, stand_in())
         .env_remove("WARPSMITH_DEVICE")
         .env_remove("WARPSMITH_CHECK")
+        .env_remove("WARPSMITH_POOL")
         .env_remove("WARPSMITH_STOP_AT_NAN")
         .env_remove("WARPSMITH_SEED");
     let output = command
@@ -72,7 +73,7 @@ pub fn rerun(driver: &Path, settings: &[(&str, &str)], arguments: &[&str]) -> St
     text
 }
 
-/// Runs `body` on the stand-in, with two GPUs, in a process of its own that runs only the calling test.
+/// Runs `body` on the stand-in, with two GPUs and the pool, in a process of its own that runs only the calling test.
 pub fn on_stand_in(body: impl FnOnce(&Control) -> Outcome) {
     on_stand_in_with(&[], body);
 }
@@ -86,7 +87,11 @@ pub fn on_stand_in_with(more: &[(&str, &str)], body: impl FnOnce(&Control) -> Ou
         body(&control).unwrap();
         return assert_eq!(control.objects(), 0, "the test leaked");
     }
-    let settings = [("STAND_IN_GPUS", "9.0,8.6"), ("WARPSMITH_DEVICE", "cuda:0")];
+    let settings = [
+        ("STAND_IN_GPUS", "9.0,8.6"),
+        ("WARPSMITH_DEVICE", "cuda:0"),
+        ("WARPSMITH_POOL", "1"),
+    ];
     rerun(
         &stand_in(),
         &[&settings, more].concat(),

@@ -35,7 +35,11 @@ impl Drop for Session<'_> {
 /// What `work` queues up to any error, as steps that can run on `queue`.
 pub fn rehearse(queue: &Queue, work: impl FnOnce() -> Result<()>) -> (Vec<Step>, Result<()>) {
     let (context, mut steps) = (&*queue.context, Vec::new());
-    context.lock().work.recordings.start(queue.fault_record);
+    context
+        .lock()
+        .work
+        .recordings
+        .start(queue.fault_record, true);
     let session = Session {
         context,
         steps: &mut steps,

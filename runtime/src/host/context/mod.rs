@@ -5,6 +5,7 @@
 mod leftovers;
 
 use core::any::Any;
+use core::sync::atomic::AtomicBool;
 use std::prelude::rust_2024::*;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
@@ -28,6 +29,8 @@ pub struct Context {
     pub returned: Condvar,
     /// Reads fault records and new statics without waiting for anything else.
     pub idle: Arc<dyn Stream>,
+    /// Whether any queue has ever been on another library's stream. The first one in a borrowed `CUcontext` is.
+    pub has_foreign_streams: AtomicBool,
     pub backend: Box<dyn Backend>,
 }
 
@@ -73,6 +76,7 @@ impl Context {
             state: Mutex::new(state),
             returned: Condvar::new(),
             idle: backend.stream(0)?,
+            has_foreign_streams: AtomicBool::new(false),
             backend,
         }))
     }
@@ -108,6 +112,7 @@ impl Context {
     /// The lock, for something that a graph cannot hold.
     pub fn lock_to(&self, action: &'static str) -> Result<MutexGuard<'_, State>> {
         let mut state = self.lock();
+        state.work.recordings.refuse_other_rehearsal()?;
         match state.work.recordings.current() {
             Some(_) => Err(Error::Recording(action)),
             None => Ok(state),

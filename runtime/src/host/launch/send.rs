@@ -42,6 +42,7 @@ pub unsafe fn send(
         if recording.is_some() {
             return Err(Error::Recording("record an event"));
         }
+        queue.stream.refuse_capture()?;
         let marker = work.marker(id)?;
         if marker.timing {
             return Err(Error::TimedEvent {

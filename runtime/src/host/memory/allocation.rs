@@ -84,6 +84,7 @@ impl Allocation {
             key: schedule.open_history(None, Tenure::Borrowed),
             memory: Memory::Nothing,
         };
+        schedule.histories[borrowed.key].home = queue.lane;
         schedule.note(
             queue.lane,
             &[borrowed.access(start, bytes, Mode::Reset)],

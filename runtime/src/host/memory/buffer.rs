@@ -149,6 +149,7 @@ impl<T: Plain> Buffer<T> {
         let (fill, accesses) = (buffer.filling(pattern), [buffer.access(Mode::Reset)]);
         let mut state = queue.context.lock();
         let work = &mut state.work;
+        work.recordings.refuse_other_rehearsal()?;
         // SAFETY: the fill covers the buffer and no more.
         let send = |stream: &dyn Stream| unsafe { stream.enqueue(&fill) };
         work.schedule.submit(queue.lane, &accesses, send)?;

@@ -55,6 +55,8 @@ pub enum Tenure {
 
 pub struct History {
     pub tenure: Tenure,
+    /// For borrowed memory, the lane on which it goes back to its owner.
+    pub home: usize,
     /// Tells it from the histories that have had its key, or will.
     pub serial: u64,
     /// What a graph holds to keep the memory allocated. There is none for the variables of a module.
@@ -119,6 +121,7 @@ impl History {
     pub fn new(allocation: Option<Weak<dyn Send + Sync>>) -> Self {
         Self {
             tenure: Tenure::Ours,
+            home: 0,
             serial: 0,
             allocation,
             reads: Spans::new(),

@@ -51,6 +51,8 @@ pub struct Recording {
     thread: ThreadId,
     /// That of the stream on which the graph will run.
     pub fault_record: u64,
+    /// Whether it is for autotuning, and not for a graph.
+    pub is_rehearsal: bool,
     steps: Vec<Step>,
 }
 
@@ -71,10 +73,11 @@ impl Step {
 
 impl Recordings {
     /// Starts one for this thread. Only a rehearsal starts within another, which it hides until it ends.
-    pub fn start(&mut self, fault_record: u64) {
+    pub fn start(&mut self, fault_record: u64, is_rehearsal: bool) {
         self.0.push(Recording {
             thread: thread::current().id(),
             fault_record,
+            is_rehearsal,
             steps: Vec::new(),
         });
     }
@@ -84,6 +87,15 @@ impl Recordings {
         let thread = thread::current().id();
         let ours = self.0.iter().rposition(|it| it.thread == thread);
         ours.map_or_else(Vec::new, |index| self.0.remove(index).steps)
+    }
+
+    /// Refuses work on this device while this thread rehearses on another.
+    #[inline]
+    pub fn refuse_other_rehearsal(&mut self) -> Result<()> {
+        match REHEARSING.get() && !self.current().is_some_and(|it| it.is_rehearsal) {
+            true => Err(Error::OtherDevice("the work that is being tuned")),
+            false => Ok(()),
+        }
     }
 
     /// The one of this thread.
@@ -117,7 +129,7 @@ impl Recording {
 
     /// Says more of the last step, which is a launch, if this is a rehearsal.
     pub fn describe_last(&mut self, describe: impl FnOnce() -> Launched) {
-        if let Some(step) = self.steps.last_mut().filter(|_| REHEARSING.get()) {
+        if let Some(step) = self.steps.last_mut().filter(|_| self.is_rehearsal) {
             step.launched = Some(Box::new(describe()));
         }
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::history::{Access, Tenure};
-use super::recording::{REHEARSING, Recordings};
+use super::recording::Recordings;
 use super::schedule::{Point, Schedule};
 use crate::host::backend;
 use crate::host::backend::operation::Operation;
@@ -57,11 +57,12 @@ impl Work {
         operation: Operation,
         accesses: &[Access],
     ) -> Result<()> {
+        self.recordings.refuse_other_rehearsal()?;
         match self.recordings.current() {
             Some(recording) => {
                 let tenure = |access: &Access| self.schedule.histories[access.allocation].tenure;
                 // A rehearsal's steps do not outlive the call, and are checked before each run.
-                if !REHEARSING.get()
+                if !recording.is_rehearsal
                     && (accesses.iter().map(tenure))
                         .any(|it| matches!(it, Tenure::Borrowed | Tenure::Returned))
                 {
@@ -70,7 +71,6 @@ impl Work {
                 recording.add(operation, accesses, &self.schedule);
                 Ok(())
             }
-            None if REHEARSING.get() => Err(Error::OtherDevice("the work that is being tuned")),
             // SAFETY: an allocation is freed, or given back to its owner, only after its uses.
             None => self.schedule.submit(lane, accesses, |stream| unsafe {
                 stream.enqueue(&operation)

@@ -90,6 +90,8 @@ impl Event {
 
     /// Moves it to the end of what is on `queue`.
     pub(in crate::host) fn record_on(&self, queue: &Queue) -> Result<()> {
+        // Whatever waited for it would be drawn into the capture, unknown to us.
+        queue.stream.refuse_capture()?;
         let work = &mut queue.context.lock_to("record an event")?.work;
         let end = work.schedule.end_for_wait(queue.lane);
         let marker = work.marker(self.id)?;
@@ -103,6 +105,7 @@ impl Event {
 
     /// Makes the later work on `queue` wait for it.
     pub(in crate::host) fn hold_back(&self, queue: &Queue) -> Result<()> {
+        queue.stream.refuse_capture()?;
         let work = &mut queue.context.lock_to("wait for an event")?.work;
         let marker = work.marker(self.id)?;
         marker.event.hold_back(&*queue.stream)?;

@@ -126,7 +126,7 @@ fn record_steps(queue: &Queue, work: impl FnOnce() -> Result<()>) -> Result<Vec<
         .lock_to("record another graph")?
         .work
         .recordings
-        .start(queue.fault_record);
+        .start(queue.fault_record, false);
     let session = Session(&queue.context);
     work().map(|()| session.end())
 }

@@ -8,6 +8,7 @@ pub mod graph;
 pub mod pending;
 mod waiter;
 
+use core::sync::atomic::Ordering::Relaxed;
 use std::borrow::Cow;
 use std::io::{self, Write};
 use std::prelude::rust_2024::*;
@@ -118,6 +119,7 @@ impl Queue {
 
     fn new(context: Arc<Context>, stream: Arc<dyn Stream>, priority: i32) -> Result<Arc<Self>> {
         let (backend, size) = (&context.backend, size_of::<Record>());
+        (context.has_foreign_streams).fetch_or(stream.is_foreign(), Relaxed);
         let marker = backend.event(false)?;
         let fault_record = context
             .with_room(|| backend.allocate(size))?

@@ -4,9 +4,10 @@ use core::fmt;
 use core::future::Future;
 use core::mem::replace;
 use core::pin::Pin;
+use core::sync::atomic::Ordering::Relaxed;
 use core::task::{self, Poll, Waker};
 use std::prelude::rust_2024::*;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use super::Queue;
 use super::waiter::Waiter;
@@ -22,8 +23,19 @@ use crate::host::order::schedule::Point;
 ///
 /// It borrows nothing, and the work goes on whether or not it is polled. A kernel's panic is its error. It can be
 /// dropped or forgotten at any time, and the panic then comes back from the stream's next wait.
+///
+/// Once a device has used another library's stream, dropping one may wait for its work, so that nothing of it uses
+/// that stream or its context later. One that is forgotten still does, so their owner must then never destroy them.
 #[must_use = "it gives the result, and any kernel's panic, only when it is awaited"]
-pub struct Pending<T>(Arc<Mutex<Progress<T>>>);
+pub struct Pending<T> {
+    progress: Arc<Mutex<Progress<T>>>,
+    /// The waiter takes it out, and holds the lock while it runs.
+    job: Arc<Mutex<Option<Job>>>,
+    context: Weak<Context>,
+}
+
+/// Waits, stores the result, and gives the task to wake.
+type Job = Box<dyn FnOnce() -> Option<Waker> + Send>;
 
 enum Progress<T> {
     Waiting(Option<Waker>),
@@ -77,9 +89,11 @@ impl Mark {
 
 impl<T: 'static> Pending<T> {
     pub(in crate::host) fn failed(error: Error) -> Self {
-        Self(Arc::new(Mutex::new(Progress::Ended(Box::new(|| {
-            Err(error)
-        })))))
+        Self {
+            progress: Arc::new(Mutex::new(Progress::Ended(Box::new(|| Err(error))))),
+            job: Arc::default(),
+            context: Weak::new(),
+        }
     }
 
     /// Once `mark` is passed, `waiter` calls `prepare`. What that returns gives the result, if there was no fault.
@@ -93,16 +107,42 @@ impl<T: 'static> Pending<T> {
             Err(error) => return Self::failed(error),
         };
         let progress = Arc::new(Mutex::new(Progress::Waiting(None)));
-        let pending = Self(progress.clone());
-        waiter.run(Box::new(move || {
+        let (context, shared) = (Arc::downgrade(&mark.context), progress.clone());
+        let job: Job = Box::new(move || {
             let prepared = mark.wait().map(|()| prepare());
             let finish = move || prepared.and_then(|give| mark.collect().and_then(|()| give()));
-            let before = replace(&mut *lock(&progress), Progress::Ended(Box::new(finish)));
-            if let Progress::Waiting(Some(waker)) = before {
+            match replace(&mut *lock(&shared), Progress::Ended(Box::new(finish))) {
+                Progress::Waiting(waker) => waker,
+                _ => None,
+            }
+        });
+        let job = Arc::new(Mutex::new(Some(job)));
+        let queued = job.clone();
+        waiter.run(Box::new(move || {
+            let mut running = lock(&queued);
+            let waker = running.take().and_then(|job| job());
+            // Waking a task may drop it, and this future with it.
+            drop(running);
+            if let Some(waker) = waker {
                 waker.wake();
             }
         }));
-        pending
+        Self {
+            progress,
+            job,
+            context,
+        }
+    }
+}
+
+impl<T> Drop for Pending<T> {
+    fn drop(&mut self) {
+        // The job and its result hold queues, whose streams another library may destroy once this has returned.
+        if (self.context.upgrade()).is_some_and(|it| it.has_foreign_streams.load(Relaxed)) {
+            let job = lock(&self.job).take();
+            let result = replace(&mut *lock(&self.progress), Progress::Taken);
+            drop((job, result));
+        }
     }
 }
 
@@ -110,7 +150,7 @@ impl<T> Future for Pending<T> {
     type Output = Result<T>;
 
     fn poll(self: Pin<&mut Self>, task: &mut task::Context) -> Poll<Result<T>> {
-        let mut progress = lock(&self.0);
+        let mut progress = lock(&self.progress);
         if let Progress::Waiting(waker) = &mut *progress {
             *waker = Some(task.waker().clone());
             return Poll::Pending;

@@ -3,12 +3,15 @@
 use std::pin::Pin;
 use std::sync::{Arc, mpsc};
 use std::task::{Context, Wake, Waker};
+use std::thread;
+use std::time::Duration;
 
 use pollster::block_on;
-use warpsmith::{Event, Grid};
+use warpsmith::{Device, Event, Grid};
 use warpsmith_harness::{on_stand_in, on_stand_in_with};
 use warpsmith_tests::elementwise::add;
 
+use super::frameworks::framework;
 use crate::{device, refused};
 
 const ONE: Grid = Grid::linear(1);
@@ -76,6 +79,29 @@ fn downloads_in_a_loop_share_their_pinned_memory() {
 fn a_lost_device_wakes_the_task() {
     on_stand_in_with(&[("STAND_IN_FAIL", "cuEventSynchronize=700")], |_| {
         refused(block_on(device().synchronize_async()), "the device is lost");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_dropped_future_is_done_with_a_foreign_stream() {
+    on_stand_in(|control| {
+        let stream = framework();
+        let (context, handle) = (stream.context().cu_ctx(), stream.cu_stream());
+        let before = control.objects();
+        // SAFETY: both outlive the device and its futures.
+        let device = unsafe { Device::from_raw(context.cast(), handle.cast())? };
+        let values = device.upload(&[1u32])?;
+        control.stall(true);
+        let futures = (device.synchronize_async(), values.download_async());
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                thread::sleep(Duration::from_millis(200));
+                control.stall(false);
+            });
+            drop((futures, values, device));
+            assert_eq!(control.objects(), before);
+        });
         Ok(())
     });
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cudarc::driver::sys::{CUgraphInstantiate_flags as Flags, CUstreamCaptureMode as Mode};
 use cudarc::driver::{CudaGraph, CudaSlice, CudaStream, DriverError, result};
 use pollster::block_on;
-use warpsmith::{Bridge, Device, Grid, Result};
+use warpsmith::{Bridge, Device, Event, Grid, Result, Trigger};
 use warpsmith_harness::on_stand_in;
 use warpsmith_tests::constants::broadcast;
 use warpsmith_tests::elementwise::add;
@@ -13,6 +13,7 @@ use warpsmith_tests::panics::formatted;
 use warpsmith_tests::stepping::{advance, step};
 
 use super::frameworks::{call, framework};
+use crate::modules::portable;
 use crate::refused;
 
 const ONE: Grid = Grid::linear(1);
@@ -176,6 +177,78 @@ fn what_would_break_the_capture_is_refused_and_other_streams_go_on() {
         })?;
         graph.launch()?;
         assert_eq!(values.download()?, [1]);
+        Ok(())
+    });
+}
+
+#[test]
+fn an_event_cannot_draw_our_stream_into_a_capture() {
+    on_stand_in(|_| {
+        let (stream, device) = (framework(), Device::cuda(0)?);
+        let bridge = Bridge::borrow(&device, &stream)?;
+        let (event, mut values) = (Event::new(&device)?, bridge.zeros(1)?);
+        device.record(&event)?;
+        let graph = capture(&stream, || {
+            for result in [
+                bridge.record(&event),
+                bridge.wait_for(&event),
+                add::launch(
+                    &bridge,
+                    ONE.programmatic_event(&event, Trigger::Signal),
+                    5,
+                    &mut values,
+                ),
+            ] {
+                refused(result, "while its owner captures it");
+            }
+            device.wait_for(&event)?;
+            add::launch(&bridge, ONE, 1, &mut values)
+        })?;
+        graph.launch()?;
+        assert_eq!(values.download()?, [1]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_module_that_is_dropped_in_a_capture_stays_as_long_as_the_device() {
+    on_stand_in(|control| {
+        let (stream, device) = (framework(), Device::cuda(0)?);
+        let bridge = Bridge::borrow(&device, &stream)?;
+        let (module, mut values) = (portable(&device)?, bridge.zeros(1)?);
+        let graph = capture(&stream, || {
+            control.take_log();
+            drop(module);
+            assert!(!control.take_log().contains("cuModuleUnload"));
+            add::launch(&bridge, ONE, 1, &mut values)
+        })?;
+        graph.launch()?;
+        assert_eq!(values.download()?, [1]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_capture_refuses_memory_that_was_borrowed_on_another_stream() {
+    on_stand_in(|_| {
+        let (stream, device) = (framework(), Device::cuda(0)?);
+        let elsewhere = stream.context().new_stream()?;
+        let (bridge, lender) = (
+            Bridge::borrow(&device, &stream)?,
+            Bridge::borrow(&device, &elsewhere)?,
+        );
+        let (mut theirs, mut values) = (elsewhere.alloc_zeros(1)?, bridge.zeros(1)?);
+        let mut cross = || lender.with(&mut theirs, |theirs| add::launch(&bridge, ONE, 1, theirs));
+        let graph = capture(&stream, || {
+            refused(cross(), "while its owner captures it");
+            add::launch(&bridge, ONE, 1, &mut values)
+        })?;
+        cross()?;
+        graph.launch()?;
+        assert_eq!(
+            (first(&elsewhere, &theirs), values.download()?),
+            (1, vec![1])
+        );
         Ok(())
     });
 }

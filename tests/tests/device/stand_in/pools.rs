@@ -145,3 +145,21 @@ fn a_device_with_no_pools_waits_before_it_frees() {
 fn the_pool_can_be_turned_off() {
     on_stand_in_with(&[("WARPSMITH_POOL", "0")], waits_and_frees);
 }
+
+#[test]
+fn by_default_there_is_no_pool_where_a_peer_could_want_the_memory() {
+    on_stand_in_with(&[("WARPSMITH_POOL", "")], waits_and_frees);
+}
+
+#[test]
+fn by_default_a_single_gpu_has_a_pool() {
+    on_stand_in_with(
+        &[("WARPSMITH_POOL", ""), ("STAND_IN_GPUS", "9.0")],
+        |control| {
+            let device = device();
+            let calls = control.calls(|| device.empty::<u8>(1).map(drop));
+            assert_eq!(calls, ["cuMemAllocFromPoolAsync grows", "cuMemFreeAsync"]);
+            Ok(())
+        },
+    );
+}

@@ -1,6 +1,7 @@
 //! A GPU's context, and the rules for waiting on it and for giving things back to it.
 
 use core::ffi::c_int;
+use core::mem::take;
 use core::sync::atomic::{AtomicBool, Ordering};
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::prelude::rust_2024::*;
@@ -8,6 +9,7 @@ use std::sync::Mutex;
 
 use super::abi::CAPTURE_MODE_RELAXED;
 use super::driver::{self, Driver, get};
+use super::stream::is_capturing;
 use crate::host::backend::handle::{Handle, Owner};
 use crate::host::error::Result;
 use crate::host::lock::lock;
@@ -17,8 +19,11 @@ pub struct Context {
     pub handle: Handle,
     /// Set if the context is another library's.
     _owner: Option<Owner>,
-    /// The streams that run our work. Waiting for the whole context would break another library's capture.
-    pub streams: Mutex<Vec<Handle>>,
+    /// The streams that run our work, and whether each is another library's. Waiting for the whole context would
+    /// break that library's capture.
+    pub streams: Mutex<Vec<(Handle, bool)>>,
+    /// The modules that were dropped during a capture.
+    kept_modules: Mutex<Vec<Handle>>,
     /// Set once a wait has failed for good, after which work may still use anything.
     unsure: AtomicBool,
 }
@@ -53,6 +58,7 @@ impl Context {
             handle,
             _owner: owner,
             streams: Mutex::default(),
+            kept_modules: Mutex::default(),
             unsure: AtomicBool::new(false),
         }
     }
@@ -94,11 +100,26 @@ impl Context {
         self.wait(|driver| unsafe { driver.cuStreamSynchronize(stream) })
     }
 
-    pub fn wait_for_all_streams(&self) {
-        for &stream in &*lock(&self.streams) {
+    /// Unloads a module after all our work. A stream in a capture cannot be waited for, and its graph may have the
+    /// module's kernels, so then the module stays until this is dropped.
+    ///
+    /// # Safety
+    ///
+    /// No function of the module may be left.
+    pub unsafe fn unload(&self, module: Handle) {
+        let streams = lock(&self.streams);
+        // SAFETY: a stream is live while it is listed.
+        let ask = |stream| unsafe { is_capturing(self.bind()?, stream) };
+        if (streams.iter()).any(|&(stream, is_foreign)| is_foreign && ask(stream).unwrap_or(true)) {
+            return lock(&self.kept_modules).push(module);
+        }
+        for &(stream, _) in &*streams {
             // A lost context reports itself at the next call.
             let _ = self.wait_for_stream(stream);
         }
+        drop(streams);
+        // SAFETY: the caller's promise, and no launch of it is left.
+        self.release(|driver| unsafe { driver.cuModuleUnload(module) });
     }
 
     pub fn is_unsure(&self) -> bool {
@@ -111,6 +132,16 @@ impl Context {
         // A destructor has nobody to tell of a refusal, so it tries once more.
         if !self.is_unsure() && was_refused(&attempt()) {
             let _ = attempt();
+        }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        let kept = take(&mut *lock(&self.kept_modules));
+        for module in kept {
+            // SAFETY: that held when it was kept.
+            unsafe { self.unload(module) };
         }
     }
 }

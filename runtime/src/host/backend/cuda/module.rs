@@ -131,9 +131,7 @@ impl CudaModule {
 
 impl Drop for CudaModule {
     fn drop(&mut self) {
-        self.context.wait_for_all_streams();
-        // SAFETY: no function of the module is left, and no launch of one.
-        self.context
-            .release(|driver| unsafe { driver.cuModuleUnload(self.handle) });
+        // SAFETY: each function holds its module.
+        unsafe { self.context.unload(self.handle) };
     }
 }

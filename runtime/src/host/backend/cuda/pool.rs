@@ -18,14 +18,25 @@ pub struct CudaPool {
     handle: Handle,
 }
 
+/// What `WARPSMITH_POOL` says, or else whether there is only one GPU.
+///
+/// Enabling peer access, as NCCL does, does not reach pooled memory. `cuMemPoolSetAccess` would, but with some drivers
+/// it makes `cuMemcpyPeerAsync` lose its data silently: <https://github.com/JuliaGPU/CUDA.jl/pull/3112>.
+fn is_wanted() -> Result<bool> {
+    match std::env::var_os("WARPSMITH_POOL") {
+        Some(value) if !value.is_empty() => Ok(value != "0"),
+        _ => Ok(super::count()? == 1),
+    }
+}
+
 impl CudaPool {
-    /// Our pool on a GPU, unless it has no pools or `WARPSMITH_POOL=0` turns ours off.
+    /// Our pool on a GPU, unless it has no pools or ours [is not wanted](is_wanted).
     ///
     /// It is not the GPU's default pool, whose settings belong to the whole program. All devices on the GPU share
     /// it, so that none hoards what another needs, and it is never destroyed.
     pub fn open(context: &Arc<Context>, device: c_int) -> Result<Option<Self>> {
         static POOLS: Mutex<BTreeMap<c_int, Handle>> = Mutex::new(BTreeMap::new());
-        if std::env::var_os("WARPSMITH_POOL").is_some_and(|value| value == "0") {
+        if !is_wanted()? {
             return Ok(None);
         }
         // SAFETY: the device is one that the driver gave, and the pointers are to locals.

@@ -45,7 +45,7 @@ impl CudaStream {
     }
 
     fn register(context: &Arc<Context>, handle: Handle, owner: Option<Owner>) -> Self {
-        lock(&context.streams).push(handle);
+        lock(&context.streams).push((handle, owner.is_some()));
         Self {
             context: context.clone(),
             handle,
@@ -83,7 +83,10 @@ impl Drop for CudaStream {
     fn drop(&mut self) {
         let _ = self.synchronize();
         let mut streams = lock(&self.context.streams);
-        if let Some(index) = streams.iter().position(|&stream| stream == self.handle) {
+        if let Some(index) = streams
+            .iter()
+            .position(|&(stream, _)| stream == self.handle)
+        {
             streams.swap_remove(index);
         }
         if self.owner.is_none() {

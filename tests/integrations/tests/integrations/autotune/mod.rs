@@ -94,6 +94,27 @@ fn a_winner_that_is_refused_at_another_size_gives_way_unless_it_has_begun() -> R
 }
 
 #[test]
+fn tuned_work_stays_out_of_the_graphs_of_another_device() -> Result<()> {
+    static THREADS: Autotune<usize> = Autotune::new(&[32, 64]);
+    let (device, other) = (Device::simulator()?, Device::simulator()?);
+    let mut values = other.zeros(1)?;
+    let mut stray = || add::launch(&other, Grid::linear(1), 1, &mut values);
+    let mut graph = other.graph(&mut stray)?;
+    let records = THREADS.launch(&device, [], |_| other.graph(&mut stray).map(drop));
+    let replays = THREADS.launch(&device, [], |_| graph.replay());
+    let around = other.graph(|| {
+        refused(THREADS.launch(&device, [], |_| stray()), "being tuned");
+        let fills = THREADS.launch(&device, [], |_| other.zeros::<u32>(1).map(drop));
+        refused(fills, "being tuned");
+        Ok(())
+    })?;
+    refused(records, "being tuned");
+    refused(replays, "being tuned");
+    assert_eq!((around.steps(), values.download()?), (0, vec![0]));
+    Ok(())
+}
+
+#[test]
 fn mistakes_name_the_configuration_and_run_nothing() -> Result<()> {
     static THREADS: Autotune<usize> = Autotune::new(&[2048, 4096]);
     let (device, other) = (Device::simulator()?, Device::simulator()?);
