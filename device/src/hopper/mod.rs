@@ -30,9 +30,12 @@
 //! ```
 //!
 //! Reading order: `roles` splits the block, and `memory` lays out what the roles share. `barrier` is how they wait.
-//! `tile` and `source` are what is copied, and `pipeline` passes it on. `view` and `product` multiply it.
+//! `tile` and `source` are what is copied, and `pipeline` passes it on. `view` and `factor` describe it to
+//! the tensor cores, and `product` multiplies it.
 
 mod barrier;
+#[cfg(feature = "half")]
+mod factor;
 mod memory;
 #[cfg(feature = "half")]
 mod outlet;
@@ -54,8 +57,9 @@ pub use tile::{SharedTile, Tiles};
 pub use turns::Turns;
 #[cfg(feature = "half")]
 pub use {
+    factor::{Element, LeftFactor},
     outlet::{Outlet, OutletMap, Output},
-    product::{Element, LeftFactor, Overlap, Product},
+    product::{Overlap, Product},
     view::{ByColumns, ByRows, Order, View},
 };
 
