@@ -26,7 +26,6 @@ const F32: Standard = Standard {
 
 struct Comparison<'a> {
     device: &'a Device,
-    cublas: &'a Cublas,
     stopwatch: Stopwatch,
     side: usize,
     failures: &'a mut Failures,
@@ -39,7 +38,6 @@ pub fn compare(device: &Device, sides: &[usize], failures: &mut Failures) -> Res
         let (stopwatch, failures) = (Stopwatch::new(device)?, &mut *failures);
         let mut all = Comparison {
             device,
-            cublas,
             stopwatch,
             side,
             failures,
@@ -54,7 +52,7 @@ pub fn compare(device: &Device, sides: &[usize], failures: &mut Failures) -> Res
             k: side,
         };
         #[cfg(feature = "sm80")]
-        all.tensor_cores(shape);
+        all.tensor_cores(cublas, shape);
         all.row(
             "f32",
             F32,
@@ -74,12 +72,12 @@ pub fn compare(device: &Device, sides: &[usize], failures: &mut Failures) -> Res
 
 impl Comparison<'_> {
     #[cfg(feature = "sm80")]
-    fn tensor_cores(&mut self, shape: Shape) {
+    fn tensor_cores(&mut self, cublas: &Cublas, shape: Shape) {
         use half::{bf16, f16};
         use warpsmith::F8E4M3;
         use warpsmith_kernels::matmul::Gemm;
 
-        let (device, cublas, side) = (self.device, self.cublas, self.side);
+        let (device, side) = (self.device, self.side);
         let standard = |errors| Standard {
             target: 100.0,
             errors,

@@ -112,7 +112,8 @@ fn ten_times_the_events_are_about_ten_times_the_work() -> Result<()> {
                 .map(|kernel| kernel.total.instructions as f64)
                 .sum())
         };
-        let ratio = work(30_720)? / work(3072)?;
+        // The smaller log fills a tile of the sorts, which costs the same however empty it is.
+        let ratio = work(76_800)? / work(7680)?;
         println!("{name}: {ratio:.1}");
         assert!((7.0..12.0).contains(&ratio), "{name}: {ratio}");
     }
