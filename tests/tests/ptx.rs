@@ -337,7 +337,8 @@ fn votes_are_not_copied() {
             count(votes, "match"),
             count(votes, "bar")
         ],
-        [3, 2, 3]
+        // `matching_bits` takes a vote for each of its five bits.
+        [3 + 5, 2, 3]
     );
 }
 
