@@ -269,7 +269,7 @@ fn a_mistake_in_the_shape_is_named() -> Result<(), Error> {
 
 #[test]
 fn hopper_takes_aligned_tensors() -> Result<(), Error> {
-    let counters = on_hopper(3, |device| {
+    let conflicts = on_hopper(3, |device| {
         // Each stage of keys is filled again. Then the first tile of queries sees no key, and the second only some.
         check(device, BF16, one_head(70, 390, 128, false))?;
         check(device, F16, one_head(330, 140, 64, true))?;
@@ -278,10 +278,6 @@ fn hopper_takes_aligned_tensors() -> Result<(), Error> {
         (case.shape.batches, case.shape.heads, case.shape.key_heads) = (3, 6, 2);
         check(device, BF16, case)
     })?;
-    assert!(
-        counters
-            .iter()
-            .all(|kernel| kernel.total.bank_conflicts == 0)
-    );
+    assert_eq!(conflicts, 0);
     Ok(())
 }

@@ -1,13 +1,13 @@
 //! For the tests of the kernels that only sm_90a has.
 
-use warpsmith::{Counters, Device, Error, Simulator};
+use warpsmith::{Device, Error, Simulator};
 
 /// Runs `cases` on the GPU if that is a Hopper, and on a simulated one with 16 multiprocessors that looks for races.
-/// There they must launch so many kernels, all for sm_90a, whose counters it gives.
+/// There they must launch so many kernels, all for sm_90a. It gives their bank conflicts.
 pub fn on_hopper<E: From<Error>>(
     kernels: usize,
     cases: impl Fn(&Device) -> Result<(), E>,
-) -> Result<Vec<Counters>, E> {
+) -> Result<u64, E> {
     let best = Device::best()?;
     if !best.properties().is_simulator && best.properties().compute_capability == (9, 0) {
         cases(&best)?;
@@ -20,5 +20,5 @@ pub fn on_hopper<E: From<Error>>(
         names.len() == kernels && names.iter().all(|name| name.contains("_sm90_")),
         "{names:?}"
     );
-    Ok(counters)
+    Ok(counters.iter().map(|it| it.total.bank_conflicts).sum())
 }

@@ -107,16 +107,21 @@ fn a_whole_recording_is_small_and_replays() {
 /// Each word that stands in quotes in the simulator's instructions, and each type.
 fn vocabulary() -> BTreeSet<String> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let files = fs::read_dir(root.join("simulator/src/instructions")).unwrap();
-    let paths = files
-        .map(|file| file.unwrap().path())
-        .chain([root.join("ptx/src/types.rs")]);
+    let mut paths = vec![
+        root.join("simulator/src/instructions"),
+        root.join("ptx/src/types.rs"),
+    ];
     let is_word = |text: &&str| {
         text.chars()
             .all(|c| c.is_alphanumeric() || "_:".contains(c))
     };
     let mut words = BTreeSet::new();
-    for source in paths.map(|path| fs::read_to_string(path).unwrap()) {
+    while let Some(path) = paths.pop() {
+        if path.is_dir() {
+            paths.extend(fs::read_dir(path).unwrap().map(|file| file.unwrap().path()));
+            continue;
+        }
+        let source = fs::read_to_string(path).unwrap();
         words.extend(source.split('"').filter(is_word).map(str::to_owned));
     }
     words

@@ -112,8 +112,8 @@ fn ten_times_the_events_are_about_ten_times_the_work() -> Result<()> {
                 .map(|kernel| kernel.total.instructions as f64)
                 .sum())
         };
-        // The smaller log fills a tile of the sorts, which costs the same however empty it is.
-        let ratio = work(76_800)? / work(7680)?;
+        // The smaller log fills two tiles of the sorts of 8-byte keys. A tile costs the same however empty it is.
+        let ratio = work(115_200)? / work(11_520)?;
         println!("{name}: {ratio:.1}");
         assert!((7.0..12.0).contains(&ratio), "{name}: {ratio}");
     }
