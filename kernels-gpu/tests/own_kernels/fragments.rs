@@ -92,7 +92,12 @@ fn a_product_is_the_next_left_factor_and_needs_its_whole_warp() -> Result<()> {
     assert_eq!(run(40, 32)?, Vec::from_iter(expected));
     for (block, threads) in [(32, 20), (20, 20)] {
         let error = run(block, threads).unwrap_err().to_string();
-        assert!(error.contains("needs all 32 lanes"), "{error}");
+        // The checker reports lanes that have returned before the kernel's own guard can.
+        let expected = match device.is_checked() && threads < block {
+            true => "threads 20-31 exited without reaching",
+            false => "needs all 32 lanes",
+        };
+        assert!(error.contains(expected), "{error}");
     }
     Ok(())
 }
