@@ -7,7 +7,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use warpsmith_abi::annotations::{BEFORE_EXIT, ROLL_CALL};
+use warpsmith_abi::annotations::{BEFORE_EXIT, LEAVE_CLUSTER, ROLL_CALL};
 
 use super::meetings::Meeting;
 use super::reaching;
@@ -68,6 +68,10 @@ pub fn guard(module: &Module, machine: &Machine, job: &Job, has_warp_groups: boo
     for kernel in (module.functions().into_iter()).filter(|it| has_warp_groups && it.is_kernel()) {
         module.run_passes_on(kernel, "instsimplify,simplifycfg,adce", Some(machine))?;
         wgmma::check_running(kernel, job.sites)?;
+    }
+    // `ptxas` can fail to allocate registers for a call that a panic makes while a product is running.
+    if has_warp_groups && let Some(leave) = module.function(LEAVE_CLUSTER) {
+        leave.inline_everywhere();
     }
     Ok(())
 }
