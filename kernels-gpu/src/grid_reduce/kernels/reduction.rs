@@ -131,6 +131,11 @@ fn reduce_range<F: Folding, const RUN: usize, const FEW: usize>(
             );
         }
     );
+    if const { size_of::<F::Value>() > 8 } {
+        // The way below would make `ptxas` spill for these.
+        let counts = F::MAY_SWAP || warp::lane() == 0;
+        return block::reduce(if counts { total } else { identity }, of_totals(fold));
+    }
     // `block::reduce` would spend selections on keeping the lanes in order. Here their order does not matter, or each
     // has the warp's total already.
     let (combine, totals) = (
