@@ -56,7 +56,7 @@ pub enum Problem {
     NoRustSource { version: String, name: String },
     #[error(
         "this toolchain's `core` is not one that can be made right for the nvvm backend: {file} lacks `{expected}`\n\
-         help: use the revision of Rust-CUDA that docs/code-generators.md names, or set WARPSMITH_BACKEND=stock"
+         help: use the revision of Rust-CUDA that docs/reference/code-generators.md names, or set WARPSMITH_BACKEND=stock"
     )]
     UnknownCore {
         file: &'static str,

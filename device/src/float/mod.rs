@@ -36,7 +36,7 @@ mod sealed {
 float! {
     /// The float methods of `std`, for kernels. The prelude brings them in.
     ///
-    /// They stay in registers and in the precision of their type. `docs/math.md` has their errors.
+    /// They stay in registers and in the precision of their type. `docs/reference/math.md` has their errors.
     /// On the host, `x.exp()` is the method of `std`, and `Float::exp(x)` is this one.
     trait Float {
         /// The square root, correctly rounded.

@@ -10,21 +10,24 @@ use samples::{Kind, Sample};
 
 fn main() -> io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets it"));
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);
-    let [readme, docs] =
-        ["README.md", "docs"].map(|name| root.expect("it is in tests/").join(name));
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let [readme, docs] = ["README.md", "docs"].map(|name| root.join(name));
     println!("cargo::rerun-if-changed={}", readme.display());
     println!("cargo::rerun-if-changed={}", docs.display());
     let mut pages = vec![readme];
-    for entry in fs::read_dir(docs)? {
-        pages.push(entry?.path());
+    for part in ["guide", "reference", "applications"] {
+        for entry in fs::read_dir(docs.join(part))? {
+            pages.push(entry?.path());
+        }
     }
     pages.retain(|page| page.extension().is_some_and(|extension| extension == "md"));
     pages.sort();
 
     let (mut library, mut host) = (String::new(), String::new());
     for page in pages {
-        let name = page.file_stem().unwrap_or_default().to_string_lossy();
+        // Each folder has a README, so the folder is part of the name.
+        let name = page.strip_prefix(&root).expect("it is below the root");
+        let name = (name.with_extension("").to_string_lossy()).replace(['/', '\\'], "-");
         let module = name.to_lowercase().replace('-', "_");
         let samples = samples::find(&fs::read_to_string(&page)?);
         let of = |kind| samples.iter().filter(move |sample| sample.kind() == kind);

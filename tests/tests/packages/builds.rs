@@ -12,7 +12,7 @@ use crate::project::*;
 fn the_readmes_program_runs_and_the_tools_accept_it() {
     let read = |page| fs::read_to_string(checkout().join(page)).unwrap();
     // The library is the tutorial's, so that kernels are compiled in both ways.
-    let readme = read("README.md") + &read("docs/tutorial.md");
+    let readme = read("README.md") + &read("docs/guide/tutorial.md");
     let project = Project::new("saxpy_demo", "0");
     for file in ["build.rs", "src/lib.rs", "src/main.rs"] {
         let (_, sample) = readme.split_once(&format!("```rust\n// {file}")).unwrap();

@@ -1,4 +1,4 @@
-//! Holds each function to its row of the table in `docs/math.md`.
+//! Holds each function to its row of the table in `docs/reference/math.md`.
 
 use std::env;
 
@@ -8,7 +8,7 @@ use warpsmith_math_tests::functions::*;
 use crate::arguments::{Exponents, pairs};
 use crate::{device, reference};
 
-const MANUAL: &str = include_str!("../../../../docs/math.md");
+const MANUAL: &str = include_str!("../../../../docs/reference/math.md");
 
 /// The bound in the table's row that names the function. Column 0 is for `f32`.
 fn bound(name: &str, column: usize) -> u64 {
