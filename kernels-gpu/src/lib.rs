@@ -40,6 +40,9 @@ pub mod attention;
 pub mod broadphase;
 #[cfg(any(feature = "broadphase", feature = "md_force", feature = "sph"))]
 mod cell_sort;
+#[cfg(not(target_os = "cuda"))]
+#[allow(unused, reason = "some sets of features have no family with errors")]
+mod error;
 mod family;
 #[cfg(feature = "sort")]
 pub mod grid_reduce;
@@ -67,6 +70,8 @@ pub mod sdf_compute;
 pub mod sph;
 #[cfg(any(feature = "attention", feature = "sm80"))]
 mod tile_io;
+#[cfg(any(feature = "md_force", feature = "sdf_compute", feature = "sph"))]
+mod triple;
 
 pub use family::KernelFamily;
 #[cfg(feature = "broadphase")]

@@ -51,11 +51,11 @@ impl Outlet {
         generator::same_in_warp_group(to.address() as u32);
         let (shape, mut is_inside, mut first) = (to.shape(), true, [0; D]);
         unrolled!(for k in 0..D => {
-                    is_inside &= corner[k] < shape[k];
-                    first[k] = corner[k] as i32;
-                    generator::same_in_warp_group(corner[k] as u32);
-        generator::same_in_warp_group((corner[k] as u64 >> 32) as u32);
-                });
+            is_inside &= corner[k] < shape[k];
+            first[k] = corner[k] as i32;
+            generator::same_in_warp_group(corner[k] as u32);
+            generator::same_in_warp_group((corner[k] as u64 >> 32) as u32);
+        });
         // A store must not have a negative coordinate, which a sum beyond the tensor's edge could be.
         first[1] = first[1].wrapping_add(self.row as i32);
         if !is_inside || first[1] as u32 >= shape[1] as u32 {

@@ -43,7 +43,6 @@ pub const fn shared_bytes(dimension: usize) -> usize {
 
 /// Each block makes one tile of queries of one head, whose dimension is `16 * N`.
 #[kernel(block = THREADS, target = 80, instances(<f16, 4>, <f16, 8>, <bf16, 4>, <bf16, 8>))]
-#[inline(always)]
 pub fn attend_sm80<T: Element, const N: usize>(
     problem: Problem,
     q: &[T],

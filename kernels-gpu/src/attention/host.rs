@@ -6,38 +6,35 @@ use warpsmith::{Buffer, Device};
 
 use super::problem::{MOST_POSITIONS, Problem};
 use super::{Element, Shape, choice};
+use crate::error::family_error;
 
-/// Why an attention was not queued.
-#[derive(Clone, Debug, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the messages say what the fields are")]
-pub enum Error {
-    /// The device refused or failed.
-    #[error(transparent)]
-    Device(#[from] warpsmith::Error),
-    /// A buffer does not suit the shape.
-    #[error("{tensor} has {len} elements, but the shape makes it {sizes:?}")]
-    Length {
-        tensor: &'static str,
-        len: usize,
-        sizes: [usize; 4],
-    },
-    /// There is no kernel for heads of this size.
-    #[error(
-        "a head's dimension is {0}, but must be 64 or 128; pad it with zeros, and set the scale"
-    )]
-    Dimension(usize),
-    /// The heads of Q do not fall into equal groups.
-    #[error("the {heads} heads of Q cannot be shared evenly among the {key_heads} of K and V")]
-    Groups { heads: usize, key_heads: usize },
-    /// The kernels cannot count so many.
-    #[error(
-        "{0} positions are too many; Q may have {MOST_POSITIONS} in all, and K as many in each head"
-    )]
-    Positions(usize),
-    /// The scale is zero, negative, not a number, or at the edge of what `f32` holds.
-    #[error("the scale is {0:?}, but must be from 1e-30 to 1e30")]
-    Scale(f32),
+family_error! {
+    /// Why an attention was not queued.
+    pub enum Error {
+        /// A buffer does not suit the shape.
+        #[error("{tensor} has {len} elements, but the shape makes it {sizes:?}")]
+        Length {
+            tensor: &'static str,
+            len: usize,
+            sizes: [usize; 4],
+        },
+        /// There is no kernel for heads of this size.
+        #[error(
+            "a head's dimension is {0}, but must be 64 or 128; pad it with zeros, and set the scale"
+        )]
+        Dimension(usize),
+        /// The heads of Q do not fall into equal groups.
+        #[error("the {heads} heads of Q cannot be shared evenly among the {key_heads} of K and V")]
+        Groups { heads: usize, key_heads: usize },
+        /// The kernels cannot count so many.
+        #[error(
+            "{0} positions are too many; Q may have {MOST_POSITIONS} in all, and K as many in each head"
+        )]
+        Positions(usize),
+        /// The scale is zero, negative, not a number, or at the edge of what `f32` holds.
+        #[error("the scale is {0:?}, but must be from 1e-30 to 1e30")]
+        Scale(f32),
+    }
 }
 
 /// Scaled dot-product attention, as PyTorch's `scaled_dot_product_attention` computes it.

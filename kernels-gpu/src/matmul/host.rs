@@ -4,42 +4,39 @@ use warpsmith::{Buffer, Device, Grid, Plain};
 
 use super::staging::{FactorsArguments, THREADS};
 use super::{Shape, TileShape, scalar};
+use crate::error::family_error;
 
-/// Why a product was not queued.
-#[derive(Clone, Debug, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the messages say what the fields are")]
-pub enum Error {
-    /// The device refused or failed.
-    #[error(transparent)]
-    Device(#[from] warpsmith::Error),
-    /// A buffer does not suit the shape.
-    #[error("{matrix} has {len} elements, but the shape gives it {rows} rows of {columns}")]
-    Length {
-        matrix: char,
-        len: usize,
-        rows: usize,
-        columns: usize,
-    },
-    /// A buffer does not suit the matrices of a batch.
-    #[error(
-        "{matrix} has {len} elements, but {batches} matrices of {rows} rows of {columns} that start {stride} apart take {least}"
-    )]
-    BatchLength {
-        matrix: char,
-        len: usize,
-        batches: usize,
-        rows: usize,
-        columns: usize,
-        stride: usize,
-        least: usize,
-    },
-    /// A matrix has more rows or columns than the kernels on the tensor cores can count.
-    #[error("a matrix has a side of {side}, but the most is {most}")]
-    Side { side: usize, most: usize },
-    /// Two products of a batch would write the same elements.
-    #[error("the matrices of C start {stride} elements apart, but each has {size}")]
-    Overlap { stride: usize, size: usize },
+family_error! {
+    /// Why a product was not queued.
+    pub enum Error {
+        /// A buffer does not suit the shape.
+        #[error("{matrix} has {len} elements, but the shape gives it {rows} rows of {columns}")]
+        Length {
+            matrix: char,
+            len: usize,
+            rows: usize,
+            columns: usize,
+        },
+        /// A buffer does not suit the matrices of a batch.
+        #[error(
+            "{matrix} has {len} elements, but {batches} matrices of {rows} rows of {columns} that start {stride} apart take {least}"
+        )]
+        BatchLength {
+            matrix: char,
+            len: usize,
+            batches: usize,
+            rows: usize,
+            columns: usize,
+            stride: usize,
+            least: usize,
+        },
+        /// A matrix has more rows or columns than the kernels on the tensor cores can count.
+        #[error("a matrix has a side of {side}, but the most is {most}")]
+        Side { side: usize, most: usize },
+        /// Two products of a batch would write the same elements.
+        #[error("the matrices of C start {stride} elements apart, but each has {size}")]
+        Overlap { stride: usize, size: usize },
+    }
 }
 
 /// What the factors can hold: `f32`, and with the feature `sm80` also `half::f16` and `half::bf16`.

@@ -32,7 +32,6 @@ pub const ASYNC_TILE: TileShape = TileShape {
 
 /// Each block makes one tile of `c`.
 #[kernel(block = THREADS, registers = REGISTERS)]
-#[inline(always)]
 pub fn multiply_portable(factors: Factors<f32>, c: Cells<f32>) {
     multiply_tile(factors, PORTABLE_TILE, c);
 }
@@ -40,7 +39,6 @@ pub fn multiply_portable(factors: Factors<f32>, c: Cells<f32>) {
 /// The same, with asynchronous copies.
 #[cfg(feature = "sm80")]
 #[kernel(block = THREADS, registers = REGISTERS, target = 80)]
-#[inline(always)]
 pub fn multiply_async(factors: Factors<f32>, c: Cells<f32>) {
     multiply_tile(factors, ASYNC_TILE, c);
 }

@@ -14,4 +14,6 @@ pub use host::{Bins, Compiled, List, unsorted};
 pub use kernels::Lists;
 #[cfg(not(target_os = "cuda"))]
 pub use lattice::Lattice;
-pub use space::{Point, Real, Space, Triple, dot, joined, place};
+pub use space::{Point, Real, Space, joined, place};
+
+pub use crate::triple::{Triple, dot};

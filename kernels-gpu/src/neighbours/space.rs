@@ -4,6 +4,8 @@ use core::ops::{Add, Div, Mul, Neg, Sub};
 
 use warpsmith::{Float, Plain, Vector};
 
+use crate::triple::Triple;
+
 /// `f32` or `f64`.
 pub trait Real:
     Plain
@@ -43,8 +45,6 @@ macro_rules! reals {
 }
 reals!(f32, f64);
 
-pub type Triple<T> = Vector<T, 3>;
-
 /// Three coordinates, and a number of the family's own that comes with the same load.
 pub type Point<T> = Vector<T, 4>;
 
@@ -56,11 +56,6 @@ pub fn place<T: Real>(point: Point<T>) -> Triple<T> {
 #[inline(always)]
 pub fn joined<T: Real>(place: Triple<T>, own: T) -> Point<T> {
     Vector([place[0], place[1], place[2], own])
-}
-
-#[inline(always)]
-pub fn dot<T: Real>(a: Triple<T>, b: Triple<T>) -> T {
-    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
 /// A periodic box with a corner at the origin. The default, all zeros, is open space.

@@ -29,7 +29,6 @@ impl Watch<'_> {
 
 /// Scales and shifts each column by its pair of `terms`, and then applies `activation`.
 #[kernel]
-#[inline(always)]
 pub fn activate(
     terms: &[[f32; 2]],
     activation: Activation,
@@ -46,7 +45,6 @@ pub fn activate(
 
 /// Gives each row a mean of 0 and a variance of 1, and then scales and shifts each column by its `terms`.
 #[kernel(block = 256)]
-#[inline(always)]
 pub fn layer_norm(terms: &[[f32; 2]], epsilon: f32, values: Cells<f32>, watch: Watch) {
     for row in rows(values, terms.len()) {
         // The second pass mends the rounding of the first, which matters where the mean dwarfs the spread.
@@ -64,7 +62,6 @@ pub fn layer_norm(terms: &[[f32; 2]], epsilon: f32, values: Cells<f32>, watch: W
 
 /// Turns each row into probabilities, or their logarithms.
 #[kernel(block = 256)]
-#[inline(always)]
 pub fn softmax(width: usize, as_logarithms: bool, values: Cells<f32>, watch: Watch) {
     for row in rows(values, width) {
         // Measured from the largest, no power overflows.

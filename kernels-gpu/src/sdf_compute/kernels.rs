@@ -9,7 +9,6 @@ use super::{Field, Hit, Lattice, Limits, Ray, Sample};
 
 /// The field at each point.
 #[kernel]
-#[inline(always)]
 pub fn sample_points(field: Field, points: &[[f32; 3]], samples: Out<Sample>) {
     for (i, sample) in samples.owned() {
         let point = Vector(points[i]);
@@ -20,7 +19,6 @@ pub fn sample_points(field: Field, points: &[[f32; 3]], samples: Out<Sample>) {
 
 /// The field at each point of a grid.
 #[kernel]
-#[inline(always)]
 pub fn sample_lattice(field: Field, lattice: Lattice, samples: Out<Sample, Dense<3>>) {
     for (indices, sample) in samples.owned() {
         *sample = field.at(Vector(lattice.point(indices))).0;
@@ -30,7 +28,6 @@ pub fn sample_lattice(field: Field, lattice: Lattice, samples: Out<Sample, Dense
 /// The signed distance to a mesh at each point of a grid, with a thread for each. A warp is a brick of
 /// 4 by 4 by 2, so its threads need much the same triangles.
 #[kernel(block = (4, 4, 8))]
-#[inline(always)]
 pub fn sample_mesh(surface: Surface, lattice: Lattice, samples: Cells<Sample>) {
     let own = Vector(thread::position_in_grid());
     // Threads past the end still vote, as the nearest point that there is.
@@ -52,7 +49,6 @@ pub fn drop_signs(signed: &[Sample], samples: Out<Sample>) {
 
 /// The first surface along each ray.
 #[kernel]
-#[inline(always)]
 pub fn trace(field: Field, rays: &[Ray], limits: Limits, hits: Out<Hit>) {
     for (i, hit) in hits.owned() {
         *hit = field.trace(rays[i], limits);
@@ -61,7 +57,6 @@ pub fn trace(field: Field, rays: &[Ray], limits: Limits, hits: Out<Hit>) {
 
 /// A picture of the field's surface. A warp is a patch of 8 by 4, so its rays take about as many steps.
 #[kernel(block = (8, 16))]
-#[inline(always)]
 pub fn render(field: Field, view: View, pixels: Out<[u8; 3], Dense<2>>) {
     for (place, pixel) in pixels.owned() {
         *pixel = shading::pixel(field, &view, place);

@@ -2,12 +2,10 @@
 
 use warpsmith::prelude::*;
 
-pub type Vec3 = Vector<f32, 3>;
+use crate::triple::Triple;
+pub use crate::triple::dot;
 
-#[inline(always)]
-pub fn dot(a: Vec3, b: Vec3) -> f32 {
-    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-}
+pub type Vec3 = Triple<f32>;
 
 #[inline(always)]
 pub fn cross(Vector([a, b, c]): Vec3, Vector([x, y, z]): Vec3) -> Vec3 {

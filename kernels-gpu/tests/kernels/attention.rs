@@ -2,7 +2,7 @@ use half::{bf16, f16};
 use warpsmith::{Device, Simulator};
 use warpsmith_kernels::attention::{Attention, Element, Error, Shape};
 
-use crate::hopper::on_hopper;
+use crate::architectures::{devices, on_hopper};
 
 /// A type's conversion, and the distance from 1 to its next value.
 type Format<T> = (fn(f32) -> T, f64);
@@ -112,12 +112,6 @@ fn check<T: Element>(
         }
     }
     Ok(())
-}
-
-/// The default device, and one that has only the kernel for sm_80 and looks for races.
-fn devices() -> Result<[Device; 2], Error> {
-    let ampere = Simulator::new().architecture("sm_86").check(true).seed(1);
-    Ok([Device::best()?, ampere.open()?])
 }
 
 #[test]

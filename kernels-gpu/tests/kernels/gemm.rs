@@ -4,7 +4,7 @@ use half::{bf16, f16};
 use warpsmith::{Device, F8E4M3, Simulator};
 use warpsmith_kernels::matmul::{Error, Factor, Gemm, Output, Shape};
 
-use crate::hopper::on_hopper;
+use crate::architectures::{devices, on_hopper};
 
 /// What a test needs of a type.
 trait Number: Copy + Into<f32> {
@@ -118,12 +118,6 @@ fn check<T: Factor + Number, O: Output + Number>(device: &Device, case: Case) ->
         );
     }
     Ok(())
-}
-
-/// The default device, and one that has only the kernel for sm_80 and looks for races.
-fn devices() -> Result<[Device; 2], Error> {
-    let ampere = Simulator::new().architecture("sm_86").check(true).seed(1);
-    Ok([Device::best()?, ampere.open()?])
 }
 
 #[test]

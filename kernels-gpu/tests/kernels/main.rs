@@ -1,5 +1,7 @@
 //! Each family against an independent host version, on `Device::best()`.
 
+#[cfg(any(feature = "attention", feature = "sm80"))]
+mod architectures;
 #[cfg(feature = "attention")]
 mod attention;
 #[cfg(feature = "broadphase")]
@@ -11,8 +13,6 @@ mod gemm;
 mod grid_reduce;
 #[cfg(all(feature = "md_force", feature = "sph"))]
 mod growth;
-#[cfg(any(feature = "attention", feature = "sm80"))]
-mod hopper;
 #[cfg(feature = "matmul")]
 mod matmul;
 #[cfg(feature = "md_force")]

@@ -1,31 +1,29 @@
 //! Why a primitive is refused.
 
-/// Why a primitive was not queued.
-#[derive(Clone, Debug, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the messages say what the fields are")]
-pub enum Error {
-    /// The device refused or failed.
-    #[error(transparent)]
-    Device(#[from] warpsmith::Error),
-    /// A buffer does not suit the others.
-    #[error("{buffer} has {len} elements, but must have {needed}")]
-    Length {
-        buffer: &'static str,
-        len: usize,
-        needed: usize,
-    },
-    /// A count or an index could overflow its 32 bits.
-    #[error(
-        "there are {len} {what}, but the limit is {}; work on parts of the buffer",
-        u32::MAX
-    )]
-    TooLong { what: &'static str, len: usize },
-    /// A range cannot be cut into even bins.
-    #[error(
-        "bins cannot go from {low:?} to {high:?}; the width must be positive, and neither tiny nor infinite"
-    )]
-    Range { low: f64, high: f64 },
+use crate::error::family_error;
+
+family_error! {
+    /// Why a primitive was not queued.
+    pub enum Error {
+        /// A buffer does not suit the others.
+        #[error("{buffer} has {len} elements, but must have {needed}")]
+        Length {
+            buffer: &'static str,
+            len: usize,
+            needed: usize,
+        },
+        /// A count or an index could overflow its 32 bits.
+        #[error(
+            "there are {len} {what}, but the limit is {}; work on parts of the buffer",
+            u32::MAX
+        )]
+        TooLong { what: &'static str, len: usize },
+        /// A range cannot be cut into even bins.
+        #[error(
+            "bins cannot go from {low:?} to {high:?}; the width must be positive, and neither tiny nor infinite"
+        )]
+        Range { low: f64, high: f64 },
+    }
 }
 
 pub fn exactly(buffer: &'static str, len: usize, needed: usize) -> Result<(), Error> {

@@ -30,7 +30,7 @@ pub fn launch<'a, T: Factor, O: Output, E: Epilogue>(
     };
     let of_a = axes(stored(m, by_depth[0]), batches, a.batch_stride);
     let of_b = axes(stored(n, by_depth[1]), batches, b.batch_stride);
-    let of_c = axes([n, m], batches, to.batch_stride);
+    let of_c = axes([n, m], batches, to.update.batch_stride);
     let tiles = batches * hopper::TILE.tiles(shape);
     if can_map(device, a.elements, of_a)
         && can_map(device, b.elements, of_b)
@@ -44,11 +44,7 @@ pub fn launch<'a, T: Factor, O: Output, E: Epilogue>(
         ];
         let to = MappedDestinationArguments::<O, E> {
             c: (to.c, of_c),
-            batch_stride: to.batch_stride,
-            alpha: to.alpha,
-            beta: to.beta,
-            epilogue: to.epilogue,
-            data: to.data,
+            update: to.update,
         };
         return T::launch(device, tiles, factors, to);
     }

@@ -14,7 +14,7 @@ use warpsmith::mma::Sums;
 use warpsmith::prelude::*;
 use warpsmith::{F8E4M3, TensorMap};
 
-use super::result::Destination;
+use super::result::{Destination, Update};
 use super::{Epilogue, Factor, Place, Unchanged};
 use crate::matmul::{Shape, TileShape};
 use crate::tile_io::{Output, share};
@@ -50,11 +50,7 @@ pub struct Mapped<'a, T: Factor, const DEPTH: usize> {
 #[allow(missing_docs, reason = "they are those of a `Destination`")]
 pub struct MappedDestination<'a, O: Output, E: Epilogue> {
     pub c: OutletMap<'a, O, 3, Strided<3>>,
-    pub batch_stride: usize,
-    pub alpha: f32,
-    pub beta: f32,
-    pub epilogue: E,
-    pub data: &'a [E::Data],
+    pub update: Update<'a, E>,
 }
 
 /// For `f16` and `bf16`, with any transposes.
@@ -169,11 +165,7 @@ fn run<
         |group, (stages, outlet)| {
             let destination = Destination {
                 c: to.c.elements(),
-                batch_stride: to.batch_stride,
-                alpha: to.alpha,
-                beta: to.beta,
-                epilogue: to.epilogue,
-                data: to.data,
+                update: to.update,
             };
             for [batch, row, column] in places.clone() {
                 let sums = multiply(group, stages, steps);

@@ -3,7 +3,7 @@
 use warpsmith::{Buffer, Device};
 
 use super::factor::OperandArguments;
-use super::result::DestinationArguments;
+use super::result::{DestinationArguments, UpdateArguments};
 use super::{Epilogue, Factor, Unchanged, choice};
 use crate::matmul::host::check_matrix;
 use crate::matmul::{Error, Shape};
@@ -95,6 +95,7 @@ impl Gemm {
         b: &Buffer<T>,
         c: &mut Buffer<O>,
     ) -> Result<(), Error> {
+        // An empty buffer has no device memory, so making one calls no driver.
         self.run_with(device, a, b, c, Unchanged, &device.empty(0)?)
     }
 
@@ -133,15 +134,14 @@ impl Gemm {
             batch_stride: strides[i],
             is_transposed: self.transposes[i],
         });
-        let batch_stride = strides[2];
-        let destination = DestinationArguments::<O, E> {
-            c,
-            batch_stride,
+        let update = UpdateArguments::<E> {
+            batch_stride: strides[2],
             alpha,
             beta,
             epilogue,
             data,
         };
+        let destination = DestinationArguments::<O, E> { c, update };
         Ok(choice::launch(
             device,
             shape,

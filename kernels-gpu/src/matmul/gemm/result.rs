@@ -7,12 +7,19 @@ use super::{Epilogue, Place};
 use crate::matmul::Shape;
 use crate::tile_io::{Output, Target};
 
-/// C, and all that happens to a sum on its way there.
+/// C, and how a sum is stored in it.
 #[derive(Clone, Copy, Parameter)]
 pub struct Destination<'a, O: Output, E: Epilogue> {
     /// All the matrices of the batch.
     pub c: Cells<'a, O>,
-    /// The elements from the start of one to that of the next.
+    /// What happens to a sum on its way there.
+    pub update: Update<'a, E>,
+}
+
+/// How a product updates C, whether a kernel reaches C through cells or through a tensor map.
+#[derive(Clone, Copy, Parameter)]
+pub struct Update<'a, E: Epilogue> {
+    /// The elements from the start of one matrix of C to the start of the next.
     pub batch_stride: usize,
     /// The factor of the product.
     pub alpha: f32,
@@ -49,10 +56,10 @@ impl<'a, O: Output, E: Epilogue> Destination<'a, O, E> {
         let target = self.target(shape, corner);
         let mut values = sums.map(
             #[inline(always)]
-            |_, _, sum| self.alpha * sum,
+            |_, _, sum| self.update.alpha * sum,
         );
-        if self.beta != 0.0 {
-            values = target.add_scaled(values, self.beta);
+        if self.update.beta != 0.0 {
+            values = target.add_scaled(values, self.update.beta);
         }
         target.map_inside(
             values,
@@ -63,7 +70,7 @@ impl<'a, O: Output, E: Epilogue> Destination<'a, O, E> {
                     row: corner.row + row,
                     column: corner.column + column,
                 };
-                self.epilogue.apply(place, value, self.data)
+                self.update.epilogue.apply(place, value, self.update.data)
             },
         )
     }
@@ -74,6 +81,11 @@ impl<'a, O: Output, E: Epilogue> Destination<'a, O, E> {
         Shape { m, n, .. }: Shape,
         Place { batch, row, column }: Place,
     ) -> Target<'a, O, N, WARPS> {
-        Target::new(self.c, batch * self.batch_stride, [m, n], [row, column])
+        Target::new(
+            self.c,
+            batch * self.update.batch_stride,
+            [m, n],
+            [row, column],
+        )
     }
 }

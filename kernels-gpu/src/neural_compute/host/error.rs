@@ -1,70 +1,72 @@
 //! What can be wrong with a network or its file.
 
+use core::fmt;
 use std::string::String;
 use std::vec::Vec;
 
-/// Why a network was refused, or stopped. Layers and rows are counted from 0.
-#[derive(Clone, Debug, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the messages say what the fields are")]
-pub enum Error {
-    /// The device refused or failed.
-    #[error(transparent)]
-    Device(#[from] warpsmith::Error),
+use crate::error::family_error;
+
+family_error! {
+    /// Why a network was refused, or stopped. Layers and rows are counted from 0.
+    pub enum Error {
+        /// A network has no inputs, or too many layers.
+        #[error(
+            "a network of {inputs} inputs and {layers} layers needs an input, and at most {limit} layers"
+        )]
+        Size {
+            inputs: usize,
+            layers: usize,
+            limit: usize,
+        },
+        /// A layer does not fit the one before it.
+        #[error("layer {layer} has {len} numbers in its {part}, but needs {expected}")]
+        Misfit {
+            layer: usize,
+            part: &'static str,
+            len: usize,
+            expected: usize,
+        },
+        /// A layer has a number that it cannot work with.
+        #[error("layer {layer} has {value} in its {part}")]
+        Value {
+            layer: usize,
+            part: &'static str,
+            value: f32,
+        },
+        /// A buffer does not have whole rows, or not as many as the other.
+        #[error("the {what} have {len} numbers, which are not {rows} rows of {width}")]
+        Rows {
+            what: &'static str,
+            len: usize,
+            rows: usize,
+            width: usize,
+        },
+        /// A row's numbers left the range of `f32`, or were not in it at the start.
+        #[error("row {row} is not finite in layer {layer}")]
+        NotFinite { row: usize, layer: usize },
+        /// The bytes are not a safetensors file.
+        #[error("it is not a whole safetensors file ({0}); save it with `safetensors.torch.save_file`")]
+        Format(String),
+        /// A tensor is missing, or is not what its layer needs.
+        #[error("the tensor `{name}` {problem}")]
+        Tensor { name: String, problem: String },
+        /// An item of a description makes no layer.
+        #[error("the layer `{item}` {problem}")]
+        Item { item: String, problem: String },
+        /// A description leaves out some of the file.
+        #[error(fmt = unused)]
+        Unused(Vec<String>),
+        /// The file alone does not tell what the network is.
+        #[error("the file does not tell {unknown}. It has {contents}")]
+        Ambiguous {
+            unknown: &'static str,
+            contents: String,
+        },
+    }
     /// A product was refused.
-    #[error(transparent)]
-    Product(#[from] crate::matmul::Error),
-    /// A network has no inputs, or too many layers.
-    #[error(
-        "a network of {inputs} inputs and {layers} layers needs an input, and at most {limit} layers"
-    )]
-    Size {
-        inputs: usize,
-        layers: usize,
-        limit: usize,
-    },
-    /// A layer does not fit the one before it.
-    #[error("layer {layer} has {len} numbers in its {part}, but needs {expected}")]
-    Misfit {
-        layer: usize,
-        part: &'static str,
-        len: usize,
-        expected: usize,
-    },
-    /// A layer has a number that it cannot work with.
-    #[error("layer {layer} has {value} in its {part}")]
-    Value {
-        layer: usize,
-        part: &'static str,
-        value: f32,
-    },
-    /// A buffer does not have whole rows, or not as many as the other.
-    #[error("the {what} have {len} numbers, which are not {rows} rows of {width}")]
-    Rows {
-        what: &'static str,
-        len: usize,
-        rows: usize,
-        width: usize,
-    },
-    /// A row's numbers left the range of `f32`, or were not in it at the start.
-    #[error("row {row} is not finite in layer {layer}")]
-    NotFinite { row: usize, layer: usize },
-    /// The bytes are not a safetensors file.
-    #[error("it is not a whole safetensors file ({0}); save it with `safetensors.torch.save_file`")]
-    Format(String),
-    /// A tensor is missing, or is not what its layer needs.
-    #[error("the tensor `{name}` {problem}")]
-    Tensor { name: String, problem: String },
-    /// An item of a description makes no layer.
-    #[error("the layer `{item}` {problem}")]
-    Item { item: String, problem: String },
-    /// A description leaves out some of the file.
-    #[error("no layer uses {}", super::weights::some(.0))]
-    Unused(Vec<String>),
-    /// The file alone does not tell what the network is.
-    #[error("the file does not tell {unknown}. It has {contents}")]
-    Ambiguous {
-        unknown: &'static str,
-        contents: String,
-    },
+    wraps Product(matmul);
+}
+
+fn unused(names: &[String], formatter: &mut fmt::Formatter) -> fmt::Result {
+    write!(formatter, "no layer uses {}", super::weights::some(names))
 }

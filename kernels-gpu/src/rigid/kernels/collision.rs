@@ -52,7 +52,6 @@ pub struct Found<'a> {
 /// Tests each of `pairs`, and then each body with each plane. The contacts come in no particular order,
 /// and nothing depends on it.
 #[kernel(block = THREADS)]
-#[inline(always)]
 pub fn find_contacts(scene: Scene, pairs: Items<[u32; 2]>, earlier: Earlier, found: Found) {
     let bodies = scene.solids.len();
     for i in grid::stride(pairs.len() + bodies * scene.planes.len()) {

@@ -33,7 +33,6 @@ pub struct System<'a> {
 
 /// Finds each body's motion at the end of the step, and its travel on the way.
 #[kernel(cooperative, block = THREADS, registers = REGISTERS)]
-#[inline(always)]
 pub fn solve_contacts(settings: Settings, system: System) {
     let (h, motions, travels) = (settings.substep(), system.motions, system.travels);
     // A change of speed that the next substep can see to.

@@ -1,43 +1,40 @@
 //! What can be wrong with a scene or a mesh.
 
 use super::Result;
+use crate::error::family_error;
 
-/// Why a scene, a mesh or a call was refused.
-#[derive(Clone, Debug, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the messages say what the fields are")]
-pub enum Error {
-    /// The device refused or failed.
-    #[error(transparent)]
-    Device(#[from] warpsmith::Error),
-    /// A number is out of its range.
-    #[error("{what} is {value:?}, but must be {range}")]
-    Range {
-        what: &'static str,
-        value: f32,
-        range: &'static str,
-    },
-    /// The joins branch too much.
-    #[error(
-        "the scene's joins need a stack of {depth}, but it has {limit}; join shapes one by one"
-    )]
-    Depth { depth: usize, limit: usize },
-    /// A grid is flat, or has too many points.
-    #[error("a grid of {shape:?} points must have from 2 to {limit} along each axis")]
-    Lattice { shape: [u32; 3], limit: u32 },
-    /// An output does not suit its input.
-    #[error("there are {inputs} inputs, but room for {outputs} results")]
-    Length { inputs: usize, outputs: usize },
-    /// A triangle names a vertex that the mesh lacks.
-    #[error("triangle {triangle} has the vertex {vertex}, but there are only {vertices}")]
-    Vertex {
-        triangle: usize,
-        vertex: u32,
-        vertices: usize,
-    },
-    /// A mesh has no triangle with three different corners, or too many.
-    #[error("the mesh has {count} triangles with three different corners, but needs 1 to {limit}")]
-    Triangles { count: usize, limit: usize },
+family_error! {
+    /// Why a scene, a mesh or a call was refused.
+    pub enum Error {
+        /// A number is out of its range.
+        #[error("{what} is {value:?}, but must be {range}")]
+        Range {
+            what: &'static str,
+            value: f32,
+            range: &'static str,
+        },
+        /// The joins branch too much.
+        #[error(
+            "the scene's joins need a stack of {depth}, but it has {limit}; join shapes one by one"
+        )]
+        Depth { depth: usize, limit: usize },
+        /// A grid is flat, or has too many points.
+        #[error("a grid of {shape:?} points must have from 2 to {limit} along each axis")]
+        Lattice { shape: [u32; 3], limit: u32 },
+        /// An output does not suit its input.
+        #[error("there are {inputs} inputs, but room for {outputs} results")]
+        Length { inputs: usize, outputs: usize },
+        /// A triangle names a vertex that the mesh lacks.
+        #[error("triangle {triangle} has the vertex {vertex}, but there are only {vertices}")]
+        Vertex {
+            triangle: usize,
+            vertex: u32,
+            vertices: usize,
+        },
+        /// A mesh has no triangle with three different corners, or too many.
+        #[error("the mesh has {count} triangles with three different corners, but needs 1 to {limit}")]
+        Triangles { count: usize, limit: usize },
+    }
 }
 
 /// The numbers that something may be.

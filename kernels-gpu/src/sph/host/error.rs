@@ -1,36 +1,31 @@
 //! Why a fluid is refused or stops.
 
-use crate::grid_reduce;
+use crate::error::family_error;
 
-/// Why a fluid is refused or stops.
-#[derive(Clone, Debug, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the messages say what the fields are")]
-pub enum Error {
-    /// The device refused or failed.
-    #[error(transparent)]
-    Device(#[from] warpsmith::Error),
+family_error! {
+    /// Why a fluid is refused or stops.
+    pub enum Error {
+        /// A setting is out of its range.
+        #[error("{name} is {value:?}, but it must be finite and {rule}")]
+        Setting {
+            name: &'static str,
+            value: f64,
+            rule: &'static str,
+        },
+        /// A particle has a number that is infinite or NaN.
+        #[error("particle {index} of the {set} has a number that is not finite")]
+        NotFinite { set: &'static str, index: usize },
+        /// An `f32` could not tell the particles' places apart well enough.
+        #[error(
+            "the particles span {spacings:.0} spacings, but the limit is {most}; use a larger spacing"
+        )]
+        Extent { spacings: f64, most: f64 },
+        /// The fluid is no longer weakly compressible.
+        #[error(
+            "the run blew up at step {step}: the fluid outran sound, or its density changed by half; raise the speed of sound"
+        )]
+        BlowUp { step: u64 },
+    }
     /// The particles could not be sorted.
-    #[error(transparent)]
-    Sort(#[from] grid_reduce::Error),
-    /// A setting is out of its range.
-    #[error("{name} is {value:?}, but it must be finite and {rule}")]
-    Setting {
-        name: &'static str,
-        value: f64,
-        rule: &'static str,
-    },
-    /// A particle has a number that is infinite or NaN.
-    #[error("particle {index} of the {set} has a number that is not finite")]
-    NotFinite { set: &'static str, index: usize },
-    /// An `f32` could not tell the particles' places apart well enough.
-    #[error(
-        "the particles span {spacings:.0} spacings, but the limit is {most}; use a larger spacing"
-    )]
-    Extent { spacings: f64, most: f64 },
-    /// The fluid is no longer weakly compressible.
-    #[error(
-        "the run blew up at step {step}: the fluid outran sound, or its density changed by half; raise the speed of sound"
-    )]
-    BlowUp { step: u64 },
+    wraps Sort(grid_reduce);
 }

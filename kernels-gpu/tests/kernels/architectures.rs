@@ -1,6 +1,12 @@
-//! For the tests of the kernels that only sm_90a has.
+//! Devices for the families that have one kernel for Ampere and another for Hopper.
 
 use warpsmith::{Device, Error, Simulator};
+
+/// The default device, and one that has only the kernel for sm_80 and looks for races.
+pub fn devices() -> Result<[Device; 2], Error> {
+    let ampere = Simulator::new().architecture("sm_86").check(true).seed(1);
+    Ok([Device::best()?, ampere.open()?])
+}
 
 /// Runs `cases` on the GPU if that is a Hopper, and on a simulated one with 16 multiprocessors that looks for races.
 /// There they must launch so many kernels, all for sm_90a. It gives their bank conflicts.
