@@ -1,6 +1,6 @@
 //! A recording as a file: gzip over lines of text, an empty line, and the bytes of the results.
 //!
-//! `docs/reference/simulator.md` describes the format. gzip's checksum shows a file that is cut or damaged.
+//! `docs/reference/gpu-recording.md` describes the format. gzip's checksum shows a file that is cut or damaged.
 
 use crate::form::Form;
 use crate::kernel::Target;
