@@ -1,4 +1,4 @@
-//! The kernels in the README and the manual, as a module for each page. `docs/reference/architecture.md` says how to
+//! The kernels in the README and the manual, as a module for each page. `docs/reference/contributing.md` says how to
 //! write a sample.
 
 #![no_std]
