@@ -1,4 +1,5 @@
 //! Compiles the host code in the README and the manual, and runs its programs and tests.
+//! `links` checks the links between the pages.
 
 #![allow(
     unused,
@@ -6,6 +7,9 @@
     clippy::undocumented_unsafe_blocks,
     reason = "a sample leaves things out"
 )]
+
+#[warn(unused, clippy::all)]
+mod links;
 
 /// What loose statements can use without importing it.
 mod scope {
