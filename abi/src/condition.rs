@@ -1,7 +1,9 @@
-//! What the launcher works out for a kernel's faster entries: whether each may run, and numbers to pass to it.
+//! The expressions that the launcher evaluates for a kernel's faster entries: each entry's conditions, and its
+//! extra arguments.
 //!
-//! All of it is polynomials in a few [`Quantity`]s, such as a length or the size of a block. The arithmetic is on
-//! whole numbers and never wraps. A condition that would overflow does not hold, and nor does any if a quantity would.
+//! Every expression is a polynomial in a few [`Quantity`]s, such as a length or the size of a block. The arithmetic
+//! is on integers and never wraps. A condition that overflows counts as false, and if a quantity overflows, all
+//! conditions do.
 
 use alloc::vec::Vec;
 use core::mem::replace;
@@ -11,7 +13,8 @@ use nanoserde::{DeBin, SerBin};
 /// The most quantities that a kernel has.
 pub const MOST_QUANTITIES: usize = 128;
 
-/// A number that is the same in every thread of a launch. It may be made of the quantities before it.
+/// A number that is the same for every thread of a launch. It may be computed from the quantities before it in the
+/// list.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub enum Quantity {
     /// An unsigned number among the parameters. It saturates at 2⁶³ − 1.
@@ -28,24 +31,24 @@ pub enum Quantity {
     Binary(Operator, Polynomial, Polynomial),
 }
 
-/// Some bytes of a parameter of the entry.
+/// An integer field within a parameter of the entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub struct Field {
     /// The parameter's index.
     pub parameter: usize,
-    /// Where in it the bytes start.
+    /// The field's offset in the parameter, in bytes.
     pub offset: usize,
-    /// How many they are: 1, 2, 4 or 8.
+    /// The field's size in bytes: 1, 2, 4 or 8.
     pub bytes: usize,
 }
 
-/// An operator on two whole numbers. Each has a result for any operands, since a kernel may compute one only under
-/// an `if`, and the launcher computes it always.
+/// An operator on two integers. Each is defined for all operands, because the kernel may evaluate it only under an
+/// `if`, whereas the launcher always evaluates it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub enum Operator {
     /// `a / b`, rounded down. A `b` below 1 counts as 1.
     Divide,
-    /// What is left by that, from 0 to `b - 1`.
+    /// The remainder of that division, from 0 to `b - 1`.
     Remainder,
     /// The smaller.
     Min,
@@ -53,9 +56,9 @@ pub enum Operator {
     Max,
     /// `a & b`. A negative operand counts as 0.
     And,
-    /// `a | b`, likewise.
+    /// `a | b`. A negative operand counts as 0.
     Or,
-    /// `a ^ b`, likewise.
+    /// `a ^ b`. A negative operand counts as 0.
     Xor,
     /// `a` times 2 to the power of `b`, which is clamped to 0..=62.
     Shift,
@@ -79,15 +82,16 @@ pub struct Polynomial {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub struct Term {
     coefficient: i64,
-    /// The index of each quantity, and then [`ONE`] up to the end.
+    /// The index of each factor's quantity, padded with [`ONE`].
     factors: [u8; 8],
 }
 
-/// In the place of the index of a quantity, it stands for 1.
+/// A quantity index whose value is always 1.
 const ONE: u8 = MOST_QUANTITIES as u8;
 
 impl Term {
-    /// Takes the index of each quantity. There is no term of more than eight.
+    /// The product of `coefficient` and the quantities with these indices. Returns `None` for more than eight
+    /// factors.
     pub fn new(coefficient: i64, quantities: impl IntoIterator<Item = u8>) -> Option<Self> {
         let mut factors = [ONE; 8];
         for (i, quantity) in quantities.into_iter().enumerate() {
@@ -100,12 +104,13 @@ impl Term {
     }
 }
 
-/// Something that is true of a launch, or is not.
+/// A condition on a launch.
 #[derive(Clone, Debug, PartialEq, Eq, SerBin, DeBin)]
 pub enum Condition {
     /// The polynomial is at least 0.
     NotNegative(Polynomial),
-    /// The quantity with this index is at most this. Most conditions are of this kind, which is quicker to test.
+    /// The quantity with this index is at most this limit. Most conditions have this form, which is faster to test
+    /// than a polynomial.
     AtMost(u8, i64),
     /// All the conditions of one of these lists hold.
     Any(Vec<Vec<Condition>>),
@@ -121,7 +126,7 @@ impl Default for Values {
 }
 
 impl Values {
-    /// Gives a value to a quantity that is not made of others, and returns whether that is new.
+    /// Sets a quantity that is not computed from others, and returns whether its value has changed.
     #[inline]
     pub fn set(&mut self, quantity: u8, value: u64) -> bool {
         let value = value.try_into().unwrap_or(i64::MAX);
@@ -146,7 +151,7 @@ impl Values {
         self.compute(polynomial, i64::checked_mul, i64::checked_add)
     }
 
-    /// Its low 32 bits, which it has even if it overflows.
+    /// The low 32 bits of a polynomial's value, which are exact even if the value overflows.
     #[inline]
     pub fn low_bits(&self, polynomial: &Polynomial) -> u32 {
         let (times, plus) = (
@@ -169,7 +174,8 @@ impl Values {
             factors: [first, second, others @ ..],
         } in &polynomial.terms
         {
-            // Few terms have a third factor, and a product with 1 is quicker than a test for it.
+            // Always multiply by the first two factors, because multiplying by 1 is faster than testing for it. Few
+            // terms have a third.
             let mut product = times(times(*coefficient, self.get(*first))?, self.get(*second))?;
             for &factor in others.iter().take_while(|&&factor| factor != ONE) {
                 product = times(product, self.get(factor))?;
@@ -201,7 +207,8 @@ impl Operator {
     pub fn apply(self, a: i64, b: i64) -> Option<i64> {
         let log = |a: i64| i64::BITS - (a.max(1) - 1).leading_zeros();
         let divisor = b.max(1);
-        // Most divisors are powers of two, and a division takes as long as ten other quantities.
+        // Use shifts for powers of two, which most divisors are. A division takes as long as computing ten other
+        // quantities.
         let is_power = divisor.cast_unsigned().is_power_of_two();
         Some(match self {
             Self::Divide if is_power => a >> divisor.trailing_zeros(),

@@ -10,7 +10,7 @@ use crate::layout::Layout;
 use crate::options::Options;
 use crate::record::Record;
 
-/// What one instance of a kernel says of itself.
+/// The compiler's decoded form of the [`Record`] of one kernel instance.
 #[derive(Clone, Debug, PartialEq, Eq, SerBin, DeBin)]
 pub struct Description {
     /// The path of its function, with any generic arguments in the last part, as in `demo::scale_f32`.
@@ -22,7 +22,8 @@ pub struct Description {
 }
 
 impl Description {
-    /// Reads the bytes of a [`Record`]. `pointee` gives the bytes behind the pointer at an offset in it.
+    /// Decodes the bytes of a [`Record`]. `pointee` returns the bytes that the pointer at a given offset in the
+    /// record points to.
     pub fn read(record: &[u8], pointee: impl Fn(usize) -> Option<Vec<u8>>) -> Option<Self> {
         // These structs are `repr(C)` with no padding between their fields, so their bytes are their encoding.
         fn at<T: DeBin>(bytes: &[u8], mut offset: usize) -> Option<T> {
@@ -52,7 +53,7 @@ mod tests {
     use super::*;
     use crate::Target;
 
-    /// `read` leans on this.
+    /// `Description::read` relies on this.
     #[test]
     fn the_bytes_of_a_struct_are_its_encoding() {
         fn check<T: SerBin>(value: T) {

@@ -1,7 +1,7 @@
-//! A kernel's faster entries, and which of them a launch gets.
+//! A kernel's faster entries, and the choice among them for a launch.
 //!
-//! The general entry is right for every launch. Each of the others gives the same results, but takes some things for
-//! granted, and the launcher chooses it only if those hold.
+//! An entry is a PTX entry point. The general entry is correct for every launch. Each faster entry computes the
+//! same results, but is compiled under assumptions about the launch, so the launcher chooses it only if those hold.
 
 use alloc::format;
 use alloc::string::String;
@@ -11,69 +11,71 @@ use nanoserde::{DeBin, SerBin};
 
 use crate::condition::{Condition, Polynomial, Quantity, Values};
 
-/// The most numbers that the launcher works out for an entry.
+/// The maximum number of extra arguments that the launcher computes for an entry.
 pub const MOST_ARGUMENTS: usize = 16;
 
 /// All the faster entries of one kernel.
 #[derive(Clone, Debug, Default, PartialEq, SerBin, DeBin)]
 pub struct Entries {
-    /// What their polynomials are made of.
+    /// The quantities that the entries' polynomials refer to.
     pub quantities: Vec<Quantity>,
     /// At most one of each kind.
     pub all: Vec<Entry>,
-    /// The indices that the kernel walks, if it cannot tell which thread has which. Any grid then does as well as
-    /// one that has a thread for each index.
+    /// The number of indices that the kernel's grid-stride loop covers, if the kernel cannot observe which thread
+    /// gets which index. The launcher may then replace the user's grid with one that has a thread for each index.
     pub indices: Option<Polynomial>,
 }
 
-/// One of them.
+/// One faster entry.
 #[derive(Clone, Debug, PartialEq, SerBin, DeBin)]
 pub struct Entry {
-    /// Which it is.
+    /// The entry's kind.
     pub kind: Kind,
-    /// All that a launch must meet.
+    /// The conditions that a launch must meet to use this entry.
     pub conditions: Vec<Condition>,
-    /// It takes the low 32 bits of each of these, after the hidden parameters.
+    /// The entry's extra arguments. It takes the low 32 bits of each, after the hidden parameters.
     pub arguments: Vec<Polynomial>,
-    /// The blocks of [`WIDE_BLOCK`] threads that it is launched with, in the place of the user's grid.
+    /// If set, the entry is launched with this many blocks of [`WIDE_BLOCK`] threads instead of the user's grid.
     pub blocks: Option<Polynomial>,
-    /// The checks that it still makes.
+    /// The run-time checks that remain in the entry.
     pub checks: Vec<Check>,
 }
 
 /// The threads of a block of a wide entry.
 pub const WIDE_BLOCK: u32 = 128;
 
-/// How much an entry takes for granted.
+/// How much an entry assumes about its launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, SerBin, DeBin)]
 pub enum Kind {
-    /// Only that sizes fit 31 bits.
+    /// Assumes only that sizes fit in 31 bits.
     Narrow,
-    /// Also that there is a thread for each index, and that the bounds checks which the launcher can make pass.
+    /// Also assumes that there is a thread for each index, and that the bounds checks which the launcher can
+    /// evaluate pass.
     Specialised,
-    /// All that, and that the buffers are aligned. A thread does the work of several.
+    /// Also assumes that the buffers are aligned. Each thread handles several indices.
     Wide,
 }
 
 /// A branch to a panic that is left in an entry.
 #[derive(Clone, Debug, PartialEq, SerBin, DeBin)]
 pub struct Check {
-    /// The number of its file in the module's `.file` lines, and its line. Both are 0 if it has no line.
+    /// The source location: the file's number in the module's `.file` directives, and the line. Both are 0 if it is
+    /// unknown.
     pub place: [u32; 2],
     /// Whether it is in a loop.
     pub in_loop: bool,
     /// How often it is made.
     pub cost: Cost,
-    /// Why the launcher cannot make it.
+    /// Why the check could not be moved to the launcher.
     pub reason: Reason,
 }
 
 /// How often a check is made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, SerBin, DeBin)]
 pub enum Cost {
-    /// Each time that the code gets there.
+    /// Every time that execution reaches it.
     EachTime,
-    /// Each time, but several share one branch.
+    /// Every time, but several checks share one branch.
     Grouped,
     /// Once, before its loop.
     BeforeLoop,

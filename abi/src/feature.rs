@@ -1,4 +1,4 @@
-//! The parts of the device library that a kernel may use only with an option.
+//! The parts of the device library that a kernel can use only if it has a certain `#[kernel]` option.
 
 use core::fmt;
 
@@ -10,9 +10,9 @@ use crate::target::{Suffix, Target};
 pub enum Requirement {
     /// This target, or a later one.
     Target(Target),
-    /// `cluster`.
+    /// The option `cluster`.
     Cluster,
-    /// `cooperative`.
+    /// The option `cooperative`.
     Cooperative,
 }
 
@@ -26,12 +26,12 @@ macro_rules! features {
         }
 
         impl Feature {
-            /// The one whose `as u32` is `number`.
+            /// The feature whose discriminant is `number`.
             pub fn numbered(number: u64) -> Option<Self> {
                 [$(Self::$variant),*].into_iter().find(|&feature| feature as u64 == number)
             }
 
-            /// What an error calls it.
+            /// The feature's name in error messages.
             pub fn name(self) -> &'static str {
                 match self { $(Self::$variant => $name,)* }
             }
@@ -59,7 +59,7 @@ features! {
 }
 
 impl Requirement {
-    /// Whether a kernel with these options has it.
+    /// Whether a kernel with these options meets the requirement.
     pub fn is_met_by(self, options: &Options) -> bool {
         match self {
             Self::Target(target) => target.is_within(options.lowest_target()),
@@ -69,7 +69,7 @@ impl Requirement {
     }
 }
 
-/// As it is written in `#[kernel(..)]`.
+/// Prints the option as it is written in `#[kernel(..)]`.
 impl fmt::Display for Requirement {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {

@@ -9,19 +9,20 @@ use crate::description::Description;
 use crate::entry::Entries;
 use crate::target::Target;
 
-/// The names of the two parameters after a kernel's own, through which it reports a panic.
+/// The names of the two hidden parameters that follow a kernel's own. The kernel uses them to report a panic.
 pub const HIDDEN_PARAMETERS: [&str; 2] = ["warpsmith_fault_record", "warpsmith_launch_tag"];
 
-/// The column in the `.loc` of an instruction that is a part of one of the device library's math functions. Its line
-/// is that of the user's call. The simulator then knows that a NaN or an infinity there may yet be discarded.
+/// A special column number in `.loc`, which marks an instruction inside one of the device library's math functions.
+/// The line is that of the user's call. The mark tells the simulator that a NaN or an infinity there may be an
+/// intermediate value that is discarded.
 pub const MATH_COLUMN: u32 = 0xffff;
 
-/// A kernel for one target. A kernel has several only if their code differs.
+/// A kernel as compiled for one target. A kernel has several images only if its code differs between targets.
 #[derive(Clone, Debug, PartialEq, SerBin, DeBin)]
 pub struct Image {
     /// The target that its module declares.
     pub target: Target,
-    /// What the GPU build says of the kernel. The runtime holds it against what the host's build says.
+    /// The kernel's description from the GPU build. The runtime compares it with the one from the host's build.
     pub description: Description,
     /// The name of its general entry.
     pub entry: String,
@@ -33,7 +34,8 @@ pub struct Image {
     pub constants: Vec<ConstantParameter>,
     /// Its arrays in shared memory, for reports.
     pub shared: Vec<SharedArray>,
-    /// Its module is these of the kernel's [texts](crate::embedding::Embedded::texts), joined.
+    /// The indices of the kernel's [texts](crate::embedding::Embedded::texts) that form its module when they are
+    /// joined.
     pub parts: Vec<usize>,
 }
 
@@ -60,7 +62,7 @@ pub struct SharedArray {
 }
 
 impl Image {
-    /// The one that a GPU of this compute capability, times ten, gets. `images` are in the order of their targets.
+    /// The best image for a GPU of this compute capability, times ten. `images` must be sorted by target.
     pub fn best(images: &[Self], version: u32) -> Option<&Self> {
         images.iter().rfind(|image| image.target.runs_on(version))
     }

@@ -1,6 +1,7 @@
-//! Enums that travel as numbers.
+//! Enums that are passed between crates, or to the driver, as numbers.
 
-/// Defines an enum whose variants are numbered from zero. One with a twin in `cuda.h` has that one's numbers.
+/// Defines an enum whose variants are numbered from zero. An enum that mirrors one in `cuda.h` must list its
+/// variants in the same order.
 macro_rules! numbered {
     ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident,)* }) => {
         $(#[$meta])*
@@ -9,12 +10,12 @@ macro_rules! numbered {
         pub enum $name { $($(#[$doc])* $variant,)* }
 
         impl $name {
-            /// Its number.
+            /// The variant's number.
             pub const fn code(self) -> u32 {
                 self as u32
             }
 
-            /// The one with this number.
+            /// The variant with this number.
             pub fn from_code(code: u32) -> Option<Self> {
                 [$(Self::$variant),*].get(code as usize).copied()
             }

@@ -8,7 +8,7 @@ use {
 
 use crate::target::Target;
 
-/// The options on `#[kernel(..)]`. A zero means that one is not given.
+/// The options on `#[kernel(..)]`. A zero means that the option is not given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(not(target_os = "cuda"), derive(SerBin, DeBin))]
 #[repr(C)]
@@ -23,14 +23,15 @@ pub struct Options {
     pub target: Target,
     /// Whether all blocks run at once, so that they can wait for each other.
     pub cooperative: bool,
-    /// Whether it may start before the kernel ahead of it has ended, and so waits for that.
+    /// Whether the kernel supports programmatic dependent launch: it may start before its predecessor has ended,
+    /// and waits for the predecessor itself.
     pub dependent: bool,
     /// Whether a multiply and an add may be fused.
     pub fma: bool,
 }
 
 impl Options {
-    /// Those of a bare `#[kernel]`.
+    /// The options of a plain `#[kernel]`.
     pub const NONE: Self = Self {
         block: [0; 3],
         cluster: [0; 3],
@@ -59,14 +60,13 @@ impl Options {
         }
     }
 
-    /// The limit on registers to give `ptxas`.
+    /// The register limit to give `ptxas`.
     ///
-    /// `ptxas` lets a limit win over the size of the block, and no launch of the kernel could then start. So the
-    /// limit is lowered to what the block leaves room for.
+    /// If a register limit is too high for the declared block size, `ptxas` follows the limit, and the kernel could
+    /// then never be launched. So the limit is lowered to what the block allows.
     ///
-    /// Where a launch has a block that is too large for a kernel's registers, the runtime loads the kernel again
-    /// with fewer. That would make a second copy of a writable `static`, so a kernel that has one must fit any
-    /// block from the start.
+    /// When a launch's block is too large for a kernel's registers, the runtime loads the kernel again with fewer.
+    /// That would duplicate a writable `static`, so a kernel that has one must fit any block from the start.
     pub fn register_limit(&self, has_writable_static: bool) -> Option<usize> {
         const LARGEST_BLOCK: usize = 1024;
         let asked = (self.registers != 0).then_some(self.registers);
@@ -82,7 +82,8 @@ impl Options {
 
 /// The most registers that each thread of a block this large can have, on any GPU.
 pub const fn registers_for_block(threads: usize) -> usize {
-    // The warps are dealt out to four schedulers. Each has 512 registers for each lane, given in eights.
+    // A block's warps are spread over four schedulers. Each scheduler has 512 registers for each lane, and
+    // allocates them in multiples of eight.
     let registers = 512 / threads.div_ceil(4 * 32) / 8 * 8;
     if registers > 255 { 255 } else { registers }
 }

@@ -3,8 +3,8 @@
 use crate::layout::Layout;
 use crate::options::Options;
 
-/// One instance of a kernel, as a `static` in the GPU build. The compiler finds it by its first field, and reads
-/// its bytes by the offsets of this very struct.
+/// The description of one kernel instance, stored as a `static` in the GPU build. The compiler finds a record by
+/// its `entry` field, and decodes its bytes with the offsets of this same struct.
 #[repr(C)]
 pub struct Record {
     pub(crate) entry: *const (),

@@ -1,5 +1,5 @@
-//! The part of Cargo's command line that decides which features are on. Cargo tells neither a macro nor a build
-//! script, so they read that line, and repeat this part when they run Cargo themselves.
+//! The part of Cargo's command line that decides which features are on. Cargo does not pass this to macros or build
+//! scripts. So they read Cargo's command line themselves, and repeat this part when they run a nested Cargo.
 
 use alloc::borrow::ToOwned;
 use alloc::format;
@@ -22,7 +22,7 @@ const ALONE: [&str; 4] = [
     "--workspace",
     "--all",
 ];
-/// The starts of the options that name a target with dev-dependencies.
+/// The prefixes of the options that select a target which uses dev-dependencies.
 const OF_TESTS: [&str; 4] = ["--test", "--bench", "--example", "--all-targets"];
 
 /// Whether `word` is the option `name` together with its value, as `-pa` and `--package=a` are.
@@ -35,7 +35,7 @@ pub fn is_joined(word: &str, name: &str) -> bool {
 pub struct Selection {
     /// The command, such as `build`.
     pub command: String,
-    /// The options that choose them.
+    /// The options that select the packages and features.
     pub options: Vec<String>,
     /// The value of `--target`.
     pub target: Option<String>,
@@ -58,7 +58,8 @@ impl Selection {
             } else if let Some(folder) = value_of("--path") {
                 (selection.options).push(format!("--manifest-path={folder}/Cargo.toml"));
             } else if value_of("--color").or_else(|| value_of("-Z")).is_some() {
-                // These can stand before the command.
+                // Skip these options and their values. They can come before the command, and a value must not be
+                // mistaken for it.
             } else if WITH_VALUE.contains(&word) {
                 let both = [Some(word), words.next()].into_iter().flatten();
                 selection.options.extend(both.map(str::to_owned));
@@ -96,7 +97,8 @@ impl Selection {
         .collect()
     }
 
-    /// The features of a package, each time that it is in such a list.
+    /// The features of a package in the output of [`tree`](Self::tree), once for each line on which the package
+    /// appears.
     pub fn features_in<'a>(
         tree: &'a str,
         package: &'a str,

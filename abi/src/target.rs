@@ -49,7 +49,7 @@ macro_rules! targets {
                 match self { $(Self::$variant => $ptx,)* }
             }
 
-            /// Their names, for a message that a `const` gives.
+            /// A message that lists all targets, for an error in a `const`, which cannot format one.
             pub const RULE: &str = concat!("a target is the number, or the quoted name, of one of:", $(" ", $name),*);
         }
     };
@@ -110,7 +110,7 @@ impl Target {
         }
     }
 
-    /// Whether its code is valid wherever that of `other` is.
+    /// Whether code for this target runs on every GPU that code for `other` runs on.
     pub fn is_within(self, other: Self) -> bool {
         self == other || self.suffix() == Suffix::None && self.runs_on(other.version())
     }
@@ -143,7 +143,7 @@ impl FromStr for Target {
     }
 }
 
-// The derive cannot read an enum that a macro has made.
+// Implemented by hand, because the derive cannot parse an enum that a macro generates.
 #[cfg(not(target_os = "cuda"))]
 impl SerBin for Target {
     fn ser_bin(&self, bytes: &mut alloc::vec::Vec<u8>) {

@@ -1,10 +1,11 @@
-//! The choices in a warp group's product, which the device library makes and the compiler writes out.
+//! The options of a `wgmma` matrix product. The device library chooses them, and the compiler turns them into
+//! instructions.
 
 /// The threads of a warp group.
 pub const GROUP_THREADS: u32 = 128;
-/// The depth of one `wgmma`, in bytes of a factor.
+/// The depth (K) of one `wgmma` instruction, in bytes of a factor.
 pub const STEP_BYTES: usize = 32;
-/// The most of those in one product.
+/// The maximum number of `wgmma` instructions in one product.
 pub const MOST_STEPS: usize = 16;
 
 numbered! {
@@ -18,7 +19,7 @@ numbered! {
         Tf32,
         /// fp8 with four bits of exponent.
         E4m3,
-        /// fp8 with five.
+        /// fp8 with five bits of exponent.
         E5m2,
     }
 }
@@ -26,7 +27,7 @@ numbered! {
 numbered! {
     /// Where a factor is.
     Factor {
-        /// In registers, as only the left one can be.
+        /// In registers, which is possible only for the left factor.
         Registers,
         /// In shared memory, with the product's depth contiguous.
         KMajor,
@@ -47,7 +48,7 @@ impl Format {
         }
     }
 
-    /// Whether the two can be the factors of one product.
+    /// Whether the two formats can be multiplied: they are equal, or both are fp8.
     pub const fn goes_with(self, other: Self) -> bool {
         self.code() == other.code() || self.name_and_size().1 + other.name_and_size().1 == 2
     }

@@ -1,32 +1,101 @@
-//! Write GPU kernels as ordinary Rust functions, and launch them through typed launchers.
+//! Write a GPU kernel as an ordinary Rust function, build it with plain `cargo` on stable Rust, and launch it through
+//! a typed launcher.
 //!
-//! Mark a function [`#[kernel]`](kernel), and call `warpsmith_build::kernels()` from
-//! `build.rs`. The kernel is compiled to PTX, which runs on an NVIDIA GPU, or on the simulator where
-//! there is none.
+//! Kernels are compiled to PTX. They run on an NVIDIA GPU, or on a built-in simulator if the machine has none, so you
+//! can build and test them with no GPU and no CUDA toolkit. The project's own tests run on that simulator and on a
+//! stand-in for the driver: nothing has run on a real GPU yet.
 //!
+//! # A first kernel
+//!
+//! Add `warpsmith` to `[dependencies]` and `warpsmith-build` to `[build-dependencies]`. The build script compiles
+//! the package's kernels for the GPU:
+//!
+//! ```ignore
+//! // build.rs
+//! fn main() {
+//!     warpsmith_build::kernels();
+//! }
 //! ```
-//! let device = warpsmith::Device::best()?;
-//! let buffer = device.upload(&[1.0f32, 2.0, 3.0])?;
-//! assert_eq!(buffer.download()?, [1.0, 2.0, 3.0]);
-//! # Ok::<(), warpsmith::Error>(())
+//!
+//! [`#[kernel]`](kernel) marks a function as a kernel, and generates a module of the same name with its launcher:
+//!
+//! ```ignore
+//! // src/main.rs
+//! use warpsmith::prelude::*;
+//! use warpsmith::{Device, Grid};
+//!
+//! /// Adds a multiple of `x` to `y`.
+//! #[kernel]
+//! fn saxpy(a: f32, x: &[f32], y: Out<f32>) {
+//!     for (i, y) in y.owned() {
+//!         *y += a * x[i];
+//!     }
+//! }
+//!
+//! fn main() -> warpsmith::Result<()> {
+//!     let device = Device::best()?;
+//!     let x = device.upload(&[1.0f32, 2.0, 3.0])?;
+//!     let mut y = device.zeros::<f32>(3)?;
+//!     saxpy::launch(&device, Grid::linear(3), 2.0, &x, &mut y)?;
+//!     assert_eq!(y.download()?, [2.0, 4.0, 6.0]);
+//!     Ok(())
+//! }
 //! ```
 //!
-//! Reading order: [`prelude`] is what a kernel uses. On the host, a [`Device`] makes [`Buffer`]s, and
-//! a launch covers a [`Grid`]. [`Stream`]s, [`Event`]s and [`Graph`]s order the work, and a [`Module`]
-//! holds kernels that were compiled elsewhere.
+//! `y.owned()` is a grid-stride loop that gives each element to exactly one thread, so the kernel has no data race.
+//! `x[i]` is bounds-checked. If a kernel panics, the next wait returns [`Error::Panic`], and the device stays usable.
 //!
-//! The source in `host/` is in layers, and reads best from the bottom up. `backend` has the traits that
-//! the GPU and the simulator implement. `order` keeps buffers right across streams and brings panics back,
-//! and `modules` holds loaded code. A `context` owns a device's memory, modules and history, and a `queue`
-//! is one stream on a context. `memory` makes and copies buffers on a queue, `launch` validates and sends
-//! launches, and `arguments` marshals typed ones. `device` is the thin public face of all that, and
-//! `kernel` is where a typed launcher enters.
+//! # Finding your way
+//!
+//! The search box knows the names in CUDA and Thrust: try `cudaMemcpy`, `cudaStream_t` or `transform`. The manual,
+//! with a tutorial, is in the folder `docs/` of the repository.
+//!
+//! In a kernel, import the [`prelude`].
+//!
+//! | topic | items |
+//! |---|---|
+//! | outputs | [`Out`] and its [`split`]s, [`Cells`], [`Sum`], [`Append`] |
+//! | inputs | slices, [`Plain`](trait@Plain) data, [`Tensor`], [`Texture`], [`Constant`] |
+//! | indices and barriers | [`thread`], [`warp`], [`block`], [`cluster`], [`grid`], [`group`] |
+//! | shared memory | [`shared!`], [`Shared`] |
+//! | arithmetic | [`Float`], [`fast`], [`Vector`], [`random`] |
+//! | asynchronous copies, Hopper and inline PTX | [`pipeline`], [`TensorMap`], [`hopper`], [`ptx!`] |
+//!
+//! On the host, start with a [`Device`].
+//!
+//! | topic | items |
+//! |---|---|
+//! | memory | [`Buffer`], [`View`], [`Pinned`], [`TextureObject`], [`Total`], [`Bag`] |
+//! | closures as kernels | [`Buffer::map`], [`Buffer::zip_map`], [`Device::tabulate`] |
+//! | launches | [`Grid`], [`Argument`], [`Function`], [`Autotune`] |
+//! | concurrency | [`Stream`], [`Event`], [`Graph`], [`Pending`] |
+//! | errors and profiling | [`Error`], [`Panic`], [`profile`] |
+//! | other CUDA code | [`Module`], [`Loan`], [`Device::borrow_stream`] |
+//!
+//! Reductions, scans, sorting and matrix multiplication are in the crate `warpsmith-kernels`.
+//!
+//! # Features
+//!
+//! | feature | default | what it adds |
+//! |---|---|---|
+//! | `sim` | on | the simulator, with its race checker and counters (`Simulator`, `sim`) |
+//! | `cudarc` | on | sharing streams and memory with cudarc, and so with cuBLAS and NCCL (`Bridge`) |
+//! | `half` | off | `f16` and `bf16` as plain types, and tensor cores (`mma`) |
+//! | `glam`, `nalgebra`, `num-complex` | off | those crates' types as plain types |
+//! | `ndarray` | off | uploading and downloading arrays |
+//! | `nvtx` | off | named ranges on a profiler's timeline |
+//!
+//! # Reading the source
+//!
+//! This crate re-exports the device library and the macros. Its own code is the host's runtime, in `host/`, which
+//! reads best from the bottom layer up: `backend`, `order`, `modules`, `context`, `queue`, `memory`, `launch`,
+//! `device` and `kernel`. `host/mod.rs` says what each layer does.
 
 #![no_std]
 
 #[cfg(not(target_os = "cuda"))]
 extern crate std;
-// The kernels of `Buffer::map` and its like are written as a user's are.
+// Lets this crate use `#[kernel]`, whose expansion refers to `warpsmith`, for `Buffer::map` and its relatives.
 extern crate self as warpsmith;
 
 #[cfg(not(target_os = "cuda"))]
@@ -52,7 +121,7 @@ pub use warpsmith_macros::{instances_in_program as instances, kernel_in_program 
 #[cfg(target_os = "cuda")]
 pub use warpsmith_macros::{instances_on_gpu as instances, kernel_on_gpu as kernel};
 
-/// All that a kernel needs: `use warpsmith::prelude::*;`.
+/// The types, modules and macros that most kernels use. Import them with `use warpsmith::prelude::*;`.
 pub mod prelude {
     pub use crate::group::{Active, Block, Group, Lanes, Warp};
     pub use crate::random::Philox;

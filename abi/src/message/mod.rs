@@ -14,18 +14,19 @@ pub use parts::*;
 pub const PARTS_BYTES: usize = 2048;
 /// The most words that a message can have.
 pub const WORDS: usize = 128;
-/// The room for all the runs of a message, which are cut when it is full. An element of up to 8 bytes prints as at
-/// least 3, so this gives more than the 1024 bytes of a message that are kept.
+/// The space for all the runs of a message. Runs are truncated when it is full. An element of up to 8 bytes prints
+/// as at least 3 characters, so a full space yields at least the 1024 bytes of text that a panic keeps.
 pub const RUN_BYTES: usize = 3072;
 
-/// The function of the device library that starts the report. It gives the fault record.
+/// The device library's function that starts a panic report. It returns the fault record.
 pub const BEGIN: &str = "warpsmith_message_begin";
-/// The one that takes the record, the number of a word, and its value.
+/// The function that stores one word. It takes the record, the word's number, and the value.
 pub const WORD: &str = "warpsmith_message_word";
-/// The one that takes the record, the number of a word, an address, a count of elements, and the size of one. The
-/// word gets the run's start in its high half, and its length in its low half.
+/// The function that stores a run of bytes. It takes the record, a word's number, an address, a count of elements,
+/// and an element's size. It sets the word's high half to the run's start, and its low half to the run's length.
 pub const RUN: &str = "warpsmith_message_run";
-/// The one that takes the record, the location, and the address and length of the encoded parts. It ends the thread.
+/// The function that finishes the report and ends the thread. It takes the record, the panic's location, and the
+/// address and length of the encoded parts.
 pub const END: &str = "warpsmith_message_end";
 /// The names of all four.
 pub const FUNCTIONS: [&str; 4] = [BEGIN, WORD, RUN, END];

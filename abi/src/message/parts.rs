@@ -1,14 +1,14 @@
-//! What a message is made of. A word is named by its number in the fault record.
+//! The parts of a panic's message. A part refers to a run-time value by the number of its word in the fault record.
 
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use nanoserde::{DeBin, SerBin};
 
-/// A stretch of a message.
+/// One piece of a message.
 #[derive(Clone, Debug, PartialEq, SerBin, DeBin)]
 pub enum Part {
-    /// Text, as it stands.
+    /// Literal text.
     Text(String),
     /// A placeholder: parts whose values are formatted with these options.
     Placeholder(Spec, Vec<Part>),
@@ -16,22 +16,22 @@ pub enum Part {
     Value(Scalar, Style, u16),
     /// A string that is known when the kernel is compiled.
     ConstantStr(Style, String),
-    /// A string, whose run this word gives.
+    /// A string. The word holds the start and the length of its run of bytes.
     Str(Style, u16),
     /// The `Debug` of an array: its first word, and the number of its elements.
     Array(Scalar, u16, u16),
-    /// The `Debug` of a slice, whose run this word gives.
+    /// The `Debug` of a slice. The word holds the start and the length of its run of bytes.
     Slice(Scalar, u16),
     /// What one of `Formatter`'s `debug_*` builders writes, given this name and these fields.
     Group(Builder, String, Vec<Field>),
-    /// The parts of the case that has the value of this word, such as an enum's variant.
+    /// A choice by the value of this word, such as between an enum's variants.
     Choice(u16, Vec<Case>),
 }
 
 /// A field of a [`Part::Group`].
 #[derive(Clone, Debug, PartialEq, SerBin, DeBin)]
 pub struct Field {
-    /// Empty but in a struct.
+    /// The field's name, which is empty except in a struct.
     pub name: String,
     /// Its value.
     pub parts: Vec<Part>,
@@ -40,7 +40,7 @@ pub struct Field {
 /// A case of a [`Part::Choice`].
 #[derive(Clone, Debug, PartialEq, SerBin, DeBin)]
 pub struct Case {
-    /// `None` stands last, for any other value.
+    /// The value that selects this case. `None` is the default case, and comes last.
     pub value: Option<u64>,
     /// What is written in this case.
     pub parts: Vec<Part>,
@@ -85,7 +85,7 @@ impl Scalar {
         }
     }
 
-    /// The words that it travels in, the lowest first.
+    /// The number of 64-bit words that a value takes in the record. The least significant word comes first.
     pub fn words(self) -> usize {
         self.bytes().div_ceil(size_of::<u64>())
     }
@@ -127,7 +127,7 @@ pub struct Spec {
 }
 
 impl Spec {
-    /// Those of `{}`.
+    /// The options of a plain `{}`.
     pub const PLAIN: Self = Self {
         fill: ' ' as u32,
         align: None,
@@ -152,18 +152,18 @@ pub enum Align {
 /// A width or a precision.
 #[derive(Clone, Copy, Debug, PartialEq, SerBin, DeBin)]
 pub enum Count {
-    /// One that stands in the format string.
+    /// A count that is written in the format string.
     Fixed(u16),
-    /// One that is in this word.
+    /// A count that is given at run time, in this word.
     Word(u16),
 }
 
-/// The bytes in which a kernel holds `parts`.
+/// Encodes `parts` as the constant that a kernel holds.
 pub fn encode(parts: Vec<Part>) -> Vec<u8> {
     parts.serialize_bin()
 }
 
-/// The parts that [`encode`] made these bytes of.
+/// Decodes the result of [`encode`].
 pub fn decode(bytes: &[u8]) -> Option<Vec<Part>> {
     DeBin::deserialize_bin(bytes).ok()
 }

@@ -31,7 +31,8 @@ pub struct Description {
     pub fill: Fill,
 }
 
-/// What 128 zeroed bytes decode as: one byte at address zero. It is a start for the fields that a map leaves alone.
+/// A tensor of one byte at address zero, which is what 128 zero bytes decode to. Use it for the fields that a map
+/// does not need to set.
 impl Default for Description {
     fn default() -> Self {
         Self {
@@ -50,9 +51,9 @@ impl Default for Description {
     }
 }
 
-/// These need a map that has passed [`check`](Self::check).
+/// These methods require a description that has passed [`check`](Self::check).
 impl Description {
-    /// The distance, in elements, between those that a copy takes along a dimension.
+    /// The distance, in elements, between consecutive elements that a copy takes along a dimension.
     pub fn step(&self, dimension: usize) -> u32 {
         match (dimension, self.interleave) {
             (0, Interleave::None) => 1,
@@ -73,8 +74,8 @@ impl Description {
 
     /// The bytes from the tensor's address to the end of its last element.
     ///
-    /// A store writes whole chunks of 16 bytes. If the rows are not a multiple of that long, it also overwrites the
-    /// bytes between the end of each row and the next such multiple.
+    /// A store writes whole chunks of 16 bytes. If a row's length is not a multiple of 16 bytes, a store also
+    /// overwrites the bytes from the end of each row up to the next multiple.
     pub fn reach(&self) -> u128 {
         let outer = self.extents[1..self.rank].iter().zip(self.strides);
         let last_row = outer.map(|(&extent, stride)| u128::from(extent - 1) * u128::from(stride));

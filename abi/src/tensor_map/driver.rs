@@ -1,4 +1,5 @@
-//! Reads the arguments of a call of `cuTensorMapEncodeTiled`, for what stands in for the driver.
+//! Decodes the arguments of a call of `cuTensorMapEncodeTiled`, for the test libraries that stand in for the
+//! driver.
 
 use core::slice;
 

@@ -1,9 +1,13 @@
-//! The simulator's form of the 128 opaque bytes. NVIDIA's is not documented, so a GPU needs a map from its driver.
+//! The simulator's encoding of a tensor map's 128 opaque bytes. NVIDIA's encoding is not documented, so a GPU needs
+//! a map from its driver.
 //!
-//! Three things that real programs do have shaped it. Triton starts from zeroed bytes and sets one field at a
-//! time, so counts are stored less one, and there is no signature or checksum. CUTLASS may clear bit 21 of the
-//! second 64-bit word, so byte 10 is not used. A field that is set out of range must be found when the map is used,
-//! so each has room for any operand of `tensormap.replace`.
+//! The encoding allows for three things that real programs do:
+//!
+//! - Triton starts from zeroed bytes and sets one field at a time. So counts are stored minus one, and there is no
+//!   signature or checksum.
+//! - CUTLASS may clear bit 21 of the second 64-bit word, so byte 10 is unused.
+//! - `tensormap.replace` can set a field to a value that is out of range, which must be detected when the map is
+//!   used. So each field has room for any operand of that instruction.
 
 use super::{
     Description, Element, Fill, Interleave, L2Promotion, MAX_RANK, SIZE, Swizzle, TensorMapError,
@@ -28,7 +32,7 @@ pub enum Field {
 }
 
 impl Field {
-    /// Its bytes, and what is subtracted from a value to store it.
+    /// The field's byte range, and the bias that is subtracted from a value before it is stored.
     fn place(self) -> (Range<usize>, u64) {
         let (start, size, bias) = match self {
             Self::Address => (0, 8, 0),
@@ -46,7 +50,7 @@ impl Field {
         (start..start + size, bias)
     }
 
-    /// Replaces the field. A choice is given by its number in `cuda.h`.
+    /// Overwrites the field. The value of an enum field is its number in `cuda.h`.
     pub fn set(self, map: &mut [u8; SIZE], value: u64) {
         let (bytes, bias) = self.place();
         let stored = value.wrapping_sub(bias).to_le_bytes();

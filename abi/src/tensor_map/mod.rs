@@ -69,7 +69,7 @@ numbered! {
     /// Whether the channels of an image are stored in groups, as in the layout NC/8HWC8.
     #[doc(alias = "CUtensorMapInterleave")]
     Interleave {
-        /// They are not.
+        /// No interleaving.
         None,
         /// In groups of 16 bytes.
         Bytes16,
@@ -82,7 +82,7 @@ numbered! {
     /// How the 16-byte chunks of a box are permuted in shared memory, to avoid bank conflicts.
     #[doc(alias = "CUtensorMapSwizzle")]
     Swizzle {
-        /// They are in order.
+        /// No swizzle.
         None,
         /// Within each 32 bytes. The pattern repeats after 256 bytes.
         Bytes32,
@@ -137,14 +137,13 @@ impl Element {
 }
 
 impl Swizzle {
-    /// The bytes within which chunks move, which is also the most that a row of the box may have. Without a
-    /// swizzle it is 16, the size of one chunk, and rows may be longer.
+    /// The size in bytes of the span within which chunks are permuted, which is also the longest row that a box may
+    /// have. Without a swizzle it is 16, the size of one chunk, and rows may be longer.
     pub const fn span(self) -> usize {
         16 << self.code()
     }
 
-    /// Where the byte goes that would be at this address of shared memory without the swizzle. Applying it twice
-    /// gives the address back.
+    /// Maps an unswizzled address in shared memory to its swizzled address. The mapping is its own inverse.
     #[inline(always)]
     pub const fn apply(self, address: u32) -> u32 {
         address ^ (address >> 3 & (self.span() as u32 - 16))

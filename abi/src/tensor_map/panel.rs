@@ -1,7 +1,7 @@
 //! The layout in shared memory of a tile that a kernel copies through a `TensorMap`.
 //!
-//! A swizzled row has at most 128 bytes. So a tile with longer rows is stored as several panels, one after another,
-//! each of which has all the rows and 128 bytes of each. A panel is the map's box.
+//! A swizzled row has at most 128 bytes. A tile with longer rows is therefore cut into vertical strips of 128
+//! bytes, called panels, which are stored one after another. The map's box is one panel.
 
 use super::{GLOBAL_ALIGN, Swizzle};
 
@@ -19,7 +19,7 @@ pub const fn panel_swizzle(row_bytes: usize) -> Swizzle {
     }
 }
 
-/// The bytes of each of those rows that one panel holds.
+/// The width in bytes of one panel, for a tile whose rows have this many bytes.
 pub const fn panel_bytes(row_bytes: usize) -> usize {
     match panel_swizzle(row_bytes) {
         Swizzle::None => row_bytes,

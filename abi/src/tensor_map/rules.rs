@@ -10,7 +10,7 @@ const MAX_EXTENT: u64 = 1 << 32;
 const STRIDE_LIMIT: u64 = 1 << 40;
 const MAX_ELEMENT_STRIDE: u32 = 8;
 
-/// Why there can be no such tensor map. Dimension 0 is the innermost one.
+/// The rule that a tensor map's description breaks. Dimension 0 is the innermost one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message explains its fields")]
@@ -39,7 +39,7 @@ pub enum TensorMapError {
     InterleavedSwizzle(Swizzle),
     /// Only floats can be filled with NaN.
     NanFill(Element),
-    /// A number stands for none of the choices that sm_90 has for a field.
+    /// A field's number is not one of the values that sm_90 supports.
     Code { field: &'static str, code: u32 },
 }
 

@@ -1,4 +1,4 @@
-//! A whole texture, and which ones every GPU allows.
+//! The description of a texture, and the limits that hold on every supported GPU.
 
 use alloc::vec::Vec;
 use core::fmt;
@@ -14,16 +14,16 @@ const MAX_EXTENTS: [&[usize]; 3] = [&[131_072], &[131_072, 65_536], &[16_384; 3]
 pub struct Axis {
     /// The number of texels along it.
     pub extent: usize,
-    /// What lies beyond them.
+    /// How coordinates outside the texture are handled along this axis.
     pub address_mode: AddressMode,
 }
 
-/// All about a texture but its contents.
+/// Everything about a texture except its contents.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Description {
     /// The type of its texels.
     pub format: Format,
-    /// From x, which counts fastest.
+    /// The axes, starting with x, which varies fastest.
     pub axes: Vec<Axis>,
     /// How it is sampled.
     pub filter: Filter,
@@ -35,9 +35,9 @@ pub struct Description {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum TextureError {
-    /// It has this many dimensions.
+    /// The texture has this many dimensions, instead of 1 to 3.
     Dimensions(usize),
-    /// A texel has this many channels.
+    /// A texel has this many channels, instead of 1, 2 or 4.
     Channels(usize),
     /// An extent is zero, or too large.
     Extent {
@@ -46,7 +46,8 @@ pub enum TextureError {
         /// The largest that are allowed.
         limit: &'static [usize],
     },
-    /// This mode was asked for with coordinates in texels. A GPU would clamp instead, and not say so.
+    /// This address mode needs normalised coordinates. With coordinates in texels, a GPU would silently clamp
+    /// instead.
     NeedsNormalized(AddressMode),
     /// The shape does not suit the number of texels.
     Texels {
@@ -73,7 +74,7 @@ impl Description {
         self.texels() * self.format.size()
     }
 
-    /// Refuses what a GPU would refuse, or would sample in another way than this says.
+    /// Refuses a description that a GPU would reject, or would sample differently from what it says.
     pub fn check(&self) -> Result<(), TextureError> {
         let (shape, channels) = (self.shape(), self.format.channels);
         let limit = (MAX_EXTENTS.into_iter())

@@ -9,11 +9,11 @@ pub use description::{Axis, Description, TextureError};
 /// The type of one channel of a texel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Channel {
-    /// It is read as a float from 0 to 1.
+    /// An 8-bit integer, which is read as a float from 0 to 1.
     U8,
-    /// It is read as a float from 0 to 1.
+    /// A 16-bit integer, which is read as a float from 0 to 1.
     U16,
-    /// It is read as it is.
+    /// A float, which is read unchanged.
     F32,
 }
 
@@ -36,15 +36,15 @@ pub enum Filter {
     Linear,
 }
 
-/// What a texture has beyond its edges, along one axis.
+/// How a texture handles coordinates beyond its edges along one axis, like `cudaTextureAddressMode`.
 #[doc(alias = "cudaTextureAddressMode")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AddressMode {
-    /// The texel at the edge.
+    /// Repeats the texel at the edge.
     Clamp,
-    /// The texture again. It needs normalised coordinates.
+    /// Repeats the whole texture. It needs normalised coordinates.
     Wrap,
-    /// The texture again, reflected at each edge. It needs normalised coordinates.
+    /// Repeats the whole texture, reflected at each edge. It needs normalised coordinates.
     Mirror,
     /// Zero in every channel.
     Border,

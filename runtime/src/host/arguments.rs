@@ -1,4 +1,8 @@
-//! Marshalling: what a launcher takes for each kind of parameter, and the bytes that it sends.
+//! Marshalling: the host type that a launcher takes for each kind of kernel parameter, and how an argument becomes
+//! the launch's parameter bytes.
+//!
+//! A *slot* is one parameter of the PTX entry. A Rust parameter can fill several: a slice takes an address and a
+//! length.
 
 use std::prelude::rust_2024::*;
 
@@ -11,7 +15,7 @@ use super::queue::Queue;
 use crate::parameter::{ByValue, kind};
 use crate::{Closure, Parameter, Plain, Texel};
 
-/// What a launcher takes for a kernel parameter of type `P`:
+/// The type of the argument that a launcher takes for a kernel parameter of type `P`.
 ///
 /// | parameter | argument |
 /// |---|---|
@@ -30,10 +34,10 @@ use crate::{Closure, Parameter, Plain, Texel};
 /// | a group, such as `Particles` | `ParticlesArguments` |
 pub type Argument<'a, P> = <<P as Parameter>::Kind as Kind>::Argument<'a>;
 
-/// A parameter that `params()` has not been given yet.
+/// Marks a parameter that has not been set yet, in the type of a kernel's `params()` builder.
 pub struct Unset;
 
-/// A parameter of type `P` that `params()` has been given.
+/// Holds the argument for a parameter of type `P`, in a kernel's `params()` builder.
 pub struct Set<'a, P: Parameter<Kind: Kind>>(Argument<'a, P>);
 
 impl<'a, P: Parameter<Kind: Kind>> Set<'a, P> {
@@ -43,16 +47,16 @@ impl<'a, P: Parameter<Kind: Kind>> Set<'a, P> {
     }
 }
 
-/// The host's side of one of [`kind`].
+/// How the host passes one kind of parameter. The kinds are the marker types in [`kind`].
 pub trait Kind {
-    /// What the launcher takes.
+    /// The type of the launcher's argument.
     type Argument<'a>;
 
     /// Checks the argument and fills its slots.
     fn bind(argument: &Self::Argument<'_>, slots: &mut Slots) -> Result<()>;
 }
 
-/// [`Kind`] with the types erased, so that launching is compiled once.
+/// An argument with its [`Kind`] erased, so that all kernels share one compiled copy of the launch code.
 pub trait Bind {
     /// See [`Kind::bind`].
     fn bind(&self, slots: &mut Slots) -> Result<()>;
@@ -120,13 +124,13 @@ impl<T: Texel, const D: usize> Kind for kind::Samples<T, D> {
     }
 }
 
-/// The parameter bytes of a launch, as they are filled.
+/// Builds the parameter bytes of a launch, one slot after another.
 pub struct Slots<'a> {
     pub(super) queue: &'a Queue,
     pub(super) kernel: &'static str,
     /// The parameter that is being bound.
     pub(super) parameter: &'static str,
-    /// The slots that are left, as the PTX declares them.
+    /// The slots that are not filled yet, as the PTX declares them.
     pub(super) declared: core::slice::Iter<'a, warpsmith_ptx::Parameter>,
     pub(super) draft: &'a mut Draft,
 }
@@ -165,7 +169,7 @@ impl Slots<'_> {
         self.push_address(buffer, Mode::Update)
     }
 
-    /// Has the buffer that was pushed last set to zeros if the launch turns out to run nothing.
+    /// Asks for the most recently pushed buffer to be zeroed if the grid is empty and the kernel does not run.
     pub(super) fn zero_if_empty(&mut self) {
         self.draft.zero_if_empty.extend(self.draft.accesses.last());
     }
@@ -175,7 +179,8 @@ impl Slots<'_> {
         if !self.queue.shares_context(buffer.queue()) {
             return Err(Error::WrongDevice { parameter });
         }
-        // Borrows rule this out, until somebody swaps a buffer with a part of another.
+        // The borrow checker normally prevents aliasing, but `mem::swap` can move a view's buffer out of its
+        // borrow.
         let accesses = &mut self.draft.accesses;
         if accesses
             .iter()

@@ -13,12 +13,14 @@ use super::error::{Error, Result};
 use super::memory::buffer::Buffer;
 use crate::Plain;
 
-/// A box of so many bytes stays in the cache while it is read along one axis and written along another.
+/// The size of the tiles in which `gather` transposes an array. A tile of this size stays in the cache while it is
+/// read along one axis and written along another.
 const BOX_BYTES: usize = 16 * 1024;
 
 impl Device {
-    /// A new buffer with the elements of an array or a view, in any memory order, and their shape as a
-    /// [`Tensor`](crate::Tensor) takes it. That is the reverse of the array's own.
+    /// Uploads an `ndarray` array or view, in any memory order, to a new buffer in row-major order.
+    ///
+    /// Also returns the shape to pass for a [`Tensor`](crate::Tensor), which is the reverse of the array's shape.
     ///
     /// ```
     /// let array = ndarray::array![[1, 2, 3], [4, 5, 6]];
@@ -42,7 +44,7 @@ impl Device {
 }
 
 impl<T: Plain> Buffer<T> {
-    /// Replaces the contents by those of an array with as many elements, in row-major order.
+    /// Overwrites the buffer with an array's elements in row-major order. The number of elements must match.
     pub fn upload_array<D: Dimension>(&mut self, array: &ArrayRef<T, D>) -> Result<()> {
         if let Some(elements) = array.as_slice() {
             return self.upload(elements);
@@ -57,13 +59,13 @@ impl<T: Plain> Buffer<T> {
         let room =
             ArrayViewMut::from_shape(array.raw_dim(), &mut elements.spare_capacity_mut()[..count]);
         gather(array.view(), room.expect("it has the array's length"));
-        // SAFETY: `gather` has written each of them.
+        // SAFETY: `gather` has written all `count` elements.
         unsafe { elements.set_len(count) };
         self.upload(&elements)
     }
 
-    /// Like [`download`](Self::download), but gives an array. `shape` is as a [`Tensor`](crate::Tensor) takes it, and
-    /// the array has the reverse.
+    /// Like [`download`](Self::download), but returns an array. `shape` is the shape of the
+    /// [`Tensor`](crate::Tensor), so the array's shape is its reverse.
     pub fn download_array<const D: usize>(
         &self,
         shape: [usize; D],
@@ -84,8 +86,8 @@ impl<T: Plain> Buffer<T> {
     }
 }
 
-/// Copies into row-major order. If the source runs along another axis, it goes box by box, since a plain loop would miss
-/// the cache at every element.
+/// Copies an array into row-major order. If the source is contiguous along another axis, the copy is split into
+/// tiles, because a plain loop would miss the cache at every element.
 fn gather<T: Copy, D: Dimension>(from: ArrayView<T, D>, to: ArrayViewMut<MaybeUninit<T>, D>) {
     let axes = || {
         (0..from.ndim())

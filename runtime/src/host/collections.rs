@@ -1,4 +1,4 @@
-//! Where kernels collect results: a sum, and a list of any length.
+//! The host's side of `Sum`, `Append` and `Items` parameters: a total, and a list of any length.
 
 use std::prelude::rust_2024::*;
 
@@ -11,7 +11,8 @@ use super::memory::buffer::Buffer;
 use crate::parameter::kind;
 use crate::{Plain, Summand};
 
-/// What a [`Sum`](crate::Sum) parameter adds up to. Each launch replaces it.
+/// The result of a reduction: the value on the device that a kernel's [`Sum`](crate::Sum) parameter adds up. Each
+/// launch replaces the previous total.
 #[derive(Debug)]
 pub struct Total<T> {
     value: Buffer<T>,
@@ -37,7 +38,7 @@ impl<T: Summand> Total<T> {
         &self.value
     }
 
-    /// Makes it zero. After a kernel has panicked, a launch refuses it until this is done.
+    /// Sets the total to zero. A kernel's panic poisons the total, and launches refuse it until this is called.
     pub fn clear(&mut self) -> Result<()> {
         self.value.clear()?;
         self.scratch.clear()
@@ -55,8 +56,10 @@ impl<T: Summand> Kind for kind::Sums<T> {
     }
 }
 
-/// A list on the device, to which an [`Append`](crate::Append) parameter adds items in no particular order.
-/// Its length stays on the device, where an [`Items`](crate::Items) parameter reads it.
+/// An append buffer: a list on the device, to which a kernel's [`Append`](crate::Append) parameter adds items in no
+/// particular order. The length stays on the device, so another kernel can read the list through an
+/// [`Items`](crate::Items) parameter without a download.
+#[doc(alias = "append_buffer")]
 #[derive(Debug)]
 pub struct Bag<T> {
     items: Buffer<T>,
@@ -72,12 +75,13 @@ impl<T: Plain> Bag<T> {
         })
     }
 
-    /// The most items that it holds.
+    /// The maximum number of items.
     pub fn capacity(&self) -> usize {
         self.items.len()
     }
 
-    /// Waits for the number of items. If more were pushed than fit, that is [`Error::Overflow`].
+    /// Waits for the kernels that add items, and returns the number of items. Fails with [`Error::Overflow`] if
+    /// more were pushed than fit.
     pub fn count(&self) -> Result<usize> {
         match (self.pushed.download()?[0] as usize, self.capacity()) {
             (pushed, capacity) if pushed > capacity => Err(Error::Overflow { pushed, capacity }),
@@ -93,7 +97,7 @@ impl<T: Plain> Bag<T> {
         Ok(items)
     }
 
-    /// Empties it. After a kernel has panicked, a launch refuses it until this is done.
+    /// Removes all items. A kernel's panic poisons the bag, and launches refuse it until this is called.
     pub fn clear(&mut self) -> Result<()> {
         self.pushed.clear()?;
         self.items.clear_if_spoiled()

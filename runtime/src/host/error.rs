@@ -11,10 +11,12 @@ use super::panic::Panic;
 use super::rows::Rows;
 use crate::Layout;
 
-/// The result of anything that involves a device.
+/// The result of a device operation.
 pub type Result<T, E = Error> = core::result::Result<T, E>;
 
-/// Why something that involves a device failed. The device stays usable unless it is [`Error::Lost`].
+/// An error from a device operation, in place of `cudaError_t`. The device stays usable unless the error is
+/// [`Error::Lost`].
+#[doc(alias("cudaError_t", "CUresult"))]
 #[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages say what the fields are")]
@@ -26,12 +28,16 @@ pub enum Error {
     #[cfg(feature = "sim")]
     #[error("{0}")]
     Finding(Box<warpsmith_sim::Fault>),
-    /// A buffer, or a kernel's `static`, holds the results of a kernel with that panic or finding, or of work that came after it.
+    /// A buffer, or a kernel's `static`, is poisoned by the panic or finding that this holds.
+    ///
+    /// That kernel could write the memory, or the memory was computed after it. To clear the poison, overwrite the
+    /// buffer completely, or call [`Function::reset_statics`](crate::Function::reset_statics).
+    #[doc(alias("poisoned", "PoisonError"))]
     #[error(
         "this buffer or static holds no good result until it is overwritten or reset, because {0}"
     )]
     Spoiled(Box<Error>),
-    /// A fault ruined the device's context, and all its buffers.
+    /// A fault destroyed the device's context and all its buffers. CUDA calls this a sticky error.
     #[error("the device is lost, with all its buffers, until the program restarts: {0}")]
     Lost(String),
 
@@ -71,7 +77,7 @@ pub enum Error {
         name: String,
         known: Vec<&'static str>,
     },
-    /// An environment variable has a value that means nothing.
+    /// An environment variable has an invalid value.
     #[error("{variable} is `{value}`, but it must be {expected}")]
     Setting {
         variable: &'static str,
@@ -90,7 +96,7 @@ pub enum Error {
     /// The simulator was asked for, but is not built in.
     #[error("the simulator is not built in; turn on the feature `sim` of `warpsmith`")]
     NoSimulator,
-    /// Counters were asked of a device that keeps none.
+    /// Counters were requested from a device that does not count.
     #[error("this device does not count; `Device::counted()` gives one that does")]
     NotCounting,
     /// The simulator refused an operation.
@@ -98,9 +104,10 @@ pub enum Error {
     Simulator(String),
 
     /// The device has no room for a buffer.
+    #[doc(alias = "cudaErrorMemoryAllocation")]
     #[error("the device has no room for {count} elements of {size} bytes")]
     OutOfMemory { count: usize, size: usize },
-    /// A thread cannot have so large a stack.
+    /// The requested stack for each thread is too large.
     #[error("a thread's stack cannot have {bytes} bytes; the limit is {limit}")]
     Stack { bytes: usize, limit: usize },
     /// The host has no room for pinned memory or a download.
@@ -109,13 +116,13 @@ pub enum Error {
     /// A copy between a buffer and a slice of another length.
     #[error("the buffer has {buffer} elements, but the slice has {slice}")]
     Length { buffer: usize, slice: usize },
-    /// A buffer's elements do not make an array of this shape.
+    /// The buffer's length does not match the requested array shape.
     #[error("a buffer of {len} elements cannot be an array of the shape {shape:?}")]
     ArrayShape { len: usize, shape: Vec<usize> },
     /// A copy between buffers of different lengths.
     #[error("cannot copy {from} elements to a buffer of {to}")]
     CopyLength { from: usize, to: usize },
-    /// A closure over two buffers of different lengths.
+    /// The two buffers of a `zip_map` have different lengths.
     #[error("cannot zip a buffer of {first} elements with one of {second}")]
     ZipLength { first: usize, second: usize },
     /// A part of a buffer does not lie within it.
@@ -125,7 +132,7 @@ pub enum Error {
         end: usize,
         len: usize,
     },
-    /// Indices that should be a permutation are not.
+    /// The indices for a [`Permutation`](crate::Permutation) have a repeat, or one that is out of range.
     #[error(
         "element {index} of a permutation of {len} is {place}, which {}",
         if *place as usize >= *len { "is past the end" } else { "an earlier one is too" }
@@ -135,7 +142,7 @@ pub enum Error {
         place: u32,
         len: usize,
     },
-    /// The runs of a strided copy overlap each other, or leave their buffer.
+    /// The runs of a strided copy overlap each other, or extend past the end of their buffer.
     #[error(
         "{rows:?} must have a stride of at least its width, and lie within its buffer of {len} elements"
     )]
@@ -143,20 +150,20 @@ pub enum Error {
     /// The two sides of a strided copy differ in shape.
     #[error("cannot copy {} runs of {} elements to {} runs of {}", from.count, from.width, to.count, to.width)]
     RowShapes { from: Rows, to: Rows },
-    /// Memory is on loan, or another thread is copying it, and one of the two uses writes.
+    /// An operation conflicts with a loan of the memory to another library, or with another thread's copy of it.
     #[error(
         "the buffer is on loan to another library, or is being copied to or from the host; wait until that ends"
     )]
     Held,
-    /// A copy would write what it reads.
+    /// The source and the destination of a copy overlap.
     #[error("the source and the destination of a copy overlap")]
     Overlap,
-    /// Another library's memory cannot hold the elements.
+    /// An address is null, misaligned or otherwise impossible for a buffer of this element type.
     #[error(
         "{address:#x} cannot be the address of a buffer whose elements are aligned to {align} bytes"
     )]
     Address { address: u64, align: usize },
-    /// A texture cannot have this shape or sampler, or these texels.
+    /// A texture's shape, sampler or number of texels is invalid.
     #[error("{0}")]
     Texture(TextureError),
     /// The description of a tensor map breaks one of the driver's rules.
@@ -170,36 +177,36 @@ pub enum Error {
     /// The device is too old for tensor maps.
     #[error("a tensor map needs compute capability 9.0, and this device has {}.{}", capability.0, capability.1)]
     NoTensorMaps { capability: (u32, u32) },
-    /// Something was given to a device other than its own.
+    /// An object was used with a device other than the one that made it.
     #[error("{0} belongs to another device; use the `Device` that made it, or a stream of that")]
     OtherDevice(&'static str),
 
-    /// A stream's priority is not one of the device's.
+    /// A stream's priority is outside the device's range.
     #[error("the priority is {priority}, but must be from {} (the most urgent) to {}", allowed.start(), allowed.end())]
     Priority {
         priority: i32,
         allowed: RangeInclusive<i32>,
     },
-    /// Another library's stream is CUDA's per-thread one.
+    /// Another library's stream is CUDA's per-thread default stream, which is not supported.
     #[error(
         "the per-thread stream is another stream on each thread, so no order can be kept on it; create a stream"
     )]
     PerThreadStream,
-    /// An event is not, or no longer, one of this device.
+    /// An event belongs to another device, or has been dropped.
     #[error("the event belongs to another device, or has been dropped")]
     UnknownEvent,
-    /// The time between two events is not known.
+    /// The time between two events was requested, but one has no timing or has not been recorded.
     #[error("both events must come from `Event::with_timing`, and have been recorded")]
     NoTime,
-    /// Something that a graph cannot hold was done while one was being recorded.
+    /// An operation that a graph cannot record was attempted while this thread was recording a graph.
     #[error("cannot {0} while this thread records a graph; do that before or after")]
     Recording(&'static str),
-    /// Something would have invalidated another library's stream capture.
+    /// The operation was refused because it would have invalidated another library's stream capture.
     #[error(
         "cannot wait for a stream, or for its work on a buffer, while its owner captures it in a graph; do that before or after"
     )]
     Capturing,
-    /// Borrowed memory was to be used in a way that could outlast the borrow.
+    /// The operation was refused because it could use borrowed memory after the end of the borrow.
     #[error("cannot {0} borrowed memory, since that could outlast the borrow")]
     Borrowed(&'static str),
     /// Borrowed memory was used after the end of the borrow.
@@ -209,10 +216,11 @@ pub enum Error {
     #[error("there is no step {index}; the graph has {count}, numbered from 0")]
     NoSuchStep { index: usize, count: usize },
 
-    /// A configuration of an [`Autotune`](crate::Autotune) failed, or the device refused them all and this is the first.
+    /// A configuration of an [`Autotune`](crate::Autotune) failed. If the device refused every configuration, this
+    /// is the error of the first.
     #[error("cannot tune with the configuration {config}: {cause}")]
     Tuning { config: String, cause: Box<Error> },
-    /// The closure of an [`Autotune`](crate::Autotune) borrows another library's memory, and gives it back.
+    /// The closure of an [`Autotune`](crate::Autotune) began and ended a borrow of another library's memory.
     #[error(
         "the work uses memory that has been given back to its owner; borrow it outside the closure"
     )]
@@ -236,7 +244,7 @@ pub enum Error {
         kernel: String,
         parameter: &'static str,
     },
-    /// A buffer does not suit the parameter that it was passed for.
+    /// A buffer's length or shape does not fit the parameter that it was passed for.
     #[error("cannot launch `{kernel}`: the buffer for `{parameter}` has {len} elements, {problem}")]
     Shape {
         kernel: &'static str,
@@ -257,7 +265,7 @@ pub enum Error {
         value: u128,
         limit: u64,
     },
-    /// A launch asks for another block than the kernel's own.
+    /// A launch's block size differs from the one that the kernel declares.
     #[error(
         "cannot launch `{kernel}` with blocks of {asked:?} threads: it is written for {required:?}"
     )]
@@ -266,7 +274,7 @@ pub enum Error {
         asked: [usize; 3],
         required: [usize; 3],
     },
-    /// A launch asks for another cluster than the kernel's own.
+    /// A launch's cluster size differs from the one that the kernel declares.
     #[error(
         "cannot launch `{kernel}` with clusters of {asked:?} blocks: it is written for {required:?}"
     )]
@@ -275,12 +283,12 @@ pub enum Error {
         asked: [usize; 3],
         required: [usize; 3],
     },
-    /// A kernel that needs clusters was launched without.
+    /// A kernel that needs clusters was launched without a cluster size.
     #[error(
         "cannot launch `{kernel}`: it needs the size of a cluster, which `Grid::cluster` gives"
     )]
     NoCluster { kernel: String },
-    /// The grid is not whole clusters.
+    /// The grid is not a whole number of clusters.
     #[error(
         "cannot launch `{kernel}`: clusters of {cluster:?} blocks do not divide the grid of {grid:?}"
     )]
@@ -289,7 +297,7 @@ pub enum Error {
         grid: [usize; 3],
         cluster: [usize; 3],
     },
-    /// A block needs more shared memory than the device has for one.
+    /// A block needs more shared memory than the device allows.
     #[error(
         "cannot launch `{kernel}`: a block needs {fixed} static and {dynamic} dynamic bytes of shared memory, but the limit is {limit} in all"
     )]
@@ -315,17 +323,17 @@ pub enum Error {
         feature: &'static str,
         capability: (u32, u32),
     },
-    /// A programmatic launch of a kernel that would not wait for its inputs.
+    /// A programmatic dependent launch was requested for a kernel that does not wait for its predecessor.
     #[error(
         "cannot launch `{kernel}` programmatically: it does not wait for the kernel before it, with `griddepcontrol.wait`"
     )]
     DoesNotWait { kernel: String },
-    /// A programmatic event has timing.
+    /// An event with timing was used as a programmatic event.
     #[error(
         "cannot launch `{kernel}`: a programmatic event must come from `Event::new`, with no timing"
     )]
     TimedEvent { kernel: String },
-    /// The two builds of a kernel disagree on a type.
+    /// A parameter's type has different layouts in the host's build and the GPU's build.
     #[error(
         "cannot launch `{kernel}`: the type of `{parameter}` has {} bytes aligned to {} on the host, and {} aligned to {} on the GPU{}; \
          look for a `cfg`, a feature or a version that differs between the two builds",
@@ -354,13 +362,13 @@ pub enum Error {
     /// `Parameters` cannot have so many slots.
     #[error("{count} parameters are asked for, but the limit is {limit}")]
     TooManyParameters { count: usize, limit: usize },
-    /// A value was added to complete `Parameters`.
+    /// A value was added to `Parameters` whose slots are all set.
     #[error("cannot add a parameter: all {count} slots are set")]
     ParametersFull { count: usize },
     /// A slot beyond the last was set.
     #[error("there is no slot {slot}; the parameters have {count}, numbered from 0")]
     NoSuchSlot { slot: usize, count: usize },
-    /// A launch with incomplete `Parameters`. Each slot comes with its name.
+    /// A launch's `Parameters` have unset slots, which are listed by number and name.
     #[error("cannot launch `{kernel}`: nothing is set for {}", list(slots.iter().map(|(slot, name)| format!("slot {slot} (`{name}`)"))))]
     Unset {
         kernel: String,
@@ -373,7 +381,7 @@ pub enum Error {
         given: usize,
         expected: usize,
     },
-    /// A value does not suit its slot.
+    /// A value's size or type does not match its slot.
     #[error(
         "cannot launch `{kernel}`: slot {slot} (`{}`) takes {} bytes of {}, but is given {given}, of {given_size} bytes",
         parameter.name, parameter.size, parameter.ty
@@ -396,7 +404,8 @@ fn list(items: impl Iterator<Item = String>) -> String {
         .unwrap_or_else(|| "none".to_owned())
 }
 
-/// The same as `Display`, since this is what `unwrap`, and `?` in `main`, show to people.
+/// Prints the same as `Display`, because `unwrap` and an error returned from `main` show the `Debug` output to the
+/// user.
 impl core::fmt::Debug for Error {
     fn fmt(&self, f: &mut core::fmt::Formatter) -> core::fmt::Result {
         core::fmt::Display::fmt(self, f)

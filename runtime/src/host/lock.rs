@@ -2,7 +2,8 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// No user code runs under our locks, so a thread that panicked elsewhere leaves them usable.
+/// Locks a mutex, and ignores poisoning. No user code runs under our locks, so a user's panic cannot leave the
+/// guarded state half updated.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

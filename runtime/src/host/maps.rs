@@ -44,7 +44,8 @@ fn zip_map_in_place<T: Plain, U: Plain>(f: impl Fn(T, U) -> T, values: Out<T>, o
 }
 
 impl Device {
-    /// A new buffer with `f(i)` at each index `i` below `len`. See [`Buffer::map`] for what `f` may be.
+    /// Creates a buffer with `f(i)` at each index `i` below `len`, like Thrust's `tabulate`. See [`Buffer::map`]
+    /// for the rules on `f`.
     #[track_caller]
     #[doc(alias = "sequence", alias = "generate", alias = "from_fn")]
     pub fn tabulate<T: Plain>(
@@ -59,7 +60,7 @@ impl Device {
 }
 
 impl<T: Plain> Buffer<T> {
-    /// A new buffer with `f` of each element.
+    /// Applies `f` to each element and returns the results in a new buffer, like Thrust's `transform`.
     ///
     /// The closure runs on the device, as a part of a kernel. With `move`, it can capture any `Copy` value that
     /// holds no reference or pointer. The package's `build.rs` must call `warpsmith_build::kernels()`.
@@ -78,14 +79,16 @@ impl<T: Plain> Buffer<T> {
         Ok(output)
     }
 
-    /// Replaces each element by `f` of it. See [`map`](Self::map) for what `f` may be.
+    /// Replaces each element `x` with `f(x)`, like Thrust's `transform` in place. See [`map`](Self::map) for the
+    /// rules on `f`.
     #[track_caller]
     #[doc(alias = "for_each")]
     pub fn map_in_place(&mut self, f: impl Fn(T) -> T + Copy + Send + 'static) -> Result<()> {
         map_in_place::launch(&self.device().clone(), self.grid(), f, self)
     }
 
-    /// A new buffer with `f` of each element and the one at the same index of `other`. The lengths must be equal.
+    /// Returns a new buffer of `f(self[i], other[i])`, like Thrust's binary `transform`. The lengths must be equal.
+    #[doc(alias("transform", "zip_iterator"))]
     #[track_caller]
     pub fn zip_map<U: Plain, V: Plain>(
         &self,
@@ -98,7 +101,7 @@ impl<T: Plain> Buffer<T> {
         Ok(output)
     }
 
-    /// Replaces each element by `f` of it and the one at the same index of `other`. The lengths must be equal.
+    /// Replaces each element with `f(self[i], other[i])`. The lengths must be equal.
     #[track_caller]
     pub fn zip_map_in_place<U: Plain>(
         &mut self,

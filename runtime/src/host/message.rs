@@ -1,7 +1,7 @@
-//! Formats the message of a kernel's panic from the values that the kernel left.
+//! Formats the message of a kernel's panic from the values that the kernel stored in the fault record.
 //!
-//! The text comes from the host's own `core::fmt`. Stable Rust cannot make a `Formatter` with options that are chosen at
-//! run time, so there is a format string for each combination of flags, and the fill is added here.
+//! The host's own `core::fmt` produces the text. Stable Rust cannot make a `Formatter` with options chosen at run
+//! time, so there is one format string for each combination of flags, and the fill is added separately.
 
 use core::fmt::{self, Debug, Display, Formatter, Write};
 use core::iter::repeat_n;
@@ -11,12 +11,12 @@ use std::prelude::rust_2024::*;
 use warpsmith_abi::message::{self, Align, Builder, Count, Field, Part, Scalar, Spec, Style};
 use warpsmith_device::fault::Values;
 
-/// The message, unless the device has formatted it itself.
+/// Formats the message. Returns `None` if the kernel has formatted it on the device instead.
 pub(super) fn format(values: &Values) -> Option<String> {
     let parts = message::decode(values.parts.get(..values.parts_len as usize)?)?;
     let (mut text, spec) = (String::new(), Spec::PLAIN);
     let writer = Writer { values, spec };
-    // Only a record that a kernel has overwritten fails, and its message is left as far as it got.
+    // Formatting fails only if a kernel has corrupted the record. Keep the text that was written up to there.
     let _ = write!(text, "{}", fmt::from_fn(|f| writer.parts(&parts, f)));
     Some(text)
 }
@@ -38,7 +38,7 @@ impl<'a> Writer<'a> {
             Part::Text(ref text) => f.write_str(text),
             Part::Placeholder(spec, ref parts) => {
                 let inner = fmt::from_fn(|f| Self { spec, ..self }.parts(parts, f));
-                // The builders look at this flag alone.
+                // The `debug_*` builders depend only on the `#` flag, so that is the only one to pass on.
                 match spec.alternate {
                     true => write!(f, "{inner:#}"),
                     false => write!(f, "{inner}"),
@@ -138,7 +138,7 @@ impl<'a> Writer<'a> {
             other => other,
         };
         let write = |f: &mut Formatter| match scalar {
-            // An unsigned number reads the same in any width. A negative one does not, in hexadecimal.
+            // An unsigned number prints the same at any bit width. A negative number does not, in hexadecimal.
             Scalar::Unsigned(_) => integer(bits, of_integers, f),
             Scalar::Signed(1) => integer(bits as i8, of_integers, f),
             Scalar::Signed(2) => integer(bits as i16, of_integers, f),
@@ -168,11 +168,11 @@ impl<'a> Writer<'a> {
         let (spec, value) = (self.spec, fmt::from_fn(write));
         let (width, precision) = (self.count(spec.width)?, self.count(spec.precision)?);
         let wide = with_flags(&value, spec, width.unwrap_or(0), precision);
-        // Zeros take the place of the fill and the alignment.
+        // Zero padding overrides the fill and the alignment.
         if is_number && spec.zero {
             return f.write_str(&wide);
         }
-        // The difference is the spaces that `core` adds. Some values, such as the `Debug` of a string, get none.
+        // Measure how much padding `core` adds. Some values, such as the `Debug` of a string, ignore the width.
         let bare = with_flags(&value, spec, 0, precision);
         let padding = wide.len() - bare.len();
         let before = match spec.align {
@@ -188,7 +188,7 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// Formats with all the options but the fill and the alignment.
+/// Formats `value` with every option except the fill and the alignment.
 fn with_flags(value: &dyn Display, spec: Spec, width: usize, precision: Option<usize>) -> String {
     macro_rules! formats {
         ($($flags:pat => $text:literal,)*) => {

@@ -7,7 +7,8 @@ use warpsmith_device::fault::{MESSAGE_BYTES, Record};
 
 use super::message;
 
-/// The first panic of a kernel since its stream was last waited for.
+/// A kernel's panic: its message, its source location, and the thread that panicked. If several threads panic
+/// before the next wait on the stream, this describes the first.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Panic {

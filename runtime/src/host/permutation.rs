@@ -11,9 +11,11 @@ use super::shapes::misfit;
 use crate::Plain;
 use crate::parameter::kind;
 
-/// Each index below some length, once, on a device. An [`Out<T, Permuted>`](crate::split::Permuted) writes through it.
+/// A permutation on the device: a list that holds each index below its length exactly once. A kernel scatters
+/// through it with an [`Out<T, Permuted>`](crate::split::Permuted) parameter.
 ///
-/// It is checked when it is made and cannot change, so a launch checks only its length.
+/// The indices are checked once, when the permutation is made, and cannot change. A launch then checks only the
+/// length.
 ///
 /// ```
 /// # let device = warpsmith::Device::best()?;
@@ -26,7 +28,8 @@ use crate::parameter::kind;
 pub struct Permutation(Buffer<u32>);
 
 impl Permutation {
-    /// The one that sends `i` to `places[i]`. A place that is repeated or past the end is [`Error::Permutation`].
+    /// Creates the permutation that sends `i` to `places[i]`. Fails with [`Error::Permutation`] if a place is
+    /// repeated or out of range.
     pub fn new(device: &Device, places: &[u32]) -> Result<Self> {
         let (len, mut is_taken) = (places.len(), vec![false; places.len()]);
         for (index, &place) in places.iter().enumerate() {
@@ -38,7 +41,7 @@ impl Permutation {
         device.upload(places).map(Self)
     }
 
-    /// The places, for a `&[u32]` parameter that reads through them.
+    /// The indices as a buffer, for a kernel that gathers through a `&[u32]` parameter.
     pub fn buffer(&self) -> &Buffer<u32> {
         &self.0
     }

@@ -1,7 +1,7 @@
-//! Named ranges on the timeline of Nsight Systems, and of any other tool that reads NVTX.
+//! NVTX ranges: named spans on the timeline of Nsight Systems, or of any other tool that reads NVTX.
 //!
-//! They take the feature `nvtx`, with which each launch also gets a range named for its kernel. Without the
-//! feature, all this compiles to nothing.
+//! They need the feature `nvtx`, which also gives each launch a range named after its kernel. Without the feature,
+//! this module compiles to nothing.
 
 use core::marker::PhantomData;
 
@@ -10,11 +10,12 @@ use core::marker::PhantomData;
 pub struct Range {
     #[cfg(all(feature = "nvtx", not(target_arch = "nvptx64")))]
     _open: nvtx::LocalRange,
-    /// A range ends on the thread that began it, with or without the feature.
+    /// Makes the type `!Send` with or without the feature, because a range must end on the thread that began it.
     thread: PhantomData<*const ()>,
 }
 
-/// Starts a range. Ranges nest, and a profiler counts the kernels that are launched within one as part of it.
+/// Starts an NVTX range, like `nvtxRangePush`. Ranges nest, and a profiler attributes the kernels that are launched
+/// inside a range to that range.
 ///
 /// ```
 /// let device = warpsmith::Device::best()?;

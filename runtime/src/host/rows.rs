@@ -1,6 +1,7 @@
 //! The runs of elements that a strided copy reads or writes.
 
-/// Evenly spaced runs of a buffer's elements. All four numbers count elements.
+/// One side of a strided copy such as `cudaMemcpy2D`: evenly spaced runs of a buffer's elements. The positions and
+/// lengths count elements, not bytes.
 ///
 /// ```
 /// use warpsmith::Rows;
@@ -12,6 +13,7 @@
 /// assert_eq!(cells.download()?, [3, 1, 2, 3, 7, 5, 6, 7]);
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
+#[doc(alias = "pitch")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rows {
     /// Where the first run starts.
@@ -25,7 +27,7 @@ pub struct Rows {
 }
 
 impl Rows {
-    /// As many runs of the same width, side by side from the start of a buffer.
+    /// The same number and width of runs, with no gaps, from the start of a buffer.
     #[must_use]
     pub const fn packed(self) -> Self {
         Self {

@@ -2,9 +2,9 @@
 
 use warpsmith_abi::texture::{AddressMode, Axis, Description, Filter, Format};
 
-/// How kernels sample a texture of `D` dimensions: CUDA's `cudaTextureDesc`.
+/// How kernels sample a texture of `D` dimensions, like CUDA's `cudaTextureDesc`.
 ///
-/// It starts with coordinates in texels, and clamps along every axis.
+/// By default, coordinates are in texels and are clamped along every axis.
 ///
 /// ```
 /// use warpsmith::{AddressMode, Sampler};
@@ -23,7 +23,7 @@ pub struct Sampler<const D: usize> {
 }
 
 impl<const D: usize> Sampler<D> {
-    /// A sample is the texel that the position is in.
+    /// Nearest-neighbour sampling: a sample is the texel that contains the position.
     #[doc(alias = "nearest")]
     pub const fn point() -> Self {
         Self {
@@ -33,7 +33,8 @@ impl<const D: usize> Sampler<D> {
         }
     }
 
-    /// A sample blends the two nearest texels along each axis, with weights that are multiples of 1/256.
+    /// Linear filtering: a sample blends the two nearest texels along each axis, with weights that are multiples of
+    /// 1/256.
     #[doc(alias("bilinear", "trilinear"))]
     pub const fn linear() -> Self {
         Self {
@@ -42,7 +43,7 @@ impl<const D: usize> Sampler<D> {
         }
     }
 
-    /// Makes each coordinate run from 0 to 1 across the texture, and not from 0 to its extent.
+    /// Uses normalised coordinates, which run from 0 to 1 across the texture instead of from 0 to its extent.
     pub const fn normalized(self) -> Self {
         Self {
             normalized: true,
@@ -50,12 +51,12 @@ impl<const D: usize> Sampler<D> {
         }
     }
 
-    /// Sets what lies beyond the edges, along every axis.
+    /// Sets how coordinates outside the texture are handled, along every axis.
     pub const fn address_mode(self, mode: AddressMode) -> Self {
         self.address_modes([mode; D])
     }
 
-    /// Sets that for each axis.
+    /// Sets the address mode for each axis separately.
     pub const fn address_modes(self, address_modes: [AddressMode; D]) -> Self {
         Self {
             address_modes,

@@ -1,4 +1,4 @@
-//! The kinds of argument that are a buffer and something that must suit it.
+//! Marshalling of the arguments whose buffer must match a length or a shape, such as a tensor.
 
 use std::prelude::rust_2024::*;
 

@@ -1,4 +1,4 @@
-//! The kind of argument that is a tensor map, which is encoded for each launch.
+//! Marshalling of `TensorMap` arguments. Each launch encodes a new map.
 
 use std::prelude::rust_2024::*;
 
@@ -27,7 +27,7 @@ macro_rules! maps {
                 slots.push(&slots.queue.context.backend.encode_tensor_map(&description)?)?;
                 slots.push(&shape.map(|extent| extent as u32))?;
                 $access::<T>::bind(buffer, slots)?;
-                // The map holds the address too, so autotuning cannot replace it.
+                // The map also holds the buffer's address, so autotuning must not redirect this buffer to a copy.
                 slots.draft.addresses.pop();
                 Ok(())
             }
@@ -37,7 +37,7 @@ macro_rules! maps {
 
 maps!(Reads, Writes);
 
-/// The map of a tensor whose elements have `size` bytes, or what keeps it from having one.
+/// Describes the tensor map for elements of `size` bytes, or returns the reason why there can be none.
 fn describe(
     address: u64,
     size: usize,
@@ -55,7 +55,8 @@ fn describe(
             "the first of the strides {strides:?} must be 1"
         )));
     }
-    // A store writes whole chunks of 16 bytes, so even padded rows must end with one.
+    // A store writes whole chunks of 16 bytes, so a row must be a whole number of chunks even if it is followed by
+    // padding.
     let row_bytes = (shape[0] * size) as u64;
     if !row_bytes.is_multiple_of(GLOBAL_ALIGN) {
         return Err(refusal(format!(
@@ -68,7 +69,7 @@ fn describe(
         ));
     }
     let mut map = Description {
-        // Copies only move the elements, so their size is all that counts.
+        // The copies do not interpret the elements, so only their size matters.
         element: match size {
             1 => Element::U8,
             2 => Element::U16,
@@ -97,7 +98,7 @@ fn describe(
 mod tests {
     use super::*;
 
-    /// The buffers for these are too large for a test.
+    /// Tests `describe` directly, because real buffers with these extents would be too large.
     #[test]
     fn an_extent_must_fit_a_coordinate() {
         let most = i32::MAX as usize;

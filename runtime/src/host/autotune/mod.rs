@@ -1,8 +1,9 @@
-//! Choosing the fastest of several ways to do the same work.
+//! Choosing the fastest of several configurations for the same work.
 //!
-//! A `rehearsal` records what the user's closure queues for one configuration, and runs nothing. From that, `store`
-//! knows the code and finds an earlier winner on disk. If there is none, each rehearsal becomes a `trial`, which runs on
-//! copies of the memory that it writes, and `race` times the trials against each other.
+//! 1. `rehearsal` calls the user's closure with each configuration, and records the work without running it.
+//! 2. `store` hashes the recorded kernels, and looks on disk for the winner of an earlier run.
+//! 3. If there is none, `trial` turns each recording into work that runs on scratch copies of its outputs.
+//! 4. `race` times the trials against each other.
 
 mod race;
 mod rehearsal;
@@ -28,11 +29,12 @@ use super::profile;
 use rehearsal::{Candidates, rehearse};
 use store::Entry;
 
-/// Configurations of a launch, such as block shapes or instances of a kernel, of which it uses the fastest.
+/// An autotuner: a list of configurations, such as block shapes or instances of a kernel, of which it runs the
+/// fastest.
 ///
-/// The first [`launch`](Self::launch) for each class of size times them all on the device. The winner is remembered on
-/// disk, for as long as the kernels' code, the device and the driver stay the same. The simulator times nothing, and
-/// takes the first configuration that it does not refuse.
+/// The first [`launch`](Self::launch) for each size class times every configuration on the device. The winner is
+/// stored on disk, and is reused for as long as the kernels' code, the device and the driver stay the same. On the
+/// simulator nothing is timed, and the first configuration that can be launched is used.
 ///
 /// ```no_run
 /// # mod saxpy {
@@ -55,22 +57,24 @@ use store::Entry;
 #[doc(alias = "autotune", alias = "tune")]
 pub struct Autotune<C: 'static> {
     configs: &'static [C],
-    /// The index of each winner. Holding its context keeps another from getting that address.
+    /// The index of the winning configuration for each case. A case holds a context's address, so the `Weak` keeps
+    /// a later context from being allocated at that address.
     winners: Mutex<BTreeMap<Case, (usize, Weak<Context>)>>,
 }
 
-/// What has one winner in this process. The addresses only save work: two for the same thing find the same file.
+/// The key under which a winner is cached in this process. If one call site or closure happens to have two
+/// addresses, both cases find the same file on disk, so the only cost is a second look-up.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Case {
-    /// A byte for the class of each size.
+    /// The size classes, one in each byte.
     classes: u128,
     context: usize,
     place: usize,
-    /// That of the closure's type name, which tells apart the instances of a generic caller.
+    /// The address of the closure's type name, which differs between the instances of a generic caller.
     closure: usize,
 }
 
-/// What `WARPSMITH_AUTOTUNE` says.
+/// The value of `WARPSMITH_AUTOTUNE`.
 #[derive(Clone, Copy, PartialEq)]
 enum Setting {
     On,
@@ -79,8 +83,8 @@ enum Setting {
 }
 
 impl<C: Debug> Autotune<C> {
-    /// Put the one that is best in general first: it wins a tie, and runs wherever nothing is timed. What `Debug` prints
-    /// of them is part of the key on disk.
+    /// Creates an autotuner. Put the best general configuration first: it wins a tie, and is used whenever nothing
+    /// can be timed. The configurations' `Debug` output is part of the key on disk.
     pub const fn new(configs: &'static [C]) -> Self {
         assert!(!configs.is_empty(), "autotuning needs a configuration");
         Self {
@@ -89,19 +93,21 @@ impl<C: Debug> Autotune<C> {
         }
     }
 
-    /// All of them, for a test that tries each.
+    /// All the configurations, so that a test can try each of them.
     pub fn configs(&self) -> &'static [C] {
         self.configs
     }
 
-    /// Calls `work` with the best configuration for these `sizes`, each of which is rounded up to a power of two.
+    /// Calls `work` with the fastest configuration for these `sizes`. Each size is rounded up to a power of two,
+    /// and the rounded sizes form a size class, which has its own winner.
     ///
-    /// What `work` queues takes effect once. But the first call for a class of size also calls `work` with each
-    /// configuration, and records what it queues, as [`Device::graph`] does. So `work` can launch, fill, copy and make
-    /// buffers, on any stream of `device`. It cannot upload, download or wait, and should change nothing on the host.
+    /// The work that `work` queues takes effect once. However, the first call for a size class also calls `work`
+    /// with every configuration and records what it queues, as [`Device::graph`] does. So `work` can launch, fill,
+    /// copy and allocate, on any stream of `device`. It cannot upload, download or wait, and should not change
+    /// anything on the host.
     ///
-    /// A configuration that the device refuses is skipped. One that panics, or fails in any other way, gives
-    /// [`Error::Tuning`].
+    /// A configuration that the device cannot launch is skipped. A configuration that panics, or fails in any other
+    /// way, gives [`Error::Tuning`].
     #[track_caller]
     pub fn launch<R, F, const N: usize>(
         &'static self,
@@ -163,7 +169,7 @@ impl<C: Debug> Autotune<C> {
             return remember(first);
         }
         let entry = Entry::new(device, closure, case.classes, &accepted)?;
-        // The candidates hold any buffers that `work` makes.
+        // Free any buffers that `work` allocated, which the recorded steps keep alive.
         drop(accepted);
         if let Some(winner) = entry.read() {
             return remember(winner);
@@ -172,7 +178,7 @@ impl<C: Debug> Autotune<C> {
             return Ok(first);
         }
 
-        // Two races at once would slow each other, and the second may be for the same case.
+        // Tune one case at a time. Two at once would disturb each other's timings, and might be the same case.
         static RACE: Mutex<()> = Mutex::new(());
         let _alone = lock(&RACE);
         if let Some(winner) = self.winner(case) {
@@ -193,8 +199,8 @@ impl<C: Debug> Autotune<C> {
         remember(outcome.winner)
     }
 
-    /// What to run in the place of a winner that is refused at another size of its class. There is none if the winner
-    /// queued anything before it was refused, since that would then be done twice.
+    /// Finds another configuration when the winner is refused at a different size in its class. Returns `None` if
+    /// the winner queued any work before it was refused, because the substitute would repeat that work.
     #[cold]
     fn substitute(
         &self,
@@ -209,19 +215,20 @@ impl<C: Debug> Autotune<C> {
     }
 }
 
-/// 0 for 0, and otherwise one more than the exponent of the next power of two.
+/// The size class: 0 for a size of 0, and otherwise `1 + ceil(log2(size))`.
 fn class(size: usize) -> u8 {
     size.checked_sub(1)
         .map_or(0, |less| 1 + (usize::BITS - less.leading_zeros()) as u8)
 }
 
-/// Whether this thread's work on `device` is being recorded, by us or by another library, so that nothing may wait for it.
+/// Whether this thread's work on `device` is being recorded or captured, in which case tuning cannot wait for it.
 fn is_captured(device: &Device) -> Result<bool> {
     let is_recording = device.0.context.lock().work.recordings.current().is_some();
     Ok(is_recording || REHEARSING.get() || device.0.stream.is_capturing()?)
 }
 
-/// Whether the error says only that this device cannot run this configuration, at this size.
+/// Whether the error only means that this device cannot run this configuration at this size, so that tuning can
+/// skip it.
 fn is_refusal(error: &Error) -> bool {
     match error {
         Error::Driver { call, code, .. } => call.starts_with("cuLaunch") && cuda::is_refusal(*code),

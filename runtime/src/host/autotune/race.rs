@@ -1,6 +1,6 @@
-//! Timing the candidates against each other.
+//! Timing the configurations against each other.
 //!
-//! They take turns, so that a change in the GPU's clock or load affects all alike, and the lowest median wins.
+//! They take turns, so that a change in the GPU's clock or load affects all of them alike. The lowest median wins.
 
 use core::time::Duration;
 use std::collections::BTreeMap;
@@ -11,9 +11,11 @@ use super::trial::Trial;
 use crate::host::device::Device;
 use crate::host::error::{Error, Result};
 
-/// The most timed runs of a candidate. One more comes before them, in which the driver finishes loading its code.
+/// The maximum number of timed runs of a configuration. An untimed run comes first, in which the driver finishes
+/// loading the code.
 const ROUNDS: usize = 11;
-/// After so many, a candidate is dropped if even its best time is above `HOPELESS` times the lowest median.
+/// After this many rounds, a configuration is dropped if even its best time is above `HOPELESS` times the lowest
+/// median.
 const ROUNDS_FOR_ALL: usize = 3;
 const HOPELESS: f64 = 1.25;
 
@@ -26,7 +28,7 @@ pub struct Outcome {
 struct Runner {
     index: usize,
     trial: Trial,
-    /// From the shortest up.
+    /// The measured times, in ascending order.
     times: Vec<Duration>,
 }
 
@@ -36,13 +38,14 @@ impl Runner {
     }
 }
 
-/// Gives `None` if the device has no room for the scratch copies.
+/// Times all configurations. Returns `None` if the device has no room for the scratch copies.
 pub fn run(
     device: &Device,
     names: &[String],
     work: &mut dyn FnMut(usize) -> Result<()>,
 ) -> Result<Option<Outcome>> {
-    // An earlier panic is the caller's own. One of a candidate stays on a stream that nobody else uses.
+    // Report any earlier panic now, so that no configuration is blamed for it. The trials get a stream of their
+    // own, so that their panics do not reach the caller's stream.
     device.synchronize()?;
     let stream = device.stream()?;
     let mut runners = Vec::new();
@@ -92,7 +95,7 @@ pub fn run(
 }
 
 impl Outcome {
-    /// A line for each configuration.
+    /// The report for `WARPSMITH_AUTOTUNE=print`, with a line for each configuration.
     pub fn table(&self, names: &[String]) -> String {
         let line = |(index, name)| {
             let mark = if index == self.winner { '*' } else { ' ' };

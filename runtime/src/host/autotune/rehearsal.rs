@@ -1,4 +1,4 @@
-//! Recording what each configuration would queue, and running none of it.
+//! Rehearsals: recording the work that each configuration would queue, without running it.
 
 use std::collections::BTreeMap;
 use std::prelude::rust_2024::*;
@@ -9,16 +9,17 @@ use crate::host::error::{Error, Result};
 use crate::host::order::recording::{REHEARSING, Step};
 use crate::host::queue::Queue;
 
-/// The configurations, of which the device accepts at least one.
+/// The configurations, sorted into those that the device accepts and those that it refuses. At least one is
+/// accepted.
 pub struct Candidates<'a> {
-    /// What `Debug` prints of each configuration, accepted or not.
+    /// The `Debug` output of every configuration, accepted or not.
     pub names: &'a [String],
-    /// The index and the steps of each.
+    /// The index and the recorded steps of each accepted configuration.
     pub accepted: Vec<(usize, Vec<Step>)>,
     pub refused: BTreeMap<usize, Error>,
 }
 
-/// Ends a rehearsal, even if the closure panics.
+/// A guard that ends the rehearsal, even if the closure panics.
 struct Session<'a> {
     context: &'a Context,
     steps: &'a mut Vec<Step>,
@@ -32,7 +33,8 @@ impl Drop for Session<'_> {
     }
 }
 
-/// What `work` queues up to any error, as steps that can run on `queue`.
+/// Calls `work`, and returns its result with the steps that it queued before any error. The steps can run on
+/// `queue`.
 pub fn rehearse(queue: &Queue, work: impl FnOnce() -> Result<()>) -> (Vec<Step>, Result<()>) {
     let (context, mut steps) = (&*queue.context, Vec::new());
     context
@@ -52,7 +54,7 @@ pub fn rehearse(queue: &Queue, work: impl FnOnce() -> Result<()>) -> (Vec<Step>,
     (steps, result.and(borrows))
 }
 
-/// Says which configuration an error came from.
+/// Adds the name of the failing configuration to an error.
 pub fn blame(name: &str, cause: Error) -> Error {
     match cause {
         Error::Lost(reason) => Error::Lost(format!("{reason}, in tuning the configuration {name}")),
@@ -64,7 +66,7 @@ pub fn blame(name: &str, cause: Error) -> Error {
 }
 
 impl<'a> Candidates<'a> {
-    /// `work` takes the index of a configuration.
+    /// Rehearses every configuration. `work` takes a configuration's index.
     pub fn rehearse(
         queue: &Queue,
         names: &'a [String],
@@ -84,7 +86,7 @@ impl<'a> Candidates<'a> {
         Ok(all)
     }
 
-    /// Notes that a configuration is refused. If `error` is no refusal, or none is left, the tuning has failed.
+    /// Marks a configuration as refused. Fails if `error` is more than a refusal, or if no configuration is left.
     pub fn refuse(&mut self, index: usize, error: Error) -> Result<()> {
         if !is_refusal(&error) {
             return Err(blame(&self.names[index], error));

@@ -1,10 +1,11 @@
-//! One configuration's recorded work, changed so that it can run any number of times and leave no trace.
+//! A trial: one configuration's recorded work, rewritten so that it can run many times without changing the user's
+//! memory.
 //!
-//! The memory that the work writes is found from its accesses, so none can be forgotten. Each run starts by copying that
-//! memory to scratch. Where the work knows it only by bare addresses, those are replaced, and the user's memory is only
-//! read. The address of a static, or the one in a tensor map or an untyped parameter, cannot be replaced. There the work
-//! runs in place, and the run ends by copying the scratch back. A run is one operation in the device's order, so no other
-//! work sees the memory in between.
+//! The recorded accesses list all the memory that the work writes. Each run starts by copying that memory to a
+//! scratch buffer. Where the work refers to the memory only by plain addresses, those are redirected to the copy,
+//! and the user's memory is only read. The address of a static, or one inside a tensor map or an untyped parameter,
+//! cannot be redirected. The work then runs in place, and the run ends by restoring the memory from the copy. The
+//! schedule treats a whole run as one operation, so no other work sees the memory in between.
 
 use core::time::Duration;
 use std::prelude::rust_2024::*;
@@ -19,20 +20,20 @@ use crate::host::order::recording::{Step, summarise};
 use crate::host::order::spans::Span;
 
 pub struct Trial {
-    /// They keep their memory allocated.
+    /// The recorded work, which also keeps its buffers allocated.
     steps: Vec<Step>,
     regions: Vec<Region>,
-    /// The scratch memory that it needs.
+    /// The bytes of scratch memory that a run needs.
     pub bytes: usize,
 }
 
-/// A range that the work writes, widened to all the accesses that overlap it.
+/// A range of memory that the work writes, widened to cover all the accesses that overlap it.
 #[derive(Clone, Copy)]
 struct Region {
     span: Span,
     is_written: bool,
     in_place: bool,
-    /// Where its copy is in the scratch memory.
+    /// The offset of the region's copy in the scratch buffer.
     offset: u64,
 }
 
@@ -45,7 +46,8 @@ impl Trial {
         let mut regions = written_regions(&steps);
         let mut end = 0u64;
         for region in &mut regions {
-            // The copy is aligned as the original is, since the kernel's entry was chosen for that.
+            // Give the copy the same alignment as the original, because the kernel's entry was chosen for that
+            // alignment.
             let Span { start, end: stop } = region.span;
             region.offset = end.next_multiple_of(ALIGNMENT as u64) + start % ALIGNMENT as u64;
             end = region.offset + (stop - start);
@@ -57,7 +59,8 @@ impl Trial {
         })
     }
 
-    /// Runs it on the stream that made `scratch`, for which it was rehearsed, and gives the time between the events.
+    /// Runs the trial once, and returns the time between the two events. It runs on the stream that made `scratch`,
+    /// which must be the stream that it was rehearsed for.
     pub fn time(&self, scratch: &Buffer<u8>, events: &[Arc<dyn Event>; 2]) -> Result<Duration> {
         assert!(self.bytes <= scratch.len());
         let (queue, operations) = (scratch.queue(), self.operations(scratch.address));
@@ -73,8 +76,8 @@ impl Trial {
         let timed = |stream: &dyn Stream| {
             events[0].record(stream)?;
             for operation in &operations {
-                // SAFETY: it was checked when it was recorded, and each address that has been replaced is that of a
-                // copy with the same size, alignment and overlaps.
+                // SAFETY: the operation was checked when it was recorded. Each redirected address points to a copy
+                // with the same size, alignment and overlaps as the original.
                 unsafe { stream.enqueue(operation)? };
             }
             events[1].record(stream)
@@ -89,7 +92,8 @@ impl Trial {
         let mut ran = Ok(());
         let sent = schedule.submit(queue.lane, &accesses, |stream| {
             (self.regions.iter()).try_for_each(|region| copy(region, false, stream))?;
-            // A launch that the driver refuses may come after one that it took.
+            // Restore the memory even after an error, because the driver may have accepted some launches before it
+            // refused one.
             ran = timed(stream);
             let mut in_place = self.regions.iter().filter(|region| region.in_place);
             in_place.try_for_each(|region| copy(region, true, stream))?;
@@ -102,13 +106,13 @@ impl Trial {
         events[1].since(&*events[0])
     }
 
-    /// The region around an address, if the work is to use its copy.
+    /// The region that contains `address`, if the work is redirected to that region's copy.
     fn moved(&self, address: u64) -> Option<&Region> {
         let holds = |region: &&Region| (region.span.start..region.span.end).contains(&address);
         self.regions.iter().find(holds).filter(|it| !it.in_place)
     }
 
-    /// The work, with the addresses of the copies in the scratch memory at `scratch`.
+    /// The recorded operations, redirected to the copies in the scratch buffer at the address `scratch`.
     fn operations(&self, scratch: u64) -> Vec<Operation<'static>> {
         let replace = |address: &mut u64| {
             if let Some(region) = self.moved(*address) {
@@ -143,8 +147,9 @@ impl Trial {
         all
     }
 
-    /// What a run does to the user's memory. Second come the reads of what the work would overwrite: that may be
-    /// spoiled, so they are ordered and not checked.
+    /// The accesses of a run to the user's memory, in two lists. The first is ordered and checked for poison. The
+    /// second has the reads that copy memory which the work overwrites. That memory may be poisoned, so those reads
+    /// are only ordered.
     fn accesses(&self) -> (Vec<Access>, Vec<Access>) {
         let (mut checked, mut overwritten) = (Vec::new(), Vec::new());
         for access in summarise(&self.steps) {
@@ -154,7 +159,7 @@ impl Trial {
                 // Restoring a region writes all of it, even the parts that the work only reads.
                 (None, Mode::Read) if self.is_restored(access.span) => (&mut checked, Mode::Update),
                 (None, mode @ (Mode::Read | Mode::Update)) => (&mut checked, mode),
-                // The old contents come back, so what was spoiled stays spoiled.
+                // The old contents are restored, so poisoned memory must stay poisoned.
                 (None, _) => (&mut checked, Mode::Patch),
             };
             list.push(Access { mode, ..access });
@@ -180,7 +185,8 @@ fn written_regions(steps: &[Step]) -> Vec<Region> {
         all.extend(launch.immovable.iter().map(|&it| region(it, false, true)));
         all.extend(launch.statics.iter().map(|&it| region(it, true, true)));
     }
-    // A span from 0 is no memory. It stands for a texture, or for a module's statics or constants, in the order of work.
+    // A span that starts at 0 is not real memory. The schedule uses it to order work on a texture, or on a module's
+    // statics or constants.
     all.retain(|region| region.span.start != 0 && !region.span.is_empty());
     all.sort_unstable_by_key(|region| region.span.start);
     all.dedup_by(|next, kept| {

@@ -15,7 +15,7 @@ pub struct Config {
     pub domain: MemoryDomain,
 }
 
-/// The blocks and threads that a launch has.
+/// The blocks and threads of a launch: its `gridDim` and `blockDim`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Shape {
@@ -36,7 +36,7 @@ impl Shape {
         volume(self.block)
     }
 
-    /// The number of threads. It saturates, but only far beyond what can be launched.
+    /// The total number of threads. It saturates at `u64::MAX`, which is far more than can be launched.
     pub fn threads(&self) -> u64 {
         self.blocks().saturating_mul(self.threads_per_block())
     }
@@ -70,12 +70,15 @@ pub enum Trigger {
     BlockStart,
 }
 
-/// The writes that a kernel's fences wait for. Between domains, only a system-wide fence orders memory.
+/// A memory synchronization domain, which decides whose writes a kernel's fences wait for. Between domains, only a
+/// system-wide fence orders memory.
+#[doc(alias = "cudaLaunchMemSyncDomain")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum MemoryDomain {
-    /// That of ordinary kernels.
+    /// The domain of ordinary kernels.
     #[default]
     Default,
-    /// That of kernels which write to other devices, whose slow writes then hold up no other fence.
+    /// The domain for kernels that write to other devices, so that their slow writes do not delay the fences of
+    /// ordinary kernels.
     Remote,
 }

@@ -1,4 +1,4 @@
-//! A kernel that a backend has loaded, with what can be asked of it and set on it.
+//! A kernel that a backend has loaded, with its queries and settings.
 
 use core::any::Any;
 
@@ -11,8 +11,8 @@ use crate::host::error::{Error, Result};
 /// The most parameters that a caller can set.
 pub const MAX_PARAMETERS: usize = u128::BITS as usize;
 
-/// What queueing work gives: the checker's finding in it, if there is one. Any other fault in the
-/// work comes back from a later call.
+/// The result of queueing work. `Ok(Some(_))` holds the checker's finding in that work. Any other fault is returned
+/// by a later call.
 pub type Queued = Result<Option<Error>>;
 
 /// A loaded kernel.
@@ -20,7 +20,7 @@ pub trait Function: Any + Send + Sync {
     /// The driver's function, unless this is the simulator.
     fn handle(&self) -> Option<Handle>;
     fn attributes(&self) -> &FunctionAttributes;
-    /// A hash of its module's code. Nothing is tuned on the simulator, which needs none.
+    /// A hash of the module's code, for autotuning's key. The simulator never tunes, so it keeps this default.
     fn digest(&self) -> u64 {
         0
     }
@@ -30,7 +30,8 @@ pub trait Function: Any + Send + Sync {
     fn best_block(&self, shared_bytes: usize) -> Result<u32>;
     fn set_cache_preference(&self, preference: CachePreference) -> Result<()>;
     fn set_bank_width(&self, width: BankWidth) -> Result<()>;
-    /// Says what reports should call each of its first slots, and its shared arrays. It never changes.
+    /// Gives the simulator the names of the kernel's leading slots and of its shared arrays, for reports. The names
+    /// are the same at every call.
     fn learn_names(&self, _slots: &[&str], _shared: &[SharedArray]) {}
 
     /// # Safety
@@ -39,23 +40,25 @@ pub trait Function: Any + Send + Sync {
     unsafe fn launch(&self, stream: Handle, config: &Config, parameters: &[u8]) -> Queued;
 }
 
-/// What a compiled kernel uses.
+/// The resources that a compiled kernel uses, like `cudaFuncAttributes`.
+#[doc(alias = "cudaFuncAttributes")]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FunctionAttributes {
-    /// The registers of a thread. The simulator allocates none, and gives `None`.
+    /// The registers of each thread. This is `None` on the simulator, which does not allocate registers.
     pub registers: Option<u32>,
-    /// The static shared memory of a block.
+    /// The bytes of static shared memory in each block.
     pub shared_bytes: usize,
-    /// The local memory of a thread.
+    /// The bytes of local memory for each thread, which include register spills.
     pub local_bytes: usize,
-    /// The most threads of a block, which launch bounds or many registers can lower. For a larger block,
-    /// a `#[kernel]` is loaded again with fewer registers.
+    /// The maximum number of threads in a block, which launch bounds or a high register count can lower. For a
+    /// block that its registers do not allow, a `#[kernel]` is loaded again with fewer registers.
     pub max_threads: u32,
 }
 
-/// How a kernel would like a multiprocessor's memory split between shared memory and the L1 cache.
-/// The driver takes it as a hint, and always gives a launch the shared memory that it needs.
+/// A kernel's preferred split between shared memory and the L1 cache, like `cudaFuncCache`. It is only a hint, and
+/// a launch always gets the shared memory that it needs.
+#[doc(alias = "cudaFuncCache")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum CachePreference {
     /// The driver chooses.
@@ -73,7 +76,7 @@ pub enum CachePreference {
 /// accepts each value and ignores it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BankWidth {
-    /// The device's own.
+    /// The device's default width.
     #[default]
     Default,
     /// 4 bytes.

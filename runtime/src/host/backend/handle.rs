@@ -3,8 +3,8 @@
 use core::any::Any;
 use std::prelude::rust_2024::*;
 
-/// The driver's pointer to one of its objects. The simulator has no use for any.
+/// An opaque handle of the driver, such as a `CUstream`. The simulator does not use handles.
 pub type Handle = usize;
 
-/// Keeps alive what another library owns.
+/// Keeps another library's object alive while we use it.
 pub type Owner = Box<dyn Any + Send + Sync>;

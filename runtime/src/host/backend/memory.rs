@@ -8,13 +8,13 @@ use super::{Backend, Stream};
 use crate::host::error::Result;
 
 pub enum Memory {
-    /// No bytes, which the driver refuses to allocate; or bytes that are only borrowed.
+    /// Nothing to free: either zero bytes, which the driver refuses to allocate, or borrowed memory.
     Nothing,
     Device(u64),
     /// From a [`Pool`].
     Pooled(u64),
     Pinned(NonNull<u8>, usize),
-    /// Pinned memory that a download goes through, and that the next one can use again.
+    /// Pinned staging memory for an awaited download, which later downloads can reuse.
     Staging(NonNull<u8>, usize),
     Texture(Texture),
     Foreign {
@@ -48,7 +48,8 @@ impl Memory {
 
 /// Device memory whose allocation and release are operations on a stream.
 pub trait Pool {
-    /// The address of memory that exists once `stream` gets here, or `None` if there is no room.
+    /// Allocates memory that becomes valid at the current end of `stream`. Returns its address, or `None` if there
+    /// is no room.
     fn allocate(&self, bytes: usize, stream: &dyn Stream) -> Result<Option<u64>>;
 
     /// # Safety
@@ -56,6 +57,6 @@ pub trait Pool {
     /// The address must be from `allocate`, and all work that uses it must come before this point of `stream`.
     unsafe fn free(&self, address: u64, stream: &dyn Stream);
 
-    /// Gives the operating system all whose release has been waited for.
+    /// Returns unused memory to the system. Memory counts as unused once the host has waited for its release.
     fn trim(&self);
 }

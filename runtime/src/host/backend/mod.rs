@@ -1,8 +1,8 @@
-//! The little that the GPU and the simulator must each provide. Everything is checked above this:
-//! no size is zero, every range lies within a live allocation, and every launch is within the limits.
+//! The interface that the GPU and the simulator both implement. The layers above have done all the checking: no
+//! size is zero, every range lies within a live allocation, and every launch is within the limits.
 //!
-//! The traits are here, in `function` and in `memory`. They take the data in `handle`, `config`, `texture` and `operation`, and
-//! `cuda` and `sim` implement them.
+//! The traits are in this file, `function` and `memory`. Their argument types are in `handle`, `config`, `texture`
+//! and `operation`. `cuda` and `sim` implement them.
 
 pub mod config;
 pub mod cuda;
@@ -32,7 +32,7 @@ use memory::Pool;
 use operation::Operation;
 use texture::Texture;
 
-/// What both devices align an allocation to.
+/// The alignment of every allocation, on both the GPU and the simulator.
 pub const ALIGNMENT: usize = 256;
 
 pub trait Backend: Any + Send + Sync {
@@ -44,9 +44,9 @@ pub trait Backend: Any + Send + Sync {
     fn reserve_stack(&self, bytes: usize) -> Result<()>;
     /// The address of new memory, or `None` if there is no room.
     fn allocate(&self, bytes: usize) -> Result<Option<u64>>;
-    /// Likewise, on the host.
+    /// Allocates page-locked host memory. Returns `None` if there is no room.
     fn allocate_pinned(&self, bytes: usize) -> Result<Option<NonNull<u8>>>;
-    /// Likewise, for a texture. Its texels are whatever the memory held.
+    /// Allocates a texture with uninitialised texels. Returns `None` if there is no room.
     fn allocate_texture(&self, description: &Description) -> Result<Option<Texture>>;
     fn pool(&self) -> Option<&dyn Pool> {
         None
@@ -56,7 +56,8 @@ pub trait Backend: Any + Send + Sync {
         &self,
         description: &tensor_map::Description,
     ) -> Result<[u8; tensor_map::SIZE]>;
-    /// Tells a checker that this memory holds padded elements. `element` says which bytes of one are padding.
+    /// Tells the checker that this memory holds elements with padding. `element` returns which bytes of an element
+    /// are padding.
     fn declare_padding(&self, _address: u64, _bytes: usize, _element: fn() -> Vec<bool>) {}
 
     /// # Safety
@@ -76,7 +77,8 @@ pub trait Backend: Any + Send + Sync {
 
     fn stream(&self, priority: i32) -> Result<Arc<dyn Stream>>;
     fn event(&self, timing: bool) -> Result<Arc<dyn Event>>;
-    /// An event for which a thread waits asleep. For any other the driver may spin.
+    /// Creates an event whose waits put the thread to sleep. The driver may spin while it waits for an ordinary
+    /// event.
     fn blocking_event(&self) -> Result<Arc<dyn Event>> {
         self.event(false)
     }
@@ -97,7 +99,8 @@ pub trait Stream: Send + Sync {
         Ok(false)
     }
 
-    /// Guards what would invalidate a capture, such as a wait.
+    /// Fails if the stream is being captured. Call this before anything that would invalidate a capture, such as a
+    /// wait.
     fn refuse_capture(&self) -> Result<()> {
         match self.is_capturing()? {
             true => Err(Error::Capturing),
@@ -110,22 +113,22 @@ pub trait Stream: Send + Sync {
     /// All memory that the operation touches must stay alive until the stream has been waited for.
     unsafe fn enqueue(&self, operation: &Operation) -> Queued;
 
-    /// Waits for the stream, and has finished with `bytes` when it returns.
+    /// Copies `bytes` to the device, and waits for the stream, so that the copy is complete on return.
     fn write(&self, address: u64, bytes: &[u8]) -> Result<()>;
-    /// Likewise, with all the texels of a texture.
+    /// Like `write`, for all the texels of a texture.
     fn write_texture(&self, texture: &Texture, bytes: &[u8]) -> Result<()>;
-    /// Likewise.
+    /// Copies from the device into `bytes`, and waits for the stream, so that the copy is complete on return.
     fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()>;
-    /// After an error too, it is safe to free what the stream's work used.
+    /// Waits for the stream. Even after an error, it is safe to free what the stream's work used.
     fn synchronize(&self) -> Result<()>;
-    /// Likewise, except that during a capture it gives [`Error::Capturing`] and has not waited.
+    /// Like `synchronize`, but during a capture it returns [`Error::Capturing`] without waiting.
     fn wait(&self) -> Result<()> {
         match self.is_capturing() {
             Ok(true) => Err(Error::Capturing),
             asked => self.synchronize().and(asked.map(drop)),
         }
     }
-    /// Prepares these operations to be queued here as one.
+    /// Builds a graph of these operations, to be replayed on this stream.
     fn graph(&self, operations: Vec<Operation<'static>>) -> Result<Box<dyn Graph>>;
 }
 
@@ -137,12 +140,13 @@ pub trait Event: Any + Send + Sync {
     fn hold_back(&self, stream: &dyn Stream) -> Result<()>;
     fn synchronize(&self) -> Result<()>;
     fn is_done(&self) -> Result<bool>;
-    /// Both must be of one device, have timing, and be done. An earlier point gives zero.
+    /// The time since `start`, or zero if this event fired first. Both events must belong to one device, have
+    /// timing, and have fired.
     fn since(&self, start: &dyn Event) -> Result<Duration>;
 }
 
 pub trait Graph: Send {
-    /// After an error, the graph is as it was.
+    /// Replaces the operations. After an error, the graph is unchanged.
     fn update(&mut self, operations: Vec<Operation<'static>>) -> Result<()>;
 
     /// # Safety
@@ -153,8 +157,8 @@ pub trait Graph: Send {
 
 /// Loaded code, with its own copy of the statics in it. Unloading it waits for its launches.
 pub trait Module: Send + Sync {
-    /// A function keeps its module loaded. Reports call it `name`. Its launches lay their bytes out as
-    /// `parameters` say.
+    /// Looks up the kernel `entry`, which keeps the module loaded. Reports call the kernel `name`. `parameters`
+    /// gives the layout of the parameter bytes in its launches.
     fn function(
         &self,
         entry: &str,

@@ -17,7 +17,7 @@ pub enum Operation<'a> {
         config: Config,
         parameters: Cow<'a, [u8]>,
     },
-    /// Repeats `pattern` until `bytes` are filled, which is a whole number of times.
+    /// Fills `bytes` bytes with `pattern`. `bytes` is a multiple of the pattern's length.
     Fill {
         to: u64,
         pattern: Cow<'a, [u8]>,

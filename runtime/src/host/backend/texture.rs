@@ -5,11 +5,11 @@ use warpsmith_abi::texture::Description;
 /// The two objects that make a texture.
 #[derive(Clone, Copy)]
 pub struct Texture {
-    /// What a kernel samples.
+    /// The texture object, which a kernel samples.
     pub object: u64,
     /// What holds the texels: the driver's `CUarray`, or an address on the simulator.
     pub array: u64,
-    /// The bytes of a row, the rows of a plane, and the planes.
+    /// The width in bytes, the height in rows, and the depth in planes.
     pub extents: [usize; 3],
 }
 

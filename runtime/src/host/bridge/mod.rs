@@ -1,4 +1,5 @@
-//! Working beside cudarc with no copy: its streams and slices as ours, and our buffers as its.
+//! Zero-copy interoperation with cudarc: its streams and slices become devices and buffers, and our buffers become
+//! its device pointers.
 
 mod slices;
 
@@ -22,7 +23,10 @@ use super::queue::Queue;
 use crate::Plain;
 pub use slices::Slices;
 
-/// A cudarc stream as one of ours. It dereferences to a [`Device`], whose work runs on that stream.
+/// A [`Device`] that queues its work on a cudarc stream, and shares memory with cudarc without copying.
+///
+/// It dereferences to the device. [`share`](Self::share) lends a buffer to cudarc's cuBLAS or NCCL calls.
+/// [`adopt`](Self::adopt) and [`with`](Self::with) turn cudarc's slices into buffers.
 ///
 /// ```no_run
 /// use cudarc::driver::CudaContext;
@@ -35,6 +39,7 @@ pub use slices::Slices;
 /// assert_eq!(buffer.download()?, [0.0, 0.0]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[doc(alias("cudarc", "cuBLAS", "NCCL"))]
 #[derive(Clone, Debug)]
 pub struct Bridge {
     ours: Device,
@@ -42,9 +47,10 @@ pub struct Bridge {
     waits: bool,
 }
 
-/// A borrowed buffer, `B`, that cudarc's copies, cuBLAS and NCCL take as they do a `CudaSlice`.
+/// A buffer that is lent to cudarc, whose copies, cuBLAS calls and NCCL calls accept it like a `CudaSlice`.
 ///
-/// Their work comes after all of ours on the buffer. Once this is dropped, all of ours comes after theirs.
+/// `B` is the reference to the buffer. cudarc's work runs after all earlier work on the buffer. Once this is
+/// dropped, later work on the buffer runs after cudarc's.
 pub struct Bridged<'a, B> {
     loan: Loan<'a>,
     len: usize,
@@ -53,7 +59,7 @@ pub struct Bridged<'a, B> {
 }
 
 impl Bridge {
-    /// A new device, in the context of `stream`.
+    /// Opens a new device that works in the context of `stream`, and on that stream.
     pub fn open(stream: &Arc<CudaStream>) -> Result<Self> {
         let (context, handle) = (stream.context().cu_ctx(), stream.cu_stream());
         // SAFETY: a `CudaStream` keeps its stream and its context alive.
@@ -71,11 +77,11 @@ impl Bridge {
         })
     }
 
-    /// One more stream of `device`, which must have the same context. `Device::cuda(n)` and
+    /// Adds a cudarc stream to an existing device. Both must use the same context, as `Device::cuda(n)` and
     /// `CudaContext::new(n)` do.
     pub fn new(device: &Device, stream: &Arc<CudaStream>) -> Result<Self> {
         check_context(device, stream, "the cudarc stream")?;
-        // SAFETY: it is of this context, and a `CudaStream` keeps its stream alive.
+        // SAFETY: the stream's context was checked above, and a `CudaStream` keeps its stream alive.
         let queue = unsafe {
             Queue::add_borrowed(
                 &device.0.context,
@@ -90,12 +96,12 @@ impl Bridge {
         })
     }
 
-    /// As [`new`](Self::new), for each call from a framework. `device` keeps the stream, as with
-    /// [`Device::borrow_stream`], so only the first call sets it up, and dropping the bridge does not wait.
+    /// Like [`new`](Self::new), but cheap enough for every call from a framework. `device` remembers the stream, as
+    /// with [`Device::borrow_stream`], so only the first call sets it up, and dropping the bridge does not wait.
     pub fn borrow(device: &Device, stream: &Arc<CudaStream>) -> Result<Self> {
         check_context(device, stream, "the cudarc stream")?;
         let handle = stream.cu_stream().expose_provenance();
-        // SAFETY: it is of this context, and a `CudaStream` keeps its stream alive.
+        // SAFETY: the stream's context was checked above, and a `CudaStream` keeps its stream alive.
         let queue = unsafe { device.0.borrow(handle, || Box::new(stream.clone()))? };
         Ok(Self {
             ours: Device(queue),
@@ -106,8 +112,9 @@ impl Bridge {
 
     /// Calls `work` with cudarc's slices as buffers. Nothing is copied or allocated, and the host does not wait.
     ///
-    /// Our work on them comes after cudarc's, and cudarc's later work, and freeing them, come after ours. It takes a
-    /// closure because a guard could be forgotten, and the borrow would then never end.
+    /// The queued work runs after cudarc's earlier work on the slices, and before cudarc next uses or frees them.
+    /// The method takes a closure instead of returning a guard, because a forgotten guard would never end the
+    /// borrow.
     ///
     /// ```no_run
     /// # let stream = cudarc::driver::CudaContext::new(0)?.new_stream()?;
@@ -124,10 +131,10 @@ impl Bridge {
         slices.lend(self, work)
     }
 
-    /// Makes a buffer of `slice`, after all of cudarc's work on it. The buffer drops it in the end.
+    /// Turns `slice` into a buffer that owns it. Work on the buffer runs after all of cudarc's work on the slice.
     pub fn adopt<T: Plain>(&self, mut slice: CudaSlice<T>) -> Result<Buffer<T>> {
         check_context(self, slice.stream(), "the cudarc slice")?;
-        // cudarc orders streams only while it tracks events.
+        // Join the streams explicitly, because cudarc orders them itself only while its event tracking is on.
         self.theirs.join(slice.stream()).map_err(failure)?;
         let (len, address) = (slice.len(), slice.device_ptr_mut(&self.theirs).0);
         self.theirs.context().check_err().map_err(failure)?;
@@ -135,22 +142,22 @@ impl Bridge {
         unsafe { foreign::adopt(&self.ours.0, address, len, Box::new(slice)) }
     }
 
-    /// Makes [`share`](Self::share) and [`share_mut`](Self::share_mut) never wait. A panic then comes back
-    /// from the next wait, so `synchronize` before you trust what cudarc has copied out.
+    /// Stops [`share`](Self::share) and [`share_mut`](Self::share_mut) from waiting for running kernels. A kernel's
+    /// panic is then returned by the next wait, so call `synchronize` before you trust cudarc's results.
     pub fn without_waits(mut self) -> Self {
         self.waits = false;
         self
     }
 
-    /// Lends a buffer to cudarc, to be read. If a kernel that is still running could spoil it by a panic,
-    /// this waits for that kernel, since cudarc would hand the junk on.
+    /// Lends a buffer to cudarc for reading. If a running kernel could still panic and poison the buffer, this
+    /// first waits for that kernel, because cudarc would otherwise use its half-written results.
     pub fn share<'a, T>(&'a self, buffer: &'a Buffer<T>) -> Result<Bridged<'a, &'a Buffer<T>>> {
         self.check_not_borrowed(buffer)?;
         let waits = self.waits && self.is_in_doubt(buffer)?;
         self.bridged(buffer.len(), self.lend(buffer)?, waits)
     }
 
-    /// Lends a buffer to cudarc, to be read and written. It waits as [`share`](Self::share) does.
+    /// Lends a buffer to cudarc for reading and writing. It waits in the same case as [`share`](Self::share).
     pub fn share_mut<'a, T>(
         &'a self,
         buffer: &'a mut Buffer<T>,
@@ -160,7 +167,8 @@ impl Bridge {
         self.bridged(buffer.len(), self.lend_mut(buffer)?, waits)
     }
 
-    /// Whether it is still being written, while some kernel may yet panic.
+    /// Whether a panic could still poison the buffer: it has unfinished writes, and some stream has an unchecked
+    /// launch.
     fn is_in_doubt<T>(&self, buffer: &Buffer<T>) -> Result<bool> {
         buffer.check_usable_on(&self.ours.0)?;
         let schedule = &self.ours.0.context.lock_to("lend a buffer")?.work.schedule;
@@ -171,7 +179,8 @@ impl Bridge {
             && (schedule.lanes.iter()).any(|(_, lane)| lane.last_launch > lane.settled))
     }
 
-    /// cudarc's copies are safe code, and would not notice the end of a borrow.
+    /// Refuses a buffer of borrowed memory. cudarc's copies are safe functions, and could use it after the borrow
+    /// has ended.
     fn check_not_borrowed<T>(&self, buffer: &Buffer<T>) -> Result<()> {
         let state = buffer.queue().context.lock();
         match state.work.schedule.histories[buffer.allocation.key].tenure {
@@ -215,7 +224,8 @@ impl Deref for Bridge {
 }
 
 impl<B> Bridged<'_, B> {
-    /// We follow only the bridge's stream. Work on any other waits for it, and is then waited for.
+    /// The address for work on `stream`. The schedule tracks only the bridge's stream. So any other stream first
+    /// waits for the bridge's, and the returned guard then waits for that other stream.
     fn pointer<'a>(&self, stream: &'a CudaStream) -> (CUdeviceptr, SyncOnDrop<'a>) {
         let other = (stream != &**self.stream).then_some(stream);
         if let Some(other) = other {

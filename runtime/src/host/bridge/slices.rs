@@ -9,19 +9,19 @@ use crate::Plain;
 use crate::host::error::Result;
 use crate::host::memory::buffer::Buffer;
 
-/// What [`Bridge::with`] borrows.
+/// The cudarc slices and views that [`Bridge::with`] can borrow as buffers.
 ///
 /// | from cudarc | the closure gets |
 /// |---|---|
 /// | `&CudaSlice<T>`, `&CudaView<T>` | `&Buffer<T>` |
 /// | `&mut CudaSlice<T>`, `&mut CudaViewMut<T>` | `&mut Buffer<T>` |
 /// | a tuple of up to eight of these, or of tuples | a tuple |
-// cudarc's `DevicePtr` will not do as the bound: it is a safe trait, so anybody's could give any address.
+// The bound cannot be cudarc's `DevicePtr`. That trait is safe to implement, so it could return any address.
 pub trait Slices {
-    /// What the closure gets.
+    /// The buffers that the closure receives.
     type Buffers<'a>;
 
-    /// Gives the buffers a shorter life, which the compiler cannot do for a type that it does not know.
+    /// Shortens the buffers' lifetime. The compiler cannot assume that an associated type is covariant.
     #[doc(hidden)]
     fn shorten<'long: 'short, 'short>(buffers: Self::Buffers<'long>) -> Self::Buffers<'short>;
 
@@ -33,11 +33,11 @@ pub trait Slices {
     ) -> Result<R>;
 }
 
-/// Keeps a slice's own stream, on which cudarc frees it, in order with the bridge's. cudarc does that only while it
-/// tracks events.
+/// A guard that orders the bridge's stream after the slice's own stream, and on drop does the reverse, because
+/// cudarc frees a slice on its own stream. cudarc keeps this order itself only while its event tracking is on.
 struct Detour<'a> {
     ours: &'a CudaStream,
-    /// The slice's stream, if that is another.
+    /// The slice's stream, unless it is the bridge's.
     theirs: Option<&'a CudaStream>,
 }
 
@@ -56,7 +56,8 @@ impl Drop for Detour<'_> {
         if let Some(theirs) = self.theirs
             && let Err(error) = theirs.join(self.ours)
         {
-            // The error may be an old one, which cudarc returns in the place of doing the work.
+            // The streams are not joined, so wait on the host instead. Try twice, because cudarc may return a
+            // stored earlier error without doing the wait.
             let _ = self.ours.synchronize().or_else(|_| self.ours.synchronize());
             theirs.context().record_err::<()>(Err(error));
         }
@@ -77,8 +78,8 @@ macro_rules! slices {
                 let _detour = Detour::new(bridge, &stream)?;
                 let (address, _records_use) = self.$pointer(&bridge.theirs);
                 bridge.theirs.context().check_err().map_err(failure)?;
-                // SAFETY: the slice has that many elements, and is borrowed until the buffer has been dropped. The
-                // two guards, which are dropped after it, put all that cudarc does later behind the bridge's stream.
+                // SAFETY: the slice has `len` elements, and stays borrowed until the buffer is dropped. The two
+                // guards are dropped after the buffer, and order cudarc's later work after the bridge's stream.
                 let $($mutable)? buffer = unsafe { bridge.$borrow(address, len)? };
                 work(&$($mutable)? buffer)
             }
@@ -93,7 +94,7 @@ slices! {
     &mut CudaViewMut<'_, T> => &'a mut Buffer<T>, device_ptr_mut, borrow_raw_mut, [mut];
 }
 
-/// Lends each part within the closure of the one before.
+/// Nests the calls of `lend`, so that all parts of a tuple are borrowed in the innermost closure.
 macro_rules! nested {
     ($bridge:ident, $innermost:expr;) => { $innermost };
     ($bridge:ident, $innermost:expr; $first:ident $($rest:ident)*) => {

@@ -1,6 +1,6 @@
-//! Freeing memory after the work that uses it, and finding room for more.
+//! Freeing memory once the work that uses it has ended, and making room when an allocation fails.
 //!
-//! Pooled memory is freed in stream order, and the host does not wait. For all other memory it does.
+//! Pooled memory is freed in stream order, so the host does not wait. Freeing any other memory makes the host wait.
 
 use core::mem::take;
 use core::ptr::NonNull;
@@ -13,17 +13,19 @@ use crate::host::backend::memory::Memory;
 use crate::host::error::{Error, Result};
 use crate::host::order::history::{Access, Tenure};
 
-/// The most pinned memory that is kept for later downloads.
+/// The maximum amount of pinned memory that is cached for later awaited downloads.
 const STAGING_BYTES: usize = 256 << 20;
 
-/// The memory of dropped allocations that is not free yet.
+/// The memory of dropped allocations that has not been freed yet.
 #[derive(Default)]
 pub struct Leftovers {
-    /// Frees what several streams use, so that none of those has to wait for another.
+    /// A stream that frees memory which several streams have used, so that those streams need not wait for each
+    /// other.
     stream: Option<Arc<dyn Stream>>,
-    /// The history and the address of pooled memory whose release could not be queued, as during a capture.
+    /// The history key and the address of pooled memory whose release could not be queued yet, for example during a
+    /// capture.
     postponed: Vec<(usize, u64)>,
-    /// What another library's graph may use. It stays until the device is dropped.
+    /// Memory that another library's graph may use. It stays allocated until the device is dropped.
     kept: Vec<Memory>,
     staging: Vec<Memory>,
 }
@@ -44,7 +46,8 @@ impl Context {
         }
     }
 
-    /// Gives the operating system all pooled memory that no buffer has. That takes a wait for every stream.
+    /// Returns the pool's unused memory to the system. This first waits for every stream, so that queued frees take
+    /// effect.
     pub fn trim(&self) -> Result<()> {
         let Some(pool) = self.backend.pool() else {
             return Ok(());
@@ -64,7 +67,8 @@ impl Context {
         Ok(())
     }
 
-    /// Pinned memory for a download of `bytes`, and its size. Making any is slow, so it is mostly an earlier download's.
+    /// Pinned memory for a download of `bytes`, and its actual size. Allocating pinned memory is slow, so this
+    /// reuses that of an earlier download where it can.
     pub fn staging(&self, bytes: usize) -> Result<Option<(NonNull<u8>, usize)>> {
         let size = match bytes {
             ..=STAGING_BYTES => bytes.next_power_of_two(),
@@ -100,9 +104,10 @@ impl Context {
             _ if must_keep => {}
             _ => {
                 drop(state);
-                // Waiting makes the context current, which an owner may need and forget.
+                // Always wait on the home stream for foreign memory. The wait makes the context current, and the
+                // owner's destructor may need that without doing it itself.
                 let also = matches!(memory, Memory::Foreign { .. }).then_some(home);
-                // A fault in that work stays with its stream, for the next wait there.
+                // These waits collect no fault. A fault stays with its stream, for the next wait there.
                 let waits = self.wait_for(&Access::to_all(key), also);
                 must_keep =
                     (waits.iter()).any(|(waited, _)| matches!(waited, Err(Error::Capturing)));
@@ -119,12 +124,13 @@ impl Context {
             leftovers.staging.push(memory);
         } else {
             drop(state);
-            // SAFETY: its work has been waited for.
+            // SAFETY: all work on the memory has been waited for.
             unsafe { memory.free(&*self.backend) };
         }
     }
 
-    /// Queues the release of pooled memory after all its uses: on the stream that has them, if only one does.
+    /// Queues the release of pooled memory after all its uses. If those are on one stream, the release goes on that
+    /// stream, and otherwise on the stream in `Leftovers`.
     fn queue_free(
         &self,
         state: &mut State,
@@ -152,7 +158,7 @@ impl Context {
             }
         };
         let pool = self.backend.pool().expect("the memory is from it");
-        // SAFETY: each use has ended, or comes before this point of the stream.
+        // SAFETY: each use of the memory has ended, or is ordered before this point of the stream.
         unsafe { pool.free(address, &**stream) };
         schedule.close_history(key);
         Ok(())
@@ -175,7 +181,7 @@ impl Drop for Context {
         let postponed =
             (leftovers.postponed.into_iter()).map(|(_, address)| Memory::Pooled(address));
         for memory in postponed.chain(leftovers.kept).chain(leftovers.staging) {
-            // SAFETY: each queue has waited for its work, and none is left.
+            // SAFETY: every queue holds the context, so all have been dropped, and each waited for its work.
             unsafe { memory.free(&*self.backend) };
         }
         if let Some(pool) = self.backend.pool() {

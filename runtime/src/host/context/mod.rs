@@ -20,21 +20,22 @@ use super::order::work::Work;
 use super::properties::Properties;
 use leftovers::Leftovers;
 
-/// The owner of a device's memory, modules and history, which all its queues share.
+/// The owner of a device's memory, modules and history, which all the device's queues share.
 ///
-/// It is not the driver's `CUcontext`: two of these on one GPU share that, and nothing else.
+/// This is not the driver's `CUcontext`. Two of these on one GPU share the `CUcontext`, and nothing else.
 pub struct Context {
     state: Mutex<State>,
-    /// Signals that a host thread has finished copying.
+    /// Notified when a host thread finishes a copy to or from the device; see `when_returned`.
     pub returned: Condvar,
-    /// Reads fault records and new statics without waiting for anything else.
+    /// A stream with no user work, so that fault records and new statics can be read without waiting for other
+    /// work.
     pub idle: Arc<dyn Stream>,
-    /// Whether any queue has ever been on another library's stream. The first one in a borrowed `CUcontext` is.
+    /// Whether any queue has ever used another library's stream. This is always true in a borrowed `CUcontext`.
     pub has_foreign_streams: AtomicBool,
     pub backend: Box<dyn Backend>,
 }
 
-/// What the lock guards.
+/// The part of a context that its lock guards.
 #[derive(Default)]
 pub struct State {
     pub work: Work,
@@ -43,18 +44,20 @@ pub struct State {
     pub leftovers: Leftovers,
 }
 
-/// The arguments of the launch that is being put together; kept so that launching does not allocate.
+/// The arguments of the launch that is being prepared. The context reuses one draft, so that a launch does not
+/// allocate.
 #[derive(Default)]
 pub struct Draft {
     pub bytes: Vec<u8>,
     /// Whether `names` is filled. Only the simulator's reports use them.
     pub wants_names: bool,
-    /// For each slot that is filled, the parameter of the `#[kernel]` that it is a part of.
+    /// For each filled slot, the name of the `#[kernel]` parameter that the slot belongs to.
     pub names: Vec<&'static str>,
     pub accesses: Vec<Access>,
-    /// For each buffer that is passed as a bare address: its index in `accesses`, and where that is in `bytes`.
+    /// For each buffer that is passed as a plain address: its index in `accesses`, and the address's offset in
+    /// `bytes`.
     pub addresses: Vec<(usize, usize)>,
-    /// Results that are zero if there are no elements, and so no kernel to say so.
+    /// Results, such as a `Total`, that the host must set to zero if the grid is empty and the kernel does not run.
     pub zero_if_empty: Vec<Access>,
 }
 
@@ -86,7 +89,7 @@ impl Context {
         self.backend.properties()
     }
 
-    /// The backend, unless it is the simulator.
+    /// The CUDA backend. Fails on the simulator.
     pub fn gpu(&self) -> Result<&Cuda> {
         let gpu = (&*self.backend as &dyn Any).downcast_ref();
         gpu.ok_or(Error::NeedsGpu("use the driver's handles"))
@@ -109,7 +112,7 @@ impl Context {
         lock(&self.state)
     }
 
-    /// The lock, for something that a graph cannot hold.
+    /// Takes the lock for an `action` that cannot be recorded in a graph. Fails if this thread is recording.
     pub fn lock_to(&self, action: &'static str) -> Result<MutexGuard<'_, State>> {
         let mut state = self.lock();
         state.work.recordings.refuse_other_rehearsal()?;
@@ -136,21 +139,21 @@ impl Context {
             .unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Takes the result of a wait up to `point`, and returns the first fault before there.
+    /// Finishes a wait that reached `point` with the result `waited`, and returns the first fault up to that point.
     pub fn collect(&self, waited: Result<()>, point: Point) -> Result<()> {
         self.conclude(waited, point)?;
         self.lock().work.schedule.collect(point)
     }
 
-    /// Likewise, but leaves a fault on its stream.
+    /// Like `collect`, but leaves any fault on its stream for a later wait to return.
     pub fn conclude(&self, waited: Result<()>, point: Point) -> Result<()> {
         let schedule = &mut self.lock().work.schedule;
         let result = waited.and_then(|()| schedule.conclude(point, &*self.idle));
         schedule.report(result)
     }
 
-    /// Waits for the work that `access` must come after, and for all that is queued beside it.
-    /// Returns how the wait for each of those streams went, and how far it reached.
+    /// Waits for the whole of each stream that has work which `access` must follow, and for the stream `also`.
+    /// Returns the result of each wait, and the point that it reached.
     pub fn wait_for(&self, access: &Access, also: Option<usize>) -> Vec<(Result<()>, Point)> {
         let mut state = self.lock();
         let schedule = &mut state.work.schedule;

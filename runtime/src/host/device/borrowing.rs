@@ -1,4 +1,4 @@
-//! What a call from a framework uses: the framework's own stream, and its own memory.
+//! Borrowing a framework's stream and memory for the length of one call.
 
 use core::ffi::c_void;
 use std::prelude::rust_2024::*;
@@ -9,31 +9,33 @@ use crate::host::error::Result;
 use crate::host::lock::lock;
 use crate::host::memory::borrowed::{Borrowed, BorrowedMut};
 
-/// Calls from a framework, which neither wait nor allocate.
+/// Calls from a framework such as PyTorch. Borrowing neither waits nor allocates.
 impl Device {
-    /// A framework's `CUstream`, as a stream of this device. Null is the legacy default stream.
+    /// Borrows a framework's `CUstream` as a stream of this device. A null pointer means the legacy default stream.
     ///
-    /// The first call sets the stream up, and `self` keeps it. Later calls only look it up, and dropping what they
-    /// return does nothing. The stream may be in a capture, at the first call too.
+    /// The first call sets the stream up, and `self` remembers it. Later calls only look it up, and dropping the
+    /// result does nothing. The framework may be capturing the stream, even during the first call.
     ///
     /// # Safety
     ///
-    /// It must be of this device's context. It must outlive all that is made from it, and also `self` unless
-    /// [`release_stream`](Self::release_stream) is called. A graph that has captured work on it must not run after that.
+    /// The stream must belong to this device's context. It must outlive everything that is made from it, and must
+    /// also outlive `self` unless you call [`release_stream`](Self::release_stream). A graph that has captured work
+    /// on the stream must not run after that release, or after `self` is dropped.
+    #[doc(alias = "ExternalStream")]
     pub unsafe fn borrow_stream(&self, stream: *mut c_void) -> Result<Stream> {
         // SAFETY: the caller's promise.
         let queue = unsafe { self.0.borrow(stream.expose_provenance(), || Box::new(()))? };
         Ok(Stream(Self(queue)))
     }
 
-    /// The streams that `self` has borrowed and keeps, in the order of their first calls.
+    /// The streams that `self` has borrowed and not released, in the order in which they were first borrowed.
     pub fn borrowed_streams(&self) -> Vec<Stream> {
         let borrowed = lock(&self.0.borrowed);
         (borrowed.iter().map(|queue| Stream(Self(queue.clone())))).collect()
     }
 
-    /// Waits for a borrowed stream, and stops keeping it, so that its owner can destroy it. Returns its first panic.
-    /// A stream that is not borrowed is ignored.
+    /// Waits for a borrowed stream and forgets it, so that its owner can destroy it. Returns the stream's first
+    /// panic. Does nothing if the stream is not borrowed.
     pub fn release_stream(&self, stream: *mut c_void) -> Result<()> {
         let mut borrowed = lock(&self.0.borrowed);
         let Some(index) =
@@ -47,25 +49,29 @@ impl Device {
         queue.wait()
     }
 
-    /// Another library's memory as a buffer to read, with no call to the driver.
+    /// Borrows another library's memory as a read-only buffer, without calling the driver.
     ///
-    /// Our work on it comes after what is on this stream by now. Once it is dropped, whatever is queued on this stream
-    /// comes after our work, on whichever stream that ran. The work may still be running then.
+    /// Work on the buffer runs after everything that is queued on this stream so far. Once the buffer is dropped,
+    /// later work on this stream runs after the work on the buffer, whichever stream that was on. Dropping the
+    /// buffer does not wait, so that work may still be running.
     ///
     /// # Safety
     ///
-    /// There must be `len` elements at `address` in this device's memory, ready for work on this stream. The owner must
-    /// not write or free them until the result is dropped, and after that only in the order of this stream.
+    /// `address` must point to `len` elements in this device's memory, which are ready for work on this stream. The
+    /// owner must not write or free them until the result is dropped, and afterwards only in the order of this
+    /// stream.
     pub unsafe fn borrow_raw<T: Plain>(&self, address: u64, len: usize) -> Result<Borrowed<T>> {
         // SAFETY: the caller's promise.
         unsafe { Borrowed::new(&self.0, address, len) }
     }
 
-    /// As [`borrow_raw`](Self::borrow_raw), to read and write. A launch refuses it if it overlaps another argument.
+    /// Like [`borrow_raw`](Self::borrow_raw), for reading and writing. A launch refuses the buffer if it overlaps
+    /// another argument.
     ///
     /// # Safety
     ///
-    /// Likewise, and the same holds for reading the elements.
+    /// The rules of [`borrow_raw`](Self::borrow_raw) apply, and they also restrict when the owner may read the
+    /// elements.
     pub unsafe fn borrow_raw_mut<T: Plain>(
         &self,
         address: u64,

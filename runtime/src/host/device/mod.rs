@@ -1,8 +1,8 @@
-//! `Device` and `Stream`, the public face of a queue on a context.
+//! `Device` and `Stream`, the public wrappers of a queue on a context.
 //!
-//! The methods here hand their work to the layers below, which never name `Device`. `open` chooses and
-//! opens a device, and `simulator` configures a simulated one. `mutual` has the few methods of lower types
-//! that take or return a `Device`, `textures` makes those, and `borrowing` serves frameworks.
+//! The methods here delegate to the layers below, which never mention `Device`. `open` chooses and opens a device,
+//! and `simulator` configures a simulated one. `mutual` has the few methods of lower types that take or return a
+//! `Device`. `textures` and `tensor_maps` create those objects, and `borrowing` serves calls from frameworks.
 
 mod borrowing;
 mod mutual;
@@ -34,19 +34,21 @@ use super::queue::pending::Pending;
 use super::rows::Rows;
 use crate::Plain;
 
-/// A GPU or the simulator, with a stream on which the work that it is given runs in order.
+/// A GPU or the simulator, together with a default stream on which its work runs in order.
 ///
-/// Clones are the same device and the same stream, and can be used from any thread.
-/// [`stream`](Self::stream) adds another stream.
+/// Open one with [`best`](Self::best). A device allocates [`Buffer`]s, and is the first argument of every launch.
+/// Clones share the device and the stream, and can be used from any thread. [`stream`](Self::stream) adds another
+/// stream.
+#[doc(alias("GPU", "CUdevice", "CUcontext", "CudaContext"))]
 #[derive(Clone)]
 #[repr(transparent)] // `Buffer::device` relies on this.
 pub struct Device(pub(super) Arc<Queue>);
 
-/// A queue of its own on a device, whose work can overlap with that of other streams.
+/// A CUDA stream (`cudaStream_t`): a queue of work that can overlap with the device's other streams.
 ///
-/// It dereferences to a [`Device`], so it goes wherever one does, and work that is given to it runs on
-/// this stream. All streams of a device share its buffers. Where two use the same memory and one
-/// writes it, the later work waits for the earlier by itself.
+/// A stream dereferences to a [`Device`], so you can pass it wherever a device is expected, and the work then runs
+/// on this stream. All streams of a device share its buffers. If two streams use the same memory and one of them
+/// writes it, the later operation automatically waits for the earlier one.
 ///
 /// ```
 /// let device = warpsmith::Device::best()?;
@@ -57,10 +59,11 @@ pub struct Device(pub(super) Arc<Queue>);
 /// assert_eq!(b.download()?, [7, 7]);
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
+#[doc(alias("cudaStream_t", "CUstream"))]
 #[derive(Clone)]
 pub struct Stream(Device);
 
-/// What another library needs to queue work on one of our streams. Both live as long as that does.
+/// The driver handles that another library needs to queue work on a stream. They are valid while that stream lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RawHandles {
@@ -72,18 +75,21 @@ pub struct RawHandles {
 
 /// Properties and limits.
 impl Device {
-    /// The device's name and limits.
+    /// The device's name and limits, as from `cudaGetDeviceProperties`.
+    #[doc(alias("cudaGetDeviceProperties", "cudaDeviceGetAttribute"))]
     pub fn properties(&self) -> &Properties {
         self.0.context.properties()
     }
 
-    /// The bytes of global memory that are free, with those that the pool holds for later buffers.
+    /// The free bytes of global memory, as from `cudaMemGetInfo`. The count includes unused memory in the pool.
+    #[doc(alias = "cudaMemGetInfo")]
     pub fn available_memory(&self) -> Result<u64> {
         self.0.context.backend.available_memory()
     }
 
-    /// Gives every thread at least `bytes` of stack for recursion, in the place of CUDA's 1024. A GPU sets
-    /// that much aside for each thread that it can hold.
+    /// Raises each thread's stack (`cudaLimitStackSize`) from CUDA's 1024 bytes to at least `bytes`, for recursion.
+    /// A GPU reserves that much memory for every thread that can be resident.
+    #[doc(alias("cudaDeviceSetLimit", "cudaLimitStackSize"))]
     pub fn reserve_stack(&self, bytes: usize) -> Result<()> {
         self.0.context.reserve_stack(bytes)
     }
@@ -91,26 +97,38 @@ impl Device {
 
 /// Memory and copies.
 impl Device {
-    /// A new buffer of `len` elements whose values are whatever the memory held. The checker reports a
-    /// kernel that uses one before it has been written.
+    /// Allocates a buffer of `len` uninitialised elements, like `cudaMalloc`. The elements hold whatever was in the
+    /// memory, and the checker reports a kernel that uses one before it has been written.
+    #[doc(alias(
+        "cudaMalloc",
+        "cudaMallocAsync",
+        "cuMemAlloc",
+        "alloc",
+        "uninitialized"
+    ))]
     pub fn empty<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
         Buffer::allocate(&self.0, len)
     }
 
-    /// As [`empty`](Self::empty), but from `cuMemAlloc` and never from the pool, for a library that exports the address with
-    /// `cuIpcGetMemHandle` or reads it from a peer GPU. Dropping it waits for the work that uses it.
+    /// Like [`empty`](Self::empty), but allocates with `cuMemAlloc` instead of from the pool. Use it for a library
+    /// that exports the address with `cuIpcGetMemHandle`, or accesses it from a peer GPU. Dropping the buffer waits
+    /// for the work that uses it.
+    #[doc(alias = "cudaIpcGetMemHandle")]
     pub fn empty_unpooled<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
         Buffer::allocate_from(&self.0, len, false)
     }
 
-    /// Waits for all streams of the device, and gives the memory of dropped buffers back to the operating system, so that
-    /// other libraries can have it. An allocation that finds no room does this by itself.
+    /// Returns the memory of dropped buffers to the system, like `cudaMemPoolTrimTo`, so that other libraries can
+    /// use it. This first waits for all streams of the device. An allocation that finds no room does the same
+    /// automatically.
+    #[doc(alias = "cudaMemPoolTrimTo")]
     #[doc(alias = "empty_cache")]
     pub fn trim_pool(&self) -> Result<()> {
         self.0.context.trim()
     }
 
     /// A new buffer of `len` elements whose bytes are all zero.
+    #[doc(alias("alloc_zeros", "calloc"))]
     pub fn zeros<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
         Buffer::repeated(&self.0, len, &[0])
     }
@@ -120,25 +138,31 @@ impl Device {
         Buffer::repeated(&self.0, len, &bytes_of(&value))
     }
 
-    /// A new buffer that holds a copy of `elements`.
+    /// Allocates a buffer and copies `elements` into it, like `cudaMalloc` followed by `cudaMemcpy`.
+    #[doc(alias("cudaMemcpy", "cudaMemcpyHostToDevice", "htod", "to_device"))]
     pub fn upload<T: Plain>(&self, elements: &[T]) -> Result<Buffer<T>> {
         let mut buffer = self.empty(elements.len())?;
         buffer.upload(elements)?;
         Ok(buffer)
     }
 
-    /// Queues setting each element to `value`, on this stream.
+    /// Sets every element to `value`, like `cudaMemsetAsync` for any element type. The fill is queued on this
+    /// stream.
+    #[doc(alias = "cudaMemsetAsync")]
     pub fn fill<T: Plain>(&self, buffer: &mut Buffer<T>, value: T) -> Result<()> {
         copy::fill(&self.0, buffer, &bytes_of(&value))
     }
 
-    /// Queues a copy between two buffers of this device and of one length, on this stream.
+    /// Queues a device-to-device copy on this stream, like `cudaMemcpyAsync`. Both buffers must belong to this
+    /// device and have the same length.
+    #[doc(alias("cudaMemcpyAsync", "cudaMemcpyDeviceToDevice"))]
     pub fn copy<T: Plain>(&self, from: &Buffer<T>, to: &mut Buffer<T>) -> Result<()> {
         copy::copy(&self.0, from, to)
     }
 
-    /// Queues a strided copy between two buffers of this device, on this stream. Both sides must have
-    /// as many runs, of one width.
+    /// Queues a strided copy on this stream, like `cudaMemcpy2DAsync`. Both buffers must belong to this device, and
+    /// both sides must have the same `width` and `count`.
+    #[doc(alias = "cudaMemcpy2DAsync")]
     pub fn copy_rows<T: Plain>(
         &self,
         from: &Buffer<T>,
@@ -149,12 +173,15 @@ impl Device {
         strided::copy_rows(&self.0, from, from_rows, to, to_rows)
     }
 
-    /// Pinned memory for `len` elements, with all bytes zero. It is slow to make, so use it again.
+    /// Allocates `len` zeroed elements of page-locked host memory, like `cudaMallocHost`. This is slow, so reuse
+    /// the memory.
+    #[doc(alias("cudaMallocHost", "cudaHostAlloc", "pin_memory"))]
     pub fn pinned<T: Plain>(&self, len: usize) -> Result<Pinned<T>> {
         Pinned::allocate(&self.0, len)
     }
 
-    /// Queues a copy of `buffer` into `host` on this stream. The lengths must be equal.
+    /// Queues a copy of `buffer` into `host` on this stream, like `cudaMemcpyAsync`. The lengths must be equal.
+    #[doc(alias("cudaMemcpyAsync", "cuMemcpyDtoHAsync"))]
     pub fn start_download<T: Plain>(
         &self,
         buffer: &Buffer<T>,
@@ -163,7 +190,8 @@ impl Device {
         Transfer::download(&self.0, buffer, host)
     }
 
-    /// Queues a copy of `host` into `buffer` on this stream. The lengths must be equal.
+    /// Queues a copy of `host` into `buffer` on this stream, like `cudaMemcpyAsync`. The lengths must be equal.
+    #[doc(alias("cudaMemcpyAsync", "cuMemcpyHtoDAsync"))]
     pub fn start_upload<T: Plain>(
         &self,
         host: Pinned<T>,
@@ -175,38 +203,47 @@ impl Device {
 
 /// Streams, events and graphs.
 impl Device {
-    /// Waits for all work on this stream, and returns the first panic in it.
+    /// Waits for all work on this stream, like `cudaStreamSynchronize`, and returns the first kernel panic in that
+    /// work. Unlike `cudaDeviceSynchronize`, it does not wait for the device's other streams.
+    #[doc(alias("cudaStreamSynchronize", "cudaDeviceSynchronize", "cudaGetLastError"))]
     pub fn synchronize(&self) -> Result<()> {
         self.0.wait()
     }
 
-    /// As [`synchronize`](Self::synchronize), to await, for the work that is queued by now.
+    /// The `async` form of [`synchronize`](Self::synchronize). The future covers the work that is queued so far.
     pub fn synchronize_async(&self) -> Pending<()> {
         Pending::after(self.0.mark(), &self.0.waiter, || || Ok(()))
     }
 
-    /// A new stream on this device, of priority 0.
+    /// Creates a stream on this device with priority 0, like `cudaStreamCreate`. The stream does not synchronise
+    /// with CUDA's legacy default stream.
+    #[doc(alias = "cudaStreamCreate")]
     pub fn stream(&self) -> Result<Stream> {
         self.stream_with_priority(0)
     }
 
-    /// A new stream whose blocks go before those of streams with a higher number. The number must be
-    /// among [`Properties::priorities`].
+    /// Creates a stream with a priority, like `cudaStreamCreateWithPriority`. A lower number is more urgent, and
+    /// the number must be in [`Properties::priorities`].
+    #[doc(alias = "cudaStreamCreateWithPriority")]
     pub fn stream_with_priority(&self, priority: i32) -> Result<Stream> {
         Ok(Stream(Self(Queue::add(&self.0.context, priority)?)))
     }
 
-    /// Moves `event` to the end of what is queued on this stream.
+    /// Records `event` after the work that is queued on this stream so far, like `cudaEventRecord`.
+    #[doc(alias = "cudaEventRecord")]
     pub fn record(&self, event: &Event) -> Result<()> {
         event.record_on(&self.0)
     }
 
-    /// Makes this stream's later work wait for `event`, where it is now. The host does not wait.
+    /// Makes this stream's later work wait for the latest recording of `event`, like `cudaStreamWaitEvent`. The
+    /// host does not wait.
+    #[doc(alias = "cudaStreamWaitEvent")]
     pub fn wait_for(&self, event: &Event) -> Result<()> {
         event.hold_back(&self.0)
     }
 
-    /// Waits for what `work` queues on this stream, and gives the time that the device took over it.
+    /// Measures the device's time for the work that `work` queues on this stream, with two events. It waits for
+    /// that work.
     pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
         let timed = || Event::create(&self.0.context, true);
         let (start, end) = (timed()?, timed()?);
@@ -216,11 +253,12 @@ impl Device {
         end.since(&start)
     }
 
-    /// Records a graph that will run on this stream.
+    /// Records a CUDA graph that will run on this stream, much as `cudaStreamBeginCapture` would.
     ///
-    /// While `work` runs, each launch, fill and copy that this thread gives to any stream of the device
-    /// is checked and becomes the graph's next step, and does not run. What makes the host wait, such
-    /// as an upload or a download, is an error.
+    /// While `work` runs, the launches, fills and copies that this thread queues on any stream of the device do not
+    /// run. Each is checked, and becomes the graph's next step. Uploads, downloads, transfers, waits, events and
+    /// other graphs cannot be recorded, and return [`Error::Recording`](crate::Error::Recording).
+    #[doc(alias("cudaStreamBeginCapture", "cudaGraphInstantiate"))]
     pub fn graph(&self, work: impl FnOnce() -> Result<()>) -> Result<Graph> {
         Graph::record(&self.0, work)
     }
@@ -228,17 +266,18 @@ impl Device {
 
 /// Kernels that were compiled elsewhere.
 impl Device {
-    /// Compiles PTX for this device. If that fails, the error has the driver's log.
+    /// Compiles and loads PTX, like `cuModuleLoadData`. If compilation fails, the error contains the driver's log.
+    #[doc(alias = "cuModuleLoadData")]
     pub fn load_ptx(&self, ptx: &str) -> Result<Module> {
         Module::from_ptx(&self.0, ptx)
     }
 
-    /// Loads machine code. It takes a GPU, and a driver for CUDA 12.4 or later.
+    /// Loads a cubin, which is machine code. This needs a GPU, and a driver for CUDA 12.4 or later.
     ///
     /// # Safety
     ///
-    /// The driver takes no length, and trusts the offsets in the file. So `cubin` must be whole, as a
-    /// compiler wrote it.
+    /// `cubin` must be a complete file, as a compiler wrote it. The driver takes no length, and trusts the offsets
+    /// in the file.
     pub unsafe fn load_cubin(&self, cubin: &[u8]) -> Result<Module> {
         // SAFETY: the caller's promise.
         unsafe { Module::from_cubin(&self.0, cubin) }
@@ -247,7 +286,7 @@ impl Device {
 
 /// Working beside other CUDA libraries.
 impl Device {
-    /// The context and the stream of a GPU. The simulator has none.
+    /// The driver's handles for this device's context and stream, or `None` on the simulator.
     pub fn raw_handles(&self) -> Option<RawHandles> {
         Some(RawHandles {
             context: ptr::with_exposed_provenance_mut(self.0.context.backend.context()?),
@@ -255,22 +294,25 @@ impl Device {
         })
     }
 
-    /// Lends a buffer to be read on this stream.
+    /// Gets a buffer's device pointer, so that another library can read the buffer on this stream.
+    #[doc(alias("device_ptr", "data_ptr"))]
     pub fn lend<'a, T>(&'a self, buffer: &'a Buffer<T>) -> Result<Loan<'a>> {
         Loan::new(&self.0, buffer, Mode::Read)
     }
 
-    /// Lends a buffer to be read and written on this stream.
+    /// Gets a buffer's device pointer, so that another library can read and write the buffer on this stream.
+    #[doc(alias = "device_ptr_mut")]
     pub fn lend_mut<'a, T>(&'a self, buffer: &'a mut Buffer<T>) -> Result<Loan<'a>> {
         Loan::new(&self.0, buffer, Mode::Update)
     }
 
-    /// Another library's `CUstream`, as a stream of this device. It is not destroyed. Dropping the stream waits for
-    /// it, so for a single call use [`borrow_stream`](Self::borrow_stream).
+    /// Wraps another library's `CUstream` as a stream of this device. Dropping the result waits for the stream, but
+    /// does not destroy it. For a single call, use [`borrow_stream`](Self::borrow_stream), which does not wait.
     ///
     /// # Safety
     ///
-    /// It must be of this device's context, and outlive the stream and all that is made from it.
+    /// The `CUstream` must belong to this device's context, and must outlive the result and everything that is made
+    /// from it.
     pub unsafe fn stream_from_raw(&self, stream: *mut c_void) -> Result<Stream> {
         // SAFETY: the caller's promise.
         let queue = unsafe {
@@ -279,14 +321,17 @@ impl Device {
         Ok(Stream(Self(queue)))
     }
 
-    /// Another library's memory as a buffer. It is not freed. Our work on it comes after what is queued
-    /// on this stream by now. Dropping the buffer waits for that work, so for a single call use
-    /// [`borrow_raw`](Self::borrow_raw).
+    /// Wraps another library's memory as a buffer. Work on the buffer runs after everything that is queued on this
+    /// stream so far.
+    ///
+    /// Dropping the buffer waits for that work, but does not free the memory. For a single call, use
+    /// [`borrow_raw`](Self::borrow_raw), which does not wait.
     ///
     /// # Safety
     ///
-    /// There must be `len` elements at `address` in this device's memory. They must outlive the buffer
-    /// and any graph or [`Value`](crate::Value) that has it, and meanwhile be used only through those.
+    /// `address` must point to `len` elements in this device's memory. They must outlive the buffer, and any graph
+    /// or [`Value`](crate::Value) that holds it. Until then they must be used only through those.
+    #[doc(alias("from_raw_parts", "from_blob"))]
     pub unsafe fn buffer_from_raw<T: Plain>(&self, address: u64, len: usize) -> Result<Buffer<T>> {
         // SAFETY: the caller's promise.
         unsafe { foreign::adopt(&self.0, address, len, Box::new(())) }
@@ -310,6 +355,7 @@ impl fmt::Debug for Device {
 
 impl Stream {
     /// The stream's priority. A lower number is more urgent.
+    #[doc(alias = "cudaStreamGetPriority")]
     pub fn priority(&self) -> i32 {
         self.0.0.priority
     }

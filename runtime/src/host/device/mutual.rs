@@ -1,8 +1,8 @@
 //! The methods of buffers, events and functions that take or return a `Device`.
 //!
-//! In the public API, `Device` and these types refer to each other. Inside the crate they hold only a queue
-//! or a context, so the methods that name `Device` stand here, above both. Each only converts between a
-//! `Device` and its queue, and nothing that this file imports may call one.
+//! In the public API, `Device` and these types refer to each other. Inside the crate the types hold only a queue or
+//! a context, which keeps the layers free of cycles, so the methods that mention `Device` are gathered here. Each
+//! only converts between a `Device` and its queue. The modules that this file imports must not call them.
 
 use core::ptr;
 use std::sync::Arc;
@@ -17,7 +17,7 @@ use crate::host::queue::Queue;
 use crate::host::queue::event::Event;
 
 impl<T> Buffer<T> {
-    /// The device that holds the buffer, as the stream that made it.
+    /// The device that holds the buffer. Work that is given to it runs on the stream that made the buffer.
     pub fn device(&self) -> &Device {
         let queue: &Arc<Queue> = self.queue();
         // SAFETY: `Device` is a `repr(transparent)` wrapper of an `Arc<Queue>`, and the borrow is the same.
@@ -26,27 +26,30 @@ impl<T> Buffer<T> {
 }
 
 impl Event {
-    /// An event to wait for.
+    /// Creates an event without timing (`cudaEventDisableTiming`), for ordering work.
+    #[doc(alias("cudaEventCreateWithFlags", "cudaEventDisableTiming"))]
     pub fn new(device: &Device) -> Result<Self> {
         Self::create(&device.0.context, false)
     }
 
-    /// An event that also keeps the time at which it fires, which makes it slower to record.
+    /// Creates an event that also records when it fires, like `cudaEventCreate`. Recording it is slower.
+    #[doc(alias = "cudaEventCreate")]
     pub fn with_timing(device: &Device) -> Result<Self> {
         Self::create(&device.0.context, true)
     }
 }
 
 impl Function {
-    /// Queues the kernel on `device`, which can be any stream of the device that loaded it.
+    /// Queues the kernel, like `cuLaunchKernel`. `device` can be any stream of the device that loaded it.
     ///
-    /// All parameters must be set, and their number and types must be those of the kernel.
+    /// All parameters must be set, and their number and types must match the kernel's.
     ///
     /// # Safety
     ///
-    /// Nothing checks what foreign code does. With these parameters and this grid, it must read only the
-    /// buffers among them, write only those that were given as `&mut`, and stay within their bounds.
-    /// Memory that is given as a bare address must outlive the launch.
+    /// Nothing checks what the kernel does. With these parameters and this grid, it must read only the buffers
+    /// among the parameters, write only those that were given as `&mut`, and stay within their bounds. Memory that
+    /// is given as a plain address must outlive the launch.
+    #[doc(alias("cuLaunchKernel", "cudaLaunchKernel"))]
     pub unsafe fn launch(
         &self,
         device: &Device,

@@ -14,12 +14,13 @@ use crate::host::queue::Queue;
 
 /// Choosing and opening a device.
 impl Device {
-    /// The first GPU of compute capability 7.5 or later.
+    /// Opens the first GPU of compute capability 7.5 or later, or the simulator if there is no GPU.
     ///
-    /// Only on a machine with no driver or no GPU is it the simulator, which it says once on stderr.
-    /// A failing driver, or too old a GPU, is an error. `WARPSMITH_DEVICE=sim` or `cuda:N` overrides
-    /// the choice, and `WARPSMITH_CHECK=1`, `WARPSMITH_STOP_AT_NAN=1` or `WARPSMITH_SEED=N` chooses the
-    /// simulator.
+    /// It falls back to the simulator only if the machine has no driver or no GPU, and then says so once on stderr.
+    /// A failing driver, or a GPU that is too old, is an error.
+    ///
+    /// `WARPSMITH_DEVICE` overrides the choice with any name that [`named`](Self::named) accepts.
+    /// `WARPSMITH_CHECK=1`, `WARPSMITH_STOP_AT_NAN=1` and `WARPSMITH_SEED=N` each choose the simulator.
     pub fn best() -> Result<Self> {
         let name = std::env::var_os("WARPSMITH_DEVICE").filter(|name| !name.is_empty());
         match (
@@ -47,8 +48,8 @@ impl Device {
         }
     }
 
-    /// The device that `name` means: `cuda:N` for GPU number N, `sim`, or `sim:sm_86` and the like for
-    /// the simulator with that architecture's limits.
+    /// Opens a device by name: `cuda:N` for GPU number N, `sim` for the simulator, or a name such as `sim:sm_86`
+    /// for the simulator with that architecture's limits.
     pub fn named(name: &str) -> Result<Self> {
         match name.split_once(':') {
             None if name == "sim" => Self::simulator(),
@@ -58,7 +59,9 @@ impl Device {
         }
     }
 
-    /// The number of GPUs, which is 0 where there is no driver. A failing driver is an error.
+    /// The number of GPUs, as from `cudaGetDeviceCount`. It is 0 if there is no driver. A failing driver is an
+    /// error.
+    #[doc(alias = "cudaGetDeviceCount")]
     pub fn gpu_count() -> Result<usize> {
         match cuda::count() {
             Err(Error::NoGpu(_)) => Ok(0),
@@ -66,7 +69,9 @@ impl Device {
         }
     }
 
-    /// GPU number `index`. Each call gives a device of its own, which shares no buffer with the others.
+    /// Opens GPU number `index` in its primary context; use this in place of `cudaSetDevice`. Each call returns a
+    /// separate device, which refuses the buffers of the others.
+    #[doc(alias = "cudaSetDevice")]
     pub fn cuda(index: usize) -> Result<Self> {
         Queue::open(Box::new(Cuda::open(index)?)).map(Self)
     }
@@ -76,11 +81,11 @@ impl Device {
         simulate(None)
     }
 
-    /// A device that works in another library's `CUcontext`, on its `CUstream`. Neither is destroyed.
+    /// Opens a device on another library's `CUcontext` and `CUstream`. Dropping the device destroys neither.
     ///
     /// # Safety
     ///
-    /// The stream must be of that context, and both must outlive the device and all that is made from it.
+    /// The stream must belong to that context. Both must outlive the device and everything that is made from it.
     pub unsafe fn from_raw(context: *mut c_void, stream: *mut c_void) -> Result<Self> {
         // SAFETY: the caller's promise.
         unsafe {
@@ -118,7 +123,7 @@ fn simulate(_: Option<&str>) -> Result<Device> {
     Err(Error::NoSimulator)
 }
 
-/// A run that was asked to check must not pass without having checked.
+/// Without the simulator, a variable that asks for its checks is an error. Otherwise tests would pass unchecked.
 #[cfg(not(feature = "sim"))]
 fn demanded_by() -> Result<Option<&'static str>> {
     let is_set = |variable, off| {

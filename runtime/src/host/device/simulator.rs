@@ -11,7 +11,7 @@ use crate::host::backend::sim::Simulated;
 use crate::host::error::{Error, Result};
 use crate::host::queue::Queue;
 
-/// The options of a simulated device. What is not set here comes from `WARPSMITH_CHECK`,
+/// A builder for a simulated device. Options that are not set here are read from `WARPSMITH_CHECK`,
 /// `WARPSMITH_STOP_AT_NAN` and `WARPSMITH_SEED`.
 ///
 /// ```
@@ -34,18 +34,18 @@ pub struct Simulator {
 }
 
 impl Simulator {
-    /// The limits of compute capability 9.0, and 8 GiB of memory.
+    /// Starts with the limits of compute capability 9.0, and 8 GiB of memory.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Takes on the limits of an architecture, such as `sm_75`.
+    /// Uses the limits of an architecture, such as `sm_75`.
     pub fn architecture(mut self, name: &str) -> Self {
         self.architecture = Some(name.to_owned());
         self
     }
 
-    /// Sets the bytes of global memory. Only what is allocated takes the host's memory.
+    /// Sets the size of global memory in bytes. Only the part that is allocated uses memory on the host.
     pub fn memory(mut self, bytes: u64) -> Self {
         self.memory = Some(bytes);
         self
@@ -57,23 +57,23 @@ impl Simulator {
         self
     }
 
-    /// Has the checker take volatile accesses for atomic ones, as some CUDA C++ libraries do. It then
-    /// finds no race on `Cells` or shared memory in a Rust kernel.
+    /// Makes the checker treat volatile accesses as atomic, as some CUDA C++ libraries assume. The checker then
+    /// cannot find races on `Cells` or shared memory in a Rust kernel.
     pub fn allow_volatile_races(mut self) -> Self {
         self.allow_volatile_races = true;
         self
     }
 
-    /// Keeps the checker quiet about reads of shared or global memory that nothing wrote.
+    /// Stops the checker from reporting reads of uninitialised shared or global memory.
     pub fn allow_unwritten_reads(mut self) -> Self {
         self.allow_unwritten_reads = true;
         self
     }
 
-    /// Stops a kernel at the first NaN or infinity that it makes, whether or not the checker is on.
+    /// Stops a kernel at the first NaN or infinity that it computes, whether or not the checker is on.
     ///
-    /// That comes back as an [`Error::Finding`] with the line of the operation. A constant such as
-    /// `f32::NEG_INFINITY`, or a value that was already in a buffer, stops nothing.
+    /// The next wait returns an [`Error::Finding`] with the line of the operation. A constant such as
+    /// `f32::NEG_INFINITY`, or a value that was already in a buffer, does not stop the kernel.
     pub fn stop_at_nan(mut self, on: bool) -> Self {
         self.stop_at_nan = Some(on);
         self
@@ -91,7 +91,7 @@ impl Simulator {
         self
     }
 
-    /// A new device, with memory of its own.
+    /// Opens a new simulated device, with memory of its own.
     pub fn open(&self) -> Result<Device> {
         let mut limits = match &self.architecture {
             Some(name) => {
@@ -120,10 +120,12 @@ impl Simulator {
 
 /// The simulator's checker, schedule and counters.
 impl Device {
-    /// A new simulated GPU that looks for races, reads of unwritten memory and broken barriers.
+    /// Opens a simulated GPU with the checker, which works like `compute-sanitizer`. It finds race conditions,
+    /// reads of uninitialised memory, and barriers that some threads miss.
     ///
-    /// A finding comes back as [`Error::Finding`] in the way that a panic does, and the device stays
+    /// The next wait returns what it finds as [`Error::Finding`], in the same way as a panic, and the device stays
     /// usable.
+    #[doc(alias("compute-sanitizer", "racecheck", "initcheck", "synccheck"))]
     pub fn checked() -> Result<Self> {
         Simulator::new().check(true).open()
     }
@@ -138,7 +140,7 @@ impl Device {
         Simulator::new().count(true).open()
     }
 
-    /// For each kernel, the sum over its launches since the last reset, in the order of their names.
+    /// The counters of each kernel, summed over its launches since the last reset and sorted by the kernel's name.
     pub fn counters(&self) -> Result<Vec<Counters>> {
         let counters = self.simulated().and_then(Simulated::counters);
         Ok(counters
@@ -148,7 +150,7 @@ impl Device {
             .collect())
     }
 
-    /// Forgets those sums.
+    /// Discards the counts that have been collected so far.
     pub fn reset_counters(&self) -> Result<()> {
         let counters = self.simulated().and_then(Simulated::counters);
         counters
@@ -197,7 +199,7 @@ fn seed_from_environment() -> Result<Option<u64>> {
     })
 }
 
-/// The variable that asks for something which only the simulator does, if one is set.
+/// The name of an environment variable that is set and that requires the simulator, if there is one.
 pub fn demanded_by() -> Result<Option<&'static str>> {
     let seed = seed_from_environment()?.map(|_| "WARPSMITH_SEED");
     let stop = is_on(STOP_AT_NAN)?.then_some(STOP_AT_NAN);

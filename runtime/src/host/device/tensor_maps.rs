@@ -10,9 +10,10 @@ use crate::host::order::history::Mode;
 
 /// Tensor maps. A `#[kernel]` takes a [`TensorMap`](crate::TensorMap), and needs none of these.
 impl Device {
-    /// The argument for a `CUtensorMap` parameter, through which the kernel reads `buffer`.
+    /// Encodes a `CUtensorMap` argument through which a kernel reads `buffer`, like `cuTensorMapEncodeTiled`.
     ///
-    /// The description's `address` counts bytes from the start of the buffer, and the tensor must end within it.
+    /// The description's `address` is an offset in bytes from the start of the buffer. The tensor must end within
+    /// the buffer.
     #[doc(alias = "cuTensorMapEncodeTiled")]
     pub fn tensor_map<T>(&self, buffer: &Buffer<T>, description: &Description) -> Result<Value> {
         self.encode(buffer, Mode::Read, description)
@@ -40,7 +41,7 @@ impl Device {
             ..*relative
         };
         description.check().map_err(Error::TensorMap)?;
-        // A store writes whole chunks of 16 bytes.
+        // A store writes whole chunks of 16 bytes, so the buffer must hold all of the last chunk.
         let chunk = if mode == Mode::Read { 1 } else { GLOBAL_ALIGN };
         let end = u128::from(relative.address) + description.reach().next_multiple_of(chunk.into());
         let bytes = buffer.len() * size_of::<T>();

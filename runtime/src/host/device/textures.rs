@@ -9,7 +9,7 @@ use crate::host::sampler::Sampler;
 
 /// Textures.
 impl Device {
-    /// A new texture that holds a copy of `texels`, in which x counts fastest.
+    /// Creates a texture from a copy of `texels`, in which x varies fastest.
     pub fn texture<T: Texel, const D: usize>(
         &self,
         texels: &[T],
@@ -21,9 +21,9 @@ impl Device {
         Ok(texture)
     }
 
-    /// A new texture, with a copy into it from a buffer of this device queued on this stream.
+    /// Creates a texture, and queues a copy into it on this stream from a buffer of this device.
     ///
-    /// It cannot be made while a graph is recorded, since it would be empty until the first replay.
+    /// This fails while a graph is being recorded, because the texture would be empty until the first replay.
     pub fn texture_from<T: Texel, const D: usize>(
         &self,
         texels: &Buffer<T>,
@@ -36,7 +36,7 @@ impl Device {
         Ok(texture)
     }
 
-    /// Queues replacing a texture's texels with those of a buffer, on this stream. There must be as many.
+    /// Queues a copy of a buffer into a texture on this stream. The number of texels must match.
     pub fn copy_to_texture<T: Texel, const D: usize>(
         &self,
         from: &Buffer<T>,

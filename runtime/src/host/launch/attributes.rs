@@ -1,4 +1,4 @@
-//! What a launch can say besides its shape.
+//! Launch attributes: the options of a launch other than its shape and shared memory.
 
 use core::fmt;
 
@@ -26,7 +26,7 @@ impl Attributes {
     };
 }
 
-/// Those that differ from their default, each after a comma.
+/// Lists the attributes that differ from their defaults, each preceded by a comma.
 impl fmt::Display for Attributes {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         if let Some(blocks) = self.cluster {

@@ -1,4 +1,4 @@
-//! A loaded kernel, as its user sees it.
+//! The public handle of a loaded kernel.
 
 use core::ffi::c_void;
 use core::{fmt, ptr};
@@ -19,28 +19,30 @@ use crate::host::modules::loaded::Loaded;
 use crate::host::order::history::Mode;
 use crate::host::queue::Queue;
 
-/// A kernel on one device: from [`Module::function`](crate::Module::function), or from the `function`
-/// beside a `#[kernel]`'s `launch`. It keeps its module loaded.
+/// A kernel that is loaded on one device, like a `CUfunction`. It keeps its module loaded.
+///
+/// Get one from [`Module::function`](crate::Module::function), or for a `#[kernel]` from `name::function(&device)`.
+#[doc(alias("CUfunction", "CudaFunction"))]
 #[derive(Clone)]
 pub struct Function {
     pub(in crate::host) versions: Arc<Versions>,
     pub(in crate::host) queue: Arc<Queue>,
 }
 
-/// How much of a device a kernel's blocks fill.
+/// A kernel's theoretical occupancy: how much of a multiprocessor its resident blocks fill.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Occupancy {
-    /// The threads of a block.
+    /// The number of threads in a block.
     pub threads_per_block: u32,
-    /// The blocks that are resident on one multiprocessor.
+    /// The number of blocks that are resident on one multiprocessor.
     pub blocks_per_multiprocessor: u32,
-    /// Their warps, as a share of the most that it holds.
+    /// The resident warps as a fraction of the multiprocessor's maximum, from 0 to 1.
     pub fraction: f64,
 }
 
 impl Function {
-    /// The name of its entry, or the path of a `#[kernel]`.
+    /// The name of the PTX entry, or the path of a `#[kernel]`.
     pub fn name(&self) -> &str {
         &self.versions.original.name
     }
@@ -50,13 +52,14 @@ impl Function {
         &self.versions.original.parameters
     }
 
-    /// What it uses.
+    /// The registers and memory that the kernel uses, as from `cudaFuncGetAttributes`.
+    #[doc(alias = "cudaFuncGetAttributes")]
     pub fn attributes(&self) -> &FunctionAttributes {
         self.versions.original.entries.general.attributes()
     }
 
-    /// Makes every check on `grid` that a launch would, and gives the shape that it would have. For no
-    /// elements there is none.
+    /// Checks `grid` as a launch would, and returns the blocks and threads that the launch would have. Returns
+    /// `None` if the grid has no elements.
     pub fn shape(&self, grid: Grid) -> Result<Option<Shape>> {
         let bounded = self.bounded_for(&grid)?;
         let loaded = bounded.as_deref().unwrap_or(&self.versions.original);
@@ -64,7 +67,9 @@ impl Function {
         Ok(config.map(|config| config.shape))
     }
 
-    /// The occupancy with the block and the shared memory of `grid`. For the best, give [`Grid::resident`].
+    /// The occupancy with the block size and shared memory of `grid`, as from
+    /// `cudaOccupancyMaxActiveBlocksPerMultiprocessor`. Pass [`Grid::resident`] to get the best possible.
+    #[doc(alias = "cudaOccupancyMaxActiveBlocksPerMultiprocessor")]
     pub fn occupancy(&self, grid: Grid) -> Result<Occupancy> {
         let (bounded, device) = (self.bounded_for(&grid)?, self.queue.context.properties());
         let loaded = bounded.as_deref().unwrap_or(&self.versions.original);
@@ -83,20 +88,24 @@ impl Function {
         })
     }
 
-    /// Sets the preference for all later launches of this kernel on this device.
+    /// Sets the preferred split between shared memory and the L1 cache, like `cudaFuncSetCacheConfig`. It applies
+    /// to all later launches of this kernel on this device.
+    #[doc(alias = "cudaFuncSetCacheConfig")]
     pub fn set_cache_preference(&self, preference: CachePreference) -> Result<()> {
         self.versions.set_cache_preference(preference)
     }
 
-    /// Sets the shared-memory configuration, which has no effect on any supported GPU.
+    /// Sets the width of a shared memory bank, like the deprecated `cudaFuncSetSharedMemConfig`. It has no effect
+    /// on any supported GPU, because their banks have a fixed width.
+    #[doc(alias = "cudaFuncSetSharedMemConfig")]
     pub fn set_bank_width(&self, width: BankWidth) -> Result<()> {
         self.versions.set_bank_width(width)
     }
 
-    /// Gives each writable `static` of a `#[kernel]` its initial value again, on this device, after all work
-    /// that uses it. So it does for those of the kernels that share one with it.
+    /// Resets each writable `static` of a `#[kernel]` to its initial value on this device, after all work that uses
+    /// it. Kernels that share a static with this one have all their statics reset too.
     ///
-    /// A panic spoils these statics, and a launch refuses the kernels until this is done.
+    /// A panic poisons these statics, and launches of the kernels fail until this is called.
     pub fn reset_statics(&self) -> Result<()> {
         let Some(statics) = &self.versions.original.statics else {
             return Ok(());
@@ -110,7 +119,7 @@ impl Function {
         Ok(())
     }
 
-    /// The `CUfunction`, which lives as long as this does. The simulator has none.
+    /// The `CUfunction`, which is valid while `self` lives, or `None` on the simulator.
     pub fn raw_handle(&self) -> Option<*mut c_void> {
         self.versions
             .original

@@ -6,7 +6,8 @@ use super::attributes::Attributes;
 use crate::host::backend::config::{ClusterPolicy, MemoryDomain, Shape, Trigger};
 use crate::host::queue::event::Event;
 
-/// All that a launch says besides its arguments: its threads, its shared memory and its attributes.
+/// A launch configuration, like CUDA's `<<<grid, block, shared>>>`: the blocks and threads (`dim3`), the dynamic
+/// shared memory and the launch attributes. It is `Copy`, and can be compared and printed.
 ///
 /// ```
 /// use warpsmith::Grid;
@@ -18,6 +19,7 @@ use crate::host::queue::event::Event;
 /// let explicit = Grid::blocks([8, 1, 1]).block(Grid::SMALL_BLOCK).shared::<f32>(128);
 /// assert_eq!(explicit.to_string(), "[8, 1, 1] blocks of [128, 1, 1] threads, 512 shared bytes");
 /// ```
+#[doc(alias("dim3", "LaunchConfig", "cudaLaunchConfig_t"))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grid {
     pub(super) extent: Extent,
@@ -64,23 +66,25 @@ impl Grid {
         }
     }
 
-    /// Enough blocks, in a row, for one thread to each of `elements`. For none, nothing runs.
+    /// A 1-D grid with at least one thread for each of `elements`. If `elements` is 0, the launch runs nothing.
+    #[doc(alias = "for_num_elems")]
     pub const fn linear(elements: usize) -> Self {
         Self::new(Extent::Linear(elements), Block::Default)
     }
 
-    /// Enough blocks for one thread to each element along x and y. By default a block is 16 by 16.
+    /// A 2-D grid with at least one thread for each element along x and y. The default block is 16 by 16.
     pub const fn plane(elements: [usize; 2]) -> Self {
         Self::new(Extent::Plane(elements), Block::Default)
     }
 
-    /// Enough blocks for one thread to each element along x, y and z. By default a block is 8 by 8 by 4.
+    /// A 3-D grid with at least one thread for each element along x, y and z. The default block is 8 by 8 by 4.
     pub const fn volume(elements: [usize; 3]) -> Self {
         Self::new(Extent::Volume(elements), Block::Default)
     }
 
-    /// Enough blocks for one thread to each element of a box with any number of axes. It is [`linear`](Self::linear),
-    /// [`plane`](Self::plane) or [`volume`](Self::volume), where z covers all the axes after y.
+    /// A grid with at least one thread for each element of a tensor with this shape. It is
+    /// [`linear`](Self::linear), [`plane`](Self::plane) or [`volume`](Self::volume). With more than three axes, z
+    /// covers all the axes after y.
     pub fn covering<const D: usize>(shape: [usize; D]) -> Self {
         match shape[..] {
             [] => Self::linear(1),
@@ -92,38 +96,46 @@ impl Grid {
         }
     }
 
-    /// This many blocks along x, y and z.
+    /// Exactly this many blocks along x, y and z, which becomes `gridDim`.
+    #[doc(alias = "gridDim")]
     pub const fn blocks(blocks: [usize; 3]) -> Self {
         Self::new(Extent::Blocks(blocks), Block::Default)
     }
 
-    /// As many blocks as the device holds at once, of the size that gives the best occupancy. It suits
-    /// a kernel that strides over its elements, and is the largest grid that can be cooperative.
+    /// As many blocks as can be resident on the device at once, with the block size that gives the best occupancy.
+    /// It suits a kernel with a grid-stride loop, and is the largest grid that can be cooperative.
+    #[doc(alias = "persistent")]
     pub const fn resident() -> Self {
         Self::new(Extent::Resident, Block::Best)
     }
 
-    /// Like [`linear`](Self::linear), but with no more blocks than the device holds at once. It suits a
-    /// kernel that strides over its elements and has a cost for each block, as one with a `Sum` has.
+    /// Like [`linear`](Self::linear), but with no more blocks than can be resident at once. It suits a kernel with
+    /// a grid-stride loop and a fixed cost for each block, such as a kernel with a `Sum`.
     pub const fn strided(elements: usize) -> Self {
         Self::new(Extent::Strided(elements), Block::Default)
     }
 
-    /// Sets the threads of a block along x, y and z. Otherwise a block is the kernel's own, or 256.
+    /// Sets the threads of a block along x, y and z, which becomes `blockDim`. The default is the block that the
+    /// kernel declares, or else 256 threads.
+    #[doc(alias = "blockDim")]
     #[must_use]
     pub const fn block(mut self, threads: [usize; 3]) -> Self {
         self.block = Block::Exactly(threads);
         self
     }
 
-    /// Makes a block the row of threads that gives the best occupancy, unless the kernel has its own.
+    /// Uses the 1-D block with the best occupancy, as from `cudaOccupancyMaxPotentialBlockSize`, unless the kernel
+    /// declares its block.
+    #[doc(alias = "cudaOccupancyMaxPotentialBlockSize")]
     #[must_use]
     pub const fn best_block(mut self) -> Self {
         self.block = Block::Best;
         self
     }
 
-    /// Gives each block this much dynamic shared memory. Above 48 KiB, the launch opts in by itself.
+    /// Gives each block this many bytes of dynamic shared memory. Above 48 KiB, the launch makes CUDA's opt-in
+    /// (`cudaFuncAttributeMaxDynamicSharedMemorySize`) automatically.
+    #[doc(alias = "cudaFuncAttributeMaxDynamicSharedMemorySize")]
     #[must_use]
     pub const fn shared_bytes(mut self, bytes: usize) -> Self {
         self.shared_bytes = bytes;
@@ -136,32 +148,36 @@ impl Grid {
         self.shared_bytes(count.saturating_mul(size_of::<T>()))
     }
 
-    /// Makes all blocks resident at once, so that they can wait for each other. A grid that is too large
-    /// for that is refused.
+    /// Makes all blocks resident at once, like `cudaLaunchCooperativeKernel`, so that they can wait for each other.
+    /// The launch fails if the grid is too large for that.
+    #[doc(alias = "cudaLaunchCooperativeKernel")]
     #[must_use]
     pub const fn cooperative(mut self) -> Self {
         self.attributes.cooperative = true;
         self
     }
 
-    /// Groups the blocks into clusters of this many along x, y and z. It needs compute capability 9.0.
+    /// Groups the blocks into thread block clusters of this many along x, y and z. It needs compute capability 9.0.
     ///
-    /// A grid for a number of elements grows to whole clusters. Explicit blocks must be whole clusters.
+    /// A grid that is sized by its elements is rounded up to whole clusters. An explicit number of blocks must be a
+    /// whole number of clusters.
+    #[doc(alias = "cudaLaunchAttributeClusterDimension")]
     #[must_use]
     pub const fn cluster(mut self, blocks: [usize; 3]) -> Self {
         self.attributes.cluster = Some(blocks);
         self
     }
 
-    /// Says how the blocks of a cluster should be placed.
+    /// Gives a hint for placing a cluster's blocks on multiprocessors. It needs compute capability 9.0.
     #[must_use]
     pub const fn cluster_policy(mut self, policy: ClusterPolicy) -> Self {
         self.attributes.cluster_policy = policy;
         self
     }
 
-    /// Programmatic dependent launch: lets the kernel start before the one before it on the stream has
-    /// ended. The kernel must wait for that one itself. It needs compute capability 9.0.
+    /// Programmatic dependent launch: lets the kernel start before the previous kernel on the stream has ended. The
+    /// kernel must wait for its predecessor itself. It needs compute capability 9.0.
+    #[doc(alias("PDL", "cudaLaunchAttributeProgrammaticStreamSerialization"))]
     #[must_use]
     pub const fn programmatic(mut self) -> Self {
         self.attributes.programmatic = true;
@@ -172,13 +188,15 @@ impl Grid {
     /// have no timing. It needs compute capability 9.0.
     ///
     /// Work that uses the kernel's buffers still waits for its end.
+    #[doc(alias = "cudaLaunchAttributeProgrammaticEvent")]
     #[must_use]
     pub const fn programmatic_event(mut self, event: &Event, trigger: Trigger) -> Self {
         self.attributes.completion = Some((event.id, trigger));
         self
     }
 
-    /// Puts the kernel in a memory synchronization domain. Below compute capability 9.0 they are all one.
+    /// Puts the kernel in a memory synchronization domain. GPUs below compute capability 9.0 have only one domain.
+    #[doc(alias = "cudaLaunchAttributeMemSyncDomain")]
     #[must_use]
     pub const fn memory_domain(mut self, domain: MemoryDomain) -> Self {
         self.attributes.domain = domain;
@@ -190,10 +208,10 @@ impl Grid {
         self.attributes != Attributes::NONE
     }
 
-    /// The shape for a kernel with no block or cluster of its own, before any limit is checked.
+    /// The blocks and threads for a kernel that declares no block or cluster, without checking any limit.
     ///
-    /// It is `None` if it depends on the device, or does not fit in 32 bits an axis.
-    /// [`Function::shape`](crate::Function::shape) gives the shape for one kernel on one device.
+    /// Returns `None` if the shape depends on the device, or if an extent does not fit in 32 bits.
+    /// [`Function::shape`](crate::Function::shape) gives the shape for a particular kernel and device.
     pub fn shape(&self) -> Option<Shape> {
         let block = match self.block {
             Block::Default => self.default_block(),
@@ -227,7 +245,8 @@ impl Grid {
         }
     }
 
-    /// The blocks, unless the device decides. Those for a number of elements are whole clusters.
+    /// The number of blocks along each axis, or `None` if it depends on the device. A grid that is sized by its
+    /// elements is rounded up to whole clusters.
     pub(super) fn cover(&self, block: [usize; 3], cluster: [usize; 3]) -> Option<[usize; 3]> {
         let (elements, block) = match self.extent {
             Extent::Linear(x) => (
@@ -239,7 +258,7 @@ impl Grid {
             Extent::Blocks(blocks) => return Some(blocks),
             Extent::Resident | Extent::Strided(_) => return None,
         };
-        // Most axes have nothing to divide by, and a division is slow enough to show in the cost of a launch.
+        // Skip the division on axes of extent 1. Most axes are, and divisions show up in the cost of a launch.
         let along = |axis: usize| {
             let blocks = match block[axis] {
                 0 | 1 => elements[axis],
@@ -253,7 +272,7 @@ impl Grid {
         Some([along(0), along(1), along(2)])
     }
 
-    /// The most threads that it has a use for, where the device decides the blocks.
+    /// The maximum number of threads worth launching, for a grid whose size depends on the device.
     pub(super) fn useful_threads(&self) -> usize {
         match self.extent {
             Extent::Strided(elements) => elements,

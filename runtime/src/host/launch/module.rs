@@ -14,9 +14,10 @@ use crate::host::modules::entries::Entries;
 use crate::host::modules::loaded::{Loaded, Needs};
 use crate::host::queue::Queue;
 
-/// Kernels that were compiled elsewhere, from [`Device::load_ptx`](crate::Device::load_ptx) or [`Device::load_cubin`](crate::Device::load_cubin).
+/// A `CUmodule` of kernels that were compiled elsewhere, from [`Device::load_ptx`](crate::Device::load_ptx) or
+/// [`Device::load_cubin`](crate::Device::load_cubin).
 ///
-/// Its code stays loaded while a [`Function`] of it, or queued work, needs that.
+/// The code stays loaded while one of its [`Function`]s, or any queued work, needs it.
 ///
 /// ```
 /// use warpsmith::{Device, Grid, Parameters};
@@ -43,6 +44,7 @@ use crate::host::queue::Queue;
 /// assert_eq!(total.download()?, [768]);
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
+#[doc(alias("CUmodule", "CudaModule"))]
 pub struct Module {
     code: Box<dyn backend::Module>,
     entries: Vec<Entry>,
@@ -55,7 +57,8 @@ struct Entry {
     needs: Needs,
 }
 
-/// Says of a kernel whether it may wait for its predecessor: itself, or in a function that it calls.
+/// Returns a test of whether a kernel may run `griddepcontrol.wait`, either directly or in a function that it
+/// calls.
 fn waiting_kernels(ptx: &str) -> impl Fn(&str) -> bool {
     const WAIT: &str = "griddepcontrol.wait";
     let is_mentioned = ptx.contains(WAIT);
@@ -135,7 +138,8 @@ impl Module {
         self.entries.iter().map(|entry| entry.name.as_str())
     }
 
-    /// The kernel with this name.
+    /// Looks a kernel up by its name, like `cuModuleGetFunction`.
+    #[doc(alias = "cuModuleGetFunction")]
     pub fn function(&self, name: &str) -> Result<Function> {
         let entry = self.entries.iter().find(|entry| entry.name == name);
         let entry = entry.ok_or_else(|| Error::NoSuchKernel {

@@ -9,8 +9,8 @@ use crate::host::error::{Error, Result};
 use crate::host::modules::loaded::Loaded;
 use crate::host::queue::Queue;
 
-/// A fixed number of slots for a [`Function`](crate::Function)'s arguments, and a mask of those that
-/// are unset.
+/// The arguments for launching a [`Function`](crate::Function), like the driver's `kernelParams`. It has a fixed
+/// number of slots, and tracks which of them are unset.
 ///
 /// ```
 /// use warpsmith::{Parameters, Value};
@@ -22,16 +22,17 @@ use crate::host::queue::Queue;
 /// assert!(parameters.add(1u8).is_err());
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
+#[doc(alias = "kernelParams")]
 #[derive(Clone, Debug)]
 pub struct Parameters {
     slots: Vec<Option<Value>>,
 }
 
 impl Parameters {
-    /// The most slots, which is the width of the mask.
+    /// The maximum number of slots, which is the width of [`unset_mask`](Self::unset_mask).
     pub const MAX: usize = MAX_PARAMETERS;
 
-    /// `count` slots, all unset.
+    /// Creates `count` unset slots.
     pub fn new(count: usize) -> Result<Self> {
         if count > Self::MAX {
             return Err(Error::TooManyParameters {
@@ -44,7 +45,7 @@ impl Parameters {
         })
     }
 
-    /// A slot for each of `values`, all set.
+    /// Creates one slot for each of `values`, and sets it.
     pub fn from_values(values: impl IntoIterator<Item = Value>) -> Result<Self> {
         let slots: Vec<_> = values.into_iter().map(Some).collect();
         Self::new(slots.len()).map(|_| Self { slots })
@@ -65,7 +66,7 @@ impl Parameters {
         self.unset().next().is_none()
     }
 
-    /// Fills the lowest unset slot.
+    /// Fills the first unset slot. Fails if all slots are set.
     pub fn add(&mut self, value: impl Into<Value>) -> Result<&mut Self> {
         let slot = self.unset().next().ok_or(Error::ParametersFull {
             count: self.count(),
@@ -73,7 +74,7 @@ impl Parameters {
         self.set(slot, value)
     }
 
-    /// Fills slot number `slot`, whether it is set or not.
+    /// Fills slot number `slot`, replacing any earlier value. Fails if there is no such slot.
     pub fn set(&mut self, slot: usize, value: impl Into<Value>) -> Result<&mut Self> {
         let count = self.count();
         *self

@@ -20,7 +20,7 @@ use crate::host::queue::Queue;
 ///
 /// # Safety
 ///
-/// The draft must hold all the parameters, and list all the memory that the kernel touches with them.
+/// The draft must hold all the parameters, and must list all the memory that the kernel accesses through them.
 pub unsafe fn send(
     kernel: &Versions,
     queue: &Queue,
@@ -66,7 +66,7 @@ pub unsafe fn send(
             // SAFETY: the fill covers the result and no more.
             unsafe { work.enqueue(queue.lane, fill, &[result])? };
         }
-        // SAFETY: it touches nothing.
+        // SAFETY: the empty operation accesses no memory.
         return unsafe { work.enqueue(queue.lane, Operation::Nothing, &[]) };
     };
     config.completion = completion;
@@ -110,7 +110,7 @@ pub unsafe fn send(
         config,
         parameters: Cow::Borrowed(&draft.bytes),
     };
-    // SAFETY: the caller's promise, and the record outlives its stream's work.
+    // SAFETY: the caller's promise covers the arguments, and the fault record outlives its stream's work.
     unsafe { work.enqueue(queue.lane, operation, &draft.accesses)? };
     if recording.is_some()
         && let Some(recording) = work.recordings.current()

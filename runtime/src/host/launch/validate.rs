@@ -1,4 +1,4 @@
-//! Holds a launch against the device and the kernel, before anything is sent.
+//! Checks a launch against the limits of the device and the kernel, before anything reaches the driver.
 
 use super::grid::{Block, Grid};
 use crate::host::backend::config::{ClusterPolicy, Config, Shape, volume};
@@ -11,7 +11,7 @@ const BLOCK_AXES: [&str; 3] = ["the block's x", "the block's y", "the block's z"
 const GRID_AXES: [&str; 3] = ["the grid's x", "the grid's y", "the grid's z"];
 const CLUSTER_AXES: [&str; 3] = ["the cluster's x", "the cluster's y", "the cluster's z"];
 
-/// What a kernel and its device allow a launch.
+/// The limits that a kernel and its device put on a launch.
 pub struct Limits<'a> {
     kernel: &'a Loaded,
     device: &'a Properties,
@@ -22,7 +22,8 @@ impl<'a> Limits<'a> {
         Self { kernel, device }
     }
 
-    /// What to send, but for the programmatic event. For no elements there is nothing.
+    /// Checks `grid`, and returns the launch's configuration without its programmatic event. Returns `None` if the
+    /// grid has no elements.
     pub fn validate(&self, grid: &Grid) -> Result<Option<Config>> {
         let (attributes, shared_bytes) = (&grid.attributes, grid.shared_bytes);
         let cooperative = attributes.cooperative || self.kernel.needs.cooperative;
@@ -52,7 +53,7 @@ impl<'a> Limits<'a> {
             grid: self.axes(GRID_AXES, blocks, self.device.max_grid)?,
             block,
         };
-        // `Out` adds this to an index, and must not wrap.
+        // The grid-stride loop of `Out` adds the number of threads to an index, and the sum must not wrap.
         let threads = u128::from(shape.blocks()) * u128::from(shape.threads_per_block());
         self.within("the number of threads", threads, i64::MAX as u64)?;
         if cluster.is_some() && (0..3).any(|axis| !blocks[axis].is_multiple_of(unit[axis])) {
@@ -87,7 +88,7 @@ impl<'a> Limits<'a> {
         }))
     }
 
-    /// How many blocks of an entry the device holds at once.
+    /// How many blocks of an entry can be resident on the device at once.
     pub fn resident(
         &self,
         entry: &dyn Function,
@@ -239,7 +240,7 @@ impl<'a> Limits<'a> {
     }
 }
 
-/// A default block gives way to a kernel's launch bounds, from its last axis to its first.
+/// Shrinks a default block to fit a kernel's launch bounds, starting with its last axis.
 fn shrink(mut block: [usize; 3], max_threads: usize) -> [usize; 3] {
     if block.iter().product::<usize>() > max_threads {
         let mut room = max_threads;

@@ -14,16 +14,19 @@ use crate::host::memory::texture::TextureObject;
 use crate::host::memory::view::{View, ViewMut};
 use crate::host::order::history::{Access, Mode};
 
-/// What goes in a slot of [`Parameters`](crate::Parameters). It comes from a number, a `bool`, a
-/// `&Buffer` that the kernel reads, a `&mut Buffer` that it may write, a `&TextureObject`, [`Device::tensor_map`](crate::Device::tensor_map),
-/// or one of the calls below.
+/// One argument in [`Parameters`](crate::Parameters).
 ///
-/// A buffer goes as its address alone, and a texture as its `cudaTextureObject_t`. The value keeps either alive.
+/// Numbers, `bool` and `&TextureObject` convert into a value. So do a `&Buffer` that the kernel reads, and a
+/// `&mut Buffer` that it may write. For other arguments, use [`Device::tensor_map`](crate::Device::tensor_map) or
+/// the functions below.
+///
+/// A buffer is passed as its address, with no length, and a texture as its `cudaTextureObject_t`. The value keeps
+/// the buffer or the texture alive.
 #[derive(Clone)]
 pub struct Value {
     pub(super) bytes: Vec<u8>,
     sort: Sort,
-    /// What errors call it.
+    /// The name of the value's type in error messages.
     pub(super) name: &'static str,
     pub(super) buffer: Option<(Access, Arc<Allocation>)>,
 }
@@ -32,7 +35,7 @@ pub struct Value {
 enum Sort {
     Integer,
     Float,
-    /// It suits any parameter of its size.
+    /// Untyped bytes, which match any parameter of the same size.
     Bytes,
 }
 
@@ -45,7 +48,7 @@ impl Value {
         }
     }
 
-    /// A pointer to memory that is no buffer of ours.
+    /// A raw device pointer, to memory that is not in a [`Buffer`].
     pub fn address(address: u64) -> Self {
         Self {
             name: "a pointer",
@@ -53,7 +56,7 @@ impl Value {
         }
     }
 
-    /// The bytes of any plain data: a struct, an array, or a number that Rust lacks.
+    /// The bytes of any plain data, such as a struct, an array or an `f16`.
     pub fn of<T: Plain>(value: T) -> Self {
         Self {
             name: type_name::<T>(),
@@ -61,7 +64,7 @@ impl Value {
         }
     }
 
-    /// These very bytes, for a parameter of their size.
+    /// Raw bytes, for any parameter of the same size.
     pub fn from_bytes(bytes: &[u8]) -> Self {
         Self {
             bytes: bytes.to_vec(),
@@ -88,7 +91,8 @@ impl Value {
         }
     }
 
-    /// Compilers declare a signed parameter as unsigned, so only size and class must agree.
+    /// Whether the value matches the parameter in size, and as an integer or a float. Signedness is not compared,
+    /// because compilers declare signed parameters as unsigned.
     pub(super) fn suits(&self, parameter: &Parameter) -> bool {
         let other = match parameter.ty.class() {
             Class::Bits => None,

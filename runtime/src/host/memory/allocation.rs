@@ -1,4 +1,4 @@
-//! Bytes that are freed only after the work that uses them.
+//! An allocation: memory that is freed only after the work that uses it has ended.
 
 use core::mem::replace;
 use std::sync::{Arc, Weak};
@@ -13,12 +13,12 @@ use crate::host::queue::Queue;
 pub struct Allocation {
     /// The stream that made it.
     pub queue: Arc<Queue>,
-    /// The key of its history.
+    /// The key of the allocation's history in the schedule.
     pub key: usize,
     memory: Memory,
 }
 
-/// The bytes of `len` elements, and the error for when there is no room for them.
+/// The size of `len` elements in bytes, and the error to return if they cannot be allocated.
 pub fn size_of_elements<T>(len: usize) -> Result<(usize, Error)> {
     const {
         assert!(
@@ -30,7 +30,7 @@ pub fn size_of_elements<T>(len: usize) -> Result<(usize, Error)> {
         count: len,
         size: size_of::<T>(),
     };
-    // Counting a zero-sized element as a byte keeps every length below 2^63, as `Out` needs.
+    // Count a zero-sized element as one byte here. That keeps every length below 2^63, which `Out` relies on.
     match len.checked_mul(size_of::<T>().max(1)) {
         Some(bytes) if bytes <= isize::MAX as usize => Ok((len * size_of::<T>(), no_room)),
         _ => Err(no_room),
@@ -50,7 +50,8 @@ impl Allocation {
         })
     }
 
-    /// Device memory for work on `queue`, and its address; or `None` if there is no room.
+    /// Allocates device memory for work on `queue`, and returns it with its address. Returns `None` if there is no
+    /// room.
     pub fn on_device(
         queue: &Arc<Queue>,
         bytes: usize,
@@ -58,7 +59,8 @@ impl Allocation {
     ) -> Result<Option<(Arc<Self>, u64)>> {
         let (context, stream) = (&queue.context, &*queue.stream);
         let pool = match context.backend.pool() {
-            // In a capture, the pool's memory would belong to the graph, and exist only during a replay.
+            // During a capture, a pooled allocation would become a node of the graph, and would exist only during a
+            // replay.
             Some(pool) if may_pool && !stream.is_capturing()? => pool,
             _ => {
                 let address = context.with_room(|| context.backend.allocate(bytes))?;
@@ -75,8 +77,8 @@ impl Allocation {
         }))
     }
 
-    /// Memory that stays another library's. Nothing can keep it alive, so its history does not lead back to it.
-    /// It [`arrives`](Self::arrives) now.
+    /// Wraps memory that another library still owns. A graph cannot keep such memory alive, so its history holds no
+    /// reference to the allocation. Other streams wait for it as after [`arrives`](Self::arrives).
     pub fn borrowed(queue: &Arc<Queue>, start: u64, bytes: usize) -> Self {
         let schedule = &mut queue.context.lock().work.schedule;
         let borrowed = Self {
@@ -93,7 +95,8 @@ impl Allocation {
         borrowed
     }
 
-    /// Notes that the bytes are there only after what is on its stream by now, so that other streams wait for that.
+    /// Notes that the bytes become valid at the current end of the allocation's stream, so that other streams wait
+    /// for that point before they use them.
     pub fn arrives(&self, start: u64, bytes: usize) {
         let schedule = &mut self.queue.context.lock().work.schedule;
         schedule.note(
@@ -119,7 +122,7 @@ impl Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         let (queue, memory) = (&self.queue, replace(&mut self.memory, Memory::Nothing));
-        // SAFETY: no buffer of it is left.
+        // SAFETY: no buffer refers to the allocation any more, so no more work on it can be queued.
         unsafe { queue.context.reclaim(self.key, memory, queue.lane) };
     }
 }

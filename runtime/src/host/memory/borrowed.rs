@@ -1,8 +1,8 @@
-//! Another library's memory as a buffer for the length of a call, with no wait and no allocation.
+//! Borrowing another library's memory as a buffer for the length of a call, without waiting or allocating.
 //!
-//! The owner frees and reuses its memory in the order of its stream. So it is enough that, when the borrow ends, all
-//! our work on the memory comes before the end of that stream, and that no more can be queued. A buffer can be swapped
-//! out of its borrow, so the second part is checked and not left to lifetimes.
+//! The owner frees and reuses its memory in the order of its stream. Two things must therefore hold when the borrow
+//! ends: the owner's stream waits for all our work on the memory, and no more work on it can be queued. `mem::swap`
+//! can move a buffer out of its borrow, so the second is checked at run time instead of by lifetimes.
 
 use core::cell::RefCell;
 use core::fmt;
@@ -21,26 +21,27 @@ use crate::host::error::Result;
 use crate::host::order::history::{Access, Tenure};
 use crate::host::queue::Queue;
 
-/// Another library's memory, to read, from [`Device::borrow_raw`](crate::Device::borrow_raw). It dereferences to a
-/// [`Buffer`]. Dropping it ends the borrow, and does not wait.
+/// A read-only borrow of another library's memory, from [`Device::borrow_raw`](crate::Device::borrow_raw). It
+/// dereferences to a [`Buffer`]. Dropping it ends the borrow without waiting.
 pub struct Borrowed<T> {
     buffer: Buffer<T>,
-    /// It is dropped after the buffer.
+    /// Declared after `buffer`, so that it is dropped after the buffer.
     _lease: Lease,
 }
 
-/// As [`Borrowed`], to read and write, from [`Device::borrow_raw_mut`](crate::Device::borrow_raw_mut).
+/// Like [`Borrowed`], for reading and writing. It comes from
+/// [`Device::borrow_raw_mut`](crate::Device::borrow_raw_mut).
 #[derive(Debug)]
 pub struct BorrowedMut<T>(pub(in crate::host) Borrowed<T>);
 
-/// Ends the borrow.
+/// A guard that ends the borrow when it is dropped.
 struct Lease(ManuallyDrop<Arc<Allocation>>);
 
-/// The most places that a thread keeps.
+/// The maximum number of empty `Arc`s that a thread keeps in `PLACES`.
 const SPARE_PLACES: usize = 256;
 
 thread_local! {
-    /// Where the allocations of earlier borrows were. Nothing else refers to any.
+    /// The emptied `Arc`s of earlier borrows, which are reused so that a borrow does not allocate. Each is unique.
     static PLACES: RefCell<Vec<Arc<MaybeUninit<Allocation>>>> = const { RefCell::new(Vec::new()) };
 }
 
@@ -63,7 +64,7 @@ impl<T: Plain> Borrowed<T> {
         let mut place = spare.ok().flatten().unwrap_or_else(Arc::new_uninit);
         let empty = Arc::get_mut(&mut place).expect("nothing else refers to it");
         empty.write(Allocation::borrowed(queue, address, bytes));
-        // SAFETY: it has just been written.
+        // SAFETY: the allocation has just been written.
         let allocation = unsafe { place.assume_init() };
         Ok(Self {
             buffer: Buffer::from_parts(allocation.clone(), address, len),
@@ -83,7 +84,8 @@ impl Drop for Lease {
         state.work.schedule.hand_over(queue.lane, &all);
         drop(state);
         if Arc::get_mut(&mut allocation).is_some() {
-            // SAFETY: this is the only reference. `MaybeUninit` has the same layout, and drops nothing a second time.
+            // SAFETY: this is the only reference. `MaybeUninit` has the same layout, and does not drop the
+            // allocation a second time.
             let place = unsafe {
                 let pointer = Arc::into_raw(allocation);
                 drop(pointer.read());

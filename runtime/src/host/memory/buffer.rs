@@ -16,11 +16,14 @@ use crate::host::order::history::{Access, Mode};
 use crate::host::queue::Queue;
 use crate::parameter::ByValue;
 
-/// Elements in a device's memory, from [`Device::upload`](crate::Device::upload), [`Device::zeros`](crate::Device::zeros) and their like.
+/// An array in a device's memory, like Thrust's `device_vector`. Create one with
+/// [`Device::upload`](crate::Device::upload), [`Device::zeros`](crate::Device::zeros) or their relatives.
 ///
-/// A launcher borrows it shared for a `&[T]` parameter, and exclusively for one that the kernel can
-/// write. Any stream of its device can use it. Its own methods run on the stream that made it.
-/// It can be dropped at any time: its memory is freed after the work that uses it.
+/// A launcher takes `&buffer` for a `&[T]` parameter, and `&mut buffer` for a parameter that the kernel can write.
+/// Any stream of the device can use the buffer. The buffer's own methods run on the stream that made it.
+///
+/// Dropping a buffer frees it, in place of `cudaFree`. That is safe at any time, because the memory is freed only
+/// after the work that uses it.
 ///
 /// ```
 /// let mut buffer = warpsmith::Device::best()?.zeros::<u32>(3)?;
@@ -28,9 +31,10 @@ use crate::parameter::ByValue;
 /// assert_eq!(buffer.download()?, [7, 8, 9]);
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
+#[doc(alias("device_vector", "DeviceBuffer", "CudaSlice"))]
 pub struct Buffer<T> {
     pub(in crate::host) allocation: Arc<Allocation>,
-    /// With no bytes there may be no allocation, and this is merely aligned and not null.
+    /// The device address. An empty buffer may have no memory, and its address is then only aligned and not null.
     pub(in crate::host) address: u64,
     len: usize,
     element: PhantomData<T>,
@@ -47,8 +51,8 @@ impl<T> Buffer<T> {
         self.len == 0
     }
 
-    /// Whether its first element is at a multiple of so many bytes. A whole buffer is aligned to 256, but a part of
-    /// one, or foreign memory, may not be.
+    /// Whether the first element's address is a multiple of `bytes`. A whole buffer is aligned to 256 bytes, but a
+    /// view or another library's memory may not be.
     pub fn is_aligned_to(&self, bytes: usize) -> bool {
         self.address.is_multiple_of(bytes as u64)
     }
@@ -58,7 +62,7 @@ impl<T> Buffer<T> {
         &self.allocation.queue
     }
 
-    /// Refuses a queue of another context.
+    /// Fails if `queue` belongs to another context.
     pub(in crate::host) fn check_usable_on(&self, queue: &Queue) -> Result<()> {
         queue
             .shares_context(self.queue())
@@ -88,7 +92,7 @@ impl<T> Buffer<T> {
         self.allocation.access(self.address, self.bytes(), mode)
     }
 
-    /// `pattern` is one element, or one byte.
+    /// The operation that fills the buffer with `pattern`, which is one element or one byte.
     pub(super) fn filling<'a>(&self, pattern: &'a [u8]) -> Operation<'a> {
         match self.bytes() {
             0 => Operation::Nothing,
@@ -109,12 +113,12 @@ impl<T> Buffer<T> {
 }
 
 impl<T: Plain> Buffer<T> {
-    /// New memory, with whatever values it held.
+    /// Allocates `len` uninitialised elements.
     pub(in crate::host) fn allocate(queue: &Arc<Queue>, len: usize) -> Result<Self> {
         Self::allocate_from(queue, len, true)
     }
 
-    /// Likewise, and from the device's pool only if `may_pool`.
+    /// Like `allocate`, but uses the device's pool only if `may_pool` is true.
     pub(in crate::host) fn allocate_from(
         queue: &Arc<Queue>,
         len: usize,
@@ -128,7 +132,7 @@ impl<T: Plain> Buffer<T> {
         Ok(Self::from_parts(allocation, address, len).with_padding_declared())
     }
 
-    /// Keeps the checker from reporting a read of the elements' padding, which a kernel need not write.
+    /// Tells the checker which bytes are padding. A kernel need not write those, so reading them is not an error.
     pub(super) fn with_padding_declared(self) -> Self {
         if T::PADDED {
             let backend = &self.queue().context.backend;
@@ -137,9 +141,10 @@ impl<T: Plain> Buffer<T> {
         self
     }
 
-    /// New memory that is filled with `pattern`.
+    /// Allocates `len` elements and fills them with `pattern`.
     ///
-    /// A graph that is being recorded gets the fill too, so that each replay starts as this call did.
+    /// If a graph is being recorded, the fill both runs now and is recorded, so that each replay starts with a
+    /// filled buffer.
     pub(in crate::host) fn repeated(
         queue: &Arc<Queue>,
         len: usize,
@@ -160,7 +165,9 @@ impl<T: Plain> Buffer<T> {
         Ok(buffer)
     }
 
-    /// Replaces the contents, after all work on them. The lengths must be equal.
+    /// Overwrites the buffer from the host, like `cudaMemcpy`, after waiting for all work on it. The lengths must
+    /// be equal.
+    #[doc(alias("cudaMemcpy", "cuMemcpyHtoD", "copy_from_slice"))]
     pub fn upload(&mut self, elements: &[T]) -> Result<()> {
         self.check_length(elements.len())?;
         let mut copy = Vec::new();
@@ -176,10 +183,11 @@ impl<T: Plain> Buffer<T> {
         self.replace_with(|| self.queue().stream.write(self.address, bytes))
     }
 
-    /// Waits for the buffer's stream and for any other that writes it, and copies the contents to the
-    /// host.
+    /// Copies the contents to the host, like `cudaMemcpy`. It first waits for the buffer's stream, and for any
+    /// other stream that writes the buffer.
     ///
-    /// If a kernel there has panicked, this returns that, and never what it left half done.
+    /// If a kernel on one of those streams has panicked, this returns the panic instead of half-written data.
+    #[doc(alias("cudaMemcpy", "cudaMemcpyDeviceToHost", "dtoh", "to_vec", "to_host"))]
     pub fn download(&self) -> Result<Vec<T>> {
         let queue = self.queue();
         let _lent = queue.lend_to_host(&self.access(Mode::Read))?;
@@ -202,7 +210,8 @@ impl<T: Plain> Buffer<T> {
         Ok(elements)
     }
 
-    /// Has `write` replace the contents, which must be done when it returns.
+    /// Waits for all work on the buffer, and calls `write` to overwrite it. The copy must be complete when `write`
+    /// returns.
     pub(super) fn replace_with(&self, write: impl FnOnce() -> Result<()>) -> Result<()> {
         let access = self.access(Mode::Reset);
         let lent = self.queue().lend_to_host(&access)?;
@@ -214,8 +223,8 @@ impl<T: Plain> Buffer<T> {
     }
 }
 
-/// Appends the bytes of `value`. Plain data gets zeros for its padding, which may hold any of the host's old data.
-/// A closure keeps its padding, since nothing says where that is.
+/// Appends the bytes of `value`. The padding of plain data is zeroed, because it could leak old data of the host. A
+/// closure's padding is copied as it is, because its position is unknown.
 pub fn append_bytes<T: ByValue>(value: &T, bytes: &mut Vec<u8>) {
     let start = bytes.len();
     bytes.resize(start + size_of::<T>(), 0);
@@ -223,7 +232,7 @@ pub fn append_bytes<T: ByValue>(value: &T, bytes: &mut Vec<u8>) {
     unsafe { value.write_bytes(bytes[start..].as_mut_ptr()) }
 }
 
-/// For each byte of a `T`, whether it belongs to no field.
+/// For each byte of a `T`, whether that byte is padding.
 fn padding_of<T: Plain>() -> Vec<bool> {
     let mut bytes = vec![1u8; size_of::<T>()];
     // SAFETY: any bits are a valid `T`, and there is room for one.

@@ -9,7 +9,7 @@ use crate::host::error::{Error, Result};
 use crate::host::order::history::Mode;
 use crate::host::queue::Queue;
 
-/// Between devices that cannot reach each other, a copy goes through this much host memory at a time.
+/// The size of the host buffer for a copy between devices that cannot reach each other.
 const STAGE_BYTES: usize = 16 << 20;
 
 /// Queues filling `buffer` with `pattern`, which is one element or one byte.
@@ -44,13 +44,15 @@ fn check_lengths<T>(from: &Buffer<T>, to: &Buffer<T>) -> Result<()> {
 }
 
 impl<T: Plain> Buffer<T> {
-    /// Queues setting every byte to zero.
+    /// Sets every byte to zero, like `cudaMemsetAsync`. The length does not change. The host does not wait.
+    #[doc(alias("cudaMemset", "memset", "zero"))]
     pub fn clear(&mut self) -> Result<()> {
         fill(self.queue(), self, &[0])
     }
 
-    /// Clears the buffer if a panic has spoiled any of it, and otherwise costs nothing. It suits scratch
-    /// memory, which a launch would refuse from then on although its old contents do not matter.
+    /// Zeroes the buffer if a kernel's panic has poisoned any part of it, and otherwise does nothing. Use it for
+    /// scratch memory: the old contents do not matter, but launches refuse a poisoned buffer.
+    #[doc(alias = "clear_poison")]
     pub fn clear_if_spoiled(&mut self) -> Result<()> {
         let (access, state) = (self.access(Mode::Read), self.queue().context.lock());
         let is_spoiled = state.work.schedule.histories[access.allocation].is_spoiled(access.span);
@@ -58,13 +60,14 @@ impl<T: Plain> Buffer<T> {
         if is_spoiled { self.clear() } else { Ok(()) }
     }
 
-    /// Queues setting each element to `value`.
+    /// Sets every element to `value`, like Thrust's `fill`. The host does not wait.
     pub fn fill(&mut self, value: T) -> Result<()> {
         fill(self.queue(), self, &bytes_of(&value))
     }
 
-    /// Copies a buffer of the same length. Within a device the copy is queued. From another device it
-    /// waits, as a download would, and is done when this returns.
+    /// Copies a buffer of the same length, like a device-to-device `cudaMemcpy`. Within one device, the copy is
+    /// only queued. Between devices the host waits, as for a download, and the copy is complete when this returns.
+    #[doc(alias("cudaMemcpy", "cudaMemcpyPeer", "dtod"))]
     pub fn copy_from(&mut self, from: &Self) -> Result<()> {
         if self.queue().shares_context(from.queue()) {
             return copy(self.queue(), from, self);

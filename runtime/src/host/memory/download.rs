@@ -14,7 +14,8 @@ use crate::host::order::history::{Access, Mode};
 use crate::host::queue::pending::Pending;
 
 impl<T: Plain + Send + 'static> Buffer<T> {
-    /// As [`download`](Self::download), to await. The copy is queued now, so later work does not change what it gives.
+    /// The `async` form of [`download`](Self::download). The copy is queued at once, so later work does not affect
+    /// the result.
     ///
     /// ```
     /// async fn total(buffer: &warpsmith::Buffer<u32>) -> warpsmith::Result<u32> {
@@ -28,7 +29,7 @@ impl<T: Plain + Send + 'static> Buffer<T> {
             Err(error) => return Pending::failed(error),
         };
         Pending::after(queue.mark(), &queue.waiter, move || {
-            // SAFETY: the copy has ended, and has filled the stage with that many elements.
+            // SAFETY: the copy has ended, and has written `len` elements to the staging memory.
             let elements = unsafe { collect(staged.span.start as usize, len) };
             move || {
                 let state = stage.queue.context.lock();
@@ -39,7 +40,8 @@ impl<T: Plain + Send + 'static> Buffer<T> {
         })
     }
 
-    /// Queues a copy into pinned memory. Returns that, and the access that reads it.
+    /// Queues a copy into pinned staging memory. Returns that memory, and the access with which the host will read
+    /// it.
     fn stage(&self) -> Result<(Arc<Allocation>, Access)> {
         let (queue, bytes) = (self.queue(), self.bytes());
         queue.stream.refuse_capture()?;
@@ -53,7 +55,7 @@ impl<T: Plain + Send + 'static> Buffer<T> {
         let [read, write] =
             [Mode::Read, Mode::Overwrite].map(|mode| stage.access(to as u64, bytes, mode));
         let mut state = queue.context.lock_to("start a download")?;
-        // SAFETY: the copy covers the buffer and as much of the stage, which is freed only after it.
+        // SAFETY: the copy stays within the buffer and the staging memory, which is freed only after the copy.
         unsafe { (state.work).enqueue(queue.lane, operation, &[self.access(Mode::Read), write])? };
         drop(state);
         Ok((stage, read))

@@ -13,9 +13,10 @@ use crate::host::error::{Error, Result};
 use crate::host::order::history::{Access, Mode};
 use crate::host::queue::Queue;
 
-/// A buffer's address, for work that another library queues on one stream while this lives.
+/// A buffer's device pointer (`CUdeviceptr`), lent to another library for work on one stream.
 ///
-/// That work comes after all of ours on the buffer. Once the loan is dropped, all of ours comes after it.
+/// Queue the library's work while the loan lives. It then runs after all earlier work on the buffer. Once the loan
+/// is dropped, later work on the buffer runs after the library's.
 ///
 /// ```
 /// let device = warpsmith::Device::best()?;
@@ -26,19 +27,20 @@ use crate::host::queue::Queue;
 /// }
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
+#[doc(alias = "CUdeviceptr")]
 pub struct Loan<'a> {
     queue: &'a Queue,
     access: Access,
-    /// So that forgetting the loan leaks the memory, which may be in use.
+    /// If the loan is forgotten, this leaks the memory, which the other library may still be using.
     _allocation: Arc<Allocation>,
     buffer: PhantomData<&'a ()>,
 }
 
-/// Another library's memory as a buffer, whose work comes after what is on `queue` by now.
+/// Wraps another library's memory as a buffer. Work on the buffer runs after what is queued on `queue` so far.
 ///
 /// # Safety
 ///
-/// The elements must be ours alone, and live as long as `owner`.
+/// Nothing else may use the elements, and they must live as long as `owner`.
 pub unsafe fn adopt<T: Plain>(
     queue: &Arc<Queue>,
     address: u64,
@@ -54,7 +56,8 @@ pub unsafe fn adopt<T: Plain>(
     Ok(Buffer::from_parts(allocation, address, len))
 }
 
-/// The bytes of `len` elements, if `address` could be theirs. Any address will do for no bytes.
+/// Checks that `len` elements could lie at `address`, and returns their size. Any address is valid for a size of
+/// zero.
 pub(super) fn check_elements<T>(address: u64, len: usize) -> Result<usize> {
     let ((bytes, _), align) = (size_of_elements::<T>(len)?, align_of::<T>());
     let is_possible = address != 0
@@ -96,7 +99,8 @@ impl Drop for Loan<'_> {
         let (queue, access) = (self.queue, self.access);
         let schedule = &mut queue.context.lock().work.schedule;
         schedule.histories[access.allocation].release(&access);
-        // A graph may have read the buffer meanwhile, and this use is about to stand for that one.
+        // A graph may have read the buffer during the loan. The use that is noted below replaces that read in the
+        // history, so it must be ordered after the read.
         schedule.hand_over(queue.lane, &access);
         schedule.note(queue.lane, &[access], false);
     }

@@ -1,4 +1,4 @@
-//! Page-locked host memory, and copies that go on while the host does.
+//! Page-locked host memory, and asynchronous copies to and from it.
 
 use core::future::IntoFuture;
 use core::ops::{Deref, DerefMut};
@@ -17,21 +17,22 @@ use crate::host::queue::Queue;
 use crate::host::queue::event::Event;
 use crate::host::queue::pending::Pending;
 
-/// Host memory that a GPU copies to and from directly, from [`Device::pinned`](crate::Device::pinned). It dereferences to a
-/// slice.
+/// Page-locked host memory, which a GPU can copy to and from directly. It comes from
+/// [`Device::pinned`](crate::Device::pinned), and dereferences to a slice.
+#[doc(alias("page-locked", "host_vector"))]
 pub struct Pinned<T> {
     allocation: Arc<Allocation>,
     start: NonNull<T>,
     len: usize,
 }
 
-// SAFETY: it owns its elements as a `Vec` would, and a copy that uses them owns it.
+// SAFETY: `Pinned` owns its elements as a `Vec` does, and a copy that uses them owns the `Pinned`.
 unsafe impl<T: Send> Send for Pinned<T> {}
-// SAFETY: likewise.
+// SAFETY: as for `Send`.
 unsafe impl<T: Sync> Sync for Pinned<T> {}
 
-/// A copy that is queued. It owns its host memory until [`wait`](Self::wait) gives that back.
-/// It can be awaited instead. Dropping it waits too.
+/// An asynchronous copy between a buffer and [`Pinned`] memory. It owns the host memory until [`wait`](Self::wait),
+/// or awaiting the transfer, gives it back. Dropping a transfer also waits for the copy.
 ///
 /// ```
 /// let device = warpsmith::Device::best()?;
@@ -132,7 +133,7 @@ impl<T: Plain> Transfer<T> {
         queue.stream.refuse_capture()?;
         let done = Event::create(&queue.context, false)?;
         let mut state = queue.context.lock_to("start a transfer")?;
-        // SAFETY: the copy covers the two and no more, and nobody can reach `host` until it is done.
+        // SAFETY: the copy stays within `buffer` and `host`, and nobody can reach `host` until the copy is done.
         unsafe { state.work.enqueue(queue.lane, operation, &accesses)? };
         drop(state);
         done.record_on(queue)?;
@@ -141,7 +142,7 @@ impl<T: Plain> Transfer<T> {
     }
 }
 
-/// Padding may hold any of the host's old data, or none at all.
+/// Zeroes an element's padding, which may be uninitialised or hold old data of the host.
 fn clear_padding<T: Plain>(element: &mut T) {
     let (value, place) = (*element, (&raw mut *element).cast::<u8>());
     // SAFETY: `place` is a whole `T`, for which any bits are valid.
@@ -168,15 +169,15 @@ impl<T> Transfer<T> {
         self.done.is_done()
     }
 
-    /// Waits for the copy, but not for what was queued after it, and gives back the host memory.
+    /// Waits for the copy, but not for later work, and gives back the host memory.
     ///
-    /// If a kernel before it has panicked, this returns that, and never what it left half done.
+    /// If a kernel before the copy has panicked, this returns the panic instead of half-written data.
     pub fn wait(self) -> Result<Pinned<T>> {
         self.done.wait()?;
         self.unless_spoiled()
     }
 
-    /// The host memory, once the copy has been waited for.
+    /// Returns the host memory, unless it is poisoned. The copy must have been waited for.
     fn unless_spoiled(self) -> Result<Pinned<T>> {
         let (access, context) = (
             self.host.access(Mode::Read),
@@ -201,14 +202,15 @@ impl<T> Deref for Pinned<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        // SAFETY: the elements are initialised, and no copy uses them while we are outside a transfer.
+        // SAFETY: the elements are initialised. A copy can use them only while a `Transfer` owns `self`, and then
+        // nobody can call this.
         unsafe { slice::from_raw_parts(self.start.as_ptr(), self.len) }
     }
 }
 
 impl<T> DerefMut for Pinned<T> {
     fn deref_mut(&mut self) -> &mut [T] {
-        // SAFETY: likewise, and we are borrowed exclusively.
+        // SAFETY: as in `deref`, and `self` is borrowed exclusively.
         unsafe { slice::from_raw_parts_mut(self.start.as_ptr(), self.len) }
     }
 }
@@ -219,7 +221,7 @@ impl<T: fmt::Debug> fmt::Debug for Pinned<T> {
     }
 }
 
-/// It must not show the elements, which the device may be writing.
+/// Shows only the length, because the device may still be writing the elements.
 impl<T> fmt::Debug for Transfer<T> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "Transfer of {} elements", self.host.len)

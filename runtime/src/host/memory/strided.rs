@@ -53,7 +53,8 @@ fn check_shapes(from: Rows, to: Rows) -> Result<()> {
     alike.then_some(()).ok_or(Error::RowShapes { from, to })
 }
 
-/// Whether a byte is both read and written. The runs of each side ascend, so they are walked together.
+/// Whether any byte is both read and written. The runs of each side are in ascending order, so one merged pass is
+/// enough.
 fn collides(copy: &RowCopy) -> bool {
     let mut written = copy.rows().map(|(to, _)| to).peekable();
     let width = copy.width as u64;
@@ -64,7 +65,9 @@ fn collides(copy: &RowCopy) -> bool {
 }
 
 impl<T: Plain> Buffer<T> {
-    /// Copies runs of `from` to runs of this buffer, as [`copy_from`](Self::copy_from) does whole buffers.
+    /// Makes a strided copy from `from` into this buffer, like `cudaMemcpy2D`. Between devices it waits, as
+    /// [`copy_from`](Self::copy_from) does.
+    #[doc(alias = "cudaMemcpy2D")]
     pub fn copy_rows_from(&mut self, to_rows: Rows, from: &Self, from_rows: Rows) -> Result<()> {
         let (ours, theirs) = (self.queue(), from.queue());
         if ours.shares_context(theirs) {
@@ -79,7 +82,7 @@ impl<T: Plain> Buffer<T> {
         copy_rows(ours, &received, packed, self, to_rows)
     }
 
-    /// Queues a copy from some runs of this buffer to others. They can interleave, but not overlap.
+    /// Queues a strided copy within this buffer. The two sets of runs may interleave, but must not overlap.
     pub fn copy_rows_within(&mut self, from: Rows, to: Rows) -> Result<()> {
         copy_rows(self.queue(), self, from, self, to)
     }
@@ -101,7 +104,7 @@ fn part_of<T>(rows: Rows, buffer: &Buffer<T>) -> Result<Buffer<T>> {
         })
 }
 
-/// In bytes. A single run's stride can be anything.
+/// The stride in bytes. A single run may have any stride, so its width is used instead.
 fn pitch<T>(rows: Rows) -> usize {
     size_of::<T>()
         * if rows.count > 1 {

@@ -17,11 +17,12 @@ use crate::host::order::history::{Access, Mode};
 use crate::host::queue::Queue;
 use crate::host::sampler::Sampler;
 
-/// What a launcher takes for a [`Texture`](crate::Texture) parameter: a CUDA array and its texture object.
-/// It comes from [`Device::texture`](crate::Device::texture) or [`Device::texture_from`](crate::Device::texture_from).
+/// A texture on the device: a CUDA array and its texture object. A launcher takes it for a
+/// [`Texture`](crate::Texture) parameter. It comes from [`Device::texture`](crate::Device::texture) or
+/// [`Device::texture_from`](crate::Device::texture_from).
 ///
-/// It has its own copy of the texels, and is ordered as a [`Buffer`] is: any stream of its device can use it, its own
-/// methods run on the stream that made it, and dropping it waits for the work that uses it.
+/// It has its own copy of the texels. As with a [`Buffer`], any stream of the device can use it, and its own
+/// methods run on the stream that made it. Dropping it waits for the work that uses it.
 ///
 /// ```
 /// use warpsmith::{Device, Sampler};
@@ -46,14 +47,16 @@ impl<T, const D: usize> TextureObject<T, D> {
         self.shape
     }
 
-    /// Its texels have no addresses, and are always used as a whole. No buffer has the one byte that stands for them.
+    /// An access to the whole texture. Texels have no addresses, so the byte at address 0, which is in no buffer,
+    /// represents them.
     pub(in crate::host) fn access(&self, mode: Mode) -> Access {
         self.allocation.access(0, 1, mode)
     }
 }
 
 impl<T: Texel, const D: usize> TextureObject<T, D> {
-    /// A texture that the caller must fill, with the `len` texels that it has for that.
+    /// Allocates an uninitialised texture. `len` is the number of texels that the caller will fill it with, and
+    /// must match `shape`.
     pub(in crate::host) fn allocate(
         queue: &Arc<Queue>,
         len: usize,
@@ -78,7 +81,7 @@ impl<T: Texel, const D: usize> TextureObject<T, D> {
         })
     }
 
-    /// Replaces the texels, after all work on them. There must be as many, and x counts fastest.
+    /// Overwrites the texels, after waiting for all work on them. Their number must match, and x varies fastest.
     pub fn upload(&mut self, texels: &[T]) -> Result<()> {
         check_length(self.shape, texels.len())?;
         // SAFETY: a texel has no padding, so every byte is initialised.
@@ -90,7 +93,7 @@ impl<T: Texel, const D: usize> TextureObject<T, D> {
         Ok(())
     }
 
-    /// Queues replacing the texels with those of a buffer of this device. There must be as many.
+    /// Queues a copy into the texture from a buffer of this device. The number of texels must match.
     #[doc(alias = "cudaMemcpy3DAsync")]
     pub fn copy_from(&mut self, texels: &Buffer<T>) -> Result<()> {
         self.copy_on(&self.allocation.queue, texels)
@@ -112,7 +115,8 @@ impl<T: Texel, const D: usize> TextureObject<T, D> {
     }
 }
 
-/// The shape must be within the limits.
+/// Checks that `shape` has `len` texels. The shape must already be within the limits, so that the product cannot
+/// overflow.
 fn check_length<const D: usize>(shape: [usize; D], len: usize) -> Result<()> {
     if shape.iter().product::<usize>() == len {
         return Ok(());

@@ -1,4 +1,4 @@
-//! Parts of a buffer, which go wherever a whole one does.
+//! Views: parts of a buffer, which can be used wherever a whole buffer can.
 
 use core::marker::PhantomData;
 use core::ops::{Bound, Deref, DerefMut, RangeBounds};
@@ -7,7 +7,7 @@ use super::buffer::Buffer;
 use crate::Plain;
 use crate::host::error::{Error, Result};
 
-/// Part of a [`Buffer`], to read. It dereferences to a buffer, and copies nothing.
+/// A read-only part of a [`Buffer`]. It dereferences to a buffer, and copies nothing.
 ///
 /// ```
 /// let buffer = warpsmith::Device::best()?.upload(&[1, 2, 3, 4])?;
@@ -17,7 +17,7 @@ use crate::host::error::{Error, Result};
 #[derive(Debug)]
 pub struct View<'a, T>(Buffer<T>, PhantomData<&'a Buffer<T>>);
 
-/// Part of a [`Buffer`], to read and write. It dereferences to a buffer, and copies nothing.
+/// A writable part of a [`Buffer`]. It dereferences to a buffer, and copies nothing.
 ///
 /// ```
 /// let mut buffer = warpsmith::Device::best()?.upload(&[1, 2, 3, 4])?;
@@ -26,28 +26,29 @@ pub struct View<'a, T>(Buffer<T>, PhantomData<&'a Buffer<T>>);
 /// assert_eq!(buffer.download()?, [1, 2, 1, 2]);
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
-// `mem::swap` can move the inner buffer out of its borrow. That is harmless: it keeps its allocation
-// alive, and every launch and copy looks for overlap among its arguments and with loans and host copies.
+// `mem::swap` can move the inner buffer out of its borrow. That is harmless, because the buffer keeps its
+// allocation alive, and every launch and copy checks its arguments for overlap with each other, with loans and with
+// host copies.
 #[derive(Debug)]
 pub struct ViewMut<'a, T>(Buffer<T>, PhantomData<&'a mut Buffer<T>>);
 
 impl<T> Buffer<T> {
-    /// The elements in `range`, which must lie within the buffer.
+    /// A read-only view of the elements in `range`, which must lie within the buffer.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
         self.part(range).map(|part| View(part, PhantomData))
     }
 
-    /// The elements in `range`, to write.
+    /// A writable view of the elements in `range`, which must lie within the buffer.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
         self.part(range).map(|part| ViewMut(part, PhantomData))
     }
 
-    /// The elements before `middle`, and the rest.
+    /// Splits the buffer into two read-only views, of the elements before `middle` and of the rest.
     pub fn split_at(&self, middle: usize) -> Result<(View<'_, T>, View<'_, T>)> {
         Ok((self.slice(..middle)?, self.slice(middle..)?))
     }
 
-    /// The elements before `middle`, and the rest, to write. Two streams can work on them at once.
+    /// Splits the buffer into two writable views at `middle`. Two streams can work on them at once.
     pub fn split_at_mut(&mut self, middle: usize) -> Result<(ViewMut<'_, T>, ViewMut<'_, T>)> {
         let (front, back) = (self.part(..middle)?, self.part(middle..)?);
         Ok((ViewMut(front, PhantomData), ViewMut(back, PhantomData)))
@@ -78,18 +79,20 @@ impl<T> Buffer<T> {
 }
 
 impl<T: Plain> Buffer<T> {
-    /// The same memory as elements of another type, as many as fit. It must be aligned for them.
+    /// Views the same bytes as elements of type `U`, like `reinterpret_cast`. The view has as many elements as fit.
+    /// Fails if the buffer is not aligned for `U`.
     ///
     /// ```
     /// let buffer = warpsmith::Device::best()?.upload(&[1.0f32])?;
     /// assert_eq!(buffer.cast::<u32>()?.download()?, [1.0f32.to_bits()]);
     /// # Ok::<(), warpsmith::Error>(())
     /// ```
+    #[doc(alias = "reinterpret_cast")]
     pub fn cast<U: Plain>(&self) -> Result<View<'_, U>> {
         self.retyped().map(|cast| View(cast, PhantomData))
     }
 
-    /// As [`cast`](Self::cast), to write.
+    /// Like [`cast`](Self::cast), but the view is writable.
     pub fn cast_mut<U: Plain>(&mut self) -> Result<ViewMut<'_, U>> {
         self.retyped().map(|cast| ViewMut(cast, PhantomData))
     }

@@ -1,9 +1,10 @@
-//! Versions of a kernel with fewer registers, for blocks that are too large for its own.
+//! Reloading a kernel with a register limit, for a block that is too large for the kernel's register count.
 //!
-//! The driver gives a kernel as many registers as suit it, and a block has only 65,536 in all. Bounding
-//! every kernel for 1024 threads would make heavy ones spill in the small blocks that they mostly get.
-//! So the first launch that does not fit loads the kernel again, with a limit for its block. A kernel with a
-//! writable static is never loaded again: it is compiled to fit any block; see `Options::register_limit`.
+//! The driver gives a kernel as many registers as it likes, but a block has only 65,536 in all. Limiting every
+//! kernel so that 1024 threads fit would make heavy kernels spill registers, although they mostly run in small
+//! blocks. So the first launch that does not fit loads a second version of the kernel, with a limit for that block.
+//! A kernel with a writable static is never reloaded. It is compiled to fit any block instead; see
+//! `Options::register_limit`.
 
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::prelude::rust_2024::*;
@@ -23,15 +24,16 @@ use crate::host::lock::lock;
 /// What a `#[kernel]` is loaded from.
 pub struct Source {
     pub image: Image,
-    /// Joined, these are its module.
+    /// The pieces of PTX that form the kernel's module when they are joined.
     pub parts: Vec<&'static str>,
-    /// Those of the module's entries.
+    /// The signatures of the module's entries.
     pub signatures: Vec<Signature>,
 }
 
-/// The versions of one kernel. One that was compiled elsewhere has no source, and so only the original.
+/// The loaded versions of one kernel. A kernel that was compiled elsewhere has no `Source`, so it has only the
+/// original.
 pub struct Versions {
-    /// The one with as many registers as the driver chose.
+    /// The version with as many registers as the driver chose.
     pub original: Loaded,
     source: Option<Source>,
     state: Mutex<State>,
@@ -40,7 +42,7 @@ pub struct Versions {
 #[derive(Default)]
 struct State {
     by_registers: BTreeMap<usize, Arc<Loaded>>,
-    /// What has been set on the kernel, and so must be on a new version.
+    /// The settings that the user has made, which must also be applied to each new version.
     cache: Option<CachePreference>,
     banks: Option<BankWidth>,
 }
@@ -80,12 +82,13 @@ impl Versions {
         }
     }
 
-    /// Those of a `#[kernel]`.
+    /// The kernel's arrays in shared memory. They are known only for a `#[kernel]`.
     pub fn shared_arrays(&self) -> Option<&[SharedArray]> {
         Some(&self.source.as_ref()?.image.shared)
     }
 
-    /// The version to use in the original's place, if `block` is legal and has too many threads for it.
+    /// The version to launch instead of the original, if `block` is within the device's limit but too large for the
+    /// original's registers.
     #[inline]
     pub fn bounded_for(
         &self,
@@ -158,8 +161,8 @@ impl Versions {
     }
 }
 
-/// Gives each entry a limit on its registers, in the place of any that it has. The driver's option for that
-/// would yield to the entry's own.
+/// Gives each entry in the PTX a `.maxnreg` directive, replacing any that it has. The driver's option for a
+/// register limit is not enough, because an entry's own directive overrides it.
 fn bound(ptx: &str, registers: usize) -> String {
     let (mut bounded, mut in_header) = (String::with_capacity(ptx.len()), false);
     for line in ptx.split_inclusive('\n') {

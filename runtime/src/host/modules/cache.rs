@@ -9,14 +9,14 @@ use super::statics::Statics;
 use crate::host::backend::Module;
 use crate::host::error::Result;
 
-/// A context's modules by the parts of their text. Kernels that use the same static are in the same one.
+/// A context's modules, keyed by the pieces of their PTX. Kernels that use the same static share a module.
 pub type Modules = HashMap<Vec<&'static str>, Resident>;
 
 /// A loaded module, and what all kernels in it share.
 pub struct Resident {
     pub module: Box<dyn Module>,
     pub statics: Option<Arc<Statics>>,
-    /// The key of the history of its constant memory, once a kernel needs one.
+    /// The history key of the module's constant memory, which is created when a kernel first needs it.
     pub constants: Option<usize>,
 }
 
@@ -24,12 +24,12 @@ pub struct Resident {
 #[derive(Default)]
 pub struct Kernels {
     modules: Modules,
-    /// In the order of the addresses of their records.
+    /// The loaded kernels, sorted by the address of each one's `Kernel` description.
     loaded: Vec<(usize, Arc<Versions>)>,
 }
 
 impl Kernels {
-    /// The kernel whose record is at the address `key`. If it is not here yet, `load` loads it.
+    /// The kernel whose description is at the address `key`. Calls `load` if the kernel is not loaded yet.
     #[inline]
     pub fn get_or_load(
         &mut self,

@@ -1,8 +1,9 @@
-//! The constant memory of a kernel's `Constant` parameters.
+//! The constant memory behind a kernel's `Constant` parameters.
 //!
-//! A value lives in a buffer, and a module holds only a copy, which each launch brings up to date. So it does not matter
-//! when a module is loaded, or how often. The copies have a history, as a buffer has: a stream that replaces them waits
-//! for the launches that still read them, and a launch waits for the stream that filled them.
+//! The user's value lives in a buffer. The module's constant memory holds only a copy, which each launch refreshes
+//! if it is stale, so it does not matter when or how often the module is loaded. The copies have a history, as a
+//! buffer does. A stream that replaces them waits for the launches that still read them, and a launch waits for the
+//! stream that wrote them.
 
 use std::prelude::rust_2024::*;
 use std::sync::{Mutex, Weak};
@@ -19,28 +20,29 @@ use crate::host::order::spans::Span;
 use crate::host::order::work::Work;
 
 pub struct Constants {
-    /// The key of the history, which all who can write these variables share.
+    /// The key of the history that is shared by all kernels which can overwrite these variables.
     pub history: usize,
     variables: Vec<Variable>,
     known: Mutex<Known>,
 }
 
 struct Variable {
-    /// Where the buffer's address is in the parameter bytes.
+    /// The offset of the source buffer's address in the parameter bytes.
     offset: usize,
     address: u64,
     bytes: usize,
 }
 
-/// What each variable holds, for as long as their history has this version.
+/// What each variable is known to hold. This is valid only while the variables' history still has this `version`.
 struct Known {
     version: u64,
     contents: Vec<Option<Contents>>,
 }
 
-/// The bytes at an address, at one time.
+/// Identifies the contents of a buffer at one moment, so that an unchanged value is not copied again.
 struct Contents {
-    /// An address and a history's key are used again after a drop. This is not, while it is held.
+    /// Identifies the allocation. Addresses and history keys are reused after a drop, but a `Weak`'s pointer is not
+    /// reused while the `Weak` is held.
     allocation: Weak<dyn Send + Sync>,
     address: u64,
     version: u64,
@@ -88,7 +90,7 @@ impl Constants {
         })
     }
 
-    /// An access to them all.
+    /// An access to all of the variables.
     pub fn access(&self, mode: Mode) -> Access {
         Access {
             allocation: self.history,
@@ -97,15 +99,17 @@ impl Constants {
         }
     }
 
-    /// Queues or records the copies that a launch with these parameters needs, and returns how many.
+    /// Queues or records the copies into constant memory that a launch with these parameters needs, and returns
+    /// their number.
     ///
-    /// A graph gets them all, since anything may change before a replay. So does memory that is no buffer of ours,
-    /// and every launch once another library's graph has the variables, since we do not see its replays.
+    /// A copy is skipped if the variable is known to be up to date. That is never known while a graph is recorded,
+    /// because anything can change before a replay. Nor is it known if the source is not one of our buffers, or
+    /// once another library's graph has captured the variables, because we do not see its replays.
     ///
     /// # Safety
     ///
-    /// Each of these parameters must be the address of a whole value: that of one of `accesses`, or of other memory
-    /// that outlives the launch.
+    /// Each `Constant` parameter must be the address of a whole value, either in one of `accesses` or in other
+    /// memory that outlives the launch.
     pub unsafe fn refresh(
         &self,
         lane: usize,
@@ -123,7 +127,7 @@ impl Constants {
         for (variable, held) in self.variables.iter().zip(&mut known.contents) {
             let from = parameters[variable.offset..].first_chunk();
             let from = u64::from_le_bytes(*from.expect("the parameter is an address"));
-            // Another parameter may be a shorter view that starts at the same address.
+            // Compare the end too, because another parameter may be a shorter view that starts at the same address.
             let end = from + variable.bytes as u64;
             let source = (accesses.iter())
                 .find(|access| access.span.start == from && access.span.end >= end);
@@ -133,7 +137,8 @@ impl Constants {
             if wanted.is_some() && wanted == *held {
                 continue;
             }
-            // No panic spoils the copy. The launch reads the buffer too, and is refused if that is spoiled.
+            // `Reset` keeps a panic from poisoning the copy. That is safe because the launch also reads the source
+            // buffer, and is refused if the buffer is poisoned.
             let write = self.access(Mode::Reset);
             let touched: &[Access] = match source {
                 Some(&source) => &[

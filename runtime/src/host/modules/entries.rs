@@ -1,4 +1,4 @@
-//! The entries of a loaded kernel, and the choice among them for one launch.
+//! The entries of a loaded kernel, and the choice among them for each launch. See `warpsmith_abi::entry`.
 
 use std::mem::replace;
 use std::prelude::rust_2024::*;
@@ -23,13 +23,13 @@ pub struct Entries {
     last: Mutex<Last>,
 }
 
-/// The latest choice, since most launches of a kernel are like the one before.
+/// The previous launch's choice. It is cached because most launches of a kernel resemble the one before.
 #[derive(Default)]
 struct Last {
     quantities: Quantities,
-    /// The launch's shape, its shared bytes, and whether it may get another shape.
+    /// The launch's shape, its dynamic shared bytes, and whether the shape may be changed.
     config: Option<(Shape, usize, bool)>,
-    /// The index of a faster entry, and the shape for it.
+    /// The index of the chosen faster entry, and the shape to launch it with.
     chosen: Option<(usize, Shape)>,
     arguments: Vec<u8>,
 }
@@ -57,7 +57,8 @@ impl Entries {
         [&self.general].into_iter().chain(&self.faster)
     }
 
-    /// The one with the most registers among those that keep the user's grid. As many blocks of any other fit at once.
+    /// The entry with the most registers, among those that run with the user's grid. A grid that can be resident
+    /// with this entry can be resident with any of them.
     pub fn heaviest(&self) -> &Arc<dyn Function> {
         let kept = self
             .faster
@@ -69,8 +70,9 @@ impl Entries {
             .unwrap_or(&self.general)
     }
 
-    /// The entry for a valid launch, whose draft has the hidden parameters. This adds that entry's own arguments, and
-    /// may change the launch's shape. `is_resident` says whether all blocks of a function can run at once.
+    /// Chooses the entry for a validated launch, whose draft already ends with the hidden parameters. Appends the
+    /// chosen entry's extra arguments, and may change the launch's shape. `is_resident` says whether all the
+    /// launch's blocks can be resident at once with a given function.
     pub fn choose(
         &self,
         config: &mut Config,
@@ -84,7 +86,7 @@ impl Entries {
         let (shape, shared_bytes) = (config.shape, config.shared_bytes);
         let may_reshape = !config.cooperative && config.cluster.is_none();
         let last = &mut *lock(&self.last);
-        // How many blocks are resident depends on more than this.
+        // Never cache the choice for a cooperative launch, because residency depends on more than these values.
         let now = (!config.cooperative).then_some((shape, shared_bytes, may_reshape));
         let has_new_config = replace(&mut last.config, now) != now || now.is_none();
         if last.quantities.read(draft) || has_new_config {
@@ -113,8 +115,8 @@ impl Entries {
         &self.faster[i]
     }
 
-    /// The best of the faster entries that `fits`, and the shape for which `quantities` are then complete. That may
-    /// differ from the launch's if `has_fixed_block` is given.
+    /// The best faster entry that `fits` accepts, and the shape to launch it with. On return, `quantities` holds
+    /// the values for that shape. `has_fixed_block` is `None` if the launch's shape must be kept.
     fn best(
         &self,
         quantities: &mut Quantities,
@@ -143,7 +145,8 @@ impl Entries {
         choose(values, shape)
     }
 
-    /// A shape with a thread for each index, if the kernel cannot tell, and `shape` is not one along x alone.
+    /// A 1-D shape with one thread for each index, which lets the faster entries run. Returns `None` if the kernel
+    /// can observe its grid, or if `shape` is already such a shape.
     #[inline]
     fn thread_for_each(
         &self,
@@ -164,7 +167,7 @@ impl Entries {
     }
 }
 
-/// Works out an entry's own arguments, and returns the shape to launch it with.
+/// Computes an entry's extra arguments into `arguments`, and returns the shape to launch the entry with.
 fn prepare(entry: &Entry, values: &Values, shape: Shape, arguments: &mut Vec<u8>) -> Option<Shape> {
     arguments.clear();
     for argument in &entry.arguments {

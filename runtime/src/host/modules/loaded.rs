@@ -14,17 +14,17 @@ use crate::host::order::schedule::Schedule;
 pub struct Loaded {
     pub name: String,
     pub entries: Entries,
-    /// Those of its module, if it has any.
+    /// The writable statics of the kernel's module, if it has any.
     pub statics: Option<Arc<Statics>>,
-    /// Where its `Constant` parameters go, if it has any.
+    /// The constant memory for the kernel's `Constant` parameters, if it has any.
     pub constants: Option<Constants>,
-    /// Those that the caller fills.
+    /// The parameters that the caller fills, which excludes the hidden ones.
     pub parameters: Vec<Parameter>,
     pub needs: Needs,
     pub hidden: Option<Hidden>,
 }
 
-/// What a kernel asks of its launches.
+/// The requirements that a kernel puts on its launches.
 #[derive(Clone, Default)]
 pub struct Needs {
     pub block: Option<[usize; 3]>,
@@ -32,20 +32,21 @@ pub struct Needs {
     pub any_cluster: bool,
     pub max_cluster_blocks: Option<u32>,
     pub cooperative: bool,
-    /// It is known not to wait for the kernel before it.
+    /// Whether the kernel is known never to wait for its predecessor, which rules out a programmatic launch.
     pub never_waits: bool,
 }
 
-/// Where the parameters through which a kernel reports a panic go.
+/// The two hidden parameters through which a kernel reports a panic: the fault record's address and the launch's
+/// tag.
 #[derive(Clone, Copy)]
 pub struct Hidden {
     pub offsets: [usize; 2],
-    /// The kernel's number in a tag.
+    /// The number that identifies the kernel in a launch's tag.
     pub kernel: u64,
 }
 
 impl Needs {
-    /// What the PTX header says.
+    /// The requirements that the entry's PTX header declares.
     pub fn of(signature: &Signature) -> Self {
         let widen = |extents: [u32; 3]| extents.map(|n| n as usize);
         Self {
@@ -92,7 +93,7 @@ impl Loaded {
         }
     }
 
-    /// The same kernel, compiled again.
+    /// A copy of this kernel that uses the entries and constants of a reloaded module.
     pub fn with_entries(&self, entries: Entries, constants: Option<Constants>) -> Self {
         Self {
             name: self.name.clone(),

@@ -1,4 +1,5 @@
-//! Works out the quantities that the conditions of a kernel's entries are made of.
+//! Computes the quantities, such as lengths and block sizes, on which the conditions of a kernel's faster entries
+//! depend.
 
 use std::prelude::rust_2024::*;
 
@@ -8,14 +9,16 @@ use warpsmith_ptx::Parameter;
 use crate::host::backend::config::Shape;
 use crate::host::context::Draft;
 
-/// A kernel's quantities by where they come from, each with its index. They are kept from one launch to the next.
+/// A kernel's quantities, grouped by their source, each with its index in `values`. The values are kept between
+/// launches, so that a change can be detected.
 #[derive(Default)]
 pub struct Quantities {
     pub values: Values,
     fields: Vec<(u8, Place)>,
-    /// The places of the buffers' addresses.
+    /// Where each buffer's address is in the parameter bytes. The quantity is that buffer's size.
     buffers: Vec<(u8, Place)>,
-    /// Each has its place among the block's extents, the grid's, and the shared bytes.
+    /// The second number selects a launch value: 0 to 2 the block's extents, 3 to 5 the grid's, and 6 the shared
+    /// bytes.
     extents: Vec<(u8, usize)>,
     derived: Vec<(u8, Operator, [Polynomial; 2])>,
 }
@@ -65,7 +68,7 @@ impl Quantities {
         all
     }
 
-    /// Reads those that the parameters give, and returns whether any has changed.
+    /// Reads the quantities that come from the parameters, and returns whether any has changed.
     #[inline]
     pub fn read(
         &mut self,
@@ -87,7 +90,7 @@ impl Quantities {
         has_changed
     }
 
-    /// Works out all the others for a launch of this shape, unless one overflows.
+    /// Computes the remaining quantities for a launch of this shape. Returns `None` if one overflows.
     #[inline]
     pub fn complete(
         &mut self,

@@ -1,17 +1,21 @@
-//! The stack of a kernel whose calls the driver cannot follow: those through a pointer, as in `core::fmt`, and
-//! recursive ones, as in `sort_unstable`. Left to itself, it gives such a kernel 1024 bytes.
+//! The stack size for a kernel whose calls the driver cannot analyse. Those are calls through a pointer, as in
+//! `core::fmt`, and recursive calls, as in `sort_unstable`. By default the driver gives such a kernel only 1024
+//! bytes.
 
 use warpsmith_ptx::{Error, Function, Operand, Stacks};
 
-/// `core`'s sort goes at most twice as deep as the logarithm of its length.
+/// The recursion depth to allow for. The depth of `core`'s sort is at most twice the logarithm of the slice's
+/// length.
 const DEPTH: usize = 48;
-/// A GPU sets the stack aside for each thread that it can hold, so large frames get fewer levels.
+/// The maximum extra stack for recursion, so large frames get fewer levels. A GPU reserves the stack for every
+/// thread that can be resident.
 const MOST_FOR_RECURSION: usize = 12 * 1024;
 
-/// The bytes that the module's kernels need, if the driver must be told.
+/// The stack bytes that the module's kernels need, or `None` if the driver can work that out itself.
 pub fn needed(ptx: &str) -> Result<Option<usize>, Error> {
     let module = warpsmith_ptx::parse(ptx)?;
-    // Every call through a pointer looks as though it could recurse, but those of formatting do not.
+    // Any call through a pointer could recurse in principle, but those in formatting do not. So in a module that
+    // has such calls, only direct recursion counts.
     let recurses = !ptx.contains(".callprototype") || module.functions.iter().any(calls_itself);
     let stacks = Stacks::of(&module);
     let kernels = (0..module.functions.len()).filter(|&i| module.functions[i].is_kernel);

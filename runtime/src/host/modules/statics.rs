@@ -1,4 +1,4 @@
-//! The writable statics of a module. They are ordered between streams, and spoiled by a panic, as a buffer is.
+//! The writable statics of a module. Like a buffer, they are ordered between streams and poisoned by a panic.
 
 use std::prelude::rust_2024::*;
 
@@ -11,12 +11,12 @@ use crate::host::order::spans::Span;
 pub struct Statics {
     /// The key of the history that they share.
     history: usize,
-    /// The address of each, and the bytes that it started with.
+    /// The address and the initial bytes of each static.
     pub initial: Vec<(u64, Vec<u8>)>,
 }
 
 impl Statics {
-    /// `module` must not have run yet. `idle` is a stream with no work.
+    /// Reads the statics' initial values, so `module` must not have run yet. `idle` is a stream with no work.
     pub fn of(
         module: &dyn Module,
         names: &[String],
@@ -34,7 +34,7 @@ impl Statics {
         })
     }
 
-    /// An access to them all.
+    /// An access to all of the statics.
     pub fn access(&self, mode: Mode) -> Access {
         Access {
             allocation: self.history,

@@ -1,8 +1,9 @@
-//! After a wait: whether the work can be trusted, and if not, all that its fault spoils.
+//! Finding faults after a wait, and poisoning the memory that they affect.
 //!
-//! Each stream has a record of its own, which the first panicking thread fills. A fault spoils what
-//! follows it on its stream, and on the streams that waited for that one. Other streams go on,
-//! except that a wait on one of a framework's streams returns a fault on any of them.
+//! A fault is a kernel's panic or a finding of the checker. Each stream has a fault record in device memory, which
+//! the first thread to panic fills. A fault poisons what is computed after it on its stream, and on the streams
+//! that waited for that stream. Other streams are unaffected, except that a wait on one of a framework's streams
+//! returns a fault from any of them.
 
 use core::mem::offset_of;
 use core::slice;
@@ -18,20 +19,23 @@ use crate::host::backend::Stream;
 use crate::host::error::{Error, Result};
 use crate::host::panic::Panic;
 
-/// A launch's tag is its number, followed by this many bits that say which kernel it is.
+/// A launch's tag identifies it in the fault record. The low bits, this many, hold the kernel's number, and the
+/// high bits hold the operation's number.
 const KERNEL_BITS: u32 = 20;
-/// The number in the tag of a graph's launch, which is the same at every replay.
+/// The operation number in the tag of a launch in a graph. Tags are fixed at recording, so they cannot identify the
+/// replay.
 const IN_GRAPH: u64 = 0;
 
 impl Lane {
-    /// Another library may have captured a launch, and replayed it since.
+    /// Whether the fault record must be read. On another library's stream, any earlier launch counts, because that
+    /// library may have captured the launch and replayed it since.
     fn may_have_panicked(&self) -> bool {
         self.last_launch > if self.is_foreign { 0 } else { self.settled }
     }
 }
 
 impl Schedule {
-    /// The number by which a kernel's tags name it.
+    /// Returns the number that identifies the kernel with this name in tags.
     pub fn register_kernel(&mut self, name: &str) -> u64 {
         let names = &mut self.kernel_names;
         let index = names
@@ -44,13 +48,13 @@ impl Schedule {
         index as u64 % (1 << KERNEL_BITS)
     }
 
-    /// The tag for a launch that is the next operation, or a step of a graph.
+    /// The tag for a launch that is about to be queued, or to be recorded in a graph.
     pub fn tag(&self, kernel: u64, in_graph: bool) -> u64 {
         (if in_graph { IN_GRAPH } else { self.count + 1 }) << KERNEL_BITS | kernel
     }
 
-    /// Settles the work up to `point`, which must have ended. `idle` is a stream with no work, through
-    /// which records are read.
+    /// Looks for faults in the work up to `point`, which must have ended, and marks that work as settled. Fault
+    /// records are read through `idle`, a stream with no work.
     pub fn conclude(&mut self, point: Point, idle: &dyn Stream) -> Result<()> {
         if !self.is_settled(point) {
             match self.any_fault_upstream(point.lane, idle)? {
@@ -61,7 +65,7 @@ impl Schedule {
         Ok(())
     }
 
-    /// Returns the first fault up to `point` that nobody has collected.
+    /// Takes the first fault up to `point` that no wait has returned yet, and returns it as an error.
     pub fn collect(&mut self, point: Point) -> Result<()> {
         let lane = self.lanes.get_mut(point.lane);
         let fault = lane.and_then(|lane| {
@@ -98,7 +102,8 @@ impl Schedule {
         Ok(false)
     }
 
-    /// What has ended without a fault includes all that it waited for.
+    /// Marks the work up to `point` as ended without a fault, together with all the work on other streams that it
+    /// waited for.
     fn settle(&mut self, point: Point) {
         let mut ended = vec![point];
         while let Some(point) = ended.pop() {
@@ -116,7 +121,8 @@ impl Schedule {
         }
     }
 
-    /// Faults are rare, so this stops the device, and settles every stream.
+    /// Handles a fault: waits for every stream, reads every fault record, poisons the affected memory, and settles
+    /// all work. Faults are rare, so stalling the whole device is acceptable.
     #[cold]
     fn investigate(&mut self, waiting: usize, idle: &dyn Stream) -> Result<()> {
         for key in self.lanes.iter().map(|(key, _)| key).collect::<Vec<_>>() {
@@ -131,7 +137,8 @@ impl Schedule {
             }
         }
         let faulty: Vec<_> = faults.iter().map(|(point, _)| point.lane).collect();
-        // A framework replays a graph on any of its streams, while the record is that of the one that it captured.
+        // Report a fault from any borrowed stream on the waiting one. A framework can replay a graph on any of its
+        // streams, but a panic always fills the record of the stream that was captured.
         let is_borrowed = |lane: usize| self.lanes[lane].is_borrowed;
         if is_borrowed(waiting)
             && !faulty.contains(&waiting)
@@ -157,13 +164,14 @@ impl Schedule {
     }
 
     fn first_fault(&self, lane: &Lane, idle: &dyn Stream) -> Result<Option<(u64, Error)>> {
-        // SAFETY: a record is integers only.
+        // SAFETY: a record holds only integers, so all zeros are valid.
         let mut record: Record = unsafe { core::mem::zeroed() };
         if lane.may_have_panicked() {
-            // SAFETY: all its bytes are initialised, and any bits are valid.
+            // SAFETY: all the record's bytes are initialised, and any bits are valid.
             let bytes =
                 unsafe { slice::from_raw_parts_mut((&raw mut record).cast(), size_of::<Record>()) };
-            // Most of a record is for the values of a message, which are read only after a panic.
+            // Most of the record holds the values for a panic's message, so read that part only if there was a
+            // panic.
             let (head, values) = bytes.split_at_mut(offset_of!(Record, values));
             idle.read(lane.fault_record, head)?;
             if head[offset_of!(Record, claimed)..][..size_of::<u32>()] != [0; 4] {
@@ -183,14 +191,14 @@ impl Schedule {
                 Error::Panic(Box::new(panic)),
             )
         });
-        // In one launch the panic wins: a thread that has left can cause a finding.
+        // If one launch has both, report the panic: a thread that exits early can itself cause a finding.
         Ok(panic
             .into_iter()
             .chain(lane.finding.clone())
             .min_by_key(|(number, _)| *number))
     }
 
-    /// Extends `faults`, which has at most one for a stream, to the streams that waited for them.
+    /// Propagates each fault to the streams that waited for it. `faults` holds at most one fault for each stream.
     fn spread(&self, faults: &mut Vec<(Point, Arc<Incident>)>) {
         let mut unseen = faults.clone();
         while let Some((cause, incident)) = unseen.pop() {

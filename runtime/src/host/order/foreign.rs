@@ -1,16 +1,17 @@
-//! Streams and memory that another library also uses, where we do not see all the work.
+//! Streams and memory that are shared with another library, whose own work we cannot see.
 //!
-//! The owner of a stream can capture our launches in a graph, and replay that at any time. Asking whether it does
-//! costs a call, so a launch asks only if it has memory of ours, which the graph would need kept, or memory that was
-//! borrowed on another stream.
+//! The owner of a stream can capture our launches into a graph, and replay the graph at any time. Asking the driver
+//! about a capture costs a call, so a launch asks in only two cases: it uses our memory, which must then stay
+//! allocated for the graph, or it uses memory that was borrowed on another stream.
 
 use super::history::{Access, Tenure};
 use super::schedule::{Point, Schedule};
 use crate::host::error::Result;
 
 impl Schedule {
-    /// Marks our memory among `accesses` if the next operation on `lane` goes into another library's graph.
-    /// Refuses memory that was borrowed on another stream, which could not be made to wait for that operation.
+    /// If another library is capturing `lane`, marks our memory among `accesses` as captured. During a capture this
+    /// also refuses memory that was borrowed on another stream, because that stream cannot be made to wait for a
+    /// captured operation.
     #[inline]
     pub fn watch_for_capture(&mut self, lane: usize, accesses: &[Access]) -> Result<()> {
         let (key, lane, histories) = (lane, &self.lanes[lane], &mut self.histories);
@@ -33,8 +34,8 @@ impl Schedule {
         Ok(())
     }
 
-    /// The end of a stream, for a wait that looks for faults. On another library's stream, one more operation
-    /// stands for the replays that we have not seen.
+    /// The end of a stream, for a wait that looks for faults. On another library's stream this first adds an empty
+    /// operation to represent any replays that we have not seen, so that the wait reads the fault record.
     pub fn end_for_wait(&mut self, lane: usize) -> Point {
         if self.lanes[lane].is_foreign {
             self.note(lane, &[], true);
@@ -42,7 +43,8 @@ impl Schedule {
         self.end(lane)
     }
 
-    /// Makes whatever anybody queues on `lane` from now on come after the work that `access` conflicts with.
+    /// Makes all later work on `lane`, including another library's, run after the work that conflicts with
+    /// `access`. If the stream cannot be made to wait, the host waits instead.
     pub fn hand_over(&mut self, lane: usize, access: &Access) {
         if self.order(lane, access).is_err() {
             for point in self.conflicts(access).filter(|point| point.lane != lane) {

@@ -1,4 +1,5 @@
-//! What queued work does to one allocation, and which parts of it cannot be trusted.
+//! The history of one allocation: the queued operations that read and write it, and the parts of it that are
+//! poisoned.
 
 use std::prelude::rust_2024::*;
 use std::sync::{Arc, Weak};
@@ -7,20 +8,21 @@ use super::incident::Incident;
 use super::spans::{Span, Spanned, Spans};
 use crate::host::error::{Error, Result};
 
-/// Once this many uses have been added, those of a stream are merged, which can only make others wait for more.
+/// After this many more uses, each stream's uses are merged to keep the history short. Merging is safe, because it
+/// can only add waits.
 const USES_BEFORE_MERGING: usize = 32;
 
 /// What an operation does to a range of memory.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
     Read,
-    /// A kernel may read and write any of it, so what is there must be good.
+    /// A kernel may read and write any part of the range, so the range must not be poisoned.
     Update,
-    /// Some of it is written, and the rest is left.
+    /// Only parts of the range are written, so any poison stays.
     Patch,
-    /// All of it is written, with what the device has computed.
+    /// The whole range is written, with values from the device. A fault earlier on the stream poisons them.
     Overwrite,
-    /// All of it is written, with values from the host, which no fault can spoil.
+    /// The whole range is written, with values from the host. A fault earlier on the stream does not poison them.
     Reset,
 }
 
@@ -32,7 +34,7 @@ pub struct Access {
     pub mode: Mode,
 }
 
-/// An access by the operation with this number.
+/// An access that has been queued, with its stream and the number of its operation.
 #[derive(Clone, Copy)]
 pub struct Use {
     pub lane: usize,
@@ -41,37 +43,39 @@ pub struct Use {
     pub mode: Mode,
 }
 
-/// Whose memory it is, and so who can use it behind our back.
+/// Who owns the memory, which decides whether another library can use it without our knowledge.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tenure {
     Ours,
     /// Ours, but another library's graph has its address, and may be replayed at any time.
     Captured,
-    /// Another library's, for now.
+    /// Another library's memory, during a borrow.
     Borrowed,
-    /// It was borrowed, and may have been freed since.
+    /// Another library's memory, after the borrow has ended. It may have been freed.
     Returned,
 }
 
 pub struct History {
     pub tenure: Tenure,
-    /// For borrowed memory, the lane on which it goes back to its owner.
+    /// For borrowed memory, the stream on which it was borrowed and is handed back.
     pub home: usize,
-    /// Tells it from the histories that have had its key, or will.
+    /// A unique number for this history. Keys are reused, so they do not identify a history over time.
     pub serial: u64,
-    /// What a graph holds to keep the memory allocated. There is none for the variables of a module.
+    /// A graph upgrades this to keep the memory allocated. It is `None` for borrowed memory and for a module's
+    /// variables.
     pub allocation: Option<Weak<dyn Send + Sync>>,
-    /// Waiting for these is waiting for all work on the allocation. They are apart so that a read need not
-    /// look at the other streams' reads.
+    /// Waiting for these reads and writes covers all work on the allocation. They are separate lists so that a new
+    /// read need not search the other streams' reads.
     reads: Spans<Use>,
     writes: Spans<Use>,
     /// The number of uses at which they are next merged.
     merge_at: usize,
-    /// It grows whenever any of the contents may change.
+    /// A counter that increases whenever the contents may change.
     pub version: u64,
     /// How many host threads are copying to or from it.
     pub lent: usize,
-    /// What those copies, and other libraries that have it on loan, are doing outside our streams' order.
+    /// The accesses that are in progress outside the order of our streams: copies by host threads, and loans to
+    /// other libraries.
     pub held: Vec<Access>,
     spoiled: Vec<(Span, Arc<Incident>)>,
 }
@@ -103,7 +107,7 @@ impl Spanned for Access {
 }
 
 impl Access {
-    /// One that conflicts with every use of the allocation.
+    /// An access that conflicts with every use of the allocation.
     pub fn to_all(allocation: usize) -> Self {
         Self {
             allocation,
@@ -134,7 +138,7 @@ impl History {
         }
     }
 
-    /// Makes it as new, but for the room in its lists.
+    /// Empties the history for reuse, and keeps the capacity of its lists.
     pub fn clear(&mut self) {
         self.reads.clear();
         self.writes.clear();
@@ -143,7 +147,8 @@ impl History {
         (self.allocation, self.merge_at) = (None, USES_BEFORE_MERGING);
     }
 
-    /// Whether all its uses are on `lane`, where that takes no search.
+    /// A fast check that all uses are on `lane`. It may return false although they are, if there are several reads
+    /// or writes.
     #[inline]
     pub fn is_only_on(&self, lane: usize) -> bool {
         let is_there = |uses: &Spans<Use>| match uses.all() {
@@ -154,8 +159,9 @@ impl History {
         is_there(&self.reads) && is_there(&self.writes)
     }
 
-    /// Refuses memory that is no longer borrowed, and an access that conflicts with a held one. Borrows rule that out, but for a graph, which has
-    /// its buffers without one, and a part that was swapped out of its borrow.
+    /// Refuses memory whose borrow has ended, and an access that conflicts with one in `held`. The borrow checker
+    /// prevents both, except for a graph, which holds its buffers without borrowing them, and a view that
+    /// `mem::swap` has moved out of its borrow.
     #[inline]
     pub fn check_not_held(&self, access: &Access) -> Result<()> {
         if self.tenure == Tenure::Returned {
@@ -179,7 +185,8 @@ impl History {
         }
     }
 
-    /// Refuses to hand on what a fault has spoiled. A kernel may read what it can write.
+    /// Refuses an access that could read poisoned memory. That includes a kernel's outputs, which the kernel may
+    /// read.
     #[inline]
     pub fn check(&self, access: &Access) -> Result<()> {
         let mut spoiled = self.spoiled.iter();
@@ -204,12 +211,14 @@ impl History {
         (self.writes.overlapping(access.span)).chain(reads.into_iter().flatten())
     }
 
-    /// Adds a use that comes after all those that it conflicts with. A write stands for the uses within it.
+    /// Adds a use, which must already be ordered after all uses that it conflicts with. A write therefore replaces
+    /// the earlier uses within its span.
     pub fn add(&mut self, new: Use, is_settled: impl Fn(&Use) -> bool) {
         if new.span.is_empty() {
             return;
         }
-        // Most uses are like the one before, and then nothing needs a search.
+        // Fast path: a use usually has the same stream and span as the only one before it, and just replaces that
+        // one.
         let is_alike = |old: &&mut Use| (old.lane, old.span) == (new.lane, new.span);
         if new.mode.writes() {
             self.version += 1;
@@ -232,7 +241,8 @@ impl History {
                     merge(uses);
                 });
             }
-            // With many streams, many uses are left. Doubling keeps the cost of merging in proportion.
+            // With many streams, many uses survive the merge. Doubling the threshold keeps the amortised cost of
+            // merging low.
             self.merge_at = 2 * self.use_count() + USES_BEFORE_MERGING;
         }
         if matches!(new.mode, Mode::Overwrite | Mode::Reset) {
@@ -240,7 +250,7 @@ impl History {
         }
     }
 
-    /// Notes that the host has written `span`, after the work on it up to operation `after`.
+    /// Notes that the host has overwritten `span`, after waiting for the work on it up to operation `after`.
     pub fn reset(&mut self, span: Span, after: u64) {
         self.reads.remove_within(span, |old| old.number <= after);
         self.writes.remove_within(span, |old| old.number <= after);
@@ -251,7 +261,7 @@ impl History {
         self.reads.all().len() + self.writes.all().len()
     }
 
-    /// Spoils what was computed on `lane` from operation `first` on.
+    /// Poisons the memory that `lane` computed in operation `first` or later.
     pub fn spoil(&mut self, lane: usize, first: u64, incident: &Arc<Incident>) {
         let computed = |old: &&Use| old.mode != Mode::Reset;
         let after = |old: &&Use| old.lane == lane && old.number >= first;
@@ -260,7 +270,7 @@ impl History {
             .extend(spans.map(|old| (old.span, incident.clone())));
     }
 
-    /// Notes that nothing in `good` is spoiled.
+    /// Clears the poison from the range `good`.
     fn mend(&mut self, good: Span) {
         while let Some(index) = self
             .spoiled

@@ -1,4 +1,4 @@
-//! A fault that has been found, shared by the streams and the memory that it spoils.
+//! A fault that has been found. The streams and the memory that it poisons share one `Incident`.
 
 use core::sync::atomic::{AtomicBool, Ordering};
 use std::prelude::rust_2024::*;
@@ -8,7 +8,7 @@ use crate::host::error::Error;
 /// A panic, or a finding of the checker.
 pub struct Incident {
     error: Error,
-    /// Whether somebody has been given the error.
+    /// Whether the error has been returned to the user.
     told: AtomicBool,
 }
 
@@ -20,7 +20,7 @@ impl Incident {
         }
     }
 
-    /// The error, unless somebody has been given it.
+    /// The error, if it has not been returned to the user yet.
     pub fn unheard(&self) -> Option<&Error> {
         (!self.told.load(Ordering::Relaxed)).then_some(&self.error)
     }

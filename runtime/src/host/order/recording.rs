@@ -14,32 +14,35 @@ use crate::host::error::{Error, Result};
 
 #[derive(Clone)]
 pub struct Step {
-    /// A launch comes with the copies that fill its constant memory.
+    /// One operation, or a launch preceded by the copies that fill its constant memory.
     pub operations: Vec<Operation<'static>>,
-    /// Dropping an allocation takes the device's lock, so no step is dropped under it.
+    /// Each access, with a reference that keeps its memory allocated. Dropping an allocation takes the device's
+    /// lock, so a step must not be dropped under that lock.
     accesses: Vec<(Access, Option<Arc<dyn Send + Sync>>)>,
-    /// The key and the serial number of each history of borrowed memory, which only a rehearsal can have.
+    /// The history key and serial number of each borrowed allocation. Only autotuning's rehearsals can record
+    /// borrowed memory.
     borrowed: Vec<(usize, u64)>,
-    /// Only a launch in a rehearsal has this.
+    /// Details for autotuning. They are set only for a launch in a rehearsal.
     pub launched: Option<Box<Launched>>,
 }
 
-/// What autotuning needs to know of a launch, to tell its code from other code and to run it on other memory.
+/// What autotuning needs to know about a launch, to identify its code and to redirect it to scratch memory.
 #[derive(Clone)]
 pub struct Launched {
     pub name: String,
-    /// A hash of its module.
+    /// A hash of the kernel's module.
     pub digest: u64,
-    /// Where its parameter bytes hold the address of a buffer.
+    /// The offsets in the parameter bytes that hold a buffer's address.
     pub addresses: Vec<usize>,
-    /// The memory that it reaches in any other way, such as through a tensor map.
+    /// The memory that the kernel reaches in another way, such as through a tensor map, and that cannot be
+    /// redirected.
     pub immovable: Vec<Span>,
-    /// Where the writable statics of its module are.
+    /// The memory of the module's writable statics.
     pub statics: Vec<Span>,
 }
 
 std::thread_local! {
-    /// Whether this thread records work for autotuning, which must then not run on any device.
+    /// Whether this thread is recording work for autotuning. While it is, it must not run work on any device.
     pub static REHEARSING: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -49,7 +52,7 @@ pub struct Recordings(Vec<Recording>);
 
 pub struct Recording {
     thread: ThreadId,
-    /// That of the stream on which the graph will run.
+    /// The fault record of the stream on which the graph will run.
     pub fault_record: u64,
     /// Whether it is for autotuning, and not for a graph.
     pub is_rehearsal: bool,
@@ -57,7 +60,7 @@ pub struct Recording {
 }
 
 impl Step {
-    /// Refuses it if any memory that it has borrowed has been given back.
+    /// Fails if the step uses borrowed memory whose borrow has ended.
     pub fn check_borrows(&self, schedule: &Schedule) -> Result<()> {
         let is_held = |&(key, serial): &(usize, u64)| {
             let is_same = |it: &History| it.serial == serial && it.tenure == Tenure::Borrowed;
@@ -72,7 +75,8 @@ impl Step {
 }
 
 impl Recordings {
-    /// Starts one for this thread. Only a rehearsal starts within another, which it hides until it ends.
+    /// Starts a recording for this thread. Only a rehearsal can start inside another recording, and it receives all
+    /// steps until it ends.
     pub fn start(&mut self, fault_record: u64, is_rehearsal: bool) {
         self.0.push(Recording {
             thread: thread::current().id(),
@@ -82,14 +86,14 @@ impl Recordings {
         });
     }
 
-    /// Ends the one of this thread, if it has one, and gives its steps.
+    /// Ends this thread's innermost recording, if there is one, and returns its steps.
     pub fn end(&mut self) -> Vec<Step> {
         let thread = thread::current().id();
         let ours = self.0.iter().rposition(|it| it.thread == thread);
         ours.map_or_else(Vec::new, |index| self.0.remove(index).steps)
     }
 
-    /// Refuses work on this device while this thread rehearses on another.
+    /// Refuses work on this device while this thread is rehearsing on another device.
     #[inline]
     pub fn refuse_other_rehearsal(&mut self) -> Result<()> {
         match REHEARSING.get() && !self.current().is_some_and(|it| it.is_rehearsal) {
@@ -98,7 +102,7 @@ impl Recordings {
         }
     }
 
-    /// The one of this thread.
+    /// This thread's innermost recording.
     #[inline]
     pub fn current(&mut self) -> Option<&mut Recording> {
         self.0
@@ -127,14 +131,14 @@ impl Recording {
         });
     }
 
-    /// Says more of the last step, which is a launch, if this is a rehearsal.
+    /// In a rehearsal, attaches autotuning's details to the last step, which must be a launch.
     pub fn describe_last(&mut self, describe: impl FnOnce() -> Launched) {
         if let Some(step) = self.steps.last_mut().filter(|_| self.is_rehearsal) {
             step.launched = Some(Box::new(describe()));
         }
     }
 
-    /// Makes the last step take in the `count` before it, so that none can be replaced without the others.
+    /// Merges the last step with the `count` steps before it, so that `update_step` can only replace them together.
     pub fn join_last(&mut self, count: usize) {
         let first = self.steps.len() - 1 - count;
         for later in self.steps.split_off(first + 1) {
@@ -152,12 +156,13 @@ pub fn operations(steps: &[Step]) -> Vec<Operation<'static>> {
         .collect()
 }
 
-/// The steps' accesses without those that an earlier one implies, so that a replay costs the same
-/// however many steps share a buffer.
+/// The steps' accesses, without those that an earlier access already covers. The cost of queueing a replay then
+/// does not grow with the number of steps that share a buffer.
 pub fn summarise(steps: &[Step]) -> Vec<Access> {
     let (mut kept, mut by_allocation) = (Vec::new(), HashMap::new());
     for &(mut access, _) in steps.iter().flat_map(|step| &step.accesses) {
-        // A later step may compute into what this one resets.
+        // A later step may compute into the same memory and its access be dropped here, so a fault must be able to
+        // poison this one.
         if access.mode == Mode::Reset {
             access.mode = Mode::Overwrite;
         }

@@ -1,7 +1,7 @@
 //! Numbers a device's operations, and makes streams wait for each other where they share memory.
 //!
-//! Work on one stream costs no event. One is recorded only when another stream needs it, at the end
-//! of all that is queued by then.
+//! Work on a single stream needs no events. An event is recorded only when another stream has to wait, and it goes
+//! at the end of everything that is queued by then.
 
 use core::ops::Range;
 use std::prelude::rust_2024::*;
@@ -15,7 +15,7 @@ use crate::host::backend::function::Queued;
 use crate::host::backend::{Event, Stream};
 use crate::host::error::{Error, Result};
 
-/// The most histories that are kept for their room.
+/// The maximum number of closed histories that are kept for reuse, so that opening one does not allocate.
 const SPARE_HISTORIES: usize = 256;
 
 #[derive(Default)]
@@ -31,30 +31,30 @@ pub struct Schedule {
     pub kernel_names: Vec<String>,
 }
 
-/// What is known of one stream.
+/// The schedule's record of one stream.
 pub struct Lane {
     pub stream: Arc<dyn Stream>,
     /// Whether the stream is another library's.
     pub is_foreign: bool,
-    /// Whether it is one of a framework's streams, among which there is an order that we cannot see.
+    /// Whether the stream is borrowed from a framework, which orders its streams in ways that we cannot see.
     pub is_borrowed: bool,
-    /// What other streams wait for.
+    /// The event that is recorded when another stream has to wait for this one.
     marker: Arc<dyn Event>,
     /// The address of the record that a panicking kernel fills.
     pub fault_record: u64,
-    /// Its last operation.
+    /// The number of the stream's last operation.
     pub last: u64,
-    /// Its operations up to this one have ended, and their faults are known.
+    /// The stream's operations up to this number have ended, and have been checked for faults.
     pub settled: u64,
-    /// Its last operation that could fill the record.
+    /// The number of the stream's last operation that could panic.
     pub last_launch: u64,
-    /// The replays of graphs, since the last time that all of them were settled, lie in this range.
+    /// The range of operation numbers that contains all the stream's unsettled graph replays.
     pub replays: Range<u64>,
-    /// In the order of their streams' keys.
+    /// The streams that this one has waited for, sorted by their keys.
     pub sources: Vec<Source>,
-    /// The checker's first finding that is not settled, with its operation.
+    /// The checker's first unsettled finding, with the number of its operation.
     pub finding: Option<(u64, Error)>,
-    /// The fault that the next wait returns, with the first operation that it spoils.
+    /// The fault that the next wait will return, with the number of the first operation that it affects.
     pub uncollected: Option<(u64, Arc<Incident>)>,
 }
 
@@ -62,21 +62,22 @@ pub struct Lane {
 #[derive(Clone, Copy)]
 pub struct Source {
     pub lane: usize,
-    /// The last operation there that was waited for.
+    /// The last operation on that stream that was waited for.
     pub through: u64,
-    /// The operations here that come after the first such wait, and after the last.
+    /// The numbers of this stream's operations that follow its first and its latest wait for that stream.
     pub first: u64,
     pub latest: u64,
 }
 
-/// Just after an operation of a stream.
+/// A position in a stream, just after the operation with this number.
 #[derive(Clone, Copy)]
 pub struct Point {
     pub lane: usize,
     pub number: u64,
 }
 
-/// A stream that is gone was settled, and one that takes its key starts out settled.
+/// Whether an operation is settled. A dropped stream's work is, and a new stream that reuses its key starts with
+/// all earlier numbers settled.
 fn is_settled(lanes: &Slab<Lane>, lane: usize, number: u64) -> bool {
     lanes.get(lane).is_none_or(|lane| number <= lane.settled)
 }
@@ -104,11 +105,11 @@ fn add_source(lanes: &mut Slab<Lane>, lane: usize, point: Point, next: u64) {
 }
 
 impl Lane {
-    /// Makes the later work on `stream` wait for all that is queued here.
+    /// Makes later work on `stream` wait for everything that is queued on this lane.
     pub fn hold_back(&self, stream: &dyn Stream) -> Result<()> {
-        // An event would draw the other stream into the capture.
+        // Waiting for an event of a captured stream would pull the waiting stream into the capture.
         self.stream.refuse_capture()?;
-        // A graph cannot wait for work outside it.
+        // A captured stream cannot wait for work outside its graph, so the host waits instead.
         if stream.is_capturing()? {
             return self.stream.synchronize();
         }
@@ -116,7 +117,7 @@ impl Lane {
         self.marker.hold_back(stream)
     }
 
-    /// Whether it has waited for another stream's operation.
+    /// Whether this stream already waits for operation `number` of the stream `lane`.
     fn follows(&self, lane: usize, number: u64) -> bool {
         let found = (self.sources).binary_search_by_key(&lane, |source| source.lane);
         found.is_ok_and(|i| self.sources[i].through >= number)
@@ -146,7 +147,7 @@ impl Schedule {
         })
     }
 
-    /// Starts a history, and returns its key. Mostly that allocates nothing.
+    /// Opens a history, and returns its key. It reuses a spare history if it can, to avoid allocating.
     pub fn open_history(
         &mut self,
         allocation: Option<Weak<dyn Send + Sync>>,
@@ -189,7 +190,7 @@ impl Schedule {
             .filter(|&point| !self.is_settled(point))
     }
 
-    /// The streams of that work, and `also`, each once.
+    /// The streams that have work which `access` must follow, and the stream `also`, without duplicates.
     pub fn lanes_before(&self, access: &Access, also: Option<usize>) -> Vec<usize> {
         let lanes = self.conflicts(access).map(|point| point.lane);
         let mut lanes: Vec<_> = lanes.chain(also).collect();
@@ -198,7 +199,7 @@ impl Schedule {
         lanes
     }
 
-    /// Has `send` queue an operation, after all that it conflicts with.
+    /// Checks `accesses`, makes `lane` wait for all conflicting work, and calls `send` to queue the operation.
     #[inline]
     pub fn submit(
         &mut self,
@@ -213,7 +214,8 @@ impl Schedule {
         }
         self.watch_for_capture(lane, accesses)?;
         let sent = send(&*self.lanes[lane].stream);
-        // An operation can take several calls, so part of one that failed may still run.
+        // Record the accesses even after an error. An operation can take several driver calls, so part of it may
+        // still run.
         self.note(lane, accesses, sent.is_ok());
         if let Some(finding) = self.report(sent)? {
             self.lanes[lane]
@@ -223,8 +225,8 @@ impl Schedule {
         Ok(())
     }
 
-    /// Passes on a result that the user will get. Whoever learns that the device is lost need not be
-    /// told again when it is dropped.
+    /// Passes on a result that is going to the user. If the device is lost, this settles all work, so that dropping
+    /// the streams does not print the same error again.
     pub fn report<T>(&mut self, result: Result<T>) -> Result<T> {
         if let Err(Error::Lost(_)) = result {
             self.settle_all();
@@ -240,7 +242,8 @@ impl Schedule {
         }
     }
 
-    /// Counts an operation that has been queued, in whole or in part.
+    /// Numbers an operation that has been queued, and adds its accesses to the histories. `whole` is false if only
+    /// part of the operation may have been queued.
     pub fn note(&mut self, lane: usize, accesses: &[Access], whole: bool) {
         self.count += 1;
         let number = self.count;

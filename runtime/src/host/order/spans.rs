@@ -1,4 +1,4 @@
-//! Ranges of addresses, and a list in which those that overlap one are found without looking at the others.
+//! Ranges of addresses, and a sorted list of them that quickly finds those which overlap a given range.
 
 use core::ops::Range;
 use std::prelude::rust_2024::*;
@@ -28,21 +28,21 @@ impl Span {
         self.start <= other.start && other.end <= self.end
     }
 
-    /// The spans of one class differ in length by less than a factor of two.
+    /// The span's size class. Spans of one class differ in length by less than a factor of two.
     fn class(self) -> u32 {
         (self.end - self.start).ilog2()
     }
 }
 
-/// Something that has a span, which is not empty.
+/// An item with a non-empty span.
 pub trait Spanned: Copy {
     fn span(&self) -> Span;
-    /// What tells it from others with the same span.
+    /// Distinguishes items that have the same span.
     fn owner(&self) -> usize;
 }
 
-/// The items are sorted by class and then by start. Within a class, one that overlaps a span cannot start
-/// far before it, so a search finds the few that may.
+/// A list of items, sorted by size class and then by start. Within a class, an item that overlaps a span cannot
+/// start far before that span, so a binary search finds the few candidates.
 pub struct Spans<T>(Vec<T>);
 
 fn key(item: &impl Spanned) -> (u32, u64, u64, usize) {
@@ -51,7 +51,7 @@ fn key(item: &impl Spanned) -> (u32, u64, u64, usize) {
 }
 
 impl<T: Spanned> Spans<T> {
-    /// It has room to spare, so that a launch does not allocate.
+    /// An empty list with some capacity, so that a launch does not allocate.
     pub fn new() -> Self {
         Self(Vec::with_capacity(4))
     }
@@ -73,7 +73,7 @@ impl<T: Spanned> Spans<T> {
         &self.0
     }
 
-    /// Adds an item, in the place of any with the same span and owner.
+    /// Adds an item, replacing any that has the same span and owner.
     #[inline]
     pub fn insert(&mut self, item: T) {
         match self.0.binary_search_by_key(&key(&item), key) {
@@ -93,7 +93,7 @@ impl<T: Spanned> Spans<T> {
         (classes.flatten()).filter(move |item| item.span().overlaps(span))
     }
 
-    /// Removes the items within `span` for which `goes` holds.
+    /// Removes the items that lie within `span` and for which `goes` returns true.
     #[inline]
     pub fn remove_within(&mut self, span: Span, goes: impl Fn(&T) -> bool) {
         let mut next = 0;
@@ -110,7 +110,8 @@ impl<T: Spanned> Spans<T> {
         self.0.sort_unstable_by_key(key);
     }
 
-    /// Of the class that starts at `first`: the items that may overlap `span`, and where the class ends.
+    /// For the size class that starts at index `first`, returns the indices of the items that may overlap `span`,
+    /// and the index where the class ends.
     #[inline]
     fn candidates(&self, first: usize, span: Span) -> Option<(Range<usize>, usize)> {
         let class = self.0.get(first)?.span().class();

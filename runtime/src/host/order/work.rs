@@ -18,16 +18,18 @@ pub struct Work {
     pub events: HashMap<EventId, Marker>,
 }
 
-/// Names an event without borrowing it, so that a `Grid` can. None is used twice in a process.
+/// Identifies an event without borrowing it, so that a `Grid` can refer to one and stay `Copy`. No ID is used twice
+/// in a process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct EventId(pub u64);
 
-/// The device's side of an event.
+/// The state of an event, which the context holds.
 #[derive(Clone)]
 pub struct Marker {
     pub event: Arc<dyn backend::Event>,
     pub timing: bool,
-    /// The work that has ended once it fires. A programmatic event promises none.
+    /// The work that has ended when the event fires. This is `None` for a programmatic event, which can fire while
+    /// its kernel runs.
     pub point: Option<Point>,
     /// How often it has been recorded.
     pub records: u64,
@@ -61,7 +63,8 @@ impl Work {
         match self.recordings.current() {
             Some(recording) => {
                 let tenure = |access: &Access| self.schedule.histories[access.allocation].tenure;
-                // A rehearsal's steps do not outlive the call, and are checked before each run.
+                // A rehearsal may use borrowed memory: its steps do not outlive the tuning call, and their borrows
+                // are checked before each run.
                 if !recording.is_rehearsal
                     && (accesses.iter().map(tenure))
                         .any(|it| matches!(it, Tenure::Borrowed | Tenure::Returned))

@@ -12,8 +12,10 @@ use crate::host::context::Context;
 use crate::host::error::{Error, Result};
 use crate::host::order::work::{EventId, Marker};
 
-/// A point in a stream, set by [`Device::record`](crate::Device::record). Until then it counts as passed.
-/// A reference to it can be awaited.
+/// A CUDA event (`cudaEvent_t`): a point in a stream, set by [`Device::record`](crate::Device::record).
+///
+/// The event fires when the work before that point has ended. An event that was never recorded counts as fired. You
+/// can await a reference to an event.
 ///
 /// ```
 /// use warpsmith::{Device, Event};
@@ -26,6 +28,7 @@ use crate::host::order::work::{EventId, Marker};
 /// println!("clearing a MiB took {:?}", end.since(&start)?);
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
+#[doc(alias("cudaEvent_t", "CUevent"))]
 pub struct Event {
     context: Arc<Context>,
     pub(in crate::host) id: EventId,
@@ -50,13 +53,15 @@ impl Event {
         })
     }
 
-    /// Waits until it fires, and returns the first panic in the work before it.
+    /// Waits until the event fires, like `cudaEventSynchronize`, and returns the first kernel panic in the work
+    /// before it.
+    #[doc(alias = "cudaEventSynchronize")]
     pub fn wait(&self) -> Result<()> {
         loop {
             let marker = self.marker("wait for an event")?;
             let waited = marker.event.synchronize();
-            // The driver waits for the latest record. If another thread has made one since the marker
-            // was read, the wait says nothing of the marker's point.
+            // The driver waits for the event's latest recording. If another thread has recorded it since the marker
+            // was read, the wait says nothing about the marker's point, so try again.
             if self.marker("wait for an event")?.records == marker.records {
                 return match marker.point {
                     Some(point) => self.context.collect(waited, point),
@@ -66,12 +71,16 @@ impl Event {
         }
     }
 
-    /// Whether it has fired. A panic before it comes back only from a wait.
+    /// Whether the event has fired, as from `cudaEventQuery`. This does not report a kernel's panic; only a wait
+    /// does.
+    #[doc(alias = "cudaEventQuery")]
     pub fn is_done(&self) -> Result<bool> {
         self.marker("query an event")?.event.is_done()
     }
 
-    /// Waits for both, and gives the time from `start` to this event, or zero if this one was first.
+    /// The time from `start` to this event, as from `cudaEventElapsedTime`, or zero if this event fired first. It
+    /// waits for both events, which must come from [`with_timing`](Self::with_timing).
+    #[doc(alias("cudaEventElapsedTime", "elapsed"))]
     pub fn since(&self, start: &Self) -> Result<Duration> {
         if !Arc::ptr_eq(&self.context, &start.context) {
             return Err(Error::OtherDevice("the event"));
@@ -88,9 +97,9 @@ impl Event {
         to.event.since(&*from.event)
     }
 
-    /// Moves it to the end of what is on `queue`.
+    /// Records the event after the work that is queued on `queue`.
     pub(in crate::host) fn record_on(&self, queue: &Queue) -> Result<()> {
-        // Whatever waited for it would be drawn into the capture, unknown to us.
+        // A stream that waited for a captured event would join the capture without our knowledge.
         queue.stream.refuse_capture()?;
         let work = &mut queue.context.lock_to("record an event")?.work;
         let end = work.schedule.end_for_wait(queue.lane);
@@ -103,7 +112,7 @@ impl Event {
         work.schedule.report(recorded)
     }
 
-    /// Makes the later work on `queue` wait for it.
+    /// Makes later work on `queue` wait for the event.
     pub(in crate::host) fn hold_back(&self, queue: &Queue) -> Result<()> {
         queue.stream.refuse_capture()?;
         let work = &mut queue.context.lock_to("wait for an event")?.work;
@@ -116,7 +125,8 @@ impl Event {
         Ok(())
     }
 
-    /// Where it is now. The driver may spin to wait for this event, so a stream of its own passes it on to one that blocks.
+    /// A mark for the event's latest recording. The driver may spin while it waits for this event, so a temporary
+    /// stream waits for it instead, and then records a blocking event.
     pub(in crate::host) fn mark(&self) -> Result<Mark> {
         let backend = &self.context.backend;
         let (relay, event) = (backend.stream(0)?, backend.blocking_event()?);
@@ -124,7 +134,7 @@ impl Event {
         let Marker {
             event: ours, point, ..
         } = work.marker(self.id)?.clone();
-        // An event of a capture would draw the relay into it.
+        // Waiting for an event of a captured stream would pull the relay stream into the capture.
         if let Some(lane) = point.and_then(|point| work.schedule.lanes.get(point.lane)) {
             lane.stream.refuse_capture()?;
         }
@@ -144,7 +154,8 @@ impl Event {
     }
 }
 
-/// As [`Event::wait`], for the point at which the event is when this is called.
+/// The `async` form of [`Event::wait`]. The future waits for the recording that is the latest when the future is
+/// made.
 impl IntoFuture for &Event {
     type Output = Result<()>;
     type IntoFuture = Pending<()>;

@@ -11,9 +11,15 @@ use crate::host::error::{Error, Result};
 use crate::host::order::history::Access;
 use crate::host::order::recording::{Step, operations, summarise};
 
-/// Launches, fills and copies that are queued as one, from [`Device::graph`](crate::Device::graph).
+/// A CUDA graph (`cudaGraphExec_t`): launches, fills and copies that are recorded once with
+/// [`Device::graph`](crate::Device::graph), and replayed with one driver call.
 ///
-/// It keeps its buffers and kernels alive. Between replays its buffers are used like any others.
+/// The steps run one after another. The graph keeps its buffers and kernels alive, and between replays you can use
+/// the buffers as usual. A panic in a replay poisons every buffer that the graph writes.
+///
+/// The driver's graph is built node by node, without stream capture, so other threads cannot invalidate a
+/// recording. A [programmatic](crate::Grid::programmatic) launch in a graph overlaps its predecessor only with a
+/// driver for CUDA 12.3 or later.
 ///
 /// ```
 /// let device = warpsmith::Device::best()?;
@@ -28,15 +34,16 @@ use crate::host::order::recording::{Step, operations, summarise};
 /// assert_eq!(b.download()?, [9, 9]);
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
+#[doc(alias("cudaGraph_t", "cudaGraphExec_t", "CUgraph"))]
 pub struct Graph {
     executable: Box<dyn backend::Graph>,
     steps: Vec<Step>,
-    /// What a replay does to memory.
+    /// The memory that a replay reads and writes.
     accesses: Vec<Access>,
     queue: Arc<Queue>,
 }
 
-/// Ends this thread's recording, even if the closure panics.
+/// A guard that ends this thread's recording, even if the closure panics.
 struct Session<'a>(&'a Context);
 
 impl Session<'_> {
@@ -66,7 +73,9 @@ impl Graph {
         })
     }
 
-    /// Queues all the steps, in order. A panic in one comes back from the next wait or download.
+    /// Queues all the steps in order, like `cudaGraphLaunch`. A kernel's panic is returned by the next wait or
+    /// download.
+    #[doc(alias = "cudaGraphLaunch")]
     pub fn replay(&mut self) -> Result<()> {
         let queue = &self.queue;
         let state = queue.context.lock_to("replay a graph")?;
@@ -92,16 +101,18 @@ impl Graph {
         self.steps.len()
     }
 
-    /// Records all the steps again, with every check made again. Replays that are queued keep the
-    /// old steps, and so does the graph after an error.
+    /// Records all the steps again, like `cudaGraphExecUpdate`, and repeats every check. Replays that are already
+    /// queued keep the old steps. After an error, the graph is unchanged.
     ///
-    /// Where only parameters have changed, the driver updates its graph in place.
+    /// If only arguments have changed, the driver updates its graph in place.
+    #[doc(alias = "cudaGraphExecUpdate")]
     pub fn update(&mut self, work: impl FnOnce() -> Result<()>) -> Result<()> {
         let steps = record_steps(&self.queue, work)?;
         self.install(steps)
     }
 
     /// Like [`update`](Self::update), but replaces only step number `index` with what `work` records.
+    #[doc(alias = "cudaGraphExecKernelNodeSetParams")]
     pub fn update_step(&mut self, index: usize, work: impl FnOnce() -> Result<()>) -> Result<()> {
         let count = self.steps.len();
         if index >= count {

@@ -27,7 +27,8 @@ use super::order::history::Access;
 use super::order::spans::Span;
 use waiter::Waiter;
 
-/// One stream of a context. What is made on it keeps it alive, and it keeps the context alive.
+/// One stream of a context. Buffers and other objects that are made on it keep it alive, and it keeps the context
+/// alive.
 pub struct Queue {
     pub stream: Arc<dyn Stream>,
     pub lane: usize,
@@ -35,15 +36,17 @@ pub struct Queue {
     pub fault_record: u64,
     pub context: Arc<Context>,
     pub waiter: Waiter,
-    /// A framework's streams, which are kept from one call to the next. The context cannot hold them, as they hold it.
+    /// The framework's streams that this queue has borrowed, kept between calls. They are not in the context,
+    /// because they refer to the context, and that would be a reference cycle.
     pub borrowed: Mutex<Vec<Arc<Queue>>>,
 }
 
-/// While this lives, a host thread copies to or from an allocation, and no graph that uses it replays.
+/// A guard for a host thread's copy to or from an allocation. While it lives, graphs that use the allocation wait
+/// to replay.
 pub struct Lent<'a> {
     context: &'a Context,
     access: Access,
-    /// The last operation before it.
+    /// The number of the last operation that was queued before the copy.
     number: u64,
 }
 
@@ -96,11 +99,11 @@ impl Queue {
         Self::new(context.clone(), stream, priority)
     }
 
-    /// As [`add_borrowed`](Self::add_borrowed), but the queue is made only once, and is kept.
+    /// Like [`add_borrowed`](Self::add_borrowed), but makes the queue only once for each stream, and keeps it.
     ///
     /// # Safety
     ///
-    /// Likewise.
+    /// The stream must belong to this context, and live as long as the result of `owner`.
     pub unsafe fn borrow(
         self: &Arc<Self>,
         stream: Handle,
@@ -143,9 +146,9 @@ impl Queue {
             pattern: Cow::Borrowed(&[0]),
             bytes: size,
         };
-        // Another library's stream may be busy, or in a capture.
+        // Clear the record on the idle stream, because another library's stream may be busy or being captured.
         let idle = &queue.context.idle;
-        // SAFETY: the fill is waited for.
+        // SAFETY: the fill covers only the new record, and is waited for below.
         unsafe { idle.enqueue(&blank)? };
         idle.synchronize()?;
         Ok(Arc::new(queue))
@@ -181,8 +184,8 @@ impl Queue {
         self.context.collect(self.stream.wait(), end)
     }
 
-    /// Makes memory ready for a copy by the host. To read it, that includes this stream's faults,
-    /// and those of the streams that wrote it.
+    /// Waits until the host can copy to or from this memory. Before a read, it also waits for this stream, and
+    /// returns any fault of this stream or of the streams that wrote the memory.
     pub fn lend_to_host(&self, access: &Access) -> Result<Lent<'_>> {
         let (context, allocation) = (&*self.context, access.allocation);
         self.stream.refuse_capture()?;
@@ -230,7 +233,8 @@ impl Drop for Queue {
                 "warpsmith: nothing collected this error: {error}"
             );
         }
-        // SAFETY: the stream has been waited for, and no graph of it is left.
+        // SAFETY: the stream has been waited for, and no graph that refers to the record is left, since a graph
+        // holds its queue.
         unsafe { self.context.backend.free(self.fault_record) };
     }
 }

@@ -17,47 +17,61 @@ use crate::host::error::{Error, Result};
 use crate::host::lock::lock;
 use crate::host::order::schedule::Point;
 
-/// The result of queued work, as a future for any executor: from [`Buffer::download_async`](crate::Buffer::download_async),
-/// [`Device::synchronize_async`](crate::Device::synchronize_async), or awaiting an [`Event`](crate::Event) or a
-/// [`Transfer`](crate::Transfer).
+/// A future for the result of queued work, which works with any executor.
 ///
-/// It borrows nothing, and the work goes on whether or not it is polled. A kernel's panic is its error. It can be
-/// dropped or forgotten at any time, and the panic then comes back from the stream's next wait.
+/// It comes from [`Buffer::download_async`](crate::Buffer::download_async) or
+/// [`Device::synchronize_async`](crate::Device::synchronize_async), or from awaiting an [`Event`](crate::Event) or
+/// a [`Transfer`](crate::Transfer). It borrows nothing, and the work goes on whether or not it is polled. If a
+/// kernel panics, the future returns the error. You can drop or forget it at any time, and the stream's next wait
+/// then returns the panic.
 ///
-/// Once a device has used another library's stream, dropping one may wait for its work, so that nothing of it uses
-/// that stream or its context later. One that is forgotten still does, so their owner must then never destroy them.
+/// # Cost
+///
+/// Each stream or event that is being awaited has one helper thread. The thread sleeps in the driver on a blocking
+/// event, wakes the task, and exits after a second with nothing to wait for.
+///
+/// An awaited download goes through pinned memory. The device keeps up to 256 MiB of that for later downloads, so
+/// only the first download of each size pays to allocate it.
+///
+/// # Another library's streams
+///
+/// Once a device has used another library's stream, dropping a future may wait for its work. The library can then
+/// safely destroy the stream or its context. A forgotten future goes on using both, so their owner must then never
+/// destroy them.
+#[doc(alias("Future", "async"))]
 #[must_use = "it gives the result, and any kernel's panic, only when it is awaited"]
 pub struct Pending<T> {
     progress: Arc<Mutex<Progress<T>>>,
-    /// The waiter takes it out, and holds the lock while it runs.
+    /// The waiter's thread takes the job out of here, and holds the lock while the job runs.
     job: Arc<Mutex<Option<Job>>>,
     context: Weak<Context>,
 }
 
-/// Waits, stores the result, and gives the task to wake.
+/// Waits for the work, stores the result, and returns the waker of the task to wake.
 type Job = Box<dyn FnOnce() -> Option<Waker> + Send>;
 
 enum Progress<T> {
     Waiting(Option<Waker>),
-    /// Collecting a fault takes it from its stream, so that is left to whoever wants the result.
+    /// The work has ended, and the closure gives the result. It runs only when the future is polled, because it
+    /// takes any fault from the stream, and a dropped future must leave the fault there.
     Ended(Box<dyn FnOnce() -> Result<T> + Send>),
     Taken,
 }
 
-/// A point in the device's work, for which a thread can wait asleep.
+/// A point in the device's work that a thread can wait for without spinning.
 pub struct Mark {
     pub event: Arc<dyn Event>,
-    /// The work that has ended by then, if any is promised.
+    /// The work that has ended when the event fires, if that is known.
     pub point: Option<Point>,
     /// A stream that was made only to record the event.
     pub _relay: Option<Arc<dyn Stream>>,
-    /// Keeps the fault on its stream until it is collected.
+    /// Keeps the stream, and with it any fault, alive until the result is collected.
     pub _queue: Option<Arc<Queue>>,
     pub context: Arc<Context>,
 }
 
 impl Queue {
-    /// The end of what is queued.
+    /// A mark at the end of the work that is queued so far.
     pub fn mark(self: &Arc<Self>) -> Result<Mark> {
         self.stream.refuse_capture()?;
         let event = self.context.backend.blocking_event()?;
@@ -74,7 +88,7 @@ impl Queue {
 }
 
 impl Mark {
-    /// Sleeps until it is passed, and finds the faults before it.
+    /// Sleeps until the mark is reached, and checks the work before it for faults.
     fn wait(&self) -> Result<()> {
         let waited = self.event.synchronize();
         (self.point).map_or(waited.clone(), |point| self.context.conclude(waited, point))
@@ -96,7 +110,8 @@ impl<T: 'static> Pending<T> {
         }
     }
 
-    /// Once `mark` is passed, `waiter` calls `prepare`. What that returns gives the result, if there was no fault.
+    /// A future that completes after `mark`. The waiter's thread then calls `prepare`. If there was no fault,
+    /// polling calls the closure that `prepare` returned, to get the result.
     pub(in crate::host) fn after<F: FnOnce() -> Result<T> + Send + 'static>(
         mark: Result<Mark>,
         waiter: &Waiter,
@@ -121,7 +136,7 @@ impl<T: 'static> Pending<T> {
         waiter.run(Box::new(move || {
             let mut running = lock(&queued);
             let waker = running.take().and_then(|job| job());
-            // Waking a task may drop it, and this future with it.
+            // Unlock first: waking a task may drop this future, whose destructor takes the same lock.
             drop(running);
             if let Some(waker) = waker {
                 waker.wake();
@@ -137,7 +152,8 @@ impl<T: 'static> Pending<T> {
 
 impl<T> Drop for Pending<T> {
     fn drop(&mut self) {
-        // The job and its result hold queues, whose streams another library may destroy once this has returned.
+        // Drop the job and its result now. They hold queues, whose streams another library may destroy once this
+        // returns.
         if (self.context.upgrade()).is_some_and(|it| it.has_foreign_streams.load(Relaxed)) {
             let job = lock(&self.job).take();
             let result = replace(&mut *lock(&self.progress), Progress::Taken);

@@ -1,7 +1,7 @@
-//! A thread that sleeps in the driver, so that an executor's threads need not.
+//! A helper thread that blocks in the driver, so that an executor's threads do not have to.
 //!
-//! A callback from `cuLaunchHostFunc` would need no thread of ours. But the driver never calls it once the context is
-//! ruined, which would leave the task asleep for good, and it holds up the stream's later work.
+//! A `cuLaunchHostFunc` callback would need no thread, but has two problems. The driver never calls it after a
+//! sticky error, which would leave the task asleep for ever. It also delays the stream's later work.
 
 use core::panic::AssertUnwindSafe;
 use core::time::Duration;
@@ -12,7 +12,7 @@ use std::{panic, thread};
 
 use crate::host::lock::lock;
 
-/// How long the thread stays after its last job, so that a loop does not start one in each round.
+/// How long the thread stays after its last job, so that a loop does not start a new thread in each iteration.
 const LINGER: Duration = Duration::from_secs(1);
 
 /// Runs jobs in order, on a thread that exists only while there are any.
@@ -38,7 +38,7 @@ impl Waiter {
             let (shared, builder) = (self.0.clone(), thread::Builder::new());
             let spawned = (builder.name("warpsmith-wait".to_owned())).spawn(move || shared.work());
             if spawned.is_err() {
-                // With no thread to be had, blocking is the only way to the result.
+                // No thread could be started, so the only way to get the result is to block here.
                 drop(jobs);
                 return job();
             }

@@ -11,11 +11,11 @@ pub mod status {
     pub const NO_DEVICE: u32 = 100;
     pub const NOT_READY: u32 = 600;
     pub const NOT_SUPPORTED: u32 = 801;
-    /// The driver will not run this launch, and nothing has come of it: an invalid value, too many registers, too
-    /// many blocks to be resident, or an invalid cluster.
+    /// The errors with which the driver rejects a launch without any effect: an invalid value, too many registers,
+    /// too many blocks to be resident, or an invalid cluster.
     pub const REFUSALS: [u32; 4] = [INVALID_VALUE, 701, 720, 912];
     pub const GRAPH_EXEC_UPDATE_FAILURE: u32 = 910;
-    /// The errors after which the context is of no more use.
+    /// The sticky errors, after which the context is unusable.
     pub const STICKY: [u32; 13] = [
         226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911,
     ];
@@ -277,11 +277,11 @@ pub struct KernelNode {
     pub shared_bytes: c_uint,
     pub parameters: *mut *mut c_void,
     pub extra: *mut *mut c_void,
-    /// They are read only if there is no function.
+    /// The driver reads these only if `function` is null.
     pub kernel_and_context: [Handle; 2],
 }
 
-/// `CUgraphEdgeData`: the port that it comes from, the one that it goes to, its type, and zeros.
+/// `CUgraphEdgeData`: the source port, the destination port, the dependency type, and reserved zeros.
 #[repr(C)]
 pub struct Edge([u8; 8]);
 

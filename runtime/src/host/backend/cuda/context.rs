@@ -1,4 +1,4 @@
-//! A GPU's context, and the rules for waiting on it and for giving things back to it.
+//! A GPU's `CUcontext`, with the rules for making calls in it, waiting for its work and releasing its objects.
 
 use core::ffi::c_int;
 use core::mem::take;
@@ -19,18 +19,19 @@ pub struct Context {
     pub handle: Handle,
     /// Set if the context is another library's.
     _owner: Option<Owner>,
-    /// The streams that run our work, and whether each is another library's. Waiting for the whole context would
-    /// break that library's capture.
+    /// The streams that run our work, and whether each is another library's. We wait for these one by one, because
+    /// waiting for the whole context would invalidate another library's capture.
     pub streams: Mutex<Vec<(Handle, bool)>>,
     /// The modules that were dropped during a capture.
     kept_modules: Mutex<Vec<Handle>>,
-    /// Set once a wait has failed for good, after which work may still use anything.
+    /// Set when a wait has failed and so has its fallback. Work may then still be using any object, so nothing more
+    /// is freed.
     unsure: AtomicBool,
 }
 
 impl Context {
-    /// A GPU's primary context. As in CUDA's runtime, it is retained once and for good: releasing it
-    /// would destroy it, and making it again takes a large part of a second.
+    /// A GPU's primary context. As in CUDA's runtime, it is retained once and never released. Releasing it would
+    /// destroy it, and creating it again takes a large part of a second.
     pub fn primary(driver: &'static Driver, device: c_int) -> Result<Self> {
         static RETAINED: Mutex<BTreeMap<c_int, Handle>> = Mutex::new(BTreeMap::new());
         let handle = match lock(&RETAINED).entry(device) {
@@ -63,7 +64,8 @@ impl Context {
         }
     }
 
-    /// The only way to the driver, so that no call is made under another context or none.
+    /// Makes the context current, and returns the driver. This is the only access to the driver, so every call runs
+    /// in the right context.
     #[inline]
     pub fn bind(&self) -> Result<&'static Driver> {
         // SAFETY: the context is alive.
@@ -71,20 +73,22 @@ impl Context {
         Ok(self.driver)
     }
 
-    /// Makes a call that allocates, frees, loads or waits. While another library captures a stream, the driver bans
-    /// those unless the thread relaxes that rule. None of ours is a part of what the library's graph must repeat.
+    /// Makes a call that allocates, frees, loads or waits, in the relaxed capture mode. In the other modes, the
+    /// driver forbids such calls while another library captures a stream. Relaxing is safe, because the library's
+    /// graph never needs to repeat our calls.
     pub fn relaxed<T>(&self, call: impl FnOnce(&Driver) -> Result<T>) -> Result<T> {
         let (driver, mut mode) = (self.bind()?, CAPTURE_MODE_RELAXED);
         // SAFETY: the pointer is to a local.
         let mut exchange = || unsafe { driver.cuThreadExchangeStreamCaptureMode(&mut mode) };
         exchange().or_else(|_| exchange())?;
         let result = call(driver);
-        // What the call has made must not be lost to an error here.
+        // Ignore an error in restoring the mode, because returning it would leak whatever the call has created.
         let _ = exchange().or_else(|_| exchange());
         result
     }
 
-    /// Makes a call that waits. If it fails and the work may be going on, waits in another way.
+    /// Makes a call that waits. If the call fails while the work may still be running, waits for the whole context
+    /// instead.
     pub fn wait(&self, call: impl FnOnce(&Driver) -> Result<()>) -> Result<()> {
         let result = self.relaxed(call);
         // SAFETY: the context is current.
@@ -100,8 +104,9 @@ impl Context {
         self.wait(|driver| unsafe { driver.cuStreamSynchronize(stream) })
     }
 
-    /// Unloads a module after all our work. A stream in a capture cannot be waited for, and its graph may have the
-    /// module's kernels, so then the module stays until this is dropped.
+    /// Unloads a module after waiting for all our streams. If a stream is being captured, the module stays loaded
+    /// until the context is dropped, because that stream cannot be waited for and its graph may use the module's
+    /// kernels.
     ///
     /// # Safety
     ///
@@ -114,11 +119,11 @@ impl Context {
             return lock(&self.kept_modules).push(module);
         }
         for &(stream, _) in &*streams {
-            // A lost context reports itself at the next call.
+            // The error can be ignored: if the context is lost, the next call reports that too.
             let _ = self.wait_for_stream(stream);
         }
         drop(streams);
-        // SAFETY: the caller's promise, and no launch of it is left.
+        // SAFETY: the caller's promise, and all launches of the module's kernels have ended.
         self.release(|driver| unsafe { driver.cuModuleUnload(module) });
     }
 
@@ -126,10 +131,11 @@ impl Context {
         self.unsure.load(Ordering::Relaxed)
     }
 
-    /// Gives back something that no work uses any more. If that cannot be known, it is leaked.
+    /// Releases an object that no work uses any more. If a failed wait has left that in doubt, the object is leaked
+    /// instead.
     pub fn release(&self, call: impl Fn(&Driver) -> Result<()>) {
         let attempt = || self.relaxed(&call);
-        // A destructor has nobody to tell of a refusal, so it tries once more.
+        // A destructor cannot report an error, so retry once and then give up.
         if !self.is_unsure() && was_refused(&attempt()) {
             let _ = attempt();
         }
@@ -140,7 +146,7 @@ impl Drop for Context {
     fn drop(&mut self) {
         let kept = take(&mut *lock(&self.kept_modules));
         for module in kept {
-            // SAFETY: that held when it was kept.
+            // SAFETY: no function of the module was left when `unload` put it in this list.
             unsafe { self.unload(module) };
         }
     }

@@ -1,7 +1,8 @@
 //! The raw driver calls.
 //!
-//! cudarc finds and opens the library. The calls are declared here because its own panic on a missing
-//! symbol, and return a closed enum, for which a newer driver's error code would be undefined behaviour.
+//! cudarc finds and opens the library, but the calls are declared here. cudarc's own declarations panic on a
+//! missing symbol, and return a closed enum, for which an error code of a newer driver would be undefined
+//! behaviour.
 #![allow(non_snake_case, reason = "these are the driver's names")]
 
 use core::ffi::{CStr, c_char, c_int, c_uint, c_void};
@@ -56,7 +57,7 @@ macro_rules! calls {
 
             $(pub unsafe fn $newer(&self, $($newer_argument: $newer_ty),*) -> Result<()> {
                 let call = self.$newer.ok_or(Error::MissingCall(stringify!($newer)))?;
-                // SAFETY: likewise.
+                // SAFETY: the caller keeps the driver's rules for this call.
                 self.check(stringify!($newer), unsafe { call($($newer_argument),*) })
             })*
         }
@@ -161,7 +162,8 @@ calls! {
     );
     fn cuLaunchKernelEx(config: *const LaunchConfig, function: Handle, parameters: *mut *mut c_void, extra: *mut *mut c_void);
 
-    // The first is deprecated, the second is only for sm_90 and later, and the others came with CUDA 12.3 and 12.4.
+    // A driver may lack these. The first is deprecated, the second is only for sm_90 and later, and the others came
+    // with CUDA 12.3 and 12.4.
     optional {
         fn cuFuncSetSharedMemConfig(function: Handle, config: c_uint);
         fn cuTensorMapEncodeTiled(
@@ -198,7 +200,7 @@ unsafe fn symbol<F: Copy>(library: &'static Library, name: &str) -> Result<F> {
 }
 
 impl Driver {
-    /// The initialised driver. [`Error::NoGpu`] means that there is none, and no other error does.
+    /// The initialised driver. The error is [`Error::NoGpu`] exactly when the machine has no driver or no GPU.
     pub fn get() -> Result<&'static Self> {
         static DRIVER: OnceLock<Result<Driver>> = OnceLock::new();
         DRIVER
@@ -228,7 +230,7 @@ impl Driver {
         Ok(driver)
     }
 
-    /// Whether the edges of a graph can be other than ordinary ones.
+    /// Whether the driver supports graph edges with data, which a programmatic launch in a graph needs.
     pub fn has_edge_data(&self) -> bool {
         self.cuGraphAddDependencies_v2.is_some()
     }
@@ -280,7 +282,7 @@ fn library() -> Option<&'static Library> {
         .as_ref()
 }
 
-/// What a call stores through its pointer, which is to a local.
+/// Calls `call` with a pointer to a local variable, and returns the value that it stores there.
 pub fn get<T: Default>(call: impl FnOnce(*mut T) -> Result<()>) -> Result<T> {
     let mut value = T::default();
     call(&mut value).map(|()| value)
@@ -294,7 +296,7 @@ pub fn code(error: &Error) -> Option<u32> {
     }
 }
 
-/// `None`, where the call failed with the code that is `expected` of it.
+/// Turns a failure with the error code `expected` into `None`.
 pub fn unless<T>(expected: u32, result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(error) if code(&error) == Some(expected) => Ok(None),
@@ -302,8 +304,8 @@ pub fn unless<T>(expected: u32, result: Result<T>) -> Result<Option<T>> {
     }
 }
 
-/// `None`, where there is no room. The driver calls a size that is far too
-/// large invalid, and the size is the only argument of ours that can be.
+/// Turns a failed allocation into `None`. That includes `INVALID_VALUE`, which the driver returns for a size that
+/// is far too large; no other argument of ours can be invalid.
 pub fn unless_too_large<T>(allocated: Result<T>) -> Result<Option<T>> {
     let allocated = unless(status::OUT_OF_MEMORY, allocated);
     Ok(unless(status::INVALID_VALUE, allocated)?.flatten())

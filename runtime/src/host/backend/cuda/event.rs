@@ -41,7 +41,7 @@ impl Event for CudaEvent {
     }
 
     fn record(&self, stream: &dyn Stream) -> Result<()> {
-        // SAFETY: both are live.
+        // SAFETY: the event and the stream are live.
         unsafe {
             self.context
                 .bind()?
@@ -50,7 +50,7 @@ impl Event for CudaEvent {
     }
 
     fn hold_back(&self, stream: &dyn Stream) -> Result<()> {
-        // SAFETY: both are live.
+        // SAFETY: the event and the stream are live.
         unsafe {
             self.context
                 .bind()?
@@ -71,7 +71,7 @@ impl Event for CudaEvent {
 
     fn since(&self, start: &dyn Event) -> Result<Duration> {
         let driver = self.context.bind()?;
-        // SAFETY: both are live.
+        // SAFETY: both events are live.
         let milliseconds =
             get(|time| unsafe { driver.cuEventElapsedTime(time, start.handle(), self.handle) })?;
         Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())

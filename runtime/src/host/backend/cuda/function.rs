@@ -21,7 +21,7 @@ use crate::host::backend::function::{
 use crate::host::backend::handle::Handle;
 use crate::host::error::Result;
 
-/// All that a caller can set, and the two through which a kernel reports a panic.
+/// The caller's parameters, and the two hidden ones through which a kernel reports a panic.
 const MOST_PARAMETERS: usize = MAX_PARAMETERS + 2;
 
 /// Room for a pointer to each parameter.
@@ -33,7 +33,7 @@ pub struct CudaFunction {
     /// Where each parameter starts in the bytes of a launch.
     offsets: Vec<usize>,
     attributes: FunctionAttributes,
-    /// Whether it may have more shared memory than the default.
+    /// Whether the function has opted in to more shared memory than the default limit.
     opted_in: AtomicBool,
 }
 
@@ -61,9 +61,9 @@ impl CudaFunction {
         })
     }
 
-    /// The driver, once the function may have this much dynamic shared memory.
+    /// Returns the driver, after opting in to more shared memory if a launch with `shared_bytes` needs that.
     ///
-    /// The limit belongs to the function and not to a launch, so it is raised once, as far as it goes.
+    /// The limit belongs to the function and not to a launch, so it is raised once, to the device's maximum.
     #[inline]
     pub fn bind(&self, shared_bytes: usize) -> Result<&'static Driver> {
         let driver = self.module.context.bind()?;
@@ -78,14 +78,15 @@ impl CudaFunction {
         Ok(driver)
     }
 
-    /// The list that the driver calls `kernelParams`. With it the driver lays the parameters out itself:
-    /// where one aligned above 16 bytes goes depends on the GPU.
+    /// Builds the driver's `kernelParams`: a pointer into `bytes` for each parameter. With this form the driver
+    /// lays out the parameters itself, which matters because the offset of a parameter aligned to more than 16
+    /// bytes depends on the GPU.
     #[inline]
     pub fn point_into(&self, bytes: &[u8], pointers: &mut Pointers) -> *mut *mut c_void {
         assert!(self.offsets.len() <= MOST_PARAMETERS);
         let list = pointers.as_mut_ptr().cast::<*mut c_void>();
         for (index, &offset) in self.offsets.iter().enumerate() {
-            // SAFETY: the list has room for them all.
+            // SAFETY: the assertion above shows that the list has room for every parameter.
             unsafe {
                 list.add(index)
                     .write(bytes[offset..].as_ptr().cast_mut().cast())
@@ -99,7 +100,7 @@ impl CudaFunction {
     }
 }
 
-/// A function shares its module, so it is the shared module that hands one out.
+/// Implemented for the `Arc`, because each function holds a reference to its module.
 impl Module for Arc<CudaModule> {
     fn global(&self, name: &str) -> Result<(u64, usize)> {
         self.variable(name)
@@ -197,11 +198,12 @@ impl Function for CudaFunction {
                 attributes: attributes.as_slice().as_ptr(),
                 attribute_count: attributes.as_slice().len() as u32,
             };
-            // SAFETY: the driver copies all of it before it returns; the caller vouches for the parameters.
+            // SAFETY: the driver copies the configuration and the parameters before it returns, and the caller
+            // vouches for the parameters.
             unsafe { driver.cuLaunchKernelEx(&config, self.handle, pointers, null_mut())? };
         } else {
             let ([gx, gy, gz], [bx, by, bz]) = (grid, block);
-            // SAFETY: likewise.
+            // SAFETY: the driver copies the parameters before it returns, and the caller vouches for them.
             unsafe {
                 driver.cuLaunchKernel(
                     self.handle,

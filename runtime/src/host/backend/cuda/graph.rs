@@ -1,4 +1,4 @@
-//! A graph of the driver, and the executable that is made of it.
+//! A `CUgraph`, and the `CUgraphExec` that is instantiated from it.
 
 use std::prelude::rust_2024::*;
 use std::sync::Arc;
@@ -15,9 +15,9 @@ use crate::host::error::Result;
 
 pub struct CudaGraph {
     context: Arc<Context>,
-    /// There is none while there is nothing to do.
+    /// `None` if the graph has no work.
     executable: Option<Owned>,
-    /// They keep their modules loaded.
+    /// The recorded operations, which keep their modules loaded.
     operations: Vec<Operation<'static>>,
 }
 
@@ -58,19 +58,20 @@ impl CudaGraph {
         // SAFETY: the flags must be zero.
         let handle = get(|graph| unsafe { driver.cuGraphCreate(graph, 0) })?;
         let graph = self.own(handle, Driver::cuGraphDestroy);
-        // SAFETY: the graph is new, and is still ours when the chain ends.
+        // SAFETY: the graph is new and empty, and outlives the chain.
         let mut chain = unsafe { Chain::new(&self.context, handle) };
         (operations.iter()).try_for_each(|operation| chain.add(operation))?;
         Ok(graph)
     }
 
-    /// Changes the executable in place, which the driver allows if the steps are of the same kinds.
+    /// Tries to update the executable in place, and returns whether that worked. The driver allows it if the steps
+    /// are of the same kinds.
     fn patch(&self, graph: &Owned) -> Result<bool> {
         let Some(executable) = &self.executable else {
             return Ok(false);
         };
         let driver = self.context.bind()?;
-        // SAFETY: both are live, and a replay that is queued keeps its old parameters.
+        // SAFETY: the executable and the graph are live, and a replay that is queued keeps its old parameters.
         let result = get::<UpdateResult>(|result| unsafe {
             driver.cuGraphExecUpdate_v2(executable.handle, graph.handle, result)
         });
@@ -78,8 +79,9 @@ impl CudaGraph {
     }
 }
 
-/// The driver does not promise to update these in place. A kernel that kept the old one's leave to start
-/// early would race with its predecessor.
+/// The launch attributes of the steps. The driver does not promise to update these in place, so any change needs a
+/// new executable. Otherwise a kernel could inherit the old kernel's programmatic launch, and race with its
+/// predecessor.
 fn attributes(operations: &[Operation]) -> impl Iterator<Item = impl PartialEq + use<>> {
     operations.iter().filter_map(|operation| match operation {
         Operation::Launch { config, .. } => Some((

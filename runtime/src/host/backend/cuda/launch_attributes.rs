@@ -9,7 +9,7 @@ pub struct LaunchAttributes {
 }
 
 impl LaunchAttributes {
-    /// Whether there are any. It is cheaper than making the list.
+    /// Whether the launch has any attributes. This is cheaper than building the list.
     #[inline]
     pub fn are_needed(config: &Config) -> bool {
         config.cluster.is_some()
@@ -17,7 +17,7 @@ impl LaunchAttributes {
             || numbers(config).iter().any(|&(_, number)| number != 0)
     }
 
-    /// Those that are not at their defaults.
+    /// The launch's attributes that differ from their defaults.
     pub fn of(config: &Config) -> Self {
         let blank = LaunchAttribute {
             id: Id::Ignore,
@@ -57,7 +57,7 @@ impl LaunchAttributes {
     }
 }
 
-/// The attributes that are one number, which is zero by default.
+/// The attributes whose value is a single number, with a default of zero.
 #[inline]
 fn numbers(config: &Config) -> [(Id, i32); 4] {
     let policy = match config.cluster_policy {

@@ -1,13 +1,13 @@
-//! Breaks a fill or a copy into the pieces that the driver has, for a stream or for a graph.
+//! Breaks a fill or a copy into the primitive operations that the driver offers, for a stream or for a graph.
 
 use super::abi::status;
 use super::driver::unless;
 use crate::host::backend::operation::RowCopy;
 use crate::host::error::Result;
 
-/// Takes pieces of work, which run in the order of the calls.
+/// A destination for primitive fills and copies, which run in the order of the calls: a stream or a graph.
 ///
-/// Each method is safe if its memory is allocated for as long as that work can run.
+/// The caller of each method must keep the memory allocated for as long as the work can run.
 pub trait Pieces {
     unsafe fn set_bytes(&mut self, to: u64, byte: u8, count: usize) -> Result<()>;
     unsafe fn set_words(&mut self, to: u64, word: u32, count: usize) -> Result<()>;
@@ -15,8 +15,9 @@ pub trait Pieces {
     unsafe fn copy_rows(&mut self, rows: &RowCopy) -> Result<()>;
 }
 
-/// The driver repeats bytes and aligned words. A longer pattern is spelled out once and then doubled,
-/// which needs no host memory, so a graph can hold it.
+/// Fills memory with a repeated pattern. The driver can repeat only a byte or an aligned 32-bit word. A longer
+/// pattern is written once, in runs of equal bytes, and then doubled by copies. That needs no host memory, so a
+/// graph can hold it.
 ///
 /// # Safety
 ///
@@ -24,7 +25,7 @@ pub trait Pieces {
 pub unsafe fn fill(pieces: &mut impl Pieces, to: u64, pattern: &[u8], bytes: usize) -> Result<()> {
     let (words, rest) = pattern.as_chunks::<4>();
     let in_words = rest.is_empty() && to.is_multiple_of(4);
-    // SAFETY: all of it is within the `bytes` at `to`, and the two ranges of a copy lie side by side.
+    // SAFETY: every fill and copy stays within the `bytes` at `to`, and the two ranges of a copy do not overlap.
     unsafe {
         if pattern.iter().all(|&byte| byte == pattern[0]) {
             return pieces.set_bytes(to, pattern[0], bytes);
@@ -52,7 +53,7 @@ pub unsafe fn fill(pieces: &mut impl Pieces, to: u64, pattern: &[u8], bytes: usi
 pub unsafe fn copy(pieces: &mut impl Pieces, rows: &RowCopy) -> Result<()> {
     // SAFETY: the caller's promise.
     unsafe {
-        // The driver may refuse any pitch that it did not choose itself.
+        // The driver may refuse any pitch that it did not choose itself. In that case, copy row by row.
         if rows.count > 1 && unless(status::INVALID_VALUE, pieces.copy_rows(rows))?.is_some() {
             return Ok(());
         }

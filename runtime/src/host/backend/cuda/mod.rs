@@ -56,7 +56,7 @@ pub fn count() -> Result<usize> {
         .ok_or_else(driver::no_device)
 }
 
-/// Whether this code of a launch means only that the driver will not run it.
+/// Whether this error code only means that the driver rejected a launch, without any other effect.
 pub fn is_refusal(code: u32) -> bool {
     abi::status::REFUSALS.contains(&code)
 }
@@ -124,7 +124,7 @@ impl Cuda {
         let driver = self.context.bind()?;
         // SAFETY: the caller's promise.
         unsafe {
-            // The driver does not promise to answer this during a capture.
+            // The driver may not report a stream's priority during a capture.
             let priority = match stream::is_capturing(driver, stream)? {
                 true => 0,
                 false => get(|priority| driver.cuStreamGetPriority(stream, priority))?,
@@ -180,7 +180,8 @@ impl Backend for Cuda {
 
     fn reserve_stack(&self, bytes: usize) -> Result<()> {
         const STACK_SIZE: i32 = 0;
-        // Devices share a context, and none may lower what another has just raised.
+        // Several devices can share a context. The lock keeps one from lowering the limit that another has just
+        // raised.
         static RAISING: std::sync::Mutex<()> = std::sync::Mutex::new(());
         let (_turn, driver) = (lock(&RAISING), self.context.bind()?);
         // SAFETY: the pointer is to a local, and the driver waits for running kernels before it changes a limit.
@@ -215,7 +216,8 @@ impl Backend for Cuda {
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<Option<NonNull<u8>>> {
-        // SAFETY: the context is current. With no flags, the host reads it at full speed.
+        // SAFETY: the context is current. With no flags the memory is not write-combined, so the host reads it at
+        // full speed.
         let start = self.context.relaxed(|driver| unsafe {
             unless_too_large(get(|start| driver.cuMemHostAlloc(start, bytes, 0)))
         });
@@ -263,7 +265,8 @@ impl Backend for Cuda {
 
     fn load(&self, ptx: &str) -> Result<Box<dyn Module>> {
         let text = std::ffi::CString::new(ptx).map_err(|error| Error::Module(error.to_string()))?;
-        // SAFETY: the text has been read as PTX, so the driver takes it for no binary, and it ends in a NUL.
+        // SAFETY: the text has been parsed as PTX, so the driver cannot mistake it for a binary, and it ends in a
+        // NUL.
         Ok(Box::new(unsafe {
             CudaModule::load(&self.context, &self.properties, text.as_bytes_with_nul())?
         }))

@@ -21,9 +21,9 @@ const LOG_BYTES: usize = 16 * 1024;
 pub struct CudaModule {
     pub context: Arc<Context>,
     handle: Handle,
-    /// The shared memory that a block gets without opting in, and with.
+    /// The limits on a block's shared memory, without and with the opt-in.
     pub shared_limits: [usize; 2],
-    /// A hash of what it was loaded from.
+    /// A hash of the PTX or cubin that the module was loaded from.
     pub digest: u64,
 }
 
@@ -37,7 +37,7 @@ impl CudaModule {
         image: &[u8],
     ) -> Result<Arc<Self>> {
         let mut log = vec![0u8; LOG_BYTES];
-        // The last is off by default. It has the driver keep the `.loc` lines, for profilers.
+        // `JIT_GENERATE_LINE_INFO` is off by default. It makes the driver keep the `.loc` lines, for profilers.
         let mut options = [JIT_ERROR_LOG, JIT_ERROR_LOG_SIZE, JIT_GENERATE_LINE_INFO];
         let mut values = [log.as_mut_ptr().expose_provenance(), LOG_BYTES, 1];
         let count = options.len() as u32;
@@ -86,7 +86,8 @@ impl CudaModule {
         functions.into_iter().map(describe).collect()
     }
 
-    /// A binary gives only offsets and sizes, and no count but by refusing the index after the last.
+    /// The parameters of a kernel in a cubin. The driver gives only their offsets and sizes. It has no call for
+    /// their number, so this asks until an index is refused.
     fn parameters(&self, function: Handle) -> Result<Vec<Parameter>> {
         let (driver, mut parameters) = (self.context.bind()?, Vec::new());
         loop {
@@ -131,7 +132,7 @@ impl CudaModule {
 
 impl Drop for CudaModule {
     fn drop(&mut self) {
-        // SAFETY: each function holds its module.
+        // SAFETY: each function holds a reference to its module, so no function is left.
         unsafe { self.context.unload(self.handle) };
     }
 }

@@ -1,7 +1,7 @@
-//! Adds operations to a graph of the driver, each node after the one before.
+//! Builds a driver graph from operations, as a chain in which each node depends on the one before.
 //!
-//! Capturing a stream would be shorter. But a capture is invalidated if any thread loads a module or waits
-//! for the context meanwhile, and we cannot keep other libraries from that.
+//! Stream capture would need less code. However, a capture is invalidated if any thread loads a module or waits for
+//! the context in the meantime, and we cannot stop other libraries from doing that.
 
 use core::any::Any;
 use core::ptr::null_mut;
@@ -76,8 +76,8 @@ impl<'a> Chain<'a> {
             extra: null_mut(),
             kernel_and_context: [0; 2],
         };
-        // In a graph, leave to start early belongs to the edge. An older driver has no such edge, and an
-        // ordinary one is as right.
+        // In a graph, a programmatic launch is a property of the edge from the previous kernel. An older driver
+        // lacks such edges. An ordinary edge is then still correct, and only loses the overlap.
         let may_overlap = config.programmatic && self.ends_in_kernel && driver.has_edge_data();
         let overlapped = self.last.take_if(|_| may_overlap);
         // SAFETY: the driver copies the parameters before it returns, and the nodes are of this graph.
@@ -98,7 +98,7 @@ impl<'a> Chain<'a> {
         Ok(())
     }
 
-    /// `add` gets the place for the new node, and the nodes that it must come after.
+    /// Adds a node to the chain. `add` receives the pointer for the new node's handle, and the node's dependencies.
     fn append(
         &mut self,
         add: impl FnOnce(&Driver, *mut Handle, &[Handle]) -> Result<()>,
@@ -146,7 +146,7 @@ impl Pieces for Chain<'_> {
     }
 
     unsafe fn copy_bytes(&mut self, to: u64, from: u64, count: usize) -> Result<()> {
-        // A pitch of zero means the width, and is free of the limit on pitches.
+        // A pitch of zero means that the pitch is the width, and avoids the driver's limit on pitches.
         let row = RowCopy {
             to,
             to_pitch: 0,

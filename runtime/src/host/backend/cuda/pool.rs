@@ -18,10 +18,12 @@ pub struct CudaPool {
     handle: Handle,
 }
 
-/// What `WARPSMITH_POOL` says, or else whether there is only one GPU.
+/// Whether to use a pool. `WARPSMITH_POOL` decides if it is set, and otherwise the pool is on if there is only one
+/// GPU.
 ///
-/// Enabling peer access, as NCCL does, does not reach pooled memory. `cuMemPoolSetAccess` would, but with some drivers
-/// it makes `cuMemcpyPeerAsync` lose its data silently: <https://github.com/JuliaGPU/CUDA.jl/pull/3112>.
+/// Enabling peer access, as NCCL does, does not apply to pooled memory. `cuMemPoolSetAccess` would grant that
+/// access, but with some drivers it makes `cuMemcpyPeerAsync` lose data silently:
+/// <https://github.com/JuliaGPU/CUDA.jl/pull/3112>.
 fn is_wanted() -> Result<bool> {
     match std::env::var_os("WARPSMITH_POOL") {
         Some(value) if !value.is_empty() => Ok(value != "0"),
@@ -30,10 +32,10 @@ fn is_wanted() -> Result<bool> {
 }
 
 impl CudaPool {
-    /// Our pool on a GPU, unless it has no pools or ours [is not wanted](is_wanted).
+    /// Our pool on a GPU, or `None` if the GPU has no pools or the pool [is turned off](is_wanted).
     ///
     /// It is not the GPU's default pool, whose settings belong to the whole program. All devices on the GPU share
-    /// it, so that none hoards what another needs, and it is never destroyed.
+    /// it, so that none hoards memory that another needs. It is never destroyed.
     pub fn open(context: &Arc<Context>, device: c_int) -> Result<Option<Self>> {
         static POOLS: Mutex<BTreeMap<c_int, Handle>> = Mutex::new(BTreeMap::new());
         if !is_wanted()? {
@@ -56,8 +58,8 @@ impl CudaPool {
                     }
                 }
             };
-            // Each wait gives what is beyond the threshold to the operating system, so with any lower one
-            // a loop over larger buffers would go there in every round.
+            // At each wait, the driver releases the pool's memory above this threshold to the system. With a lower
+            // threshold, a loop over large buffers would allocate from the system in every iteration.
             let mut threshold = u64::MAX;
             driver.cuMemPoolSetAttribute(
                 handle,
@@ -69,7 +71,7 @@ impl CudaPool {
         })
     }
 
-    /// The bytes that it holds and no buffer uses.
+    /// The bytes that the pool holds and that no buffer uses.
     pub fn idle_bytes(&self) -> Result<u64> {
         let driver = self.context.bind()?;
         // SAFETY: the pool is live, and both attributes have 64 bits.

@@ -1,4 +1,4 @@
-//! Asks the driver what a GPU is and allows.
+//! Queries the driver for a GPU's name and limits.
 
 use core::ffi::{CStr, c_int};
 
@@ -15,7 +15,7 @@ const OLDEST_CAPABILITY: (u32, u32) =
 /// The largest cluster that every GPU with clusters allows.
 const PORTABLE_CLUSTER: u32 = 8;
 
-/// All but the priorities, which take a context.
+/// The GPU's properties, except for the stream priorities, whose query needs a context.
 pub fn properties(driver: &Driver, device: c_int) -> Result<Properties> {
     use DeviceAttribute::*;
     let number = |attribute| {

@@ -27,7 +27,7 @@ pub struct CudaStream {
 }
 
 impl CudaStream {
-    /// A stream that does not wait for the default one, which other libraries use.
+    /// Creates a non-blocking stream, which does not wait for other libraries' work on the legacy default stream.
     pub fn new(context: &Arc<Context>, priority: i32) -> Result<Self> {
         let driver = context.bind()?;
         // SAFETY: the context is current.
@@ -53,14 +53,15 @@ impl CudaStream {
         }
     }
 
-    /// Queues a copy and waits for it, so that the driver has let go of the host's memory.
+    /// Queues a copy and waits for it, so that the driver no longer uses the host's memory when this returns.
     fn transfer(&self, queue: impl FnOnce(&Driver) -> Result<()>) -> Result<()> {
         queue(self.context.bind()?)?;
         let result = self.synchronize();
         if let Err(error) = &result
             && self.context.is_unsure()
         {
-            // The memory is borrowed, so neither returning nor unwinding is sound.
+            // The driver may still be using host memory that is only borrowed, so neither returning nor unwinding
+            // is sound.
             _ = writeln!(
                 io::stderr(),
                 "warpsmith: a copy may still be using this program's memory: {error}"
@@ -157,7 +158,7 @@ impl Stream for CudaStream {
     fn write_texture(&self, texture: &Texture, bytes: &[u8]) -> Result<()> {
         let from = bytes.as_ptr().expose_provenance();
         let copy = copy_to(texture, |pitch, rows| Pitched3d::on_host(from, pitch, rows));
-        // SAFETY: `bytes` are as many as the texture has, and outlive the copy.
+        // SAFETY: `bytes` has the size of the texture, and outlives the copy.
         self.transfer(|driver| unsafe { driver.cuMemcpy3DAsync_v2(&copy, self.handle) })
     }
 

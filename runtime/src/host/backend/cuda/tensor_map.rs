@@ -8,17 +8,17 @@ use super::abi::TensorMap;
 use super::context::Context;
 use crate::host::error::Result;
 
-/// Up to this version, the driver can set a flag with which a copy from a small tensor faults. CUTLASS and Triton
-/// clear it for the same versions and sizes.
+/// Drivers up to this version can set a flag in the map that makes copies from a small tensor fault. CUTLASS and
+/// Triton clear the flag for the same versions and sizes.
 const LAST_FAULTY_VERSION: i32 = 13_010;
 const SMALL_TENSOR_BYTES: u128 = 128 * 1024;
-/// That flag's byte and its bit there: bit 21 of the second 64-bit word.
+/// The byte index and the mask of that flag, which is bit 21 of the second 64-bit word.
 const FAULTY_FLAG: (usize, u8) = (10, 1 << 5);
 
 pub fn encode(context: &Context, description: &Description) -> Result<[u8; SIZE]> {
     let (driver, mut map) = (context.bind()?, TensorMap([0; SIZE]));
-    // SAFETY: the rank has been checked, so each array has an entry for each dimension. The driver does not follow
-    // the tensor's address.
+    // SAFETY: the rank has been checked, so each array has an entry for each dimension. The driver does not
+    // dereference the tensor's address.
     unsafe {
         driver.cuTensorMapEncodeTiled(
             &mut map,
@@ -35,7 +35,7 @@ pub fn encode(context: &Context, description: &Description) -> Result<[u8; SIZE]
             description.fill.code(),
         )?
     };
-    // They measure up to the first byte of the last element.
+    // Measure the tensor as CUTLASS and Triton do, up to the first byte of its last element.
     let reach = description.reach() + 1 - description.element.size() as u128;
     if driver.version <= LAST_FAULTY_VERSION && reach < SMALL_TENSOR_BYTES {
         map.0[FAULTY_FLAG.0] &= !FAULTY_FLAG.1;

@@ -15,7 +15,7 @@ use crate::host::backend::handle::Handle;
 use crate::host::backend::texture::Texture;
 use crate::host::error::Result;
 
-/// `None`, where there is no room.
+/// Creates the array and the texture object. Returns `None` if there is no room.
 pub fn allocate(context: &Context, description: &Description) -> Result<Option<Texture>> {
     let driver = context.bind()?;
     // SAFETY: the context is current, and the driver copies the descriptor.
@@ -24,7 +24,7 @@ pub fn allocate(context: &Context, description: &Description) -> Result<Option<T
         return Ok(None);
     };
     let (resource, sampler) = (ResourceDescriptor::of_array(array), sampler_of(description));
-    // SAFETY: the array is live, and the view of it is optional.
+    // SAFETY: the array is live, and the resource view may be null.
     let object =
         get(|object| unsafe { driver.cuTexObjectCreate(object, &resource, &sampler, null()) });
     if object.is_err() {
@@ -45,7 +45,8 @@ pub unsafe fn free(context: &Context, texture: &Texture) {
     }
 }
 
-/// A copy of all its texels. `from` gets the pitch and the height of a source that has no gaps.
+/// Describes a copy into the whole texture. `from` builds the source from the pitch and height of tightly packed
+/// texels.
 pub fn copy_to(texture: &Texture, from: impl FnOnce(usize, usize) -> Pitched3d) -> Copy3d {
     let extents @ [pitch, height, _] = texture.extents;
     Copy3d {
@@ -57,7 +58,7 @@ pub fn copy_to(texture: &Texture, from: impl FnOnce(usize, usize) -> Pitched3d) 
 
 fn array_of(description: &Description) -> ArrayDescriptor {
     ArrayDescriptor {
-        // The driver tells the number of dimensions by the zeros.
+        // The driver infers the number of dimensions from the extents that are zero.
         extents: [0, 1, 2].map(|k: usize| description.axes.get(k).map_or(0, |axis| axis.extent)),
         format: match description.format.channel {
             Channel::U8 => 0x01,
@@ -69,9 +70,10 @@ fn array_of(description: &Description) -> ArrayDescriptor {
     }
 }
 
-/// Without a flag against it, the driver has integers read as floats from 0 to 1.
+/// The driver's form of the sampler. No flag is set for integer texels, so the driver's default reads them as
+/// floats from 0 to 1.
 fn sampler_of(description: &Description) -> TextureDescriptor {
-    // The axes that the texture lacks are clamped too, or a filter might blend a border in along them.
+    // Clamp the axes that the texture lacks, because a filter could otherwise blend in the border along them.
     let mode = |k: usize| match description.axes.get(k).map(|axis| axis.address_mode) {
         Some(AddressMode::Wrap) => 0,
         Some(AddressMode::Clamp) | None => 1,

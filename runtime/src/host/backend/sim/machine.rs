@@ -15,9 +15,10 @@ pub struct Machine {
     /// The options of every launch.
     pub options: Launch,
     pub stack_bytes: AtomicUsize,
-    /// The fault that ruined the device, as it would a GPU. Whoever holds the lock has the device.
+    /// The fault that has made the device unusable, like a sticky error on a GPU. This lock also serialises all
+    /// work on the device.
     pub lost: Mutex<Option<String>>,
-    /// By the name that the user knows a kernel by.
+    /// The counters of each kernel, by the name that the user sees.
     pub counters: Mutex<BTreeMap<String, Counters>>,
 }
 

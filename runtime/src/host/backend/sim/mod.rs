@@ -1,5 +1,5 @@
-//! The simulator as a device. Work ends before the call that queues it returns, which is one of the
-//! orders that streams allow.
+//! The simulator as a device. Each operation runs to its end inside the call that queues it, which is one valid
+//! order for streams.
 
 mod machine;
 mod module;
@@ -133,7 +133,8 @@ impl Backend for Simulated {
 
     fn declare_padding(&self, address: u64, bytes: usize, element: fn() -> Vec<bool>) {
         if self.checks() {
-            // Memory that the simulator does not know has no reads to excuse.
+            // This fails only for memory that the simulator does not know, and the checker has nothing to report on
+            // that.
             let _ = self.machine.gpu.declare_padding(address, bytes, &element());
         }
     }

@@ -22,7 +22,7 @@ pub struct SimModule(pub(super) Arc<Machine>, pub warpsmith_sim::Module);
 
 struct SimFunction {
     machine: Arc<Machine>,
-    /// With the number of slots that it has names for, once it has any.
+    /// The kernel, and the number of its slots that have names, once `learn_names` has been called.
     kernel: Mutex<(Kernel, Option<usize>)>,
     name: String,
     attributes: FunctionAttributes,
@@ -93,7 +93,7 @@ impl Function for SimFunction {
 
     fn learn_names(&self, slots: &[&str], shared: &[SharedArray]) {
         let (kernel, named) = &mut *lock(&self.kernel);
-        // A launch through `Parameters` names no slot.
+        // A launch through `Parameters` has no slot names, so accept a longer list from a later typed launch.
         if *named < Some(slots.len()) {
             *named = Some(slots.len());
             *kernel = kernel.clone().with_names(Names {
@@ -103,7 +103,8 @@ impl Function for SimFunction {
         }
     }
 
-    /// Launches never overlap here, so the attributes that let them, or that place them, change nothing.
+    /// Launches never overlap on the simulator, so it ignores the attributes that allow overlap or that place
+    /// blocks.
     unsafe fn launch(&self, _: Handle, config: &Config, parameters: &[u8]) -> Queued {
         let launch = Launch {
             grid: config.shape.grid,

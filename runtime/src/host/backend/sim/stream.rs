@@ -54,7 +54,7 @@ impl Stream for Machine {
             }
             Operation::Download { to, from, bytes } => {
                 let to = ptr::with_exposed_provenance_mut(to);
-                // SAFETY: likewise.
+                // SAFETY: a transfer owns its pinned memory, and nothing else uses that memory during the copy.
                 self.read(from, unsafe { slice::from_raw_parts_mut(to, bytes) })?;
             }
         }
