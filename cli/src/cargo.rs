@@ -1,4 +1,4 @@
-//! Calls the Cargo that called us.
+//! Runs Cargo, using the same executable that started this program.
 
 use std::env;
 use std::path::Path;
@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
-/// A subcommand, for this manifest or else the one that Cargo finds. The user sees its messages.
+/// A Cargo subcommand for `manifest`, or for the manifest that Cargo finds by itself. Its stderr goes to the user.
 pub fn command(subcommand: &str, manifest: Option<&Path>) -> Command {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     cargo.arg(subcommand).stderr(Stdio::inherit());

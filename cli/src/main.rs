@@ -7,7 +7,7 @@
     reason = "those macros panic if nobody reads the pipe"
 )]
 
-/// Prints a line on stderr, if anybody reads that.
+/// Prints a line on stderr. Unlike `eprintln!`, it does not panic if stderr is closed.
 macro_rules! note {
     ($($text:tt)*) => {{
         use std::io::Write as _;
@@ -58,7 +58,7 @@ fn main() -> ExitCode {
     };
     result.map_or_else(
         |error| {
-            // As under `| head`: the reader has all that it wants.
+            // A broken pipe, as under `| head`, means that the reader has all that it wants.
             if (error.downcast_ref::<io::Error>())
                 .is_some_and(|e| e.kind() == ErrorKind::BrokenPipe)
             {

@@ -54,7 +54,7 @@ impl Messages {
         )
     }
 
-    /// The root of each of its programs that was linked.
+    /// The root source file of each of the package's programs that was linked.
     fn programs(&self) -> Vec<&Value> {
         let linked = self
             .0
@@ -118,7 +118,8 @@ impl Selection {
     fn cargo(&self, command: &str, target: &str, name: &str, id: &str) -> Result<Messages> {
         let mut cargo = cargo::command(command, self.manifest_path.as_deref());
         cargo.args([target, "--message-format=json-render-diagnostics"]);
-        // The code to show is that of a release. A whole release build would compile every dependency again.
+        // Show the code of a release build. Only its settings are applied, because `--release` would compile every
+        // dependency again.
         for setting in ["debug-assertions", "overflow-checks"] {
             cargo.arg(format!(
                 "--config=profile.dev.package.{name}.{setting}=false"

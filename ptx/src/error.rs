@@ -1,4 +1,4 @@
-//! Why a text is refused, and the limits beyond which it is refused at once.
+//! Parse errors, and the limits on the size of the input.
 
 /// The longest text that is read.
 pub const MAX_TEXT_BYTES: usize = 256 << 20;
@@ -7,7 +7,7 @@ pub const MAX_NESTING: usize = 64;
 /// The largest variable that may be declared.
 pub const MAX_VARIABLE_BYTES: usize = 1 << 31;
 
-/// A fault in PTX text.
+/// An error in PTX text.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("PTX line {line}: {kind}")]
 pub struct Error {
@@ -32,10 +32,10 @@ pub enum ErrorKind {
     /// A name has two definitions in one scope.
     #[error("`{0}` is defined twice")]
     Duplicate(String),
-    /// The text is well-formed but means nothing.
+    /// The text follows the grammar but is not valid PTX.
     #[error("{0}")]
     Invalid(String),
-    /// The text passes one of the stated limits.
+    /// The text exceeds one of this crate's limits.
     #[error("{what} is beyond the limit of {limit}")]
     Limit {
         /// The quantity that is too large.

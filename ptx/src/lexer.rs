@@ -105,7 +105,8 @@ impl<'a> Lexer<'a> {
                 }
                 b'/' if self.byte(1) == b'*' => {
                     let Some(length) = self.rest()[2..].find("*/") else {
-                        // Left for the parser to stumble on; nothing after it is code.
+                        // An unterminated comment. Leave its first character for the parser to report, and drop the
+                        // rest of the text.
                         self.text = &self.text[..self.at + 1];
                         return;
                     };
@@ -117,7 +118,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Passes one character and the word that follows it.
+    /// Skips one character and the word that follows it.
     fn word(&mut self) {
         self.at += 1;
         while is_word(self.byte(0)) {

@@ -1,5 +1,5 @@
-//! The top-level items of a module, each with its text. It is what a linker needs, which puts modules together
-//! from items and never reads an instruction.
+//! Splits a module into its top-level items, each with its text. A linker needs only this: it assembles modules
+//! from items, and never reads an instruction.
 
 use crate::lexer::{Kind, Lexer};
 use crate::parser::Parser;
@@ -18,7 +18,7 @@ pub struct Item<'a> {
     pub is_weak: bool,
     /// Its text, from its first directive to its last `;` or `}`.
     pub text: &'a str,
-    /// The variables in shared and constant memory that it is, or that its body declares.
+    /// The shared and constant variables that the item declares, either as itself or in its body.
     pub variables: Vec<Variable>,
 }
 
@@ -29,7 +29,7 @@ pub enum ItemKind {
     Entry(Signature),
     /// A function with its body.
     Function,
-    /// A function without one.
+    /// A function declaration without a body.
     Prototype,
     /// A variable.
     Variable(Space),
@@ -117,7 +117,8 @@ fn skip_to_end(
             }
             _ => {}
         }
-        // In `.ptr .shared`, and in an opcode that is written with spaces, it follows a word.
+        // A state space declares a variable only at the start of a statement. In `.ptr .shared`, or in an opcode
+        // that is written with spaces, it follows a word.
         starts_statement = matches!(token.kind, Kind::Symbol | Kind::Number);
         parser.advance();
     }

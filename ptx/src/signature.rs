@@ -29,8 +29,8 @@ pub struct Signature {
 pub struct Parameter {
     /// Its name.
     pub name: String,
-    /// Where it starts in the parameter bytes, which the simulator takes. A GPU aligns its address in the
-    /// constant bank instead, so for an alignment above 16 the driver's offset can differ.
+    /// Its offset in the parameter bytes that the simulator takes. A GPU aligns the parameter's address in the
+    /// constant bank instead, so the driver's offset can differ if the alignment is above 16.
     pub offset: usize,
     /// Its size in bytes.
     pub size: usize,

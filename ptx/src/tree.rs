@@ -42,13 +42,13 @@ pub struct Variable {
     pub is_array: bool,
     /// Whether it is `.extern`.
     pub external: bool,
-    /// Its first contents.
+    /// Its initial value.
     pub initializer: Initializer,
     /// The line of its declaration.
     pub line: u32,
 }
 
-/// The first contents of a variable.
+/// The initial value of a variable.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Initializer {
     /// Runs of bytes, each with its offset. Bytes outside them are zero.
@@ -263,7 +263,7 @@ pub enum Operand {
     Offset(Box<Operand>, i64),
     /// `a[2]`: the address of an element of an array.
     Element(Box<Operand>, i64),
-    /// `a[i]` or `a[i + 2]`: the same for an index in a register. The array comes first.
+    /// `a[i]` or `a[i + 2]`: the address of an element whose index is in a register. The array comes first.
     Indexed(Box<[Operand; 2]>),
     /// `[a + 4]`.
     Address(Box<Operand>, i64),

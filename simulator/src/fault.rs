@@ -43,7 +43,7 @@ pub enum FaultKind {
         address: u64,
         /// Its size in bytes.
         size: usize,
-        /// The allocation that it misses, or that forbids it.
+        /// The allocation that the address is just outside, or that does not allow this kind of access.
         near: Option<Box<Target>>,
     },
     /// The address of an access is no multiple of its size.
@@ -121,7 +121,7 @@ pub enum AccessKind {
 }
 
 impl AccessKind {
-    /// That of a load, or else of a store.
+    /// `Read` for a load, and `Write` for a store.
     pub(crate) fn plain(loads: bool) -> Self {
         if loads { Self::Read } else { Self::Write }
     }
@@ -202,9 +202,9 @@ impl fmt::Display for Target {
 /// Threads of one block that wait at one instruction.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Waiter {
-    /// The first of them.
+    /// The first of the waiting threads, and its instruction.
     pub site: Site,
-    /// All of them, by their linear index in the block.
+    /// All the waiting threads, by their linear index in the block.
     pub threads: Vec<u32>,
     /// What they do there, in words.
     pub activity: &'static str,
@@ -224,7 +224,7 @@ impl fmt::Display for Waiter {
     }
 }
 
-/// Ascending numbers as `0-15, 20`.
+/// Formats ascending numbers as ranges, such as `0-15, 20`.
 pub(crate) fn ranges(numbers: &[u32]) -> String {
     let runs = numbers.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
         [first, .., last] => format!("{first}-{last}"),

@@ -113,8 +113,8 @@ impl Gpu {
         self.memory.fill(address, byte, len)
     }
 
-    /// Makes a texture object, and returns the number that a kernel takes for it. It samples the texels at `address`,
-    /// among which x counts fastest. As in a CUDA array, no kernel may write them.
+    /// Makes a texture object, and returns the number that a kernel takes for it. It samples the texels at
+    /// `address`, which are stored row by row. As in a CUDA array, no kernel may write them.
     pub fn create_texture(
         &self,
         address: u64,
@@ -128,7 +128,8 @@ impl Gpu {
         self.memory.textures.destroy(object)
     }
 
-    /// Copies `len` bytes within the device. For the checker, those that were unwritten stay so.
+    /// Copies `len` bytes within the device. Bytes that are uninitialised in the source count as uninitialised in
+    /// the destination too.
     pub fn copy(&self, to: u64, from: u64, len: usize) -> Result<(), MemoryError> {
         self.memory.copy(to, from, len)
     }
@@ -174,7 +175,7 @@ impl Gpu {
             &self.properties,
         );
         if launch.cooperative {
-            // The run keeps it for as long as it needs it.
+            // The `Run` holds its own reference, which keeps the workspace alive until the launch ends.
             self.free(workspace).map_err(Refusal::Memory)?;
         }
         let result = machine::execute(&run);
@@ -183,7 +184,7 @@ impl Gpu {
         }
         let output = run.output.into_inner().unwrap_or_default();
         if !launch.capture_output {
-            // As on a GPU, the launch goes on if nobody reads it.
+            // A closed stdout does not fail the launch, just as on a GPU.
             _ = io::stdout().write_all(output.as_bytes());
         }
         let counters = match result {
@@ -211,7 +212,7 @@ impl Gpu {
         self.totals().values().cloned().collect()
     }
 
-    /// Forgets those sums.
+    /// Resets the sums that [`counters`](Self::counters) returns.
     pub fn reset_counters(&self) {
         self.totals().clear();
     }

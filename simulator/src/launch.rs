@@ -20,11 +20,11 @@ pub struct Launch {
     pub cooperative: bool,
     /// Runs the checker, and stops at its first [`Finding`](crate::Finding).
     pub check: bool,
-    /// Keeps the checker quiet about reads of shared or global memory that nothing wrote. It is
-    /// for code that reads a whole tile and discards the part that it did not fill.
+    /// Turns off the checker's reports of reads of uninitialised shared or global memory. It is for code that reads
+    /// a whole tile and discards the part that it did not fill.
     pub allow_unwritten_reads: bool,
-    /// Has the checker take volatile accesses for relaxed atomics, as PTX does. Some libraries pass
-    /// a value and its flag in one volatile word, with no fence.
+    /// Makes the checker treat volatile accesses as relaxed atomics, as PTX does. Some libraries pass a value and
+    /// its flag in one volatile word, with no fence.
     pub allow_volatile_races: bool,
     /// Stops at the first NaN or infinity that the kernel makes and uses, with
     /// [`Finding::NotFinite`](crate::Finding::NotFinite). It needs no `check`.
@@ -33,10 +33,11 @@ pub struct Launch {
     pub counters: bool,
     /// Shuffles the order of blocks and warps. The same seed gives the same run.
     pub seed: Option<u64>,
-    /// The stack of a thread for recursion, calls through pointers and `alloca`, 1024 bytes as in
-    /// CUDA. Each call costs what [`warpsmith_ptx::Stacks`] estimates, and so does the kernel.
+    /// The size of a thread's stack, for recursion, calls through pointers and `alloca`. The default is 1024 bytes,
+    /// as in CUDA. The kernel and each call use as much of it as [`warpsmith_ptx::Stacks`] estimates.
     pub stack_bytes: usize,
-    /// The most host threads to use, where not all. The checker, `stop_at_nan` and a seed use one.
+    /// Limits the number of host threads, which by default is one for each core. A launch with the checker,
+    /// `stop_at_nan` or a seed always uses one.
     pub host_threads: Option<usize>,
     /// Stops a kernel that runs for longer than this.
     pub time_limit: Option<Duration>,
@@ -68,7 +69,7 @@ impl Launch {
     }
 }
 
-/// What a finished launch leaves besides its effect on memory.
+/// The counters and the printed output of a finished launch.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Report {
@@ -81,10 +82,10 @@ pub struct Report {
 /// Why a launch did not finish.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum LaunchError {
-    /// It never ran.
+    /// The launch was invalid, so the kernel never ran.
     #[error(transparent)]
     Refused(#[from] Refusal),
-    /// It ran and failed.
+    /// The kernel ran and failed.
     #[error(transparent)]
     Fault(#[from] Fault),
 }

@@ -24,13 +24,13 @@
 //!
 //! Reading order:
 //!
-//! 1. `gpu`, `properties`, `memory`, `module`, `launch`, `fault` and `names` are the public face,
-//!    and `validate` refuses a launch that is past a limit.
-//! 2. `lanes` holds a register of 32 threads, and turns a formula into vector code.
+//! 1. `gpu`, `properties`, `memory`, `module`, `launch`, `fault` and `names` are the public API, and `validate`
+//!    refuses a launch that exceeds a limit.
+//! 2. `lanes` stores a register for the 32 threads of a warp, and turns a per-thread formula into SIMD code.
 //! 3. `program` decodes a module once, into operations on such registers.
 //! 4. `instructions` gives each opcode its meaning, with the help of `softfloat`, `texture` and `printf`.
 //! 5. `machine` schedules grids, clusters, warps and threads, and checks each access.
-//! 6. `checker` and `counters` watch it do so. `written` is what the checker keeps between launches.
+//! 6. `checker` and `counters` observe the run. `written` tracks initialised memory from one launch to the next.
 
 mod checker;
 mod counters;

@@ -8,7 +8,7 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-/// What fresh memory holds. Hardware does not zero it, so code must not get away with assuming so.
+/// The byte that fills new memory. Hardware does not zero memory, so code that assumes zeros must fail here too.
 pub(crate) const JUNK: u8 = 0xcd;
 /// The lowest address of a buffer. The windows onto the other spaces lie below it.
 pub(crate) const FIRST_ADDRESS: u64 = 1 << 44;
@@ -81,7 +81,7 @@ impl Buffer {
         unsafe { host.write_bytes(if variable.is_some() { 0 } else { JUNK }, len) };
         let align = align as u64;
         let start = NEXT_ADDRESS.fetch_add(len as u64 + 3 * align + GAP, Ordering::Relaxed);
-        // No better aligned than promised.
+        // Align the address exactly as promised and no better, so that code which assumes more alignment faults.
         Some(Self {
             address: start.next_multiple_of(2 * align) + align,
             len,
@@ -97,7 +97,7 @@ impl Buffer {
         self.host.as_ptr()
     }
 
-    /// It is right only while [`Memory::follows`] the buffer.
+    /// The record of initialised bytes. It is accurate only while [`Memory::follows`] the buffer.
     pub fn written(&self) -> MutexGuard<'_, Written> {
         self.written.lock().expect("nothing panics under this lock")
     }
@@ -117,7 +117,8 @@ impl Drop for Buffer {
 pub(crate) struct Buffers(Arc<Vec<Arc<Buffer>>>);
 
 impl Buffers {
-    /// Addresses only grow, so the order holds if the buffer was made under the same lock.
+    /// Adds a buffer. Addresses only increase, so the list stays sorted provided that the buffer was created under
+    /// the same lock.
     fn push(&mut self, buffer: Buffer) -> u64 {
         let address = buffer.address;
         Arc::make_mut(&mut self.0).push(Arc::new(buffer));
@@ -185,7 +186,7 @@ impl Memory {
         buffer.address >= self.followed_from.load(Ordering::Relaxed)
     }
 
-    /// Gives that up for all the buffers that exist now.
+    /// Stops tracking initialised bytes in all the buffers that exist now.
     pub fn stop_following(&self) {
         let next = NEXT_ADDRESS.load(Ordering::Relaxed);
         self.followed_from.fetch_max(next, Ordering::Relaxed);

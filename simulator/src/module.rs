@@ -115,7 +115,7 @@ impl Kernel {
         &self.program.entries[self.index]
     }
 
-    /// The same kernel, whose faults call its parameters and shared arrays by these names.
+    /// Returns this kernel with names for its parameters and shared arrays, which its fault reports then use.
     pub fn with_names(self, names: Names) -> Self {
         let names = Some(Arc::new(names));
         Self { names, ..self }

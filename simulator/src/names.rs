@@ -5,7 +5,7 @@ use warpsmith_abi::SharedArray;
 /// The names for a kernel's reports; see [`Kernel::with_names`](crate::Kernel::with_names).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Names {
-    /// For each of the first `.param`s, the parameter of the Rust function that it is a part of.
+    /// For each of the leading `.param`s, the name of the Rust parameter that it belongs to.
     pub parameters: Vec<String>,
     /// Its arrays in shared memory.
     pub shared: Vec<SharedArray>,

@@ -1,15 +1,15 @@
-//! How full a kernel's blocks make a multiprocessor.
+//! Occupancy: the share of a multiprocessor's warps that a kernel can keep resident.
 
 use crate::Properties;
 
 const WARP: u32 = 32;
 
-/// How full a kernel's blocks make a multiprocessor, given the registers that `ptxas` reports.
+/// The theoretical occupancy of a kernel, given the register count that `ptxas` reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Occupancy {
-    /// The resident warps, out of the most that there can be.
+    /// The resident warps, as a percentage of the most that a multiprocessor can hold.
     pub percent: u32,
-    /// What keeps that below 100, if anything does.
+    /// The resource that keeps `percent` below 100, if any does.
     pub limit: &'static str,
 }
 

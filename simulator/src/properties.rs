@@ -17,7 +17,7 @@ pub struct Properties {
     pub max_grid: [u32; 3],
     /// The bytes of shared memory that a block gets without opting in.
     pub shared_per_block: usize,
-    /// The bytes that it gets with [`Launch::shared_opt_in`](crate::Launch::shared_opt_in).
+    /// The bytes of shared memory that a block gets with [`Launch::shared_opt_in`](crate::Launch::shared_opt_in).
     pub shared_per_block_opt_in: usize,
     /// The bytes of global memory.
     pub memory: u64,
@@ -51,8 +51,8 @@ impl Default for Properties {
             constant_memory: 64 << 10,
             local_per_thread: 512 << 10,
             max_cluster_blocks: 8,
-            // As few as a small GPU has, so that a grid which needs all its blocks resident and
-            // would hang there hangs here.
+            // As few as a small GPU has. A grid that needs all its blocks to be resident, and would hang on such a
+            // GPU, then deadlocks here too.
             multiprocessors: 16,
             threads_per_multiprocessor: 2048,
             blocks_per_multiprocessor: 32,
@@ -107,7 +107,7 @@ impl Properties {
         4 * (16_384 / (32 * registers.max(1)).next_multiple_of(256))
     }
 
-    /// Likewise for blocks of this many threads.
+    /// How many blocks of `threads` threads a multiprocessor has registers for, if each thread uses `registers`.
     pub fn blocks_with_registers(threads: u32, registers: u32) -> u32 {
         Self::warps_with_registers(registers) / threads.div_ceil(32).max(1)
     }

@@ -1,4 +1,4 @@
-//! Holds a launch against the limits of the device and the kernel.
+//! Checks a launch against the limits of the device and the kernel.
 
 use crate::launch::{Shape, volume};
 use crate::{Kernel, Launch, Properties, Refusal};

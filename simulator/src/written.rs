@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-/// Most buffers are filled from their start, which takes no bits.
+/// The set of a buffer's initialised bytes. Most buffers are filled from the start, so it is a prefix plus a bitmap
+/// for the rest.
 #[derive(Default)]
 pub struct Written {
     /// All bytes below this are written.
     prefix: usize,
-    /// A bit for each of the others. It ends after the last that was set.
+    /// One bit for each byte that is not in the prefix. The vector ends after the last bit that was set.
     bits: Vec<u64>,
     /// Ranges that hold padded elements, each with a flag for every byte of an element.
     padding: Vec<(Range<usize>, Box<[bool]>)>,
@@ -24,7 +25,7 @@ fn words(range: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
 }
 
 impl Written {
-    /// That of a buffer which starts with a value.
+    /// The record of a buffer that is initialised from the start.
     pub fn whole() -> Self {
         Self {
             prefix: usize::MAX,
@@ -56,7 +57,7 @@ impl Written {
         }
     }
 
-    /// `len` is that of the buffer.
+    /// Marks `range` as uninitialised. `len` is the length of the buffer.
     pub fn remove(&mut self, range: Range<usize>, len: usize) {
         if range.start < self.prefix {
             self.set_bits(range.start..self.prefix.min(len));

@@ -1,4 +1,4 @@
-//! The checks that remain in an entry, and why.
+//! Lists the run-time checks that the compiler left in an entry, and why it could not remove them.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -7,7 +7,7 @@ use warpsmith_abi::entry::{Check, Cost, Reason};
 
 use super::source::Source;
 
-/// Lists them by line, with those that a loop pays for first.
+/// Lists the checks by source line. Those inside loops come first, because they cost the most.
 pub fn write(
     out: &mut impl Write,
     entry: &str,

@@ -10,8 +10,8 @@ use super::source::{Source, line_of};
 /// All but a few instructions fit in this many columns.
 const INSTRUCTION_WIDTH: usize = 54;
 
-/// Lists the entry, then the package's own functions that it calls. Of the rest, which mostly reports panics, it
-/// gives only the length.
+/// Lists the entry, and then the package's own functions that it calls. For the other functions, which mostly
+/// report panics, it gives only their length.
 pub fn write(
     out: &mut impl Write,
     entry: &str,

@@ -52,9 +52,9 @@ pub struct Options {
 struct Image {
     text: String,
     module: Module,
-    /// Those of its kernels, once it has been assembled.
+    /// The resources that each of its kernels uses, once the module has been assembled.
     resources: OnceCell<BTreeMap<String, Resources>>,
-    /// Their machine code, once it has been disassembled.
+    /// Each kernel's machine code, once the module has been disassembled.
     code: OnceCell<BTreeMap<String, Kernel>>,
 }
 
@@ -71,7 +71,7 @@ pub fn run(options: &Options) -> Result<()> {
     ensure!(!kernels.is_empty(), "`{}` has no kernels", package.name);
     if let Some(name) = &options.kernel {
         let names = kernels.keys().copied().collect::<Vec<_>>().join(", ");
-        // With any further entries of that kernel, whose names have a suffix.
+        // Also keep the kernel's faster entries, whose names have a `$` suffix.
         kernels.retain(|entry, _| entry == name || entry.split('$').next() == Some(name));
         let package = &package.name;
         ensure!(
@@ -133,7 +133,8 @@ fn faster_entries(kernels: &Embedded, arch: Arch) -> Result<BTreeMap<String, Ent
     Ok(entries.collect())
 }
 
-/// Some installations have `ptxas` alone. The PTX is then still of use, so that is no error.
+/// Finds `nvdisasm`. Some installations have only `ptxas`; that is not an error, because the PTX can be listed
+/// instead.
 fn disassembler(assembler: &Path) -> Option<Tools> {
     let found = setup::find_nvdisasm().inspect_err(|why| note!("note: this lists PTX; {why}"));
     Some(Tools {

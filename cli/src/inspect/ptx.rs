@@ -88,7 +88,7 @@ impl Listing<'_> {
         Ok(())
     }
 
-    /// Those among these lines of PTX, but for the labels that only debug information uses.
+    /// The labels in these lines of PTX, except those that only debug information uses.
     fn labels(&self, lines: std::ops::Range<usize>) -> impl Iterator<Item = &str> {
         let is_debug = |label: &str| label.starts_with("$L__tmp") || label.starts_with("$L__func");
         let before = self.ptx[lines]

@@ -33,7 +33,7 @@ impl<'a> Source<'a> {
         files.any(|file| self.path(file).starts_with(self.package))
     }
 
-    /// The place of a line, and then its text.
+    /// Formats a source line as its file and number, followed by its text.
     pub fn quote(&self, (file, line): Line) -> String {
         let path = self.path(file);
         let read = || fs::read_to_string(path).unwrap_or_default();
@@ -49,7 +49,8 @@ impl<'a> Source<'a> {
     }
 }
 
-/// Line 0 is code that the optimiser moved, or that is not the user's.
+/// The source line of an instruction, or `None` for line 0, which marks code that the optimiser moved or that is
+/// not the user's.
 pub fn line_of(body: &Body, instruction: &Instruction) -> Option<Line> {
     let position = body.source_lines[instruction.source_line?].position;
     (position.line != 0).then_some((position.file, position.line))

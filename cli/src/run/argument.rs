@@ -81,7 +81,8 @@ fn scalar(ty: &str, text: &str) -> Result<Value> {
             .map_or_else(|| text.parse(), |digits| i128::from_str_radix(digits, 16));
         T::try_from(number.ok()?).ok().map(Into::into)
     }
-    /// A number that is too large would become infinite without a word.
+    /// Parses a float. It refuses a number that is too large for the type, which `parse` would silently turn into
+    /// infinity.
     fn float<T: FromStr + Copy + Into<f64>>(text: &str) -> Option<T> {
         let is_meant =
             |number: &T| !(*number).into().is_infinite() || text.to_lowercase().contains("inf");
@@ -112,7 +113,7 @@ fn scalar(ty: &str, text: &str) -> Result<Value> {
 }
 
 impl Argument {
-    /// The file that it replaces.
+    /// The file that this argument writes, if it is an output.
     pub fn output(&self) -> Option<&Path> {
         match self {
             Self::InOut(path) | Self::Out(path, _) => Some(path),
@@ -155,7 +156,7 @@ impl Argument {
 }
 
 impl Bound {
-    /// The new contents of its file, if it has one to replace.
+    /// The path and the new contents of this argument's file, if it is an output.
     pub fn result(self) -> Option<Result<(PathBuf, Array)>> {
         let (path, header, buffer) = self.result?;
         Some(
@@ -167,7 +168,8 @@ impl Bound {
     }
 }
 
-/// `half` rounds to `f32` first, which can land on a tie. An odd `f32` is never one.
+/// Rounds to the nearest `f16`. The crate `half` goes through `f32`, which can round twice. Rounding to an odd
+/// `f32` first avoids that, because an odd value is never a tie.
 fn nearest_half(number: f64) -> f16 {
     let near = number as f32;
     f16::from_f32(match f64::from(near).partial_cmp(&number) {

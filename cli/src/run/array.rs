@@ -12,7 +12,7 @@ pub struct Array {
     pub bytes: Vec<u8>,
 }
 
-/// An element type that a kernel can take, and a shape whose bytes can be counted.
+/// A validated `.npy` header: a kernel can take its element type, and its size in bytes does not overflow.
 #[derive(Clone)]
 pub struct Header {
     ty: TypeStr,

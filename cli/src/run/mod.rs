@@ -54,10 +54,10 @@ pub struct Options {
     /// Looks for races, reads of unwritten memory and broken barriers, on the simulator
     #[arg(long)]
     check: bool,
-    /// Keeps the checker quiet about reads of memory that nothing wrote
+    /// Turns off the checker's reports of reads of uninitialised memory
     #[arg(long, requires = "check")]
     allow_unwritten_reads: bool,
-    /// Has the checker take volatile accesses for atomic ones
+    /// Makes the checker treat volatile accesses as atomic
     #[arg(long, requires = "check")]
     allow_volatile_races: bool,
     /// Shuffles the order of blocks and warps, on the simulator
@@ -78,7 +78,8 @@ pub struct Usage(#[from] anyhow::Error);
 
 pub fn run(options: &Options) -> Result<()> {
     launch(options).map_err(|error| match error.downcast_ref() {
-        // The device's fate is of no interest to a program that is about to end.
+        // Report only the fault. That the device is now unusable does not matter, since the program is about to
+        // exit.
         Some(Error::Lost(fault)) => anyhow::anyhow!("{fault}"),
         Some(
             Error::NoSuchKernel { .. }
@@ -105,8 +106,8 @@ fn launch(options: &Options) -> Result<()> {
     let bound = bound.collect::<Result<Vec<Bound>>>()?;
     let parameters = Parameters::from_values(bound.iter().map(|bound| bound.value.clone()))?;
 
-    // SAFETY: the user answers for the kernel. One that strays can ruin only the device's memory and
-    // context, since this program maps none of its own memory there.
+    // SAFETY: the user is responsible for the kernel. A kernel that goes out of bounds can corrupt only the
+    // device's memory and context, since this program maps none of its own memory into the device.
     let time =
         device.time(|| unsafe { function.launch(&device, options.launch(), &parameters) })?;
 

@@ -10,7 +10,7 @@ use super::array::Array;
 
 pub struct Drafts(Vec<(NamedTempFile, PathBuf)>);
 
-/// Finds what would keep a file from being written, before the kernel takes its time.
+/// Checks that each output can be written, so that a bad path fails before a long kernel runs.
 pub fn check<'a>(paths: impl Iterator<Item = &'a Path>) -> Result<()> {
     let mut targets = Vec::new();
     for path in paths {
@@ -48,7 +48,8 @@ impl Drafts {
     }
 }
 
-/// The file that `path` means, through any links, and an empty one that can be renamed to it.
+/// Resolves `path` through any symbolic links. Returns an empty temporary file that can be renamed over the target,
+/// and the target.
 fn beside(path: &Path) -> Result<(NamedTempFile, PathBuf)> {
     const MOST_LINKS: usize = 40;
     // `canonicalize` would not follow a link whose target is yet to be made.

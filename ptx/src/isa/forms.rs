@@ -3,13 +3,15 @@
 use super::lists;
 use crate::{Operand, Register, Type};
 
-/// Opcodes; their types; their modifiers, of which they need one of those before a `|`; and their operands.
+/// One form of instruction, as four strings: its opcodes, its types, its modifiers and its operands. If the
+/// modifiers contain a `|`, the instruction needs one of those before it. Each letter of the last string describes
+/// one operand:
 ///
-/// | operand | is |
+/// | letter | operand |
 /// |---|---|
 /// | `t` | of the instruction's type |
-/// | `l` | of that, or wider |
-/// | `w` | of that, or twice as wide with `.wide` |
+/// | `l` | of the instruction's type, or wider |
+/// | `w` | of the instruction's type, or twice as wide with `.wide` |
 /// | `u` | of 32 bits |
 /// | `p` | a predicate |
 /// | `a` | an address in brackets |
@@ -26,7 +28,8 @@ const SCALARS: &str = "b16 b32 b64 u16 u32 u64 s16 s32 s64 f32 f64";
 const IN_MEMORY: &str = "b8 b16 b32 b64 b128 u8 u16 u32 u64 s8 s16 s32 s64 f32 f64";
 const ATOMIC: &str = "b16 b32 b64 b128 u32 u64 s32 s64 f32 f64 f16 f16x2 bf16 bf16x2";
 const COMPARED: &str = "b16 b32 b64 u16 u32 u64 s16 s32 s64 f32 f64 f16 f16x2 bf16 bf16x2";
-/// A modifier with `::` in it, of which each version of PTX adds some, is not checked.
+/// The modifiers of a memory access. Those that contain `::` are not checked, because each version of PTX adds
+/// more.
 const ACCESS: &str =
     "global shared local const param weak volatile relaxed acquire release mmio async
                       cta cluster gpu sys ca cg cs lu cv wb wt nc v2 v4 v8";

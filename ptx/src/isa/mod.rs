@@ -1,4 +1,4 @@
-//! Finds instructions that no assembler would take, by what the PTX manual says of them.
+//! Validates instructions against the PTX manual, to catch mistakes without running an assembler.
 //!
 //! `targets` knows every opcode and special register, and the architecture that each needs. `forms` knows the
 //! types, modifiers and operands of the common ones. What neither knows is let through, so some invalid PTX is left
@@ -17,7 +17,7 @@ pub enum Mistake {
     /// Its opcode is not one of PTX.
     #[error("PTX has no instruction `{0}`")]
     Opcode(String),
-    /// It, or a special register in it, came with a later architecture.
+    /// The instruction, or a special register in it, needs a later architecture.
     #[error("`{what}` needs {needed}")]
     Target {
         /// The instruction or the register.
@@ -28,7 +28,7 @@ pub enum Mistake {
     /// An operand is neither declared nor a special register.
     #[error("`{0}` is not defined")]
     Undefined(String),
-    /// Its types, modifiers or operands are none that the opcode has.
+    /// The opcode has no form with these types, modifiers or operands.
     #[error("`{name}` {problem}")]
     Form {
         /// The opcode with its modifiers.
@@ -39,7 +39,8 @@ pub enum Mistake {
 }
 
 impl Instruction {
-    /// Checks an instruction of `function` for `target`. `is_defined` says whether the module has a name.
+    /// Checks an instruction of `function` for `target`. `is_defined` says whether the module declares a given
+    /// name.
     pub fn check(
         &self,
         function: &Function,

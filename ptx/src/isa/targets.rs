@@ -20,7 +20,7 @@ const OPCODES: &[(Target, &str)] = &[
     (Sm100, "clusterlaunchcontrol tcgen05"),
 ];
 
-/// Opcodes, or none for all, and the modifiers with which they need a later target.
+/// Modifiers that need a later target: the target, the opcodes (empty for any opcode), and the modifiers.
 const MODIFIERS: &[(Target, &str, &str)] = &[
     (Sm80, "", "bf16 bf16x2 tf32 L2::cache_hint L2::256B"),
     (Sm80, "min max", "f16 f16x2 NaN"),
@@ -71,7 +71,7 @@ const SPECIAL_REGISTERS: &[(Target, &str)] = &[
 /// The starts of the names of special registers that come in numbered sets.
 const NUMBERED: [&str; 3] = ["pm", "envreg", "reserved_smem_offset"];
 
-/// `None` if there is no such opcode.
+/// The first target that has this instruction, or `None` if there is no such opcode.
 pub fn of_instruction(opcode: &str, modifiers: &[&str]) -> Option<Target> {
     let &(first, _) = OPCODES.iter().find(|(_, all)| lists(all, opcode))?;
     let later = MODIFIERS.iter().filter(|(_, opcodes, all)| {
@@ -89,7 +89,7 @@ fn is_late_conversion(modifiers: &[&str]) -> bool {
     has("bf16") && (!has("f32") || flushes_bf16) || has("tf32") && !has("rna")
 }
 
-/// `None` if `name`, such as `%tid.x`, is no special register.
+/// The first target that has the special register `name`, such as `%tid.x`, or `None` if there is no such register.
 pub fn of_special_register(name: &str) -> Option<Target> {
     let name = name.strip_prefix('%')?.split('.').next()?;
     let listed = SPECIAL_REGISTERS.iter().find(|(_, all)| lists(all, name));

@@ -110,7 +110,7 @@ impl Parser<'_> {
                 ".reqnctapercluster" => tuning.required_cluster = Some(self.extents()?),
                 ".maxclusterrank" => tuning.max_cluster_blocks = Some(self.count()?),
                 ".explicitcluster" => tuning.explicit_cluster = true,
-                // The second is the older name of the first.
+                // `.maxnctapersm` is the older name of `.minnctapersm`.
                 ".minnctapersm" | ".maxnctapersm" => tuning.min_blocks = Some(self.count()?),
                 ".maxnreg" => tuning.max_registers = Some(self.count()?),
                 ".abi_preserve" | ".abi_preserve_control" => _ = self.count()?,

@@ -104,7 +104,7 @@ impl<'a> Parser<'a> {
         result
     }
 
-    /// Passes a bracketed stretch without reading it.
+    /// Skips a bracketed stretch of text without parsing it.
     pub fn skip_brackets(&mut self, open: &str, close: &str) -> Result<()> {
         self.expect(open)?;
         let mut depth = 1;

@@ -6,9 +6,10 @@ use std::collections::HashMap;
 #[derive(Default)]
 struct Scope {
     names: HashMap<String, Operand>,
-    /// `%r<9>` by its prefix. Members are made on first use, so a huge count costs nothing.
+    /// Register ranges such as `%r<9>`, by their prefix. Each register is created on first use, so a huge count
+    /// costs nothing.
     ranges: HashMap<String, (u32, Type, usize)>,
-    /// Labels may be used before they stand, so they are resolved when the scope closes.
+    /// A label may be used before it is defined, so labels are resolved when the scope closes.
     labels: HashMap<String, Operand>,
     first_instruction: usize,
 }

@@ -26,7 +26,7 @@ impl Parser<'_> {
                     if !bytes.is_power_of_two() {
                         return Err(self.invalid(format!("alignment {bytes} is no power of two")));
                     }
-                    // After `.ptr` it describes what is pointed at.
+                    // After `.ptr`, `.align` describes the pointee and not the parameter.
                     if !pointer {
                         align = Some(bytes as usize);
                     }

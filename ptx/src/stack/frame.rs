@@ -1,9 +1,9 @@
 //! An upper estimate of the stack frame that `ptxas` gives one function.
 //!
-//! A frame holds the `.local` variables, the callee-saved registers that the function uses, and its
-//! register spills. Any register may turn out to be callee-saved, so every word that is live at the
-//! function's busiest point is charged. The margins below are not documented anywhere. They come
-//! from `ptxas -v` of CUDA 13.0, against which `bench/tests/nvcc/stacks/` holds them.
+//! A frame holds the `.local` variables, the callee-saved registers that the function uses, and its register
+//! spills. Any register may turn out to be callee-saved, so every word that is live at the function's busiest point
+//! is charged. The margins below are not documented anywhere. They come from `ptxas -v` of CUDA 13.0, and the tests
+//! in `bench/tests/nvcc/stacks/` check them against it.
 
 use super::flow::Flow;
 use super::operands::{opcode, visit, words};
@@ -15,9 +15,10 @@ use crate::{Function, Instruction, Operand, Space, Tuning};
 const FIXED_WORDS: usize = 8;
 /// A divergent branch takes a convergence barrier, which is saved too. A warp has this many.
 const CONVERGENCE_BARRIERS: usize = 16;
-/// A word is lost in about this many, as pairs and vectors need aligned registers.
+/// About one word in this many is wasted, because pairs and vectors need aligned registers.
 const WORDS_PER_GAP: usize = 6;
-/// The scheduler overlaps the arithmetic of a block, at about one word for this many instructions.
+/// Instruction scheduling overlaps the arithmetic of a basic block, which keeps about one more word live for this
+/// many instructions.
 const INSTRUCTIONS_PER_OVERLAP: usize = 8;
 /// Arguments up to this size are covered by the words that hold them. More go on the stack as well.
 const FEW_ARGUMENT_BYTES: usize = 64;
@@ -26,7 +27,7 @@ const STACK_ALIGN: usize = 16;
 const MAX_REGISTERS: usize = 255;
 const REGISTERS_PER_MULTIPROCESSOR: usize = 65536;
 
-/// What a function has to keep, whichever kernel calls it.
+/// The storage that a function needs, whichever kernel calls it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Demand {
     /// The bytes of its variables that have to be in memory.

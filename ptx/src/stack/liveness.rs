@@ -1,4 +1,4 @@
-//! How many 32-bit words a function has to keep at once.
+//! Liveness analysis: the peak register pressure of a function, in 32-bit words.
 //!
 //! A register is live from a write to the last read that the write can reach. Each register is
 //! followed on its own, backwards from its reads, so the memory used does not grow with the product
@@ -15,7 +15,7 @@ use std::ops::Range;
 #[derive(Clone, Default)]
 struct Mentions {
     reads: Vec<usize>,
-    /// Those that are certain to replace all of it.
+    /// The instructions that are certain to overwrite the whole value.
     writes: Vec<usize>,
 }
 
@@ -42,7 +42,7 @@ fn mentions(function: &Function, code: &[Instruction]) -> Vec<Mentions> {
 
 /// The runs of instructions at whose start a value is live. They may overlap.
 fn runs(reads: &[usize], writes: &[usize], flow: &Flow, seen: &mut [bool]) -> Vec<Range<usize>> {
-    // Each is an instruction, and whether the value is needed after it rather than by it.
+    // Each entry is an instruction, and whether the value is live after it rather than read by it.
     let mut pending: Vec<_> = reads.iter().map(|&read| (read, false)).collect();
     let (mut runs, mut entered) = (Vec::new(), Vec::new());
     while let Some((last, after)) = pending.pop() {
@@ -66,7 +66,7 @@ fn runs(reads: &[usize], writes: &[usize], flow: &Flow, seen: &mut [bool]) -> Ve
     runs
 }
 
-/// The most words that are live at once. The registers live on through their `extensions`.
+/// The most words that are live at once, with each register's live range lengthened by its entry in `extensions`.
 pub fn peak(
     function: &Function,
     code: &[Instruction],
@@ -94,7 +94,7 @@ pub fn peak(
             (Some(variable), _) if variable.space != Space::Param => {}
             // A kernel's parameters stay in constant memory.
             (Some(_), _) if is_parameter && function.is_kernel => {}
-            // Those of a call are written just before it, or read just after it.
+            // The `.param` variables of a call are written just before the call, or read just after it.
             (Some(_), &[first, .., last]) if !is_parameter => live.push(first..last + 1),
             (Some(_), &[only]) if !is_parameter => live.push(only..only + 1),
             _ => live = runs(&mentions.reads, &mentions.writes, flow, &mut seen),

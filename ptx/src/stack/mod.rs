@@ -21,7 +21,7 @@ use graph::Graph;
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
 
-/// Estimates the stacks of a module's kernels, from above.
+/// Computes an upper estimate of the stack that each kernel of a module needs.
 ///
 /// ```
 /// let module = warpsmith_ptx::parse(
@@ -59,7 +59,7 @@ struct Component {
 #[derive(Clone, Debug)]
 pub struct KernelStack {
     frames: HashMap<usize, usize>,
-    /// The kernel's own is the last.
+    /// The components of the call graph, callees first. The kernel's own is last.
     components: Vec<Component>,
 }
 

@@ -30,7 +30,7 @@ fn is_reusable(instruction: &Instruction) -> bool {
     }
 }
 
-/// Spells an operand with the first register that held each value in the place of its own.
+/// Writes an operand as text, replacing each register with the first register that held the same value.
 fn spell(operand: &Operand, originals: &[usize], text: &mut String) {
     let _ = match operand {
         Operand::Register(index) => write!(text, " r{}", originals[*index]),
@@ -45,7 +45,7 @@ fn spell(operand: &Operand, originals: &[usize], text: &mut String) {
     }
 }
 
-/// How the life of one register may grow.
+/// How code motion may lengthen one register's live range.
 #[derive(Clone, Default)]
 pub struct Extension {
     /// For each load into it, the instructions from the earliest start of that load.

@@ -12,7 +12,8 @@ pub fn has(instruction: &Instruction, modifier: &str) -> bool {
     words.any(|word| word == modifier)
 }
 
-/// Whether the first operand is a result. Where that is in doubt it is read, which keeps it live.
+/// Whether the first operand is a result. In a doubtful case it counts as read, which errs on the side of keeping
+/// it live.
 pub fn first_is_written(instruction: &Instruction) -> bool {
     match (opcode(instruction), instruction.operands.first()) {
         (

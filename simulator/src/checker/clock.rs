@@ -1,7 +1,7 @@
 //! Vector clocks for millions of threads.
 //!
-//! A clock is a tree that is never changed, only rebuilt along one path, so clocks that descend
-//! from one another share most of their nodes, and joining them visits only where they differ.
+//! A clock is a persistent tree: an update copies only the path to one leaf. Clocks that descend from one another
+//! therefore share most of their nodes, and a join visits only the nodes in which they differ.
 
 use crate::lanes::{Row, row_of};
 use std::rc::Rc;
@@ -9,7 +9,8 @@ use std::rc::Rc;
 const FAN_BITS: u32 = 3;
 const FAN: usize = 1 << FAN_BITS;
 
-/// For each thread, the time before which all its accesses are known to have happened.
+/// A vector clock. For each thread it holds a time, and that thread's accesses before that time happen before the
+/// clock's owner.
 #[derive(Clone, Default)]
 pub struct Clock(Option<Rc<Node>>);
 
@@ -76,7 +77,7 @@ impl Clock {
         }
     }
 
-    /// A clock that has only one part of this one, in the place of another.
+    /// A clock that is empty except for part `from` of this one, which becomes its part `to`.
     pub fn moved(&self, from: usize, to: usize) -> Self {
         let mut children: [Self; FAN] = Default::default();
         children[to] = self.part(from).cloned().unwrap_or_default();
@@ -101,7 +102,8 @@ impl Clock {
         Self(Some(Rc::new(Node::Branch(children))))
     }
 
-    /// The later time for each thread. It is `other` or `self` where it can be, to keep sharing.
+    /// The element-wise maximum of two clocks. Where that equals `other` or `self`, their nodes are reused, so that
+    /// later joins stay cheap.
     pub fn joined(&self, other: &Self) -> Self {
         let node = match (self.0.as_deref(), other.0.as_deref()) {
             (_, None) => return self.clone(),

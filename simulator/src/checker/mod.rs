@@ -1,10 +1,16 @@
 //! Finds data races, and reads of shared memory that nothing wrote.
 //!
-//! Two accesses race if they touch the same byte, one of them writes, they are not both atomic,
-//! and no chain of synchronisation leads from one to the other. That does not depend on the order
-//! in which they happened to run. `shadow` keeps a `record` of the latest accesses to each word,
-//! `timeline` follows the synchronisation, and `clock` is what a thread knows of the others.
-//! The result is a `finding`.
+//! Two accesses race if they touch the same byte, one of them writes, they are not both atomic, and neither happens
+//! before the other. The checker tracks that happens-before order with vector clocks, so its verdict does not
+//! depend on the order in which the accesses actually ran.
+//!
+//! - `shadow` is shadow memory: for each word, it keeps a `record` of the latest accesses.
+//! - `timeline` follows the barriers, fences and atomics of one block.
+//! - `clock` is the vector clock, which says which accesses happen before a thread's next one.
+//! - `finding` is the report.
+//!
+//! A *seat* is the checker's storage for one resident block, and is reused when that block finishes. A *strong*
+//! access is one that may overlap others without racing: an atomic, relaxed, acquire, release or volatile one.
 
 mod clock;
 mod finding;
@@ -24,7 +30,7 @@ use record::{Record, Visit};
 use shadow::{PAGE_BYTES, Shadow, Shadows, Stretch};
 use timeline::Timeline;
 
-/// A warp, as the checker knows it.
+/// Identifies a warp to the checker.
 #[derive(Clone, Copy)]
 pub struct Actor {
     pub seat: usize,
@@ -38,10 +44,11 @@ pub struct Suspicion {
     pub rival: Option<Rival>,
 }
 
+/// The earlier access of a race.
 #[derive(Clone, Copy)]
 pub struct Rival {
     pub kind: AccessKind,
-    /// Whether the thread only issued the access.
+    /// Whether the access is asynchronous, so that the thread issued it but did not perform it.
     pub asynchronous: bool,
     pub block: u64,
     pub thread: usize,
@@ -49,7 +56,7 @@ pub struct Rival {
 }
 
 pub struct Checker {
-    /// For each seat, which holds one resident block after another.
+    /// One timeline for each seat.
     timelines: Vec<Timeline>,
     shadows: Shadows,
     /// The operations whose writes need no proxy fence.
@@ -71,8 +78,8 @@ fn runs(mut lanes: Mask, addresses: &Row<u64>) -> impl Iterator<Item = Mask> {
     })
 }
 
-/// The first of `lanes` and those right after it: either all at one address, or at most `most`
-/// that each follow the one before.
+/// The longest [`Stretch`] that starts at the first of `lanes`: adjacent lanes that share one address, or up to
+/// `most` adjacent lanes with consecutive addresses.
 #[inline(always)]
 fn stretch(lanes: Mask, addresses: &Row<u64>, size: usize, most: usize) -> Stretch {
     let lead = first(lanes);

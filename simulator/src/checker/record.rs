@@ -8,15 +8,16 @@ use crate::lanes::{Mask, each, first};
 
 const WRITES: u32 = 1;
 const READS: u32 = 2;
-/// It may overlap other strong accesses.
+/// The access is strong: it does not race with other strong accesses.
 const STRONG: u32 = 4;
-/// It is strong only within its block.
+/// The access has block scope, so it counts as strong only within its own block.
 const NARROW: u32 = 8;
 const WARP_SHIFT: u32 = 4;
 const PC_SHIFT: u32 = 32 - Checker::PC_BITS;
-/// The time of a queue's access is its ticket's number, and below that this many bits for the thread that issued it.
+/// In an asynchronous access, `time` packs the ticket's number above this many bits for the issuing thread.
 const THREAD_BITS: u32 = 10;
-/// Later tickets share this number, which only hides findings.
+/// The largest ticket number that fits. Later tickets are clamped to it, which can hide a finding but not invent
+/// one.
 const LAST_TICKET: u32 = (u32::MAX >> THREAD_BITS) - 1;
 
 /// An access by some lanes of one warp. The default is no access.
@@ -56,7 +57,8 @@ impl Record {
         }
     }
 
-    /// This access, which `lane` issues, as that of the queue for which a warp and a lane stand.
+    /// Converts an access that `lane` issues into an asynchronous one. `queue` is the warp and lane that represent
+    /// its queue in the clocks, and `number` is its ticket.
     pub fn queued(self, queue: (usize, usize), number: u32, lane: usize) -> Self {
         Self {
             stamp: self.stamp | Self::QUEUED,
@@ -66,7 +68,7 @@ impl Record {
         }
     }
 
-    /// A time that is later than those of a queue's tickets below `count`, and of no others.
+    /// The clock time that covers exactly the tickets of a queue whose numbers are below `count`.
     pub fn time_before(count: u32) -> u32 {
         count.min(LAST_TICKET + 1) << THREAD_BITS
     }
@@ -108,7 +110,7 @@ impl Record {
     }
 }
 
-/// One instruction's access, to be checked at one place after another.
+/// One instruction's access, which is checked against each word that it touches.
 pub struct Visit<'a> {
     pub record: Record,
     pub size: usize,
@@ -119,7 +121,8 @@ pub struct Visit<'a> {
 }
 
 impl Visit<'_> {
-    /// Whether `old` is over for every thread of this block.
+    /// Whether `old` is empty, or came before this block's last barrier, so that no thread of the block can race
+    /// with it.
     #[inline(always)]
     fn is_past(&self, old: Record) -> bool {
         if old.stamp == self.record.stamp {
@@ -134,7 +137,8 @@ impl Visit<'_> {
         old.stamp == self.record.stamp && old.warp() == self.record.warp()
     }
 
-    /// Checks the access of `lanes` against `old`, and so on for `count` lanes upwards of each.
+    /// Checks the access of `lanes` against `old`. For a stretch, both sets of lanes are shifted up by each amount
+    /// below `count` in turn.
     #[inline(always)]
     pub fn check(&self, old: Record, lanes: Mask, count: usize) -> Result<(), Suspicion> {
         let new = self.record;
@@ -172,13 +176,13 @@ impl Visit<'_> {
         Ok(())
     }
 
-    /// Whether `lane` is known to come after `old`.
+    /// Whether `old` happens before this access in `lane`.
     pub fn follows(&self, old: Record, lane: usize) -> bool {
         self.is_past(old) || self.check_by_clock(old, 1 << lane, 1).is_ok()
     }
 
-    /// For an access through another proxy: `old`, if it is an ordinary write that this reads and that none of
-    /// `fenced` knows.
+    /// Checks an access through another proxy for a missing proxy fence. Returns `old` if it is an ordinary write
+    /// that this access reads, and none of the clocks in `fenced` covers it.
     pub fn unfenced(&self, old: Record, fenced: &[&Clock]) -> Option<Rival> {
         let new = self.record;
         let matters = new.what & READS != 0
@@ -204,7 +208,7 @@ impl Visit<'_> {
         }
     }
 
-    /// The lanes of a record that can take the place of `old` with nothing worth keeping lost.
+    /// If the new access can replace `old` in its slot without hiding a later race, returns the lanes to record.
     #[inline(always)]
     pub fn successor(&self, old: Record, lanes: Mask) -> Option<Mask> {
         let new = self.record;

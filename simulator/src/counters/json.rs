@@ -28,8 +28,8 @@ fn object(counts: &Counts) -> Value {
 }
 
 impl Counters {
-    /// One object with the totals and ratios, and under `lines` the same for each `file` and
-    /// `line`. A ratio of nothing is `null`, and so is the `file` of a line of the PTX itself.
+    /// One object with the totals and ratios, and under `lines` the same for each `file` and `line`. A ratio whose
+    /// denominator is zero is `null`, and so is the `file` of a line of the PTX itself.
     pub fn to_json(&self) -> Value {
         let lines = self.lines.iter().map(|line| {
             let mut value = object(&line.counts);

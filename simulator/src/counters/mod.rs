@@ -25,13 +25,13 @@ pub struct Traffic {
     pub bytes_written: u64,
 }
 
-/// What some code did.
+/// The performance counts of a kernel, or of one source line.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Counts {
     /// PTX instructions, each counted once for the lanes of a warp that ran it together.
     pub instructions: u64,
-    /// The same, counted for each thread whose predicate held.
+    /// PTX instructions, each counted once for every thread whose predicate was true.
     pub thread_instructions: u64,
     /// Floating-point operations. A fused multiply-add is two.
     pub flops: u64,
@@ -43,15 +43,15 @@ pub struct Counts {
     pub local: Traffic,
     /// Accesses of a warp to a buffer in global memory.
     pub global_requests: u64,
-    /// The distinct 32-byte sectors that each of those touched.
+    /// The distinct 32-byte sectors that each global request touched, summed over the requests.
     pub sectors: u64,
     /// Accesses of a warp to a variable in shared memory.
     pub shared_requests: u64,
-    /// The extra passes that those took because lanes wanted different words of one bank.
+    /// The extra passes that shared requests took because lanes needed different words of the same bank.
     pub bank_conflicts: u64,
     /// Conditional and indexed branches of a warp.
     pub branches: u64,
-    /// Those at which its lanes parted.
+    /// The branches at which a warp's lanes went different ways.
     pub divergent_branches: u64,
 }
 
@@ -68,12 +68,12 @@ impl Counts {
         )
     }
 
-    /// 4 where a warp reads 32 neighbouring words, and 32 where it reads scattered ones.
+    /// A measure of coalescing. It is 4 if each warp reads 32 consecutive words, and 32 if it reads scattered ones.
     pub fn sectors_per_request(&self) -> Option<f64> {
         ratio(self.sectors, self.global_requests)
     }
 
-    /// The share of branches at which a warp's lanes parted.
+    /// The fraction of branches at which a warp's lanes went different ways.
     pub fn divergence(&self) -> Option<f64> {
         ratio(self.divergent_branches, self.branches)
     }
@@ -128,7 +128,7 @@ pub struct Counters {
     pub kernel: String,
     /// The launches counted.
     pub launches: u64,
-    /// Their threads.
+    /// The threads of all those launches.
     pub threads: u64,
     /// The sum over all lines.
     pub total: Counts,

@@ -1,7 +1,7 @@
 //! How often each line of PTX ran, and how many trips each loop made.
 //!
-//! The other counters go by the user's source. These go by the PTX itself, so that a tool can weight the
-//! machine code that `ptxas` makes of it.
+//! The other counters are attributed to the user's source lines. A profile is attributed to lines of PTX, so that a
+//! tool can weight the machine code that `ptxas` makes from each line.
 
 use super::Counts;
 use crate::lanes::{Mask, Row, each};
@@ -52,8 +52,8 @@ pub struct Profile {
     pub shared_bytes: usize,
     /// The lines of `ptx` that ran. A line with several instructions has the counts of the first that ran.
     pub lines: BTreeMap<u32, Executions>,
-    /// The loops that end in a test, by the line of that branch. A thread that leaves a loop in another way
-    /// has those trips added to its next visit, if it makes one.
+    /// The trip counts of each loop that ends in a conditional branch, by the line of that branch. If a thread
+    /// leaves such a loop in another way, its trips are added to its next visit, if there is one.
     pub loops: BTreeMap<u32, Visits>,
 }
 
@@ -106,11 +106,12 @@ fn add_loops(sums: &mut BTreeMap<u32, Visits>, more: &BTreeMap<u32, Visits>) {
     }
 }
 
-/// A profile while it is taken, by program counter.
+/// A profile that is still being recorded, indexed by program counter.
 #[derive(Default)]
 pub struct Record {
     executions: Vec<Executions>,
-    /// Those of whole streaks of vector operations, by the first of each, until they are spread.
+    /// The executions of whole streaks of vector operations, by each streak's first operation. `spread_streaks`
+    /// later adds them to each operation of the streak.
     streaks: Vec<Executions>,
     loops: BTreeMap<u32, Visits>,
 }
@@ -143,7 +144,7 @@ impl Record {
         add_loops(&mut self.loops, &other.loops);
     }
 
-    /// The lanes in `all` came to the operation, and its predicate held for those in `lanes`.
+    /// Records that the lanes in `all` reached the operation, and that its predicate was true for those in `lanes`.
     #[inline(always)]
     pub fn count(&mut self, pc: u32, all: Mask, lanes: Mask) {
         self.executions[pc as usize].add(&Executions {
@@ -153,7 +154,7 @@ impl Record {
         });
     }
 
-    /// These lanes ran the streak that starts at `pc`.
+    /// Records that these lanes ran the streak that starts at `pc`.
     #[inline(always)]
     pub fn count_streak(&mut self, pc: usize, lanes: Mask) {
         let threads = lanes.count_ones().into();
@@ -164,7 +165,7 @@ impl Record {
         });
     }
 
-    /// Counts the instructions of the streaks, here and in the `counts` of their locations.
+    /// Adds each streak's executions to all its instructions, both in this profile and in the per-line `counts`.
     pub fn spread_streaks(&mut self, program: &Program, counts: &mut [Counts]) {
         let mut running = Executions::default();
         for (pc, started) in std::mem::take(&mut self.streaks).iter().enumerate() {

@@ -24,7 +24,7 @@ fn distinct(lanes: Mask, addresses: &Row<u64>, unit: u64, mut visit: impl FnMut(
 
 /// How many sectors `lanes` touch. An access is aligned and at most a sector long, so it lies in one.
 fn sectors(lanes: Mask, addresses: &Row<u64>) -> u64 {
-    // Most are near the first, and then a bit for each is quicker than sorting them.
+    // Most addresses are near the first lane's, and then a bitmap of sectors is faster than sorting them.
     let lowest = (addresses[first(lanes)] / SECTOR_BYTES).wrapping_sub(16);
     let (mut near, mut distances) = (0u64, 0);
     for lane in each(lanes) {
@@ -74,7 +74,7 @@ fn bank_conflicts(size: usize, lanes: Mask, addresses: &Row<u64>) -> u64 {
 }
 
 impl Counts {
-    /// `branch` says of a conditional branch whether the lanes parted.
+    /// Counts one execution of an instruction. For a conditional branch, `branch` says whether it diverged.
     #[inline(always)]
     pub(crate) fn count_instruction(&mut self, lanes: Mask, flops: u16, branch: Option<bool>) {
         let threads = u64::from(lanes.count_ones());
@@ -85,7 +85,7 @@ impl Counts {
         self.divergent_branches += u64::from(branch == Some(true));
     }
 
-    /// The same for all the times that an instruction which is no branch has run.
+    /// Counts many executions at once, of an instruction that is not a branch.
     pub(super) fn count_executions(&mut self, executions: &Executions, flops: u16) {
         self.instructions += executions.warps;
         self.thread_instructions += executions.enabled_threads;
@@ -117,8 +117,8 @@ impl Counts {
         traffic.count(request.kind, bytes);
     }
 
-    /// Some adjacent bytes of an asynchronous access. In global memory each line is a request. In shared memory
-    /// there are no lanes, and so neither requests nor bank conflicts.
+    /// Counts a contiguous span of an asynchronous access. In global memory, each 128-byte line is one request. In
+    /// shared memory the access has no lanes, so it makes no requests and no bank conflicts.
     pub(crate) fn count_span(
         &mut self,
         kind: AccessKind,

@@ -182,7 +182,8 @@ fn wait(d: &mut Decoder) -> Result {
 fn arrive_when_done(d: &mut Decoder) -> Result {
     d.needs(&["arrive"])?;
     d.ty(&[B64])?;
-    // Without `.noinc` it raises the count that it then lowers.
+    // Without `.noinc`, the instruction first increments the pending count, so its arrival has no net effect on
+    // that.
     let change = Change {
         arrivals: d.flag("noinc").into(),
         releases: true,

@@ -15,7 +15,7 @@ use warpsmith_ptx::{Class, Operand};
 
 pub const OPCODES: Opcodes = &[(&["atom", "red"], atomic)];
 
-/// Gives the new value from the old one and two operands, and whether memory is global.
+/// Computes the new value from the old value, two operands, and whether the memory is global.
 pub type Update = Box<dyn Fn(u64, u64, u64, bool) -> u64 + Send + Sync>;
 
 const HALVES: &[Type] = &[F16, F16x2, Bf16, Bf16x2];
@@ -49,7 +49,7 @@ pub fn update(name: &str, ty: Type) -> Update {
     let smaller = name == "min";
     match (name, ty) {
         (_, F64) => Box::new(|old, b, _, _| (f64::from_bits(old) + f64::from_bits(b)).to_bits()),
-        // In global memory, and only there, it flushes subnormal numbers.
+        // An `f32` atomic addition flushes subnormal numbers in global memory, but not in shared memory.
         (_, F32) => Box::new(|old, b, _, global| {
             let style = Style {
                 ftz: global,
@@ -215,7 +215,7 @@ struct Atomic {
     address: Address,
     request: Request,
     returns: bool,
-    /// Each takes `bits` bits of the old value.
+    /// The result registers, each of which receives `bits` bits of the old value.
     results: Vec<Slot>,
     bits: usize,
 }

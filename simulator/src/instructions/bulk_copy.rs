@@ -1,6 +1,6 @@
-//! Asynchronous copies that go in bulk, or report their bytes to a barrier.
+//! Bulk copies, and the other asynchronous writes that report their bytes to an mbarrier.
 //!
-//! This file has what plain bulk copies and those of a tensor share: the way that they complete.
+//! This file also has the completion mechanisms, which plain bulk copies and tensor copies share.
 
 use super::mbarrier::{self, Change};
 use super::{Instruction, atomic, load_store, tensor_copy};
@@ -53,7 +53,7 @@ pub const CHUNK: usize = 16;
 pub struct Route {
     pub to: Window,
     pub from: Window,
-    /// Without one, the copy joins the thread's bulk group.
+    /// The mbarrier that the copy reports to. Without one, the copy joins the thread's bulk group.
     barrier: Option<Address>,
     /// The mask of the blocks that a multicast goes to.
     blocks: Option<Slot>,
@@ -67,7 +67,7 @@ pub struct Plan {
 }
 
 impl Route {
-    /// Takes the modifiers and the last operands, which leaves `own` of those.
+    /// Consumes the modifiers and the trailing operands, and leaves the first `own` operands to the caller.
     pub fn decode(d: &mut Decoder, own: usize) -> Result<Self> {
         let (to, from) = (load_store::window(d)?, load_store::window(d)?);
         let signals = d.needs(&["mbarrier::complete_tx::bytes", "bulk_group"])? != "bulk_group";

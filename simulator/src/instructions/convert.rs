@@ -109,7 +109,7 @@ fn integral(ty: Type, mode: Rounding) -> Code {
 
 fn float_to_integer(d: &mut Decoder, to: Type, from: Type, source: &mut Slot) -> Result<Code> {
     let mode = rounding(d, "i").ok_or("needs an integer rounding modifier, such as `.rzi`")?;
-    // The result is clamped with or without it.
+    // A conversion to an integer saturates with or without `.sat`.
     d.flag("sat");
     if matches!(from, F16 | Bf16) {
         *source = half_to_single(d, *source, from, 0, false);

@@ -35,7 +35,7 @@ pub fn with_carry(d: &mut Decoder) -> Result {
         vector(|a: T, b: T, carry: bool| a.wrapping_add(b).wrapping_add(carry.into())),
         vector(|a: T, b: T, carry: bool| (a > !b) | (a == !b) & carry),
     ); U64 | S64 u64; u32);
-    // The result may be one of the terms, and the flag is.
+    // Compute the new carry first: the result register may be one of the inputs, and the carry flag always is.
     let carry_out = d.flag("cc").then(|| d.step(carry, false, &terms));
     d.emit(value, result, &terms);
     if let Some(carry_out) = carry_out {

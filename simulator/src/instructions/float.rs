@@ -1,7 +1,7 @@
 //! Floating-point arithmetic, in double, single and half precision.
 //!
-//! The host does what it can do exactly: `.f32` and `.f64`, rounded to nearest. A `mul` and an
-//! `add` are never fused, though `ptxas` may do so where they have no rounding modifier.
+//! The host's own arithmetic is used where it gives the exact bits: for `.f32` and `.f64`, rounded to nearest. A
+//! `mul` and an `add` are never fused, though `ptxas` may do so where they have no rounding modifier.
 
 use super::float_style::{FLOATS, Style};
 use super::{Opcodes, float_vector};
@@ -102,7 +102,7 @@ fn divide(d: &mut Decoder) -> Result {
         style.rounded(d, true)?
     };
     if fast == Some("approx") {
-        // It multiplies by the reciprocal, which is flushed beyond 2^126.
+        // `div.approx` multiplies by the reciprocal, which is flushed to zero for a divisor beyond 2^126.
         let code = vector(|a: f32, b: f32| {
             if b.abs() > 1.0 / f32::MIN_POSITIVE {
                 a * 0f32.copysign(b)
@@ -139,7 +139,7 @@ fn sign(d: &mut Decoder) -> Result {
     style.compute_native(d, code, 1)
 }
 
-/// The smaller or larger of two numbers. A NaN loses, and -0 is below +0.
+/// The smaller or the larger of two numbers. A NaN operand is ignored, and -0 is less than +0.
 pub fn pick(format: Format, smaller: bool, a: u64, b: u64) -> u64 {
     let order = |bits: u64| {
         if bits & format.sign() == 0 {

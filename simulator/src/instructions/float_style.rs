@@ -51,7 +51,7 @@ pub fn flushed(d: &mut Decoder, source: Slot) -> Slot {
     d.step(vector(flush_single), false, &[source])
 }
 
-/// `.sat` for single precision. NaN fails the first comparison.
+/// `.sat` for single precision. A NaN fails the first comparison, and so becomes 0.
 pub fn clamp_single() -> Code {
     vector(|a: f32| {
         if a > 0.0 {
@@ -162,7 +162,8 @@ impl Style {
         })
     }
 
-    /// The operands of an instruction, with its sources flushed. Only single precision may be.
+    /// The operands of an instruction, with its sources flushed if it has `.ftz`. That flush is only right for
+    /// `.f32`.
     pub fn slots(self, d: &mut Decoder, arity: usize) -> Result<(Slot, Vec<Slot>)> {
         let (result, mut sources) = d.slots(self.ty, &[self.ty; 3][..arity])?;
         if self.ftz {
@@ -173,7 +174,7 @@ impl Style {
         Ok((result, sources))
     }
 
-    /// Flushes and clamps the result of such an instruction.
+    /// Applies `.ftz` and `.sat` to a single-precision result.
     pub fn finish(self, d: &mut Decoder, result: Slot) {
         if self.ftz {
             d.emit(vector(flush_single), result, &[result]);
@@ -183,7 +184,8 @@ impl Style {
         }
     }
 
-    /// Emits such an instruction, whose `code` heeds none of the modifiers.
+    /// Emits an instruction whose `code` is plain host arithmetic, with `.ftz` and `.sat` as separate steps around
+    /// it.
     pub fn compute_native(self, d: &mut Decoder, code: Code, arity: usize) -> Result {
         let (result, sources) = self.slots(d, arity)?;
         d.emit(code, result, &sources);

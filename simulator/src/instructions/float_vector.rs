@@ -61,7 +61,7 @@ pub fn narrow_single(ty: Type) -> Code {
         });
     }
     vector(|a: f32| {
-        // Next to 0.5, singles are as far apart as the subnormal halves, so the sum rounds for us.
+        // Near 0.5, the spacing of `f32` equals that of subnormal `f16`, so adding 0.5 does the rounding.
         let subnormal = (a.abs() + 0.5).to_bits().wrapping_sub(0.5f32.to_bits());
         let normal = drop_bits(a.abs().to_bits().wrapping_sub((127 - 15) << 23), 13).min(0x7c00);
         let magnitude = if a.abs() < 1.0 / (1 << 14) as f32 {
@@ -105,7 +105,8 @@ fn fused_towards(a: f32, b: f32, c: f32, towards: f32) -> f32 {
     f32::from_bits(nearest.to_bits().wrapping_add_signed(step))
 }
 
-/// Rounds an inexact result to the odd neighbour. Rounding that again is as good as rounding once.
+/// Rounds to odd: an inexact result becomes its odd neighbour. Rounding that to a narrower type avoids double
+/// rounding.
 #[inline(always)]
 fn fused_to_odd(a: f32, b: f32, c: f32) -> f32 {
     let (nearest, outwards) = fused(a, b, c, false);
@@ -114,7 +115,7 @@ fn fused_to_odd(a: f32, b: f32, c: f32) -> f32 {
     )
 }
 
-/// Whether [`arithmetic`] has this style.
+/// Whether [`arithmetic`] supports this type with these modifiers.
 pub fn covers(style: Style) -> bool {
     let plain = style.rounding == Rounding::NearestEven && !(style.ftz || style.sat || style.relu);
     style.ty == F32 || style.ty != F64 && plain
@@ -129,7 +130,7 @@ fn terms(d: &mut Decoder, style: Style, sources: &[Slot]) -> [Slot; 3] {
     match d.opcode {
         "add" => [sources[1], constant(d, 1.0), sources[0]],
         "sub" => [sources[1], constant(d, -1.0), sources[0]],
-        // This is the zero that changes no product's sign.
+        // Add the zero whose sign leaves the sign of a zero product unchanged.
         "mul" => [
             sources[0],
             sources[1],

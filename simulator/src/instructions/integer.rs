@@ -126,7 +126,8 @@ fn sum_of_difference(d: &mut Decoder) -> Result {
     d.compute(code, ty, &[ty; 3])
 }
 
-/// The manual leaves division by zero unspecified. All ones is unlikely to pass for an answer.
+/// The manual leaves division by zero unspecified. We return all ones, which is unlikely to be mistaken for a
+/// correct result.
 #[allow(clippy::unnecessary_cast)] // It is needed for some of the types.
 fn divide(d: &mut Decoder) -> Result {
     let ty = d.ty(INTEGERS)?;

@@ -189,7 +189,7 @@ fn transfer(d: &mut Decoder, kind: AccessKind) -> Result {
     Ok(())
 }
 
-/// These never fault, whatever the address.
+/// Prefetches and other cache hints do nothing here, and never fault, whatever the address.
 fn cache_hint(d: &mut Decoder) -> Result {
     let window = window(d)?;
     d.needs(&[

@@ -59,7 +59,8 @@ fn transfer(d: &mut Decoder) -> Result {
     let turn = move |tile| if transposes { transposed(tile) } else { tile };
     with_whole_warp(d, move |context| {
         let addresses = context.addresses(address);
-        // Each lane moves bytes that another names, so the checker takes the warp as one.
+        // Each lane moves bytes whose address comes from another lane, so the checker treats the lanes as
+        // synchronised.
         context.inform(|checker, actor| checker.sync_lanes(actor, ALL));
         let rows = context.access(&request, ALL >> (32 - 8 * count), &addresses)?;
         context.inform(|checker, actor| checker.sync_lanes(actor, ALL));

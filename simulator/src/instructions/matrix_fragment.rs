@@ -16,7 +16,7 @@ pub fn with_whole_warp(
     run: impl Fn(&mut Context) -> Outcome + Send + Sync + 'static,
 ) -> Result {
     d.needs(&["sync"])?;
-    // The manual requires it of all, but `ptxas` lets `wgmma` go without.
+    // The manual requires `.aligned` on all these instructions, but `ptxas` accepts `wgmma` without it.
     if !d.flag("aligned") && d.opcode != "wgmma" {
         return Err("needs `.aligned`".into());
     }
@@ -63,7 +63,7 @@ impl Element {
         matches!(self, Self::Float(..))
     }
 
-    /// Whether A and B can have it.
+    /// Whether this is a legal element type for A and B.
     pub fn is_factor(self) -> bool {
         self.bits() != 32 || self == Self::Float(softfloat::TF32, 32)
     }
@@ -123,10 +123,10 @@ pub fn shape(d: &mut Decoder) -> Result<[usize; 3]> {
 #[derive(Clone, Copy)]
 pub struct Product {
     family: Family,
-    /// Those of D, A, B and C.
+    /// The element types of D, A, B and C.
     types: [Element; 4],
     k: usize,
-    /// Single bits are combined with `xor`, and not with `and`.
+    /// For single-bit matrices, whether elements are combined with `xor` rather than `and`.
     differs: bool,
     saturates: bool,
 }
@@ -183,7 +183,7 @@ impl Product {
             Element::Float(tc, _),
         ] = self.types
         {
-            // `wmma` with two types of sums works in the wider.
+            // If C and D have different types, `wmma` accumulates in the wider one.
             let sum = if td == tc { td } else { softfloat::F32 };
             let rule = Rule::of(device.compute_capability.0, self.family, [ta, tb], sum, k);
             return rule.accumulate(a, b, k, sums);
@@ -219,8 +219,8 @@ impl Product {
         }
     }
 
-    /// Turns the registers of C into those of D, for `mma` and `wgmma`. They hold tiles of eight by eight, which go
-    /// down and then across. A lane has two neighbours of one row of each.
+    /// Turns the registers of C into those of D, for `mma` and `wgmma`. The registers hold 8 × 8 tiles in
+    /// column-major order, and each lane has two adjacent elements of one row of each tile.
     pub fn accumulate_tiles(
         self,
         device: &Properties,
@@ -230,7 +230,8 @@ impl Product {
     ) {
         let (element, m, n) = (self.types[0], a.len() / self.k, b.len() / self.k);
         let per = element.per_register();
-        // The register and the position in it of each of a lane's elements, and where that of lane 0 is in the matrix.
+        // For each of a lane's elements: its register, its position in the register, and lane 0's index for it in
+        // the matrix.
         let elements = (0..m * n / 32).map(|index| {
             let (top, left) = (index / 2 % (m / 8) * 8, index / 2 / (m / 8) * 8);
             (index / per, index % per, top * n + left + index % 2)

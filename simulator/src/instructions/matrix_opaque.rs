@@ -1,7 +1,7 @@
 //! `wmma`, whose fragments have no layout that a program may rely on.
 //!
-//! Here the lanes take turns at the elements of a matrix, row by row, and start again if they
-//! have room for more. That is no GPU's layout, so code which assumes one fails.
+//! The simulator deals the elements of a matrix to the lanes round-robin, in row-major order, and repeats them if
+//! the fragment has room for more. No GPU uses that layout, so code that assumes a GPU's layout fails here.
 
 use super::matrix_fragment::{Element, Product, shape, with_whole_warp};
 use super::tensor_core::Family;
@@ -141,7 +141,7 @@ fn transfer(d: &mut Decoder, loads: bool) -> Result {
                 "each row or column of a matrix must start at a multiple of 16 bytes",
             ));
         }
-        // Which lane moves which element is not the program's business, so they act as one.
+        // A program cannot know which lane moves which element, so the checker treats the lanes as synchronised.
         context.inform(|checker, actor| checker.sync_lanes(actor, ALL));
         let mut elements = Vec::new();
         for turn in 0..rows * columns / 32 {

@@ -11,14 +11,14 @@ macro_rules! with_integer {
     };
 }
 
-/// The same where the sign makes no difference, which halves the code.
+/// Like `with_integer!`, for operations that ignore the sign. It instantiates half as much code.
 macro_rules! with_unsigned {
     ($ty:expr, $T:ident => $body:expr) => {
         with_type!($ty, $T => $body; S16 | U16 | B16 u16, S64 | U64 | B64 | F64 u64; u32)
     };
 }
 
-/// The same for any list of types, the last of which stands for all others.
+/// Like `with_integer!`, for any list of types. The last type is used for all that are not listed.
 macro_rules! with_type {
     ($ty:expr, $T:ident => $body:expr; $($($name:ident)|+ $type:ty),*; $other:ty) => {
         match $ty {

@@ -55,7 +55,8 @@ fn without_axis(name: &str) -> Option<Uniform> {
             |c, _| (c.block().shared.len() as u64).next_multiple_of(128)
         }
         "%clock" | "%clock64" | "%globaltimer" | "%globaltimer_lo" => |c, _| tick(c),
-        // The upper word serves for a time-out of seconds. A loop that has no other way out is reported as a deadlock.
+        // Reading the upper word does not advance the clock. It is used for timeouts of seconds, so a loop that can
+        // only end by timing out is reported as a deadlock.
         "%globaltimer_hi" => |c, _| c.block().clock >> 32,
         "%clock_hi" => |c, _| tick(c) >> 32,
         // Where the driver tells a cooperative launch the address of its grid's barrier.

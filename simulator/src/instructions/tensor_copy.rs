@@ -21,7 +21,7 @@ struct Tensor {
 }
 
 impl Tensor {
-    /// Takes the rank and the mode too.
+    /// Decodes the operand, and consumes the rank and mode modifiers.
     fn decode<'a>(d: &mut Decoder<'a, '_>, operand: &'a Operand) -> Result<Self> {
         if d.take(|mode| mode.starts_with("im2col").then_some(()))
             .is_some()
@@ -46,7 +46,7 @@ impl Tensor {
         })
     }
 
-    /// The map and the coordinates of one lane's box, if a GPU would take them.
+    /// The map and the coordinates of one lane's box, or a fault if a GPU would refuse them.
     fn resolve(
         &self,
         context: &mut Context,
@@ -249,7 +249,8 @@ pub fn copy(d: &mut Decoder) -> Result {
     Ok(())
 }
 
-/// It moves nothing here, but a GPU would fault on the same maps and coordinates as in a load.
+/// A prefetch moves no data here. It is still validated, because a GPU faults on the same maps and coordinates as
+/// in a load.
 pub fn prefetch(d: &mut Decoder) -> Result {
     let tensor = d.operands.first().ok_or("needs a tensor map")?;
     let tensor = Tensor::decode(d, tensor)?;

@@ -7,7 +7,8 @@
 //! 3. They are added exactly. An `f32` sum is then rounded toward zero, and an `f16` sum to nearest.
 //!
 //! The sizes in [`Rule::of`] are those that Khattak and Mikaitis ("Accurate Models of NVIDIA Tensor Cores") and
-//! Microsoft's MMA-Sim measured. How an instruction is split into the machine's is from what `ptxas` 13.0 makes of it.
+//! Microsoft's MMA-Sim measured. The way that a PTX instruction splits into machine instructions comes from the
+//! output of `ptxas` 13.0.
 
 use crate::lanes::dispatch::versioned;
 use crate::softfloat::{E4M3, E5M2, F16, Format, TF32};
@@ -152,7 +153,8 @@ fn exponent_of(value: f64, format: Format) -> i32 {
     biased.wrapping_sub(1023).max(format.min_exponent())
 }
 
-/// Some factors, taken apart. A magnitude has `FACTOR_BITS` fraction bits, and a sign is all ones or all zeros.
+/// Factors, split into their fields. A magnitude has `FACTOR_BITS` fraction bits, and a sign is all ones or all
+/// zeros.
 #[derive(Clone, Copy)]
 struct Parts<const N: usize> {
     magnitude: [u32; N],
@@ -167,7 +169,7 @@ impl<const N: usize> Parts<N> {
         sign: [0; N],
     };
 
-    /// An infinity or a NaN counts as zero, since it decides the sum in another way.
+    /// An infinity or a NaN is stored as zero here, because its effect on the sum is computed separately.
     #[inline(always)]
     fn set(&mut self, values: &[f64], format: Format) {
         for (index, &value) in values[..values.len().min(N)].iter().enumerate() {

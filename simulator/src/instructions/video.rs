@@ -98,7 +98,7 @@ fn selection(operand: &Operand) -> (&Operand, Option<Selection>) {
 
 struct Form {
     apply: Operation,
-    /// Of the result and the two sources.
+    /// The types of the result and of the two sources.
     types: [Type; 3],
     saturates: bool,
     then: Option<Operation>,

@@ -18,7 +18,7 @@ pub const OPCODES: Opcodes = &[
     (&["activemask"], active_mask),
 ];
 
-/// Emits an instruction at which each member brings `value`, and then runs `finish`.
+/// Emits a warp collective: each member contributes `value`, and `finish` then computes the results.
 fn exchange(
     d: &mut Decoder,
     members: &Operand,
@@ -65,7 +65,7 @@ enum Direction {
 struct Shuffle {
     direction: Direction,
     which: Slot,
-    /// The mask of the bits that name a segment, above the bound within it.
+    /// The operand `c` of `shfl`: the segment mask in bits 8 to 12, and the clamp value in bits 0 to 4.
     segment: Slot,
     result: Slot,
     predicate: Option<Slot>,
@@ -86,7 +86,7 @@ versioned! {
             (sources[lane] == bound) | ((sources[lane] > bound) == (shuffle.direction == Direction::Up))
         });
         let sources = blend(inside, &row_of(|lane| sources[lane] as u32), &row_of(|lane| lane as u32));
-        // What a lane that takes no part gives is undefined, so it must not look like an answer.
+        // The value of a non-participating lane is undefined, so return garbage rather than something plausible.
         let junk = [u32::from_ne_bytes([JUNK; 4]); 32];
         let offered = blend(exchange.present, &row_of(|lane| exchange.values[lane] as u32), &junk);
         registers.write(shuffle.result, lanes, row_of(|lane| offered[sources[lane] as usize % 32]));

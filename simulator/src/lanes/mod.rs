@@ -7,7 +7,7 @@ pub mod vector;
 
 pub use registers::{Cell, Lane, ROW_BYTES, RegisterFile, Registers, Slot};
 
-/// A set of a warp's lanes, one to a bit.
+/// A bit mask of a warp's lanes.
 pub type Mask = u32;
 pub const ALL: Mask = !0;
 

@@ -63,8 +63,8 @@ macro_rules! lanes {
     )*};
 }
 
-// Narrow integers are extended by their sign, which is what `ld` and `cvt` do to a wider register.
-// A GPU has one single-precision NaN; giving it keeps results the same on every host.
+// Narrow signed integers are sign-extended, as `ld` and `cvt` do when they write a wider register. A GPU produces
+// only one `f32` NaN, and writing that canonical NaN keeps results the same on every host.
 lanes! {
     bool: u32, |c| c != 0, |v| if v { !0 } else { 0 };
     u8: u32, |c| c as u8, |v| v as u32;

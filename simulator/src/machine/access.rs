@@ -1,4 +1,4 @@
-//! Checks each access against its allocation, and shows it to the checker and the counters.
+//! Checks each access against the bounds of its allocation, and reports it to the checker and the counters.
 
 use super::{Context, Outcome, Owner, Region, Window};
 use crate::lanes::{Mask, Row, each, first, row_of};
@@ -16,7 +16,7 @@ pub enum Scope {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Order {
     Weak,
-    /// Weak, but past the first-level cache, so that it cannot see a stale line.
+    /// A weak access that bypasses the L1 cache, and so cannot see a stale line.
     Uncached,
     Volatile,
     Relaxed,
@@ -141,7 +141,7 @@ impl Context<'_> {
         )
     }
 
-    /// Checks an access of each of `lanes`, and returns host pointers that are good for it.
+    /// Checks the access of each of `lanes`, and returns host pointers that are valid for `request.size` bytes.
     pub fn access(
         &mut self,
         request: &Request,
@@ -173,7 +173,7 @@ impl Context<'_> {
         Ok(pointers)
     }
 
-    /// The same for one lane.
+    /// [`access`](Self::access) for a single lane.
     pub fn access_one(&mut self, request: &Request, address: u64, lane: usize) -> Outcome<*mut u8> {
         Ok(self.access(request, 1 << lane, &[address; 32])?[lane])
     }
@@ -198,7 +198,7 @@ impl Context<'_> {
         }
     }
 
-    /// Shows an access to the counters and the checker.
+    /// Reports an access to the counters and the checker.
     #[inline(never)]
     pub(super) fn watch(
         &mut self,
@@ -213,7 +213,7 @@ impl Context<'_> {
         self.show_checker(request, region, lanes, addresses)
     }
 
-    /// Shows an access to the checker alone, if that is on.
+    /// Reports an access to the checker, if it is on, but not to the counters.
     #[inline]
     pub fn show_checker(
         &mut self,

@@ -36,12 +36,13 @@ impl Context<'_> {
         Ok(Some(region))
     }
 
-    /// These lanes have waited for the accesses of `queue` whose tickets have numbers below `count`.
+    /// Tells the checker that these lanes have waited for the accesses of `queue` whose tickets are below `count`.
     pub fn await_queue(&mut self, lanes: Mask, queue: Queue, count: u32) {
         self.inform(|checker, actor| checker.await_queue(actor, lanes, queue, count));
     }
 
-    /// The allocation that holds all the spans, if there are any, or the fault of the first that it does not hold.
+    /// The one allocation that contains all the spans, or `None` if there are no spans. The first span outside it
+    /// faults.
     pub fn locate_spans(
         &mut self,
         lane: usize,
@@ -95,7 +96,7 @@ impl Context<'_> {
         ))
     }
 
-    /// Shows the checker an access to some ranges of `region` that does not take the ordinary way.
+    /// Reports to the checker an access to some ranges of `region` through a proxy other than the generic one.
     pub fn watch_through(
         &mut self,
         proxy: Proxy,

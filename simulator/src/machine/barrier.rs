@@ -17,7 +17,7 @@ pub struct Barrier {
     /// How many threads take part, if not all.
     pub count: Option<Slot>,
     pub mode: BarrierMode,
-    /// Whether the instruction promises that all threads run this very one.
+    /// Whether the instruction is `.aligned`, which promises that all threads run this same instruction.
     pub aligned: bool,
 }
 
@@ -41,7 +41,7 @@ pub enum Vote {
 /// A barrier that some warps have reached.
 #[derive(Clone, Copy, Default, Hash)]
 pub struct Gathering {
-    /// The warps that arrived, one to a bit, and those of them that wait.
+    /// Bit masks of the warps that have arrived, and of those among them that are waiting.
     arrived: u32,
     waiting: u32,
     /// The warps expected, if not all.
@@ -98,7 +98,7 @@ impl Context<'_> {
         let mut gathering = self.block().barriers[id];
         let bit = 1 << self.warp.index;
         if gathering.arrived & bit != 0 {
-            // It went on after `bar.arrive`, and must let that phase end first.
+            // The warp continued after a `bar.arrive`, and cannot arrive again until that phase ends.
             return Ok(());
         }
         let mut waits = false;
@@ -173,7 +173,8 @@ impl Context<'_> {
 }
 
 impl Cluster {
-    /// Brings the barriers of its block up to date after the turn of one warp.
+    /// After a warp's turn, counts its arrival at a barrier, and releases any barrier of its block that is now
+    /// complete.
     pub(super) fn settle_barriers(
         &mut self,
         run: &Run,

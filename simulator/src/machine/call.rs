@@ -1,7 +1,7 @@
 //! Calls and returns.
 //!
-//! A function has one frame of registers in each warp, so a call moves only its arguments. When a
-//! thread enters a function that it is already in, it first saves its own lane of that frame.
+//! A function has one frame of registers in each warp, so a call moves only its arguments. On a recursive call, the
+//! thread first saves its own lane of that frame, and restores it on return.
 
 use super::warp::Group;
 use super::{Context, Outcome, Run, Window};
@@ -41,9 +41,9 @@ pub struct Stack {
     pub top: usize,
     pub calls: Vec<Activation>,
     saved: Vec<u64>,
-    /// What the calls and `alloca`s would take of a GPU's stack, beyond the kernel's own frame.
+    /// The bytes of a GPU's stack that the active calls and `alloca`s would use, beyond the kernel's own frame.
     charge: usize,
-    /// Values on their way between caller and callee.
+    /// Scratch space for arguments and results as they pass between caller and callee.
     parcel: Vec<u8>,
 }
 
@@ -63,7 +63,8 @@ impl Stack {
         }
     }
 
-    /// Charges `bytes` of a GPU's stack for growing to `top`, or returns the limit that forbids it.
+    /// Adds `bytes` to the estimated GPU stack, as local memory grows to `top`. On overflow, returns the limit that
+    /// was exceeded.
     fn take(&mut self, run: &Run, bytes: usize, top: usize) -> Result<(), usize> {
         self.charge = self.charge.saturating_add(bytes);
         let kernel = run.entry.gpu_frame_bytes(run.entry.function);
@@ -234,7 +235,7 @@ impl Context<'_> {
         }
     }
 
-    /// The first `N` arguments of a call of the system, none of which has more than 8 bytes.
+    /// The first `N` arguments of a system call such as `vprintf`. Each has at most 8 bytes.
     pub fn arguments<const N: usize>(&mut self, arguments: &[Passed], lane: usize) -> [u64; N] {
         let stack = &mut self.warp.threads[lane].stack;
         std::array::from_fn(|index| {
@@ -247,7 +248,7 @@ impl Context<'_> {
         })
     }
 
-    /// Sets its result, which has no more either.
+    /// Sets the result of a system call, which has at most 8 bytes.
     pub fn give_result(&mut self, results: &[Passed], lane: usize, value: u64) {
         let stack = &mut self.warp.threads[lane].stack;
         stack.parcel = value.to_le_bytes().into();

@@ -11,22 +11,22 @@ use crate::lanes::ALL;
 use crate::memory::JUNK;
 
 pub struct Block {
-    /// Counts the blocks of the launch, cluster by cluster.
+    /// The block's sequence number in the launch, counting cluster by cluster.
     pub number: u64,
     /// `%ctaid`.
     pub index: [u32; 3],
-    /// Where the checker keeps what it knows of this block.
+    /// The index of the checker's state for this block.
     pub seat: usize,
     pub shared: Vec<u8>,
-    /// The warps that have a live thread, one to a bit.
+    /// A bit mask of the warps that have a live thread.
     pub live_warps: u32,
     pub barriers: [Gathering; 16],
-    /// The barriers that some warp has reached, one to a bit.
+    /// A bit mask of the barriers that some warp has reached.
     pub open_barriers: u32,
     /// `%clock`, which moves when it is read.
     pub clock: u64,
     pub in_flight: InFlight,
-    /// It is made at the first `setmaxnreg`.
+    /// Created at the block's first `setmaxnreg`.
     pub register_pool: Option<Box<RegisterPool>>,
 }
 
@@ -35,7 +35,7 @@ pub struct Block {
 pub enum Round {
     Finished,
     Busy,
-    /// Every thread that ran only polled memory, in vain.
+    /// Every thread that ran was polling memory, and saw no change.
     Idle,
     /// Every live thread waits for another.
     Blocked,
@@ -43,14 +43,15 @@ pub enum Round {
 
 pub struct Cluster {
     pub blocks: Vec<Block>,
-    /// Those of the first block, then those of the second, and so on.
+    /// The warps of the first block, then those of the second, and so on.
     pub warps: Vec<Warp>,
     pub stall: Stall,
     turns: Vec<usize>,
 }
 
 impl Cluster {
-    /// Makes the storage, which is then used for one cluster of the grid after another.
+    /// Allocates the state of a cluster. [`restart`](Self::restart) reuses it for one cluster of the grid after
+    /// another.
     pub fn new(run: &Run, worker: &mut Worker) -> Self {
         let (blocks, warps) = (
             run.blocks_per_cluster(),
@@ -82,7 +83,7 @@ impl Cluster {
         }
     }
 
-    /// Becomes the cluster with this linear index in the grid.
+    /// Resets the state, to run the cluster with this linear index in the grid.
     pub fn restart(&mut self, run: &Run, worker: &mut Worker, index: u64) {
         let (blocks, warps) = (
             self.blocks.len() as u64,

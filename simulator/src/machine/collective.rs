@@ -9,7 +9,7 @@ use crate::Finding;
 use crate::lanes::{Mask, Registers, Row, Slot, each, first, has, mask_where};
 use crate::program::Action;
 
-/// What the members have brought.
+/// The operands of all participating lanes.
 pub struct Exchange {
     /// The members that took part.
     pub present: Mask,
@@ -22,13 +22,14 @@ pub struct Collective {
     /// The opcode with its modifiers.
     pub kind: Box<str>,
     pub members: Slot,
-    /// What each lane brings, and how some lanes take their results. Without these the
-    /// instruction is a barrier, and orders memory.
+    /// The register that each lane contributes, and the function that computes the results. It is `None` for a warp
+    /// barrier, which exchanges nothing but orders memory.
     pub exchange: Option<(Slot, Finish)>,
 }
 
 impl Context<'_> {
-    /// Runs the instruction if `lanes` have no one else to wait for, as they seldom do.
+    /// The fast path: runs the instruction at once if all its members are in `lanes`, as they usually are. Returns
+    /// whether it ran.
     #[inline(always)]
     pub(super) fn meet_at_once(&mut self, collective: &Collective, lanes: Mask) -> Outcome<bool> {
         let masks = self.registers.row::<u32>(collective.members);

@@ -26,7 +26,7 @@ pub struct Run<'a> {
     pub buffers: Buffers,
     pub textures: Textures,
     pub device: &'a Properties,
-    /// Counts the launches of the process.
+    /// The launch's sequence number in this process.
     pub number: u64,
     /// The address of a cooperative launch's barrier, or 0.
     pub workspace: u64,
@@ -85,7 +85,7 @@ pub struct Worker {
     pub counts: Vec<Counts>,
     pub record: Record,
     pub random: Option<fastrand::Rng>,
-    /// The buffers on the heap that this round has used, in case another thread frees them.
+    /// Keeps alive the `malloc` buffers that this round has used, in case another host thread frees them.
     pub held: Vec<Arc<Buffer>>,
     /// Something happened that another cluster may be waiting for.
     pub changed: bool,
@@ -137,14 +137,14 @@ impl<'a> Context<'a> {
         &self.blocks[self.warp.rank]
     }
 
-    /// The lanes to write for a result in `lanes`. A whole row is quicker, and spoils nothing if
-    /// the other lanes have no thread.
+    /// The lanes to write for a result in `lanes`. Writing all 32 is faster, and is harmless if the other lanes
+    /// have no live thread.
     #[inline(always)]
     pub fn writable(&self, lanes: Mask) -> Mask {
         if lanes == self.warp.live { ALL } else { lanes }
     }
 
-    /// This warp, as the checker knows it.
+    /// Identifies this warp to the checker.
     pub fn actor(&self) -> Actor {
         Actor {
             seat: self.block().seat,
@@ -153,7 +153,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Tells the checker something, if it is on.
+    /// Calls `tell` with the checker, if the checker is on.
     pub fn inform(&mut self, tell: impl FnOnce(&mut Checker, Actor)) {
         let actor = self.actor();
         if let Some(checker) = &mut self.worker.checker {

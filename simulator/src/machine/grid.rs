@@ -17,7 +17,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-/// A launch that is over sooner than this never wakes another host thread.
+/// A launch runs on one host thread for this long before it wakes the others, so short launches avoid that cost.
 const SOLO_TIME: Duration = Duration::from_micros(100);
 /// A cluster is parked after this many idle rounds in a row, or after `POLLING_ROUNDS` in which
 /// it polled at all.
@@ -29,8 +29,8 @@ struct Shared {
     parked: VecDeque<Cluster>,
     /// The host threads that may hold a cluster.
     running: u64,
-    /// Moves on when global memory may have changed. A running thread reports its changes when it
-    /// next takes the lock, so this is exact when none is running.
+    /// Incremented when global memory may have changed. A running host thread reports its changes only when it next
+    /// takes the lock, so the value is exact only when none is running.
     epoch: u64,
     fault: Option<Box<Fault>>,
     counts: Vec<Counts>,
@@ -53,9 +53,9 @@ struct Shift<'a> {
     grid: &'a Grid<'a>,
     worker: Worker,
     spare: Vec<Cluster>,
-    /// Whether it has changed memory since it last said so.
+    /// Whether this host thread has changed global memory since it last incremented the epoch.
     changed: bool,
-    /// Calls in the other host threads.
+    /// Starts the other host threads.
     recruit: Option<&'a dyn Fn()>,
 }
 
@@ -168,8 +168,8 @@ impl Grid<'_> {
         let Some(seed) = self.run.launch.seed else {
             return Some(turn);
         };
-        // Only clusters that can be resident together trade places. One that waits for an earlier
-        // one, as those of a single-pass scan do, can then always be served.
+        // Shuffle only among clusters that can be resident together. Then a cluster that waits for an earlier one,
+        // as in a single-pass scan, can always make progress.
         let window = self.run.shape.resident;
         let start = turn / window * window;
         let mut order: Vec<u64> = (start..self.clusters.min(start + window)).collect();
@@ -257,7 +257,7 @@ impl Shift<'_> {
         Ok(None)
     }
 
-    /// Runs a cluster until it finishes, which it says, or seems to wait for another.
+    /// Runs a cluster until it finishes or seems to be waiting for another cluster. Returns whether it finished.
     fn attend(&mut self, cluster: &mut Cluster) -> Outcome<bool> {
         let (grid, run) = (self.grid, self.grid.run);
         let (mut idle, mut polling) = (0, 0);

@@ -26,7 +26,7 @@ pub struct Incoming {
     /// The offset of its mbarrier, and the bytes that it reports to that.
     pub barrier: usize,
     pub bytes: usize,
-    /// Those of its read and of its write.
+    /// The checker's tickets for its read and its write.
     pub tickets: [Ticket; 2],
 }
 
@@ -41,7 +41,7 @@ struct Outgoing {
 struct Groups {
     committed: u32,
     copies: VecDeque<Outgoing>,
-    /// How many of them the thread has seen read their sources.
+    /// How many of `copies` have had their read of the source waited for.
     read: usize,
 }
 
@@ -51,7 +51,7 @@ pub struct InFlight {
     pub incoming: Vec<Incoming>,
     /// Counts the copies that the block has issued to any mbarrier.
     pub issued: u32,
-    /// By the thread's index in the block, from its first copy on.
+    /// The bulk groups of each thread that has issued a copy, by its index in the block.
     outgoing: BTreeMap<usize, Groups>,
 }
 
@@ -96,7 +96,8 @@ impl Context<'_> {
         }
     }
 
-    /// Waits for all but the latest `keep` groups of each lane: until they have read, or until they have written too.
+    /// Waits for all but the latest `keep` groups of each lane. With `only_reads`, it waits only until they have
+    /// read their sources.
     pub fn wait_for_bulk_groups(&mut self, lanes: Mask, keep: u32, only_reads: bool) {
         for lane in each(lanes) {
             let thread = 32 * self.warp.index + lane;
@@ -124,7 +125,8 @@ impl Context<'_> {
 }
 
 impl Cluster {
-    /// Lets the copies of one block reach global memory, and says whether any had not. They stay in their groups.
+    /// Writes a block's outgoing copies to global memory, and returns whether any was still unwritten. The copies
+    /// stay in their groups, since a thread must still wait for them.
     fn deliver_outgoing(&mut self, rank: usize) -> bool {
         let mut outgoing = std::mem::take(&mut self.blocks[rank].in_flight.outgoing);
         let mut any = false;
@@ -136,8 +138,8 @@ impl Cluster {
         any
     }
 
-    /// The same for all blocks. A cluster that spins on global memory may be waiting for the answer to such a copy,
-    /// which on a GPU would arrive in the end.
+    /// Writes the outgoing copies of all blocks early. A cluster that spins on global memory may be waiting for the
+    /// answer to such a copy, and on a GPU the copy would eventually complete without a wait.
     pub(super) fn hurry_copies(&mut self) -> bool {
         (0..self.blocks.len()).fold(false, |any, rank| self.deliver_outgoing(rank) | any)
     }
@@ -159,7 +161,7 @@ impl Cluster {
         Ok(changed)
     }
 
-    /// A copy that may still use the shared memory of a block, and what it does to that.
+    /// A copy that may still be using a block's shared memory, and whether it reads or writes there.
     fn abandoned_copy(&self, rank: usize) -> Option<(Issuer, AccessKind)> {
         let own = &self.blocks[rank].in_flight;
         let unread = own

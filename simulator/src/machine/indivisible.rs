@@ -1,4 +1,4 @@
-//! Reads and updates of memory that other host threads cannot come between.
+//! Reads and updates of memory that are atomic with respect to other host threads.
 
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::SeqCst;
@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 #[repr(align(64))]
 struct Turnstile(Mutex<()>);
 
-/// The host has no 16-byte atomics, so such accesses take turns with those near them.
+/// Rust has no stable 16-byte atomics, so such an access takes one of these locks, chosen by its address.
 static WIDE: [Turnstile; 64] = [const { Turnstile(Mutex::new(())) }; 64];
 
-/// Replaces the `size` bytes at `pointer` by `change` of them, or leaves them for `None`, in one
-/// step that other host threads cannot come between. Returns the old value.
+/// Atomically replaces the `size` bytes at `pointer` with the result of `change`, or leaves them if that is `None`.
+/// Returns the old value.
 ///
 /// # Safety
 /// `pointer` is good for `size` bytes, a power of two up to 16.
@@ -30,7 +30,8 @@ pub unsafe fn update_indivisibly(
         }};
     }
     match size {
-        // Buffers are aligned on the host. What is not belongs to this host thread alone.
+        // Global buffers are aligned on the host, so a misaligned pointer is to memory that only this host thread
+        // uses.
         _ if size > 8 || pointer.addr() & (size - 1) != 0 => {
             let _turn = WIDE[pointer.addr() / 512 % WIDE.len()].0.lock();
             // SAFETY: the same contract, and the lock keeps the others out.
@@ -43,7 +44,7 @@ pub unsafe fn update_indivisibly(
     }
 }
 
-/// The same without the promise, for memory that only this host thread can reach.
+/// A non-atomic [`update_indivisibly`], for memory that only this host thread can reach.
 ///
 /// # Safety
 /// As for [`update_indivisibly`].

@@ -6,11 +6,12 @@ use crate::lanes::dispatch::versioned;
 use crate::lanes::{ALL, Mask, Slot, each, first, mask_where};
 use crate::program::{Action, Function, Guard, Op};
 
-/// How often a group may go round a loop before the others get a turn. It is what lets a thread
-/// that spins in some way which [`Polls`](super::stall::Polls) misses be relieved at all.
+/// How many loop iterations a group may run before the others get a turn. It guarantees progress when a thread
+/// spins in a way that [`Polls`](super::stall::Polls) does not detect.
 const LOOPS_PER_TURN: u32 = 4096;
 
-/// Chooses at compile time whether anything may look at each instruction.
+/// Selects at compile time whether the interpreter has hooks at each instruction, so that a plain run does not pay
+/// for them.
 trait Mode {
     const WATCHED: bool;
 }
@@ -33,7 +34,7 @@ versioned! {
 }
 
 impl Context<'_> {
-    /// Runs until every thread has exited, waits, or has had its share.
+    /// Runs the warp until every thread has exited, is waiting, or has used up its turn.
     pub(super) fn take_turn(&mut self) -> Outcome {
         let run = if self.run.watched || self.run.launch.stop_at_nan || self.run.entry.has_products
         {
@@ -69,14 +70,15 @@ impl Context<'_> {
         lanes & if negated { !holds } else { holds }
     }
 
-    /// Runs a group until it splits, waits or must let another go first, and puts it back.
+    /// Runs a group until it diverges, waits or has to yield, and then returns it to the warp's list of groups.
     #[inline(always)]
     fn run_group<M: Mode>(&mut self, group: Group, loops: &mut u32) -> Outcome {
         let ops: &[Op] = &self.run.program.ops;
         let (registers, all) = (self.registers, group.lanes);
         let whole = all == self.warp.live;
         let alone = whole || self.warp.lanes_in(State::Ready) == 0;
-        // Inside a call, an instruction may count for the caller's line, so it cannot be counted by its place alone.
+        // Inside a call, an instruction may be attributed to the caller's line, so its `pc` alone does not say
+        // where to count it.
         let is_outermost = M::WATCHED && self.warp.threads[first(all)].stack.calls.is_empty();
         let mut pc = group.pc as usize;
         loop {
@@ -211,7 +213,7 @@ impl Context<'_> {
         }
     }
 
-    /// The state of a group that goes round a loop again.
+    /// Counts a backward branch, and returns whether the group continues or yields its turn.
     #[inline(always)]
     fn close_loop(&mut self, loops: &mut u32) -> State {
         *loops += 1;
@@ -245,7 +247,7 @@ impl Context<'_> {
                     });
                 }
             }
-            // Recursion can last as long as a loop.
+            // Recursion can run for as long as a loop, so a call counts as an iteration.
             Action::Call(call) => {
                 let state = self.close_loop(loops);
                 self.call(call, Group { state, ..here })?;

@@ -1,4 +1,4 @@
-//! Follows suspect values through a thread's registers: junk from unwritten memory, NaNs and infinities.
+//! Taint tracking: follows uninitialised values, NaNs and infinities through a thread's registers.
 //!
 //! A compiler loads and computes more than the source says. It widens a load over a field that is not
 //! used, and evaluates both arms of an `if` to select one. So the instruction that makes a suspect value
@@ -23,7 +23,8 @@ pub enum Cause {
         len: usize,
         offset: usize,
     },
-    /// A float that an instruction made from operands which are all more finite than it.
+    /// An infinity that an instruction made from finite operands, or a NaN that it made from operands that are not
+    /// NaN.
     Made(non_finite::Making),
     /// Within a math function, a value that comes from an argument of this class. It is never reported.
     Given(Class),
@@ -39,22 +40,24 @@ pub struct Mark {
     pub standing: Standing,
 }
 
-/// How far a mark holds.
+/// How certain it is that a mark should be reported.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Standing {
-    /// It passes to all that is computed from the value.
+    /// The mark passes to everything that is computed from the value.
     Firm,
-    /// It is still inside the math function that made it, which may yet discard it.
+    /// The value is still inside the math function that made it, which may yet discard it.
     Tentative,
-    /// It is on a constant that was moved to a register on a math function's line. Such a move has no line
-    /// of its own and may be the user's, so it counts only if the function goes on to compute with it.
+    /// The value is a constant that a `mov` loaded on a math function's line. Such a `mov` has no line of its own
+    /// and may belong to the user's code, so the mark counts only if the function goes on to compute with the
+    /// value.
     Unclaimed,
 }
 
 /// The marks of one warp.
 #[derive(Default)]
 pub struct Marks {
-    /// By the register's offset in the warp's file. Each has at least one lane.
+    /// The marked lanes of each register and their marks, by the register's offset in the warp's file. No entry is
+    /// empty.
     registers: BTreeMap<u32, (Mask, Box<Row<Mark>>)>,
     made: u64,
     /// The instruction that is running, as its first operation and its lanes, if it may mark its results.
@@ -125,7 +128,8 @@ impl Context<'_> {
         marks.set(register, lane, mark);
     }
 
-    /// Comes before each operation of `group`, while the warp has a mark or floats are watched.
+    /// Propagates and checks marks. It is called before each operation of `group`, while the warp has a mark or
+    /// `stop_at_nan` is on.
     #[inline(never)]
     pub(super) fn follow_marks(&mut self, group: Mask) -> Outcome {
         let program = self.run.program;
@@ -180,8 +184,8 @@ impl Context<'_> {
         }
     }
 
-    /// Stops the launch if the register is marked in one of `lanes`. Junk may be spilled, since the source may never
-    /// use it.
+    /// Stops the launch if the register is marked in one of `lanes`. An uninitialised value may be spilled to local
+    /// memory without a report, since the source may never use it.
     fn refuse_marked(&self, slot: Slot, lanes: Mask, passage: Passage) -> Outcome {
         let (marks, register) = (&self.warp.marks, self.register_number(slot));
         let marked = each(marks.lanes(register) & lanes);
@@ -207,7 +211,7 @@ impl Context<'_> {
         Some(self.run.fault(site, finding.into()))
     }
 
-    /// Comes after an instruction that has run in `lanes`.
+    /// Marks the results of an instruction that has just run in `lanes`.
     fn mark_results(&mut self, flow: &Flow, lanes: Mask) {
         let (program, uses) = (self.run.program, self.run.program.uses_of(flow));
         let sources = uses.iter().filter(|it| it.role != Role::Result);

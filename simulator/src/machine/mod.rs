@@ -1,14 +1,16 @@
-//! The running GPU.
+//! Executes a launch.
 //!
-//! From the outside in: `grid` hands clusters to host threads, a `cluster` takes turns among its
-//! warps, a `warp` among its diverged threads, and the `interpreter` runs their operations with a
-//! `context`. `window` maps addresses, `access` and `survey` check them, and `transfer` moves data,
-//! through `indivisible` where it is atomic.
-//! `asynchronous` checks an access that outlasts its instruction; a bulk copy is a `shipment` that stays `in_flight`.
-//! Threads meet in `collective` and `barrier`, and `call` keeps their stacks. `stall` tells a
-//! deadlock from a long wait, and `report` puts faults into words.
-//! Warp groups multiply in `products`, and trade registers in `register_pool`.
-//! `marks` follows the values that `unwritten` and `non_finite` suspect, until one has an effect.
+//! - Scheduling: `grid` hands clusters to host threads, a `cluster` gives its warps turns, and a `warp` schedules
+//!   its diverged threads. The `interpreter` runs their operations, each with a `context`.
+//! - Memory: `window` finds the allocation of an address, `access` and `survey` check an access, and `transfer`
+//!   moves the data. Atomic accesses go through `indivisible`.
+//! - Asynchronous copies: `asynchronous` checks an access that outlasts its instruction, `shipment` holds the data
+//!   of one bulk copy, and `in_flight` lists a block's unfinished copies.
+//! - Synchronisation and calls: `collective` has shuffles and votes, `barrier` the barriers, and `call` the call
+//!   stacks.
+//! - Warp groups: `products` runs `wgmma`, and `register_pool` runs `setmaxnreg`.
+//! - Diagnosis: `stall` tells a deadlock from a long wait, and `report` turns a fault into the user's terms.
+//!   `marks` is taint tracking for the values that `unwritten` and `non_finite` flag.
 
 mod access;
 mod asynchronous;

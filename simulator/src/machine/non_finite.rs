@@ -1,11 +1,12 @@
-//! When an instruction makes a NaN or an infinity, and when it only hands one on.
+//! Decides whether an instruction creates a NaN or an infinity, or only propagates one.
 //!
 //! An instruction makes an infinity if all its operands are finite, and a NaN if none is a NaN. So a
 //! constant, a parameter or a value from memory is never to blame.
 //!
-//! A math function is judged as a whole. Its own constants count as finite, since `ln(0)` only selects
-//! one. What it makes is marked tentatively, and loses the mark if the function turns it into a finite
-//! value. And it makes nothing that its argument already was, which `Cause::Given` keeps track of.
+//! A math function is judged by its final result. Its own constants count as finite inputs, because `ln(0)` creates
+//! its infinity by selecting a constant. A non-finite value that it creates is marked tentatively, and loses the
+//! mark if the function turns it back into a finite value. The function is not blamed if its argument was already
+//! as non-finite as the result; `Cause::Given` tracks that.
 
 use super::marks::{Cause, Mark, Standing};
 use crate::Finding;
@@ -78,16 +79,16 @@ pub fn least_finite(results: impl Iterator<Item = (Type, u64)>) -> (Type, f64) {
 /// What a report says of the instruction that made a value.
 #[derive(Clone, Copy)]
 pub struct Making {
-    /// Its first operation.
+    /// The instruction's first operation.
     start: u32,
     value: f64,
-    /// Its float operands, unless it has more than these.
+    /// Its first `count` float operands. `count` is 0 if it has more than three.
     operands: [f64; 3],
     count: u8,
 }
 
 impl Making {
-    /// That of the `wgmma` with an operation at `start`.
+    /// Describes the `wgmma` whose operation is at `start`.
     pub fn of_product(start: u32, value: f64) -> Self {
         Self {
             start,
@@ -120,7 +121,7 @@ pub struct Step<'a> {
     pub flow: &'a Flow,
     pub inputs: &'a [Input],
     pub result: (Type, f64),
-    /// Those of a mark that it makes.
+    /// The `pc` and `number` for any new mark.
     pub pc: u32,
     pub number: u64,
 }
@@ -151,7 +152,7 @@ impl Step<'_> {
         marks.min_by_key(|mark| mark.number)
     }
 
-    /// How far from finite a source was, through no fault of this instruction or math function.
+    /// The class that a source already had when this instruction, or its enclosing math function, received it.
     fn given(&self, input: &Input) -> Class {
         let Use { ty, role, .. } = input.operand;
         let own = match is_float(ty) && !(self.flow.in_math && role == Role::Constant) {
@@ -165,7 +166,7 @@ impl Step<'_> {
         }
     }
 
-    /// The mark of a result that inherits none.
+    /// The new mark, if any, for a result that inherits none from its sources.
     pub fn made(&self) -> Option<Mark> {
         let ((ty, value), in_math) = (self.result, self.flow.in_math);
         let given = self.inputs.iter().map(|input| self.given(input)).max();

@@ -46,10 +46,10 @@ impl RegisterRequest {
     }
 }
 
-/// The accounts of one block.
+/// The state of one block's pool.
 #[derive(Default)]
 pub struct RegisterPool {
-    /// In registers for each thread of one warp.
+    /// The free registers, counted per thread of one warp.
     free: u32,
     /// The requests of each warp group, in order, each with the warp that made it first and its operation.
     requests: [Vec<(RegisterRequest, usize, u32)>; 8],
@@ -135,7 +135,7 @@ impl Cluster {
         warp.wake(State::AtRegisters, ALL, Group::advanced);
     }
 
-    /// Reports a request that some warps of its group never made. All have exited.
+    /// Reports a request that some warps of a group never made. It is called once all warps have exited.
     pub(super) fn check_register_requests(&self, run: &Run) -> Outcome {
         for block in &self.blocks {
             let Some(pool) = &block.register_pool else {

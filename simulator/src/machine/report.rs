@@ -79,7 +79,7 @@ impl Run<'_> {
         }
     }
 
-    /// The same in the buffer or variable of `len` bytes at `start`.
+    /// Describes `address` relative to the global buffer or variable of `len` bytes at `start`.
     pub fn global_target(&self, start: u64, len: usize, address: u64) -> Target {
         Target {
             buffer: self.buffer_name(start, len, address),
@@ -101,7 +101,7 @@ impl Run<'_> {
                 .iter()
                 .map(move |&word| (index, u64::from_le_bytes(word)))
         });
-        // Where several parameters are parts of one buffer, it is the part that starts last before the address.
+        // If several parameters point into one buffer, name the one that starts nearest below the address.
         let nearest = pointers
             .filter(|(_, pointer)| (start..=start + len as u64).contains(pointer))
             .min_by_key(|&(index, pointer)| (index >= given.len(), address.wrapping_sub(pointer)));
@@ -189,7 +189,7 @@ impl Context<'_> {
         self.site_at(lane, self.pc)
     }
 
-    /// This lane at an operation that it ran earlier in the same call.
+    /// The site of an operation that this lane ran earlier in the current call.
     pub(super) fn site_at(&self, lane: usize, pc: u32) -> Site {
         let pc = self.run.user_pc(&self.warp.threads[lane].stack, pc);
         self.run

@@ -24,11 +24,11 @@ pub struct Reduction {
     pub combine: Arc<dyn Fn(u64, u64) -> u64 + Send + Sync>,
 }
 
-/// What a copy carries, and what it does to that.
+/// The size of a copy, and how it transforms its data.
 #[derive(Clone, Default)]
 pub struct Cargo {
     pub len: usize,
-    /// Each pair of bytes that no piece of the source fills.
+    /// The value of every 16 bits that no piece of the source covers, such as those outside a tensor.
     pub fill: u16,
     /// Applied to each piece of the source once it is read.
     pub convert: Option<fn(&mut [u8])>,
@@ -42,7 +42,8 @@ enum Home {
     Shared(usize),
 }
 
-/// The source or the destination of a copy. The address of each piece is its offset in the home, and inside it.
+/// The source or the destination of a copy. Each piece's `address` is an offset into the [`Home`], and has been
+/// checked to be in bounds.
 #[derive(Clone, Default)]
 pub struct End(Option<(Home, Vec<Piece>)>);
 
@@ -55,7 +56,7 @@ impl End {
         }
     }
 
-    /// Gives each piece, with its place on the host, and leaves none.
+    /// Removes each piece, and calls `visit` with it and its host address.
     fn drain(&mut self, blocks: &mut [Block], mut visit: impl FnMut(*mut u8, Piece)) {
         let Some((home, pieces)) = self.0.take() else {
             return;
@@ -137,7 +138,7 @@ impl Shipment {
         self.bytes = Some(bytes);
     }
 
-    /// Does whatever is left to do.
+    /// Reads the source and writes the destination, skipping whichever is already done.
     pub fn deliver(&mut self, blocks: &mut [Block]) {
         self.pick_up(blocks);
         let bytes = self.bytes.replace(Vec::new()).unwrap_or_default();

@@ -1,14 +1,14 @@
 //! Notices threads that wait by spinning.
 //!
-//! [`Polls`] is a quick guess, which only decides who runs next. [`Stall`] is a proof: a cluster
-//! that comes back to a state it was in, while global memory stayed the same, will go round
-//! forever unless another cluster writes.
+//! [`Polls`] is a cheap heuristic, which only decides which thread runs next. [`Stall`] is a proof: if a cluster
+//! returns to an earlier state while global memory is unchanged, it will loop forever unless another cluster
+//! writes.
 
 use super::Context;
 use super::cluster::Cluster;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-/// What a warp's latest reads of memory that others may write have seen.
+/// Digests of a warp's latest polling reads, which are reads of memory that other threads may write.
 #[derive(Default)]
 pub struct Polls {
     /// Each digest is of a read and its instruction, so a loop can wait on several words.
@@ -52,7 +52,8 @@ impl Context<'_> {
         self.worker.polled = true;
     }
 
-    /// Records that the thread says that it is waiting.
+    /// Records a `nanosleep` or a similar hint that the thread is waiting, so that it yields at its next backward
+    /// branch.
     pub fn note_sleep(&mut self) {
         self.warp.polls.fruitless = Polls::PATIENCE;
     }
@@ -65,10 +66,10 @@ impl Context<'_> {
     }
 }
 
-/// Brent's search for a cycle, among the states after every so many quiet rounds.
+/// Brent's cycle detection over the cluster's states, sampled during rounds in which global memory does not change.
 #[derive(Default)]
 pub struct Stall {
-    /// Names the contents of global memory that the search assumes.
+    /// The version of global memory that the search assumes.
     epoch: u64,
     quiet_rounds: u64,
     saved: Option<u64>,

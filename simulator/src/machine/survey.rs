@@ -5,7 +5,7 @@ use crate::lanes::{ALL, Cell, Mask, Registers, Row, Slot, blend, first};
 use std::hint::black_box;
 use std::ops::BitOr;
 
-/// How the lanes of an access lie.
+/// The pattern of a warp's addresses.
 #[derive(Clone, Copy)]
 pub enum Pattern {
     /// All at one place.
@@ -37,8 +37,8 @@ impl Survey {
         }
     }
 
-    /// The pattern, if every lane is aligned and at an offset of at most `last` in an allocation.
-    /// The first lane is known to be so, at offset `lead`.
+    /// Returns the pattern if every lane is aligned and has an offset of at most `last` in the allocation. The
+    /// caller has checked the first lane, whose offset is `lead`.
     #[inline(always)]
     pub fn run(&self, registers: Registers, lanes: Mask, lead: u64, last: u64) -> Option<Pattern> {
         // SAFETY: `new` picked a version that this CPU has, for the width of `base`.
@@ -46,7 +46,8 @@ impl Survey {
     }
 }
 
-/// An address. One of 32 bits wraps, and only reaches allocations far smaller than 2 GiB.
+/// An address of 32 or 64 bits. Arithmetic on 32 bits wraps, which is harmless because such addresses only reach
+/// allocations far smaller than 2 GiB.
 trait Word: Cell + Ord + From<u32> + BitOr<Output = Self> {
     fn truncate(value: u64) -> Self;
     fn minus(self, other: Self) -> Self;

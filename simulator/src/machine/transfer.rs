@@ -82,7 +82,8 @@ impl Transfer {
         };
         let regular = match region.owner {
             Owner::Local => false,
-            // The host moves one aligned element whole, which is all that these two ask for.
+            // Volatile and relaxed accesses need only not tear, and the host moves one aligned element without
+            // tearing.
             Owner::Global(_)
                 if matches!(request.ordering.order, Order::Volatile | Order::Relaxed) =>
             {
@@ -200,8 +201,9 @@ impl Transfer {
         }
     }
 
-    /// An access into several allocations or none, to local memory, or one that orders others or
-    /// must not tear. Libraries count on a GPU moving a strong vector whole, a flag with its data.
+    /// The slow path. It handles an access that spans several allocations, is out of bounds, goes to local memory,
+    /// has acquire or release semantics, or must not tear. Libraries rely on a GPU moving a strong vector access as
+    /// a unit, so that a flag arrives with its data.
     #[inline(never)]
     fn carefully<E: Element, const LOADS: bool>(
         &self,

@@ -1,4 +1,4 @@
-//! Shows the checker's accesses to a buffer's record of what has been written.
+//! Finds reads of uninitialised global memory, using each buffer's record of the bytes that have been written.
 
 use super::marks::Cause;
 use super::{Context, Outcome, Region, Request};
@@ -11,10 +11,10 @@ use std::ops::Range;
 const PIECE: usize = 16;
 
 impl Context<'_> {
-    /// Takes an access to `region`, which is a buffer in global memory.
+    /// Checks and records an access to `region`, which is a buffer in global memory.
     ///
-    /// A load only marks each register that it fills with junk, since a compiler may load what the
-    /// source does not. Any other read of junk is a finding at once.
+    /// A load of uninitialised bytes only marks the registers that it fills, since a compiler may load what the
+    /// source code does not read. Any other kind of read is reported at once.
     pub(super) fn check_written(
         &mut self,
         request: &Request,
@@ -73,7 +73,7 @@ impl Context<'_> {
         Ok(())
     }
 
-    /// The same for the ranges of a bulk copy.
+    /// [`check_written`](Self::check_written) for the ranges of a bulk copy.
     pub(super) fn check_ranges_written(
         &self,
         lane: usize,

@@ -93,7 +93,7 @@ pub struct Warp {
     pub visits: OpenVisits,
     pub marks: Marks,
     pub products: Products,
-    /// Whether its block's barrier has counted it.
+    /// Whether the warp has been counted as arrived at a barrier of its block.
     pub arrived: bool,
     /// The lanes that arrived in this phase of the cluster's barrier, and those whose phase ended.
     pub cluster_arrived: Mask,
@@ -142,7 +142,7 @@ impl Warp {
         }
     }
 
-    /// Makes this the same warp of another block.
+    /// Resets the warp, to run the warp with the same index in another block.
     pub fn restart(&mut self, run: &Run) {
         self.visits = OpenVisits::default();
         if run.launch.check || run.launch.stop_at_nan {
@@ -191,7 +191,8 @@ impl Warp {
         }
     }
 
-    /// Removes the ready group that is furthest behind, which lets the others be caught up with.
+    /// Removes and returns the ready group that is furthest behind in the program. Running that group first lets it
+    /// catch up with the others and reconverge.
     #[inline]
     pub fn take_ready(&mut self, run: &Run) -> Option<Group> {
         let ready = self
@@ -212,7 +213,7 @@ impl Warp {
             .fold(0, |lanes, group| lanes | group.lanes)
     }
 
-    /// Replaces those of `lanes` that are in `state` by `change` of them.
+    /// Applies `change` to those of `lanes` that are in `state`, splitting groups where necessary.
     pub fn wake(&mut self, state: State, lanes: Mask, change: impl Fn(Group) -> Group) {
         while let Some(index) = self
             .groups

@@ -57,13 +57,14 @@ impl Window {
             .unwrap_or(Self::Global)
     }
 
-    /// The low bits are the packed `offset`, which keeps alignment and banks true. A matrix descriptor has only those.
+    /// The address of a shared variable. Its low bits are its `offset` in the block's packed shared memory, so
+    /// alignment and bank numbers are realistic. A `wgmma` descriptor holds only those low bits.
     #[inline(always)]
     pub fn shared_address(variable: usize, offset: usize) -> u64 {
         ((variable as u64 + 1) << VARIABLE_SHIFT) + offset as u64
     }
 
-    /// The same place in the shared memory of the block with this rank.
+    /// The address of the same location in the shared memory of the block with this rank.
     pub fn in_block(address: u32, rank: u32) -> u32 {
         address & ((1 << RANK_SHIFT) - 1) | (rank.min(30) + 1) << RANK_SHIFT
     }
@@ -105,7 +106,7 @@ pub enum Owner {
 pub struct Region {
     pub start: u64,
     pub len: usize,
-    /// Good for `len` bytes until the current instruction ends.
+    /// Valid for `len` bytes until the current instruction ends.
     pub host: *mut u8,
     pub owner: Owner,
 }

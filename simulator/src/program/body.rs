@@ -21,7 +21,8 @@ pub struct Builder<'a> {
     pub parameter_bytes: usize,
     pub frame: Frame,
     pub function: Function,
-    /// Until the end, jumps name instructions and not operations.
+    /// While the function is being decoded, jump targets are instruction indices. `finish` turns them into program
+    /// counters.
     pub ops: Vec<Op>,
     /// The operands of the module's instructions so far.
     pub uses: &'a mut Vec<Use>,
@@ -167,7 +168,7 @@ pub fn decode(
     let (mut notes, mut starts) = (Vec::new(), Vec::new());
     for (index, &is_label) in is_label.iter().enumerate() {
         if is_label {
-            // Threads reconverge only at jumps, so falling into a label is one too.
+            // Threads reconverge only at jumps, so falling through into a label is emitted as a jump too.
             let action = Action::Jump {
                 target: index as u32,
                 backward: false,

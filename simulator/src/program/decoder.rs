@@ -19,7 +19,7 @@ pub type Result<T = (), E = String> = std::result::Result<T, E>;
 pub struct Decoder<'a, 'b> {
     pub(super) builder: &'b mut Builder<'a>,
     pub opcode: &'a str,
-    /// The same, from the table of those that the simulator knows.
+    /// The opcode as a `'static` string, from the simulator's own table.
     pub known_opcode: &'static str,
     /// The opcode with all its modifiers.
     pub name: &'a str,
@@ -37,8 +37,8 @@ pub struct Decoder<'a, 'b> {
 }
 
 impl<'a, 'b> Decoder<'a, 'b> {
-    /// Emits at least one operation, and returns the instruction's FLOPs and its flow. That counts
-    /// operations from the function's first.
+    /// Emits at least one operation, and returns the instruction's FLOPs and its flow. The flow's operation indices
+    /// are relative to the start of the function.
     pub(super) fn decode(
         builder: &'b mut Builder<'a>,
         instruction: &'a ptx::Instruction,
@@ -65,7 +65,8 @@ impl<'a, 'b> Decoder<'a, 'b> {
             let mut mentioned = false;
             visit_registers(d.operands, &mut |operand| mentioned |= operand == register);
             if mentioned {
-                // One of the instruction's operations may change it before the next runs.
+                // Copy the predicate, since one of the instruction's own operations may change it before the next
+                // one runs.
                 predicate = d.snapshot(predicate);
             }
             d.guard = Some(Guard { predicate, negated });
@@ -88,7 +89,8 @@ impl<'a, 'b> Decoder<'a, 'b> {
         let Builder { ops, uses, .. } = self.builder;
         let passage = Passage::of(self.opcode, self.name, self.has_effect);
         if passage == Passage::Matrix {
-            // Its lanes come one group at a time, and go on together from there.
+            // Diverged lanes reach a matrix instruction separately, so its flow starts after the operation that
+            // reconverges them.
             let meets = |op: &Op| matches!(op.action, Action::Converge);
             first_op += ops[first_op..].iter().position(meets).map_or(0, |i| i + 1);
             let untyped = uses[first_use..].iter_mut().filter(|it| it.ty == Type::B32);
@@ -312,14 +314,15 @@ impl<'a, 'b> Decoder<'a, 'b> {
         copy
     }
 
-    /// The usual instruction: its first operand is `code` of the others, which have these types.
+    /// Emits the common form of instruction: the first operand is the result of `code` on the others, which have
+    /// the types `sources`.
     pub fn compute(&mut self, code: Code, result: Type, sources: &[Type]) -> Result {
         let (result, sources) = self.slots(result, sources)?;
         self.emit(code, result, &sources);
         Ok(())
     }
 
-    /// The operands of such an instruction.
+    /// The result and source rows of an instruction in the form that [`compute`](Self::compute) takes.
     pub fn slots(&mut self, result: Type, sources: &[Type]) -> Result<(Slot, Vec<Slot>)> {
         let operands = self.operands;
         if operands.len() != sources.len() + 1 {

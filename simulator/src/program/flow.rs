@@ -8,19 +8,19 @@ use warpsmith_ptx::Type;
 /// How an instruction's results come from its sources.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Passage {
-    /// Each depends on all the sources, and on nothing else.
+    /// Each result depends on all the sources, and on nothing else.
     Compute,
-    /// The same, but a source of zeros decides the result alone.
+    /// Like `Compute`, but a source of all zeros determines the result by itself.
     And,
-    /// The same for a source of ones.
+    /// Like `Compute`, but a source of all ones determines the result by itself.
     Or,
-    /// They are the sources' bits.
+    /// The results are copies of the sources' bits.
     Move,
-    /// It is the first source or the second, as the third says.
+    /// The result is the first source or the second, as the third selects.
     Select,
-    /// They are equal parts of what one access reads.
+    /// The results are equal-sized parts of one memory read.
     Load,
-    /// They are a product of matrices, whose elements come from all lanes.
+    /// The results are a matrix product, which depends on the sources of all lanes.
     Matrix,
     /// The function ends, and with it all its registers.
     Return,

@@ -1,7 +1,7 @@
 //! Gives a function's registers their rows.
 //!
-//! Compilers use a fresh virtual register for each value, and a row for each would not fit the
-//! CPU's first cache. Most live only between two labels, and those take turns in a few rows.
+//! Compilers use a new virtual register for each value, and a row for each would not fit in the host's L1 cache.
+//! Most registers live only between two labels, and those share a few reused rows.
 
 use super::{Constant, Function};
 use crate::lanes::{ROW_BYTES, Slot};
@@ -13,8 +13,9 @@ use warpsmith_ptx::{self as ptx, Operand};
 struct Span {
     first: usize,
     last: usize,
-    /// The first mention is the only one in an unguarded instruction, and no label follows it
-    /// before the last. If that mention writes the register, nothing needs it outside the span.
+    /// Whether the register is local to the span: its first mention is the only one in an unguarded instruction,
+    /// and no label comes between that and its last. If the first mention is a write, the row can be reused outside
+    /// the span.
     closed: bool,
 }
 

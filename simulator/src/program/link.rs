@@ -16,7 +16,8 @@ pub struct Entry {
     pub register_bytes: usize,
     /// The constants of those functions: a frame, a slot in it, and the value.
     pub constants: Vec<(u32, Slot, u64)>,
-    /// The same for those that come from the parameters: the value's offset and type.
+    /// The constants that come from the kernel's parameters: a frame, a slot in it, and the value's offset and
+    /// type.
     pub parameters: Vec<(u32, Slot, usize, ptx::Type)>,
     /// The static variables, then the dynamic memory if the kernel uses it.
     pub shared: Vec<SharedVariable>,
@@ -47,7 +48,8 @@ pub struct SharedVariable {
 fn reachable(program: &Program, kernel: usize) -> BTreeSet<usize> {
     let mut found = BTreeSet::new();
     let mut pending = vec![kernel];
-    // Another kernel may have left a function's address in memory, so any that is taken counts.
+    // Another kernel may have stored a function's address in memory, so every function whose address is taken can
+    // be reached.
     let mut pointees = program.globals.pointees.clone();
     pointees.extend(
         program

@@ -1,10 +1,12 @@
 //! Decodes a module, once, into operations on rows of registers.
 //!
-//! `op` is the result, with the `flow` of values through each instruction.
-//! `globals` places the module's variables, and `body` walks a function with
-//! `frame` (its registers), `order` (where warps reconverge) and `source` (the user's lines).
-//! `decoder`, `operands` and `address` are what an instruction is written against, with `passing`
-//! and `shape` for calls. `link` makes a kernel, and `convention` refuses the calls that `ptxas` would.
+//! - `op` defines the operations, and `flow` records how values pass through each instruction.
+//! - `globals` places the module's variables.
+//! - `body` decodes one function, with `frame` (its registers), `order` (where warps reconverge) and `source` (the
+//!   user's lines).
+//! - `decoder`, `operands` and `address` are the interface that each instruction's code uses. `passing` and `shape`
+//!   add to that for calls.
+//! - `link` builds a kernel from the functions, and `convention` refuses the calls that `ptxas` would refuse.
 
 mod address;
 mod body;
@@ -101,7 +103,7 @@ pub struct Function {
 }
 
 impl Function {
-    /// A row of either width that holds a result on its way into some lanes of a register.
+    /// A scratch row of either width. It holds a result that must then be written to only some lanes of a register.
     pub const SCRATCH: u32 = 0;
     /// The local address of the stack frame.
     pub const FRAME_POINTER: Slot = Slot {
@@ -181,7 +183,7 @@ impl Program {
         Ok(program)
     }
 
-    /// That of the latest instruction which starts at or before an operation, in its function.
+    /// The flow of the last instruction in the same function that starts at or before `pc`.
     pub fn flow_at(&self, pc: u32) -> Option<&Flow> {
         self.flows.get(self.notes[pc as usize].flow as usize)
     }

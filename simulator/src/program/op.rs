@@ -50,7 +50,8 @@ pub enum Action {
     Barrier(Box<Barrier>),
     /// Waits for the cluster's barrier.
     ClusterWait,
-    /// Waits with the warp group for its `wgmma`s, but for the latest `keep` groups of them.
+    /// `wgmma.wait_group`: waits, with the rest of the warp group, for all but the latest `keep` groups of
+    /// products.
     ProductWait {
         keep: u64,
     },

@@ -47,7 +47,7 @@ pub struct Values {
 }
 
 impl Values {
-    /// Whether a pointer may lead from a call with these to a function with those.
+    /// Whether an indirect call with these values matches a function that declares `other`.
     pub fn agree(&self, other: &Self) -> bool {
         self.sizes == other.sizes
     }

@@ -1,4 +1,4 @@
-//! What a call may pass as what.
+//! Which argument types are compatible with which parameter types.
 //!
 //! The rules are those of `ptxas` 13.0, less the cases that it accepts and then compiles wrongly.
 
@@ -52,7 +52,7 @@ impl Shape {
         }
     }
 
-    /// Refuses what no call can pass, in `.param` if it is `in_memory` and else in `.reg`.
+    /// Refuses a shape that cannot be passed: in `.param` if `in_memory` is set, and in `.reg` otherwise.
     pub fn check(self, in_memory: bool) -> Result {
         match self {
             Self::Scalar(Type::B128) => {

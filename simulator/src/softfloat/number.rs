@@ -3,8 +3,8 @@
 use super::{F64, Rounding};
 use Number::{Finite, Infinite, Nan};
 
-/// A value of no particular format. An inexact one has so many bits that its lowest can stand for
-/// all that were dropped.
+/// An unrounded value, independent of any format. An inexact one has enough bits that its lowest can serve as a
+/// sticky bit for all that were dropped.
 #[derive(Clone, Copy)]
 pub enum Number {
     Nan,

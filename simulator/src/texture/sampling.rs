@@ -23,7 +23,7 @@ struct Footprint {
 }
 
 impl<'a> Texels<'a> {
-    /// `None`, unless they fit in the buffer.
+    /// Returns `None` unless all the texels fit in the buffer.
     pub fn new(description: &'a Description, buffer: &'a Buffer, start: usize) -> Option<Self> {
         (start.checked_add(description.bytes())? <= buffer.len).then_some(Self {
             description,
@@ -32,7 +32,8 @@ impl<'a> Texels<'a> {
         })
     }
 
-    /// Nothing documents the channels that a texture lacks, so they are junk.
+    /// Samples the texture. NVIDIA does not document the value of a channel that the texture lacks, so such a
+    /// channel is garbage.
     pub fn sample(&self, position: [f32; 3]) -> [f32; 4] {
         let Description { axes, format, .. } = self.description;
         let mut footprints = [Footprint::default(); 3];
@@ -58,7 +59,7 @@ impl<'a> Texels<'a> {
         } else {
             1.0
         };
-        // Beyond one texel outside, nothing changes.
+        // The result is constant more than one texel outside the texture, so clamping there changes nothing.
         let x = if x.is_nan() { 0.0 } else { x * scale }.clamp(-1.0, extent + 1.0);
         let x = match self.description.filter {
             Filter::Point => x,

@@ -4,8 +4,8 @@
 //! one another, which are reads and atomics. Pages of slots are made only where a kernel goes, so
 //! they grow with the memory that it touches and not with its grid.
 //!
-//! A slot names a lane and one of its page's records. Where neighbouring lanes access neighbouring
-//! words they share a record, and are checked as one.
+//! A slot holds a lane and the index of one of its page's records. When adjacent lanes access adjacent words, they
+//! share a record and are checked together.
 
 mod sweep;
 
@@ -32,7 +32,8 @@ fn slot(slots: Slots, which: usize) -> usize {
     (slots >> (which * SLOT_BITS) & SLOT) as usize
 }
 
-/// `count` lanes upwards of those in `lanes`, each of which accesses what follows the one before.
+/// Accesses that can be checked together: either all of `lanes` at one address, or `count` adjacent lanes at
+/// consecutive addresses, starting with the one lane in `lanes`.
 #[derive(Clone, Copy)]
 pub struct Stretch {
     pub lanes: Mask,
@@ -40,12 +41,13 @@ pub struct Stretch {
 }
 
 struct Page {
-    /// For each word, which is as large as the smallest access to the page: `1 << per_cell` bytes.
+    /// The slots of each word. A word has `1 << per_cell` bytes, which is the size of the smallest access to this
+    /// page so far.
     cells: Vec<Slots>,
     per_cell: u32,
-    /// The first is no access. Lanes are counted from that of the slot.
+    /// Record 0 means no access. A record's lane mask is stored relative to the lane in the slot that refers to it.
     records: Vec<Record>,
-    /// How many records there may be before those that no slot names are dropped.
+    /// The number of records at which those that no slot refers to are garbage-collected.
     room: usize,
     has_strong_writes: bool,
 }
@@ -106,7 +108,8 @@ impl Page {
         }
     }
 
-    /// Puts `record` in one slot of `cells`, one lane higher after every `1 << per_lane` of them.
+    /// Stores `record` in slot `which` of a range of cells. The lane goes up by one after every `1 << per_lane`
+    /// cells.
     #[inline(always)]
     fn put(&mut self, cells: (usize, usize), per_lane: u32, which: usize, record: Record) {
         let lane = first(record.lanes);
@@ -128,7 +131,8 @@ impl Page {
         }
     }
 
-    /// How many cells from `start` up to `end` continue its slots, as one stretch would.
+    /// How many cells in `start..end` have the same records as the first, with consecutive lanes, and so can be
+    /// checked together.
     #[inline(always)]
     fn alike(&self, start: usize, end: usize, per_lane: u32) -> usize {
         let [model, ref rest @ ..] = self.cells[start..end] else {
@@ -151,7 +155,8 @@ impl Page {
             .count()
     }
 
-    /// Checks and records an access to cells that are alike, and says whether they were written.
+    /// Checks and records an access to cells that are [`alike`](Self::alike). Returns whether they had been written
+    /// before.
     #[inline(always)]
     fn visit(
         &mut self,
@@ -185,7 +190,8 @@ impl Page {
         if new.writes() {
             self.has_strong_writes = true;
             if visit.shared && !written {
-                // Later reads may push this write out. A record with no lanes says that it was.
+                // Later reads may evict this atomic write from its slot. A record with no lanes remembers that the
+                // word is initialised, and races with nothing.
                 self.put(cells, per_lane, LAST_WRITE, visit.record);
             }
         }
@@ -205,7 +211,7 @@ impl Page {
 
 #[derive(Default)]
 pub struct Shadows {
-    /// For each seat.
+    /// The shadow of each seat's shared memory.
     pub shared: Vec<Shadow>,
     /// For each buffer, by its address.
     global: BTreeMap<u64, Shadow>,
@@ -236,7 +242,7 @@ impl Shadows {
 
 pub struct Shadow {
     pages: Vec<Option<Box<Page>>>,
-    /// What the strong writes to each offset pass on.
+    /// For each offset, what a thread acquires by reading the strong writes made there.
     pub published: HashMap<usize, Release>,
 }
 
@@ -283,7 +289,7 @@ impl Shadow {
         let (mut cell, mut written) = (start, false);
         while cell < end {
             let lanes = stretch.lanes << ((cell - start) >> per_lane);
-            // A piece is whole lanes, or part of one.
+            // Each step covers either whole lanes, or a part of one lane's access.
             let partial = (cell - start) & within_lane;
             let alike = page.alike(
                 cell,
@@ -309,8 +315,8 @@ impl Shadow {
         Ok(())
     }
 
-    /// Reads what visits to these offsets will need. For scattered ones that is mostly cache
-    /// misses, which overlap in a loop as short as this and do not in the visits themselves.
+    /// Prefetches the shadow memory for these offsets. Scattered accesses mostly miss the host's cache, and the
+    /// misses overlap in this short loop, as they would not in the checks themselves.
     pub fn prefetch(&self, offsets: impl Iterator<Item = usize>) {
         let mut found = [None; 32];
         for (offset, found) in offsets.zip(&mut found) {
@@ -324,7 +330,8 @@ impl Shadow {
         }
     }
 
-    /// An atomic update adds to what earlier writes pass on; a store replaces it.
+    /// Attaches `release` to a location. An atomic update extends the release sequence that is there, and a store
+    /// starts a new one.
     pub fn publish(&mut self, offset: usize, release: &Release, update: bool) {
         if !update {
             self.published.remove(&offset);

@@ -1,4 +1,5 @@
-//! Checks and records an access of any length that one lane makes through another proxy.
+//! Checks and records a *sweep*: an access of any length that one lane makes through another proxy, such as a bulk
+//! copy.
 
 use super::{LAST_WRITE, NEWEST, OLDEST, PAGE_BYTES, Page, SLOT, Shadow};
 use crate::checker::Rival;
@@ -13,18 +14,18 @@ pub struct Sweep<'a> {
     /// The access, as if the issuing lane made it.
     pub visit: Visit<'a>,
     pub lane: usize,
-    /// The record that it leaves.
+    /// The record that the access leaves in shadow memory.
     pub left: Record,
-    /// The ordinary writes that its proxy can see.
+    /// Clocks of the ordinary writes that a proxy fence has made visible to the access.
     pub fenced: [&'a Clock; 2],
-    /// The operations whose writes it can see without a fence.
+    /// The operations whose writes need no proxy fence.
     pub exempt: &'a [u32],
 }
 
 /// What is wrong with a sweep.
 pub enum Objection {
     Race(Rival),
-    /// It is ordered after this write, but with no proxy fence between.
+    /// The access is ordered after this write, but there is no proxy fence between them.
     Unfenced(Rival),
     Unwritten,
 }
@@ -50,7 +51,8 @@ impl Page {
         old.iter().try_for_each(|&old| sweep.check(old))?;
         let left = sweep.left;
         let which = if left.is_plain_write() {
-            // Whatever comes after this write comes after those reads too, so the next readers get both slots.
+            // Anything ordered after this write is also ordered after the earlier reads, so their two slots can be
+            // cleared.
             self.cells[cell] &= SLOT;
             LAST_WRITE
         } else if left.has_agent_of(old[OLDEST]) || sweep.visit.follows(old[OLDEST], sweep.lane) {
@@ -65,7 +67,7 @@ impl Page {
 }
 
 impl Shadow {
-    /// An objection comes with its offset.
+    /// Checks and records a sweep over `bytes`. An error includes the offset at which it was found.
     pub fn sweep(&mut self, sweep: &Sweep, bytes: Range<usize>) -> Result<(), (usize, Objection)> {
         let grain = (bytes.start | bytes.end | PIECE).trailing_zeros();
         let mut offset = bytes.start;

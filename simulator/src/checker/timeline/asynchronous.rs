@@ -1,11 +1,12 @@
 //! Orders the accesses of the asynchronous proxy: bulk copies, and the reads of `wgmma`.
 //!
-//! Such an access is checked when it is issued, against what the issuing thread knows. It is recorded as the access
-//! of a [`Queue`], which is like a thread that nobody has synchronised with. Only a wait for that queue makes it
-//! known, so a missing wait is found whenever the data happened to move.
+//! An asynchronous access is checked when it is issued, against the issuing thread's clock. It is then recorded as
+//! an access by a [`Queue`], which acts like a thread that nobody has synchronised with. Only a wait on that queue
+//! adds the access to a thread's clock. So a missing wait is found no matter when the data actually moved.
 //!
-//! Another proxy sees an ordinary write only if a proxy fence lies between the two. So a fence copies all that its
-//! thread knows into another [`Part`] of its clock, which then travels with the rest.
+//! Another proxy sees an ordinary write only if there is a proxy fence between the two. To track that, a fence
+//! copies its thread's clock into a separate [`Part`] of the same clock. That part then passes to other threads
+//! whenever the rest of the clock does.
 
 use super::{Part, Timeline, WHOLE_BLOCK};
 use crate::AccessKind;
@@ -26,7 +27,7 @@ pub enum Queue {
     Departures { offset: usize },
     /// The reads of the bulk groups of the thread with this index in the block.
     GroupReads(usize),
-    /// Their writes.
+    /// The writes of that thread's bulk groups.
     GroupWrites(usize),
     /// The reads of the `wgmma`s of the warpgroup with this index in the block. Its four warps share the queue and
     /// must number their work alike, since a wait in any of them counts for the reads of all.
@@ -40,7 +41,7 @@ pub struct Ticket {
     pub number: u32,
 }
 
-/// The way by which an access reaches memory.
+/// The proxy, in PTX's sense, through which an access reaches memory.
 #[derive(Clone, Copy)]
 pub enum Proxy {
     Asynchronous(Ticket),
@@ -54,19 +55,20 @@ pub enum ProxyFence {
     Shared,
     Global,
     ReleaseMaps,
-    /// For the tensor map at this address. It holds for the whole block, which shares one cache of maps.
+    /// Acquires the tensor map at this address for the whole block, which shares one cache of maps.
     AcquireMap(u64),
 }
 
 impl Timeline {
-    /// The warp and the lane that stand for a queue. Beyond 1,024 of them some coincide, which only hides findings.
+    /// The warp and lane that represent a queue in the clocks. Beyond 1,024 queues some share a place, which can
+    /// hide a finding but not invent one.
     fn channel(&mut self, queue: Queue) -> (usize, usize) {
         let next = self.channels.len();
         let channel = *self.channels.entry(queue).or_insert(next);
         (channel / 32 % 32, channel % 32)
     }
 
-    /// A clock that knows the work of a queue whose numbers are below `count`.
+    /// A clock that covers the work of a queue whose tickets are below `count`.
     fn ended(&mut self, queue: Queue, count: u32) -> Clock {
         let (warp, lane) = self.channel(queue);
         let times = row_of(|each| {
@@ -79,7 +81,7 @@ impl Timeline {
         Clock::default().raised(self.key(self.stamp | Record::QUEUED, warp), &times)
     }
 
-    /// The lanes of an ordinary access that none of `fenced`, which are parts of clocks, knows.
+    /// The lanes of an ordinary access that none of the clock parts in `fenced` covers.
     pub fn unfenced(
         &self,
         fenced: &[&Clock],
@@ -171,14 +173,14 @@ impl Checker {
         Ok(())
     }
 
-    /// These lanes have waited for the work of their block's `queue` whose numbers are below `count`.
+    /// Records that these lanes have waited for the work in their block's `queue` whose tickets are below `count`.
     pub fn await_queue(&mut self, actor: Actor, lanes: Mask, queue: Queue, count: u32) {
         let timeline = &mut self.timelines[actor.seat];
         let ended = timeline.ended(queue, count);
         timeline.warps[actor.warp].known.spread(lanes, &ended);
     }
 
-    /// Work that the block in `seat` issued has ended, and has told an mbarrier.
+    /// Records that work issued by the block in `seat` has finished and has signalled the mbarrier `point`.
     pub fn report_to(&mut self, point: Point, seat: usize, ticket: Ticket) {
         let ended = self.timelines[seat].ended(ticket.queue, ticket.number.saturating_add(1));
         self.phases(seat, point).current.join(&ended);

@@ -1,8 +1,8 @@
-//! Follows synchronisation: which accesses each thread is known to come after.
+//! Tracks synchronisation, to know which accesses happen before each thread's next access.
 //!
-//! A block has one counter of time, and an access is stamped with it. The common cases need no
-//! more than that: `__syncthreads` and a full `__syncwarp` each record one time. Whatever else
-//! synchronises passes [`Clock`]s from thread to thread.
+//! Each block has one logical time, and each access is stamped with it. That is enough for the common cases:
+//! `__syncthreads` and a full `__syncwarp` only record the time at which they ran. All other synchronisation passes
+//! vector [`Clock`]s from thread to thread.
 
 mod asynchronous;
 
@@ -31,13 +31,13 @@ enum Part {
     ReleasedMaps,
 }
 
-/// What a write passes on to those who see it.
+/// The clocks that a thread acquires by reading a strong write.
 #[derive(Clone, Default)]
 pub struct Release {
-    /// To threads of the block with this stamp.
+    /// For readers in the block whose stamp is `block`.
     near: Clock,
     block: u32,
-    /// To any thread.
+    /// For readers in any block.
     far: Clock,
 }
 
@@ -99,13 +99,14 @@ impl Clocks {
 
 #[derive(Default)]
 struct WarpTimeline {
-    /// The time of the last barrier of all its lanes.
+    /// The time of the last barrier that all the warp's lanes took part in.
     synced: u32,
-    /// What each lane has acquired, and what it would acquire with a fence: with any, and with
-    /// one that is wider than the block.
+    /// `known` is what each lane has acquired. `seen` is what it has observed through relaxed reads and will
+    /// acquire at its next fence: `seen[0]` at any fence, and `seen[1]` only at one whose scope is wider than the
+    /// block.
     known: Clocks,
     seen: [Clocks; 2],
-    /// What its fences have made ready to pass on.
+    /// What the warp's fences have released, which its next strong write publishes.
     fenced: Release,
     /// The lanes that have made no volatile store since their last fence.
     fresh: Mask,
@@ -136,7 +137,8 @@ pub struct Timeline {
     /// The block's number plus one.
     pub stamp: u32,
     pub now: u32,
-    /// The time of the last barrier of all its threads, and what they had pooled by then.
+    /// The time of the last block-wide barrier. The next three fields are the union of the warps' clocks at that
+    /// time.
     pub barrier: u32,
     known: Clock,
     seen: [Clock; 2],
@@ -195,9 +197,8 @@ impl Timeline {
         self.now
     }
 
-    /// Of the lanes `earlier` of a warp, which made an access at `time`, those that lane `lane`
-    /// of this block's warp `own` is not known to come after. An `uncached` access needs no fence
-    /// to see what a flag has told it.
+    /// The lanes in `earlier` whose access at `time` does not happen before lane `lane` of this block's warp `own`.
+    /// An `uncached` access bypasses the L1 cache, so it needs no fence after the read of a flag.
     pub fn unordered(
         &self,
         (own, lane): (usize, usize),
@@ -235,7 +236,7 @@ impl Timeline {
         earlier
     }
 
-    /// Everything that these lanes have done or come after.
+    /// A clock of everything that these lanes have done or acquired.
     fn snapshot(&mut self, actor: Actor, lanes: Mask) -> Clock {
         let now = self.tick();
         let warp = &self.warps[actor.warp];
@@ -264,7 +265,7 @@ impl Timeline {
         }
     }
 
-    /// What a strong write by these lanes passes on.
+    /// What a strong write by these lanes publishes.
     pub fn release(&mut self, actor: Actor, lanes: Mask, ordering: Ordering) -> Release {
         let mut release = self.fenced.clone();
         release.join(&self.warps[actor.warp].fenced);
@@ -279,7 +280,7 @@ impl Timeline {
         }
     }
 
-    /// These lanes made a strong read of a place where `release` was left.
+    /// Records that these lanes made a strong read of a location at which `release` was published.
     pub fn observe(&mut self, actor: Actor, lanes: Mask, release: &Release, ordering: Ordering) {
         let warp = &mut self.warps[actor.warp];
         let acquires = matches!(ordering.order, Order::Acquire | Order::AcquireRelease);
@@ -291,7 +292,7 @@ impl Timeline {
         }
     }
 
-    /// Whether a volatile store is a flag, and not data: it is if a fence came before it. Shared
+    /// Whether a volatile store sets a flag, rather than writing data. It does if a fence came before it. Shared
     /// memory is often volatile throughout, so there only the first store after a fence counts.
     pub fn raises_flag(&mut self, actor: Actor, lanes: Mask, shared: bool) -> bool {
         let warp = &mut self.warps[actor.warp];
@@ -300,7 +301,7 @@ impl Timeline {
         fresh || !(shared || warp.fenced.is_empty() && self.fenced.is_empty())
     }
 
-    /// Makes what each thread knows known to all.
+    /// Merges the clocks of all threads into the block's.
     fn pool(&mut self) {
         for warp in &mut self.warps {
             self.known.join(&warp.known.take());
@@ -314,14 +315,14 @@ impl Timeline {
 }
 
 impl Checker {
-    /// All threads of a block have met.
+    /// Records a barrier of the whole block.
     pub fn sync_block(&mut self, seat: usize) {
         let timeline = &mut self.timelines[seat];
         timeline.barrier = timeline.tick();
         timeline.pool();
     }
 
-    /// These lanes of a warp have met.
+    /// Records a barrier among these lanes of a warp.
     pub fn sync_lanes(&mut self, actor: Actor, lanes: Mask) {
         let timeline = &mut self.timelines[actor.seat];
         let (now, key) = (timeline.tick(), timeline.key(timeline.stamp, actor.warp));
@@ -370,7 +371,7 @@ impl Checker {
         self.timelines[host].points.entry(point).or_default()
     }
 
-    /// A `relaxed` arrival passes on only what earlier fences made ready.
+    /// Records an arrival at a barrier. A `relaxed` arrival publishes only what earlier fences released.
     pub fn arrive(&mut self, actor: Actor, lanes: Mask, point: Point, relaxed: bool) {
         let order = if relaxed {
             Order::Relaxed

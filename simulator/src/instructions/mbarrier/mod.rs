@@ -15,7 +15,8 @@ use warpsmith_ptx::Type::*;
 
 pub const OPCODES: Opcodes = &[(&["mbarrier"], mbarrier)];
 
-/// Emits the `change` of a barrier by each lane, which gets the state before it in `result`.
+/// Emits an operation in which each lane applies `change` to a barrier. `result` receives the barrier's previous
+/// state.
 pub fn emit(
     d: &mut Decoder,
     barrier: Address,
@@ -83,7 +84,8 @@ fn initialize(d: &mut Decoder, window: Window, valid: bool) -> Result {
         let mut previous = None;
         for lane in each(lanes) {
             let count = count.map(|count| context.registers.get(count, lane) as i64);
-            // Neighbouring lanes that do the very same count as one, so that a whole warp may set up a barrier.
+            // Adjacent lanes with the same address and count are treated as one, so a whole warp may initialise a
+            // barrier.
             if previous.replace((addresses[lane], count)) == Some((addresses[lane], count)) {
                 continue;
             }
@@ -150,7 +152,8 @@ fn transaction(d: &mut Decoder, window: Window, sign: i64) -> Result {
     Ok(())
 }
 
-/// `try_wait` may give up at once, so it is `test_wait` here; the loop around it yields.
+/// `try_wait` is allowed to time out at once, so it behaves like `test_wait` here. The loop around it lets other
+/// threads run.
 fn test(d: &mut Decoder, window: Window, tries: bool) -> Result {
     d.since(if tries { 90 } else { 0 })?;
     let by_parity = d.flag("parity");

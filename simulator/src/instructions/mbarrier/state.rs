@@ -14,7 +14,7 @@ pub struct State {
     pub parity: bool,
     pub expected: i64,
     pub pending: i64,
-    /// Negative while a copy has finished before it was announced.
+    /// The bytes still expected. It is negative if a copy has completed before its `expect_tx`.
     pub bytes: i64,
 }
 
@@ -33,7 +33,7 @@ impl State {
         (bits >> 62 << 62 == Self::TAG).then_some(state)
     }
 
-    /// What a thread that waits for this phase is doing, in a report of a deadlock.
+    /// Describes what this phase is still waiting for, for a deadlock report.
     pub fn obstacle(self) -> &'static str {
         match (self.pending, self.bytes) {
             (1.., _) => "waiting for an mbarrier that lacks arrivals",
@@ -54,12 +54,12 @@ impl State {
 #[derive(Clone, Copy, Default)]
 pub struct Change {
     pub arrivals: i64,
-    /// Taken off the arrivals that later phases expect.
+    /// Subtracted from the number of arrivals that later phases expect.
     pub dropped: i64,
     pub bytes: i64,
     /// Whether the thread's earlier accesses are ordered before the end of the phase.
     pub releases: bool,
-    /// Whether a bulk copy makes it, and not the thread.
+    /// Whether the change comes from a bulk copy rather than from the thread itself.
     pub is_copy: bool,
 }
 
@@ -81,7 +81,7 @@ fn locate(
     ))
 }
 
-/// Gives a barrier its first state or, with none, makes it invalid.
+/// Initialises a barrier, or invalidates it if `state` is `None`.
 pub fn reset(
     context: &mut Context,
     window: Window,
@@ -90,7 +90,8 @@ pub fn reset(
     state: Option<State>,
 ) -> Outcome {
     let (region, pointer, (rank, offset)) = locate(context, window, address, lane)?;
-    // `cuda::pipeline` runs `inval` with no ordering after most lanes' uses, so that counts as one more use.
+    // `cuda::pipeline` runs `inval` with no ordering after most lanes' uses, so the checker treats `inval` as a
+    // read, like any other use.
     let kind = state.map_or(AccessKind::Read, |_| AccessKind::Write);
     let request = Request::weak(window, kind, 8);
     context.show_checker(&request, &region, 1 << lane, &[address; 32])?;
@@ -172,8 +173,8 @@ pub fn apply(
     Ok(before.pack())
 }
 
-/// Lands the copies that report to a barrier, oldest first, while they are all that keeps it in the phase with this
-/// parity. Returns the barrier and its state after that.
+/// Completes the copies that report to a barrier, oldest first, as long as only their bytes keep it in the phase
+/// with this parity. Returns the barrier and its resulting state.
 pub fn await_phase(
     context: &mut Context,
     window: Window,

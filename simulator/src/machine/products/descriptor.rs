@@ -1,4 +1,4 @@
-//! Where a matrix descriptor puts a factor in shared memory.
+//! Decodes a `wgmma` matrix descriptor, which gives the layout of a factor (A or B) in shared memory.
 //!
 //! A factor is made of chunks of 16 bytes. Ordinarily a chunk is half a row along K. In a transposed factor it holds
 //! one element of each of eight rows. Eight chunks, of neighbouring rows or neighbouring K, form a core matrix. A
@@ -11,7 +11,7 @@ use crate::machine::{Context, Outcome, Window};
 use std::ops::Range;
 
 const CHUNK_BYTES: usize = 16;
-/// K is this long for every type.
+/// The bytes of one row along K, which is the same for every element type.
 pub const ROW_BYTES: usize = 32;
 
 struct Descriptor {

@@ -1,12 +1,13 @@
 //! Follows the registers that products in flight use.
 //!
-//! By the manual nothing may touch them before the wait. But compilers copy them with `mov`, at the end of a loop and
-//! around inline PTX, and `ptxas` then gives both names one register. So a register holds a claim on a sum, a `mov`
-//! copies the claim, and a product that finishes writes each register that has one. Any other instruction finds the
-//! old value, and is what the checker reports.
+//! The PTX manual forbids touching those registers before the wait. But compilers copy them with `mov`, at the end
+//! of a loop and around inline PTX, and `ptxas` then assigns both names to one register. To model that, a register
+//! holds a *claim* on a pending result, and a `mov` copies the claim. When the product finishes, it writes every
+//! register that has a claim on it. Any other instruction that uses such a register sees the old value, and the
+//! checker reports it.
 //!
-//! The checker also wants a `wgmma.fence` between the instruction that computed a value and a product that takes it.
-//! A `mov` computes nothing, so it only hands on when its source was written.
+//! The checker also requires a `wgmma.fence` between the instruction that computed a value and a product that uses
+//! it. A `mov` computes nothing, so its destination inherits the writer of its source.
 
 use super::{AsyncProduct, Left, Pending};
 use crate::lanes::{ALL, Mask, ROW_BYTES, Row, Slot, blend, each, first, mask_where, row_of};
@@ -29,7 +30,8 @@ impl Claims {
         (product as u32) << 8 | register as u32
     }
 
-    /// Removes the claims on a product, and gives their lanes the register of it that they await.
+    /// Removes the claims on a finished product. For each, calls `give` with the claiming lanes and the result that
+    /// they were waiting for.
     #[inline(always)]
     fn redeem(&mut self, product: u64, sums: &[Row<u64>], mut give: impl FnMut(Mask, &Row<u64>)) {
         let mut rest = self.lanes;
@@ -54,7 +56,7 @@ struct Writer {
     pc: u32,
     /// How many fences came before it.
     fences: u64,
-    /// Its N, if it is a product. Those of one shape need no fence between them.
+    /// The instruction's N, if it is a product. Products of the same shape need no fence between them.
     n: Option<usize>,
 }
 
@@ -65,22 +67,22 @@ struct Holder {
     /// The number of the latest product that has it as an operand, unless a `mov` has since given the value a new name.
     lent_to: Option<u64>,
     writer: Option<Writer>,
-    /// Which half it is, if it is one.
+    /// Which half of a 64-bit register this is, or `None` for a 32-bit register.
     half: Option<u32>,
 }
 
-/// By the offset of the register in the warp's file, in rows.
+/// A holder for each row of the warp's register file.
 #[derive(Default)]
 pub struct Holders(Vec<Holder>);
 
-/// The holders of an operand, each with the half that it is.
+/// The indices of an operand's holders, each with its `half`.
 fn words(frame: u32, slot: Slot) -> impl Iterator<Item = (usize, Option<u32>)> + Clone {
     let first = (frame + slot.offset) as usize / ROW_BYTES;
     (0..=u32::from(slot.wide)).map(move |half| (first + half as usize, slot.wide.then_some(half)))
 }
 
 impl Context<'_> {
-    /// The start of the current function's frame. There is a holder for each of its registers afterwards.
+    /// Returns the start of the current function's frame, after making sure that every register has a holder.
     fn holders_frame(&mut self) -> u32 {
         let count = self.run.entry.register_bytes.div_ceil(ROW_BYTES);
         self.warp
@@ -114,7 +116,8 @@ impl Context<'_> {
         Err(self.fault(lane, Finding::RegisterInFlight { access, product }.into()))
     }
 
-    /// Comes before each operation of `group`, while [`Products::are_followed`](super::Products::are_followed).
+    /// Propagates claims and checks the use of registers. It is called before each operation of `group`, while
+    /// [`Products::are_followed`](super::Products::are_followed).
     #[inline(never)]
     pub(in crate::machine) fn follow_products(&mut self, group: Mask) -> Outcome {
         let program = self.run.program;
@@ -136,7 +139,8 @@ impl Context<'_> {
         let copies = flow.passage == Passage::Move
             && uses.iter().all(is_words)
             && of(false).count() == of(true).count();
-        // A loop may copy the same factor into place each time round, which `ptxas` does once.
+        // A loop may copy the same factor into its register on every iteration. `ptxas` hoists that copy, so it is
+        // no error.
         if let (true, [from, to]) = (copies, uses)
             && self.registers.values(from.slot) == self.registers.values(to.slot)
             && (of(false).chain(of(true)))
@@ -181,7 +185,7 @@ impl Context<'_> {
         Ok(())
     }
 
-    /// Gives a product that starts its registers, and returns the claims that those of its sums had.
+    /// Marks the registers of a new product as in flight, and returns the claims that its accumulators had before.
     pub(super) fn lend_registers(&mut self, instruction: &AsyncProduct) -> Outcome<Vec<Claims>> {
         let frame = self.holders_frame();
         let word = |slot: &Slot| (frame + slot.offset) as usize / ROW_BYTES;

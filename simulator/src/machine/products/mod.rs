@@ -47,7 +47,7 @@ pub struct AsyncProduct {
 pub struct Factor {
     pub element: Element,
     pub negated: bool,
-    /// In shared memory its neighbours go along M or N, and not along K.
+    /// Whether adjacent elements in shared memory run along M or N, rather than along K.
     pub transposed: bool,
 }
 
@@ -72,10 +72,12 @@ struct Pending {
     descriptors: [u64; 2],
     accumulates: bool,
     operands: [Operand; 2],
-    /// What each register of sums starts as, and where that is the result of an earlier product.
+    /// The initial value of each accumulator register. `claims` says which of them must first come from an earlier
+    /// product.
     sums: Vec<Row<u64>>,
     claims: Vec<Claims>,
-    /// With `stop_at_nan`, the least finite of what it and the products before it in its chain were given.
+    /// With `stop_at_nan`, the least finite class among the inputs of this product and of the earlier ones that it
+    /// accumulates onto.
     given: Option<Class>,
 }
 
@@ -99,7 +101,7 @@ impl Products {
         self.fences += 1;
     }
 
-    /// How many products a wait finishes that leaves the latest `keep` groups.
+    /// How many products `wgmma.wait_group keep` finishes.
     pub(super) fn due(&self, keep: u64) -> usize {
         let is_due = |it: &&Pending| self.committed - it.group > keep;
         self.queue.iter().take_while(is_due).count()
@@ -138,7 +140,7 @@ impl Context<'_> {
         }
     }
 
-    /// What the checker knows the reads of one committed group by.
+    /// The checker's ticket for the reads of one committed group.
     fn product_ticket(&self, group: u64) -> Ticket {
         Ticket {
             queue: Queue::Products(self.warp.index / GROUP_WARPS),
@@ -153,7 +155,8 @@ impl Context<'_> {
         let accumulates = self.uniform(instruction.accumulates, "`scale-d`")? != 0;
         let mut descriptors = [0, self.uniform(instruction.b, "a descriptor")?];
         let ticket = self.product_ticket(self.warp.products.committed);
-        // No lane has a part of its own in the reads, so the checker takes the warp as one.
+        // The reads belong to the whole warp and not to single lanes, so the checker treats the lanes as
+        // synchronised.
         self.inform(|checker, actor| checker.sync_lanes(actor, ALL));
         let a = match instruction.a {
             Left::Registers(ref slots) => {
@@ -200,7 +203,7 @@ impl Context<'_> {
         Ok(())
     }
 
-    /// Finishes the oldest product. `b` has its right factor if another warp of the group has read that.
+    /// Finishes the oldest product. `b` caches the matrix B, which all warps of the group share.
     fn finish_product(&mut self, b: &mut Option<Vec<f64>>) {
         let mut pending = (self.warp.products.queue.pop_front()).expect("it is due");
         let AsyncProduct {
