@@ -1,7 +1,9 @@
-//! Makes one `cvt` of a cast from a float to an integer.
+//! Compiles a cast from a float to an integer to a single `cvt` instruction.
 //!
-//! Rust's `as` clamps, and so does `cvt`, which LLVM's backend wraps in tests of its own. The two differ only in that
-//! `cvt` gives 0 for a NaN just from 32 bits to 32.
+//! Rust's `as` saturates, and so does PTX's `cvt`, but LLVM's backend still wraps the instruction in range tests of its
+//! own. This pass writes the `cvt` as inline PTX instead. The two differ only for a NaN: `as` gives 0, and `cvt` does
+//! so only from `f32` to a 32-bit integer. For the other widths, a NaN is first replaced by zero. An integer of under
+//! 32 bits is clamped after the conversion.
 
 use crate::llvm::{Integer, Module, Value};
 

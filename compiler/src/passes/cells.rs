@@ -1,13 +1,19 @@
-//! Makes the accesses to `Cells` plain ones.
+//! Turns the volatile accesses to `Cells` into plain loads and stores.
 //!
-//! They start as volatile, since other threads write the same memory, and LLVM's optimiser would conclude things from
-//! seeing no store. On a GPU a volatile access passes the nearest cache by, and is never merged with its neighbour.
-//! The passes that are still to run only remove or move accesses within the stretch between two barriers or fences,
-//! so a race gives at worst a stale value, as the manual says.
+//! The accesses start as volatile because other threads write the same memory. LLVM's optimiser would otherwise assume
+//! that a value cannot change where it sees no store. But a volatile access is slow on a GPU: it bypasses the L1 cache,
+//! and is never merged with its neighbours.
 //!
-//! But a plain load may in principle be made twice, and give two values. So one whose value could decide an address
-//! stays a single access: were it checked once and loaded again, the check would be worth nothing. A load that
-//! can end a loop stays volatile, and so do the stores of its function, which may be signals.
+//! Once the main optimiser has run, the accesses can be made plain. The remaining passes only remove or move an access
+//! within the code between two barriers or fences, so a data race gives at worst a stale value, as the manual promises.
+//!
+//! Two kinds of access are left stronger:
+//!
+//! - A compiler may repeat a plain load, and under a race the two loads can differ. If one were bounds-checked and the
+//!   other used as the index, the check would be worthless. So a load whose value can decide an address stays a single
+//!   access.
+//! - A load whose value can end a loop stays volatile, since the loop may be waiting for another thread. So do the
+//!   stores in its function, which may be the signals that others wait for.
 
 use std::collections::HashSet;
 
@@ -18,7 +24,7 @@ use crate::llvm::{Module, Opcode, Value};
 
 const MARK: &str = "warpsmith.cell";
 
-/// Takes the module once calls are inlined, and leaves none of the annotation in it.
+/// Marks each access to a cell, and removes the `CELL` annotations. Run this after inlining.
 pub fn mark(module: &Module) {
     for call in module.calls_of(CELL) {
         let is_access =
@@ -35,7 +41,7 @@ pub fn is_load(instruction: Value) -> bool {
     instruction.has_result() && instruction.is_volatile() && instruction.is_marked(MARK)
 }
 
-/// Takes the optimised module of a kernel that has no loop which could wait on a cell without end.
+/// Makes the marked accesses plain. Run this after the optimiser, and only if no loop can wait on a cell for ever.
 pub fn relax(module: &Module) {
     for function in module.functions() {
         let instructions = function.instructions();
@@ -60,7 +66,7 @@ pub fn relax(module: &Module) {
             match access.opcode() {
                 Opcode::Load if awaited.contains(&access) => {}
                 Opcode::Store if waits => {}
-                // In shared memory, volatile costs nothing more.
+                // An access to shared memory, whose base is a constant, stays volatile: that costs nothing there.
                 Opcode::Load if deciding.contains(&access) => {
                     if access.integer_bits().is_some_and(|bits| bits <= 64)
                         && !access.operand(0).base().is_constant()
@@ -74,8 +80,8 @@ pub fn relax(module: &Module) {
     }
 }
 
-/// The instructions whose value may decide an address: directly, through a branch on integers, or through anything
-/// that this cannot follow.
+/// The instructions whose value may decide an address: directly, through a branch on integers, or by going somewhere
+/// that this analysis cannot follow.
 fn deciding(instructions: &[Value]) -> HashSet<Value> {
     let mut sinks = Vec::new();
     for &instruction in instructions {
@@ -86,7 +92,7 @@ fn deciding(instructions: &[Value]) -> HashSet<Value> {
             Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CompareExchange => {
                 sinks.push(instruction.operand(instruction.address_operand()));
             }
-            // Nothing takes a range for an index from a comparison of floats.
+            // Only tests of integers count, because no analysis derives an index's range from a comparison of floats.
             _ if instruction == instruction.block().terminator() => {
                 let tests = sources(vec![instruction], |it| {
                     it == instruction || it.integer_bits() == Some(1)

@@ -1,12 +1,14 @@
-//! Keeps the way to a panic out of the code that does not panic.
+//! Moves the code that prepares a panic out of the code that runs when nothing panics.
 //!
-//! LLVM merges the calls that report panics, and sets up their arguments before each branch to one. So each check gets
-//! a block of its own, and what only reports need is computed again there. Those blocks then go to one copy of the
-//! report, which is inlined: in a kernel with a call, `ptxas` may keep its uniform values in ordinary registers, and
-//! copy them back before each load.
+//! LLVM merges the calls that report panics, and so sets up their arguments before each check's branch, even inside a
+//! hot loop. This pass gives each check its own failure block, and recomputes there the values that only the report
+//! needs.
 //!
-//! It changes no result: a copy of a block does what the block did, and only instructions with no effects are computed
-//! again.
+//! The failure blocks then jump to one shared copy of the report, which is inlined. A real call would slow the whole
+//! kernel: `ptxas` may then keep uniform values in ordinary registers, and copy them back before each load.
+//!
+//! No result changes, because a copy of a block does what the block did, and only instructions with no side effects are
+//! recomputed. A report that formats its message on the device is left alone.
 
 use std::collections::{HashMap, HashSet};
 
@@ -16,10 +18,10 @@ use crate::error::Result;
 use crate::llvm::{Block, Builder, Copies, Module, Opcode, Value};
 use crate::panics::is_lean_report;
 
-/// A longer report formats its message, and is left as it is.
+/// The most instructions in a report that is copied. A longer report formats its message on the device.
 const LONGEST_REPORT: usize = 24;
 
-/// The instructions on which something depends in a thread that does not panic.
+/// The instructions that a thread needs if it does not panic: those with side effects, and all that they depend on.
 pub fn needed_without_panics(flow: &Flow) -> HashSet<Value> {
     let mut pending: Vec<_> = flow
         .blocks
@@ -137,7 +139,8 @@ fn share_call(module: &Module, calls: &[Value]) -> Value {
     call
 }
 
-/// A thread of a cluster that panics meets the others first, and all must do so at one instruction.
+/// Whether an instruction may be duplicated. A barrier may not: in a cluster, a panicking thread first arrives at a
+/// barrier, and all threads must use the same instruction for that.
 fn may_copy(instruction: Value) -> bool {
     let text = instruction.callee().and_then(Value::inline_assembly);
     !text.is_some_and(|text| text.contains("barrier"))

@@ -1,9 +1,12 @@
 //! Gives each `Constant` parameter a variable in constant memory.
 //!
-//! The parameter itself is the address of a buffer. The device library asks for "the copy of this parameter", and the
-//! answer is a variable that the runtime fills from that buffer before a launch. It never changes while the kernel
-//! runs, so it is marked constant; but it is also marked as initialised from outside, so no load of it is folded. It
-//! is never internal, so no optimiser splits it, and all of the kernel's entries share it.
+//! The parameter itself is the address of a buffer. The device library calls an annotation to ask for that buffer's
+//! copy in constant memory, and this pass answers with a variable that the runtime fills from the buffer before a
+//! launch.
+//!
+//! The variable never changes while the kernel runs, so it is marked constant. It is also marked as externally
+//! initialised, so that LLVM folds no load from it. Its linkage is never internal, so the optimiser cannot split it,
+//! and all of the kernel's entries share it.
 
 use warpsmith_abi::ConstantParameter;
 use warpsmith_abi::annotations::CONSTANT_COPY;
@@ -13,8 +16,8 @@ use super::symbols::entry;
 use crate::error::{Error, Result};
 use crate::llvm::Module;
 
-/// Takes the module once calls are inlined, when each request names a parameter of the entry. `name` is what that
-/// will be called.
+/// Creates the variables. Run this after inlining, when each request refers directly to a parameter of the entry.
+/// `name` is the entry's final name.
 pub fn place(module: &Module, name: &str) -> Result<Vec<ConstantParameter>> {
     let mut placed = Vec::new();
     for request in module.calls_of(CONSTANT_COPY) {
@@ -40,7 +43,7 @@ pub fn place(module: &Module, name: &str) -> Result<Vec<ConstantParameter>> {
     Ok(placed)
 }
 
-/// Takes the module once no optimiser will run. Makes visible to the driver the variables that are left, and returns those.
+/// Exports to the driver the variables that survived optimisation, and returns them. No optimiser may run after this.
 pub fn publish(module: &Module, mut placed: Vec<ConstantParameter>) -> Vec<ConstantParameter> {
     placed.retain(|constant| {
         module

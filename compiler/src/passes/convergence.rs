@@ -1,11 +1,12 @@
-//! Keeps barriers and shuffles where they were written.
+//! Stops LLVM from duplicating barriers and shuffles.
 //!
-//! Of `if c {..}; sync(); if c {..}`, LLVM would make one branch with a barrier in each arm. Threads that differ
-//! in `c` would then wait at different barriers, which hangs a GPU or corrupts its data. It does no such thing to
-//! a call that is `convergent`. Any call might reach a barrier, so all get that mark before any pass runs. LLVM
-//! then lifts it from the functions that it can see reach none. The mark only forbids changes, so it is sound.
+//! Given `if c {..}; sync(); if c {..}`, LLVM would make one branch with a barrier in each arm. Threads that differ in
+//! `c` would then wait at different barriers, which hangs a GPU or corrupts its data. LLVM never does this to a call
+//! that is marked `convergent`. Any call might reach a barrier, so every function gets that mark before any LLVM pass
+//! runs, and LLVM later removes it from the functions that it can see reach none. The mark only forbids
+//! transformations, so adding it is sound.
 //!
-//! The annotations are the exception. They become constants or nothing, and must not hinder the optimiser.
+//! Annotations are not marked. They are later replaced by constants or removed, and must not hinder the optimiser.
 
 use warpsmith_abi::annotations;
 

@@ -1,6 +1,7 @@
-//! Refuses a kernel that uses something for which it lacks the option, such as `grid::sync` without `cooperative`.
+//! Refuses a kernel that uses a feature without the `#[kernel]` option for it, such as `grid::sync` without
+//! `cooperative`.
 //!
-//! It runs on the optimised module, so a use in a branch that can never be taken does not count.
+//! The check runs on the optimised module, so a use in a branch that can never be taken does not count.
 
 use warpsmith_abi::annotations::NEEDS;
 use warpsmith_abi::{Description, Feature};

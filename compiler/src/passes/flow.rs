@@ -1,4 +1,7 @@
-//! A function's control flow, without the ways to a panic: a thread that takes one never comes back.
+//! A function's control-flow graph, with its dominators and loops.
+//!
+//! Blocks that can only end in a panic are left out. A thread that enters one never comes back, so to the analyses a
+//! bounds check is straight-line code and not a loop exit or a divergent branch.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -23,7 +26,7 @@ pub struct Loop {
     pub body: HashSet<Block>,
 }
 
-/// What can be reached from `starts`, in postorder.
+/// The blocks that are reachable from `starts`, in postorder.
 fn postorder<'a>(starts: &[Block], next: impl Fn(Block) -> &'a [Block]) -> Vec<Block> {
     let (mut order, mut seen) = (Vec::new(), HashSet::new());
     let mut pending: Vec<_> = starts.iter().map(|&block| (block, false)).collect();
@@ -76,12 +79,12 @@ impl Flow {
         flow
     }
 
-    /// Its index in `blocks`, unless it leads only to a panic.
+    /// The index of `block` in `blocks`, or `None` if it leads only to a panic.
     pub fn place(&self, block: Block) -> Option<usize> {
         self.places.get(&block).copied()
     }
 
-    /// What the condition at the end of `block` must be for a thread to go on, if it otherwise panics.
+    /// If `block` ends in a check: its condition, and the value that the condition must have for the check to pass.
     pub fn check(&self, block: Block) -> Option<(Value, bool)> {
         let [yes, no] = block.branches()?.map(|way| self.places.contains_key(&way));
         (yes != no).then(|| (block.terminator().operand(0), yes))
@@ -119,12 +122,12 @@ impl Flow {
         &self.previous[&block]
     }
 
-    /// How many of the ways on from `block` go to one of `blocks`.
+    /// How many successors of `block` are among `blocks`.
     pub fn ways_into(&self, block: Block, blocks: &HashSet<Block>) -> usize {
         (self.next(block).iter().filter(|way| blocks.contains(way))).count()
     }
 
-    /// The block that `block` always goes on to, if no other does.
+    /// The only successor of `block`, if that has no other predecessor.
     pub fn only_after(&self, block: Block) -> Option<Block> {
         let &[next] = self.next(block) else {
             return None;
@@ -132,12 +135,12 @@ impl Flow {
         (self.previous(next) == [block]).then_some(next)
     }
 
-    /// The first block that every way from `block` to the function's end goes through.
+    /// The immediate post-dominator of `block`: the first block on every path from it to the function's end.
     pub fn rejoin(&self, block: Block) -> Option<Block> {
         self.rejoins.get(&block).copied()
     }
 
-    /// The blocks that can be reached from `start` without going on from `last`.
+    /// The blocks that are reachable from `start`, stopping at `last`.
     pub fn reach(&self, start: Block, last: Option<Block>) -> HashSet<Block> {
         let next = |block| {
             if Some(block) == last {
@@ -149,7 +152,7 @@ impl Flow {
         postorder(&[start], next).into_iter().collect()
     }
 
-    /// The blocks from which one of `ends` can be reached without going back beyond `first`.
+    /// The blocks that can reach one of `ends`, searching backwards and stopping at `first`.
     pub fn leading_to(&self, ends: &[Block], first: Option<Block>) -> HashSet<Block> {
         let previous = |block| {
             if Some(block) == first {
@@ -161,19 +164,19 @@ impl Flow {
         postorder(ends, previous).into_iter().collect()
     }
 
-    /// Whether each pass of the loop that goes on to another comes to `block`.
+    /// Whether `block` runs in every iteration that continues to the next one.
     pub fn is_in_every_pass(&self, each: &Loop, block: Block) -> bool {
         let before = self.reach(each.header, Some(block));
         (each.latches.iter()).all(|latch| *latch == block || !before.contains(latch))
     }
 
-    /// The blocks of the loop that have a way out of it.
+    /// The blocks of the loop that can branch out of it.
     pub fn exits(&self, each: &Loop) -> Vec<Block> {
         let leaves = |block: &Block| (self.next(*block).iter()).any(|way| !each.body.contains(way));
         each.body.iter().copied().filter(leaves).collect()
     }
 
-    /// Every cycle goes through the header of one of these.
+    /// The loops. Every cycle in the graph goes through the header of one of them.
     pub fn loops(&self) -> Vec<Loop> {
         let starting_at = |&header: &Block| {
             let mut latches = self.previous(header).to_vec();
@@ -188,8 +191,8 @@ impl Flow {
     }
 }
 
-/// For each block, the last one that every way to it from one of `starts` goes through. This is the iteration of
-/// Cooper, Harvey and Kennedy.
+/// The immediate dominator of each block, for paths from `starts`. This is the iterative algorithm of Cooper, Harvey
+/// and Kennedy.
 fn dominators<'a>(
     starts: &[Block],
     next: impl Fn(Block) -> &'a [Block],
@@ -228,24 +231,24 @@ fn dominators<'a>(
 
 pub struct Dominators {
     above: HashMap<Block, Block>,
-    /// The numbers that a postorder of the tree gives each block and those below it.
+    /// For each block, the range of postorder numbers in its subtree of the dominator tree.
     spans: HashMap<Block, Range<usize>>,
 }
 
 impl Dominators {
-    /// The last other block that every way to `block` goes through.
+    /// The immediate dominator of `block`.
     pub fn above(&self, block: Block) -> Option<Block> {
         self.above.get(&block).copied()
     }
 
-    /// Whether every way to the end of `block` goes through `first`.
+    /// Whether every path to the end of `block` goes through `first`.
     pub fn dominates(&self, first: Block, block: Block) -> bool {
         let spans = self.spans.get(&first).zip(self.spans.get(&block));
         spans.is_some_and(|(outer, inner)| outer.contains(&(inner.end - 1)))
     }
 }
 
-/// `pending`, and the instructions that those are computed from, as far as `follows` holds.
+/// The instructions in `pending`, and all that they are computed from. The search stops where `follows` is false.
 pub fn sources(mut pending: Vec<Value>, follows: impl Fn(Value) -> bool) -> HashSet<Value> {
     let mut found = HashSet::new();
     while let Some(value) = pending.pop() {

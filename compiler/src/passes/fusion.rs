@@ -1,8 +1,10 @@
-//! Which multiplies and adds become one `fma`. Unless this module decides, the backend and `ptxas` do.
+//! Decides which multiplications and additions are fused into one `fma`.
 //!
-//! Fusing skips one rounding, so it is the one way in which a kernel's arithmetic may differ from the host's. nvcc
-//! does the same by default. It is not done in a kernel with `fma = false`, nor in the standard library and `libm`,
-//! whose algorithms rely on each rounding.
+//! Fusing skips one rounding, so it is the one way in which a kernel's arithmetic may differ from the host's. nvcc does
+//! the same by default. Nothing is fused in a kernel with `fma = false`, nor in the standard library and `libm`, whose
+//! algorithms rely on each rounding.
+//!
+//! [`allow`] only gives permission, and leaves the choice to the backend and `ptxas`. [`fuse_now`] makes the choice.
 
 use std::collections::HashSet;
 
@@ -10,7 +12,7 @@ use warpsmith_abi::Options;
 
 use crate::llvm::{Module, Opcode, Value};
 
-/// The attribute of a function that is not from one of those libraries.
+/// The attribute of a function whose arithmetic may be fused: any that is not from the standard library or `libm`.
 pub const MAY_FUSE: &str = "warpsmith-may-fuse";
 
 pub fn allow(module: &Module, options: &Options) {
@@ -25,10 +27,10 @@ pub fn allow(module: &Module, options: &Options) {
     }
 }
 
-/// Fuses what is worth fusing in `function`, and leaves no choice to later steps.
+/// Fuses what is worth fusing in `function`, and forbids the backend and `ptxas` to fuse anything else.
 ///
-/// A product that has any other use must be computed anyway. Left alone, it is also the same number in each
-/// use, so that `p - p.min(limit)` can be zero.
+/// A product that is also used by something other than a sum is not fused. It must be computed anyway, and all its uses
+/// then see the same rounded number, so that `p - p.min(limit)` can be exactly zero.
 pub fn fuse_now(module: &Module, function: Value) {
     let is_product =
         |value: Value| matches!(value.opcode(), Opcode::FMul) && value.allows_contraction();

@@ -1,12 +1,15 @@
-//! Connects the panic path to what only the entry has: the kernel's two hidden parameters, and its cluster.
+//! Gives the panic path the two things that only the entry knows: the hidden parameters, and whether it is in a
+//! cluster.
 //!
-//! In the entry, a hidden parameter is loaded where it is needed, which costs nothing until a thread panics. A
-//! function that was not inlined cannot see the parameters. So a kernel that reaches one which needs them starts
-//! by copying them to shared memory. Every thread stores the same two values before it can load them, and the
-//! accesses are atomic, so no barrier is needed.
+//! A panic needs the kernel's two hidden parameters, the address of the fault record and the launch's number. Code in
+//! the entry loads them where it needs them, which costs nothing until a thread panics. A function that was not inlined
+//! cannot see the entry's parameters, so a kernel that reaches such a function starts by copying them to shared memory.
+//! That needs no barrier, because every thread stores the same two values before it can load them, and the accesses are
+//! atomic.
 //!
-//! Through a writable static, a kernel can get the address of another kernel's function. So a module has one copy
-//! for all, and a kernel with such a static fills it if it makes any call through a pointer.
+//! Through a writable static, a kernel can get a pointer to another kernel's function, which may panic. So all the
+//! kernels of a module use the same shared copy, and a kernel that has such a static fills the copy if it makes any
+//! indirect call.
 
 use warpsmith_abi::HIDDEN_PARAMETERS;
 use warpsmith_abi::annotations::{BEFORE_EXIT, FAULT_RECORD, LAUNCH_TAG, LEAVE_CLUSTER};
@@ -16,7 +19,7 @@ use crate::error::{Error, Result};
 use crate::generator::HIDDEN_COPY;
 use crate::llvm::{Module, Opcode, Value};
 
-/// A thread of a cluster that exits early must first do what one that returns does.
+/// Makes a thread that exits early leave its cluster first, as a thread that returns does.
 pub fn leave_cluster_before_exit(module: &Module, in_clusters: bool) -> Result<()> {
     for call in module.calls_of(BEFORE_EXIT) {
         if in_clusters {
@@ -30,7 +33,7 @@ pub fn leave_cluster_before_exit(module: &Module, in_clusters: bool) -> Result<(
     Ok(())
 }
 
-/// The calls that it adds are yet to be inlined.
+/// Replaces the requests for the hidden parameters. The caller must inline the calls that this adds.
 pub fn load_parameters(module: &Module, has_writable_static: bool) -> Result<()> {
     let annotations = [(FAULT_RECORD, "ptr"), (LAUNCH_TAG, "i64")]
         .into_iter()
@@ -41,7 +44,7 @@ pub fn load_parameters(module: &Module, has_writable_static: bool) -> Result<()>
         let copy = format!(
             "ptr addrspace(3) getelementptr (i64, ptr addrspace(3) @{HIDDEN_COPY}, i64 {i}) syncscope(\"block\") monotonic, align 8"
         );
-        // The side effect keeps the load on the way to the panic.
+        // `sideeffect` stops LLVM from hoisting the load out of the panic path.
         ir += &format!(
             r#"define {ty} @{name}.parameter() alwaysinline {{
                  %value = call {ty} asm sideeffect "ld.param.u64 $0, [{name}];", "=l"()

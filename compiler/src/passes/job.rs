@@ -1,4 +1,4 @@
-//! What the passes know of a kernel beside its IR.
+//! What the passes know about a kernel, apart from its IR.
 
 use warpsmith_abi::{Description, Target};
 

@@ -1,17 +1,21 @@
-//! Makes checks that follow each other in one branch, so that the loads behind all of them are in flight together.
+//! Merges consecutive checks into one branch.
 //!
-//! A check joins the one before if nothing between them has an effect, and if its condition and its report need only
-//! instructions that are harmless anywhere. When the branch fails, the first check that fails is the one reported.
+//! A load cannot be issued until the check before it has passed, so separate checks serialise the loads between them.
+//! After merging, those loads can all be in flight together.
+//!
+//! A check joins the previous one only if nothing between them has a side effect, and if its condition and its report
+//! need only instructions that are safe to execute speculatively. When the merged branch fails, the conditions are
+//! tested again in order, so the panic that is reported is the same.
 
 use std::collections::{HashMap, HashSet};
 
 use super::flow::Flow;
 use crate::llvm::{Binary, Block, Module, Value};
 
-/// Each takes a predicate register until the branch, and a GPU has seven.
+/// The most checks in one branch. Each holds a predicate register until the branch, and a GPU has seven.
 const MOST_JOINED: usize = 6;
 
-/// `reports` has the block that each check alone goes to if it fails. Such a block has no `phi` and no successor.
+/// Merges checks. `reports` maps each check's block to its own failure block, which has no `phi` and no successor.
 pub fn join(module: &Module, flow: &Flow, reports: &HashMap<Block, Block>) {
     let mut joined = HashSet::new();
     for &first in flow.blocks.iter().filter(|it| reports.contains_key(it)) {
@@ -48,8 +52,8 @@ pub fn join(module: &Module, flow: &Flow, reports: &HashMap<Block, Block>) {
     }
 }
 
-/// Moves to the end of `first` all that `values` need from the blocks `between`, which follow it in a line. It moves
-/// nothing unless each of those instructions is harmless anywhere, or `is_safe`.
+/// Hoists to the end of `first` every instruction that `values` need from the blocks `between`, which follow `first` in
+/// a straight line. If one of them is neither speculatable nor `is_safe`, this moves nothing and returns `false`.
 pub fn move_up(
     module: &Module,
     mut values: Vec<Value>,
@@ -78,7 +82,8 @@ pub fn move_up(
     true
 }
 
-/// Has the check of `first` make that of `next` too. Each comes with where it goes if it fails, and so does the result.
+/// Merges the check in `next` into the check in `first`. Each comes with its failure block, and the result is the
+/// failure block of the merged check.
 fn add(module: &Module, [first, failed]: [Block; 2], [next, report]: [Block; 2]) -> Block {
     let (branch, choice) = (first.terminator(), module.block_before(report));
     let passes = |block: Block, failed| block.branches().is_some_and(|[_, no]| no == failed);

@@ -1,17 +1,20 @@
-//! Has the counter of a loop over `a..=b` or `chunks(n)` move by the same amount in every pass.
+//! Makes the counter of a loop over `a..=b` or `chunks(n)` advance by the same amount in every iteration.
 //!
-//! `core` moves it less in the last pass, so that it cannot overflow, and that hides from every analysis that the loop
-//! counts. What goes round the loop matters only in a pass that is not the last, so it is computed as if none were.
+//! `core` advances the counter by less in the last iteration, so that it cannot overflow. That hides from every
+//! analysis that the loop is a counted one, so its bounds checks would stay and it would not be unrolled.
+//!
+//! The value that goes round the back edge is used only if another iteration follows. So it is sound to compute that
+//! value on the assumption that the current iteration is not the last.
 
 use super::ranges::Condition;
 use super::ranges::idioms::operands_of;
 use crate::error::Result;
 use crate::llvm::{Binary, Block, Builder, Integer, Module, Opcode, Value};
 
-/// The instructions from the counter's test to the loop's.
+/// How many instructions deep to search between the counter's test and the loop's branch.
 const DEEPEST: usize = 5;
 
-/// Takes the optimised module.
+/// Run this after the optimiser.
 pub fn count_plainly(module: &Module) -> Result<()> {
     for function in module.functions() {
         let blocks = function.blocks().into_iter();
@@ -27,7 +30,7 @@ pub fn count_plainly(module: &Module) -> Result<()> {
     Ok(())
 }
 
-/// Such a loop ends on `is_last || other`, and `other` too matters only where `is_last` is false.
+/// Rewrites a loop over `a..=b`. It ends on `is_last || other`, so `other` can also assume that `is_last` is false.
 fn inclusive(module: &Module, latch: Block) -> Option<()> {
     let (ways, branch) = (
         latch.branches().filter(|[a, b]| a != b)?,
@@ -44,7 +47,7 @@ fn inclusive(module: &Module, latch: Block) -> Option<()> {
     let known @ [test, _] = [first.0, first.0.with_value(first.1.into())];
     let other = given(&builder, second.0, known, DEEPEST)?;
     go_round(&builder, [latch, header], known)?;
-    // A `select` keeps out the poison that `other` may now be in the last pass.
+    // `other` may now be poison in the last iteration. A `select` ignores that, and an `or` would not.
     let ends = test.with_value((!truth).into());
     let [yes, no] = if first.1 {
         [other, ends]
@@ -55,7 +58,7 @@ fn inclusive(module: &Module, latch: Block) -> Option<()> {
     Some(())
 }
 
-/// Such a loop ends once `left - min(n, left)` is 0, which is when `left` is at most `n`.
+/// Rewrites a loop over `chunks(n)`. It ends when `left - min(n, left)` is 0, which is when `left` is at most `n`.
 fn chunks(module: &Module, latch: Block) -> Option<()> {
     let (ways, branch) = (
         latch.branches().filter(|[a, b]| a != b)?,
@@ -76,7 +79,7 @@ fn chunks(module: &Module, latch: Block) -> Option<()> {
     Some(())
 }
 
-/// Simplifies what `latch` passes to `header`, if it can, given that two values are the same on that way.
+/// Simplifies the values that `latch` passes to `header`, given that the two values in `same` are equal on that edge.
 fn go_round(builder: &Builder, [latch, header]: [Block; 2], same: [Value; 2]) -> Option<()> {
     let moved = |phi: Value| Some((phi, given(builder, phi.choice(latch), same, DEEPEST)?));
     let counters: Vec<_> = header.phis().into_iter().filter_map(moved).collect();
@@ -87,7 +90,7 @@ fn go_round(builder: &Builder, [latch, header]: [Block; 2], same: [Value; 2]) ->
     Some(())
 }
 
-/// A simpler value that is the same as `value` if `old` is `new`.
+/// A simpler form of `value`, given that `old` equals `new`.
 fn given(
     builder: &Builder,
     value: Value,

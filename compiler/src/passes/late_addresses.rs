@@ -1,16 +1,20 @@
-//! Computes the address of a store just before the store.
+//! Computes the address of a store just before the store, to save registers.
 //!
-//! A kernel gets its references to its outputs at the start of a pass. `ptxas` would keep each in two registers all
-//! the way, since it moves nothing past the branches that it makes of a division or a square root.
+//! A kernel gets the references to its outputs at the start of each iteration, and stores through them at the end.
+//! `ptxas` would hold each address in two registers for that whole time, because it moves nothing past the branches
+//! into which it expands a division or a square root.
+//!
+//! Only instructions with no side effects move, and each stays within its block, so no result changes.
 
 use std::collections::HashMap;
 
 use crate::llvm::{Module, Opcode, Value};
 
-/// Takes the module once no optimiser is left to run. Only instructions that have no effect move, each within its block.
+/// No optimiser may run after this.
 pub fn sink(module: &Module) {
     for block in module.functions().into_iter().flat_map(Value::blocks) {
-        // For each store, and each instruction that has moved: the store's place, and the first instruction before it.
+        // `store_of` maps a store, or an instruction that has moved, to that store's position. `first` maps a position
+        // to the earliest instruction that has been moved in front of the store.
         let (mut store_of, mut first) = (HashMap::new(), HashMap::new());
         for (place, value) in block.instructions().into_iter().enumerate().rev() {
             if matches!(value.opcode(), Opcode::Store) {

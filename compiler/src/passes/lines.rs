@@ -1,4 +1,6 @@
-//! Leaves each instruction one site: the innermost that is in the user's code. It changes no code.
+//! Attributes each instruction to one source line: the innermost of its inlined frames that is in the user's code.
+//!
+//! Profilers and the simulator's reports then show the user's line, and not one in `core`. No code changes.
 
 use std::iter;
 
@@ -9,7 +11,8 @@ use crate::sites::Sites;
 
 pub fn attribute_to_users(module: &Module, sites: &Sites) {
     for function in module.functions() {
-        // A function of the library that was not inlined keeps its own lines. What the library adds to an entry has none.
+        // A library function that was not inlined keeps its own lines. Library code in an entry that no line of the
+        // user's calls gets no line.
         let is_entry = function.is_kernel();
         for instruction in function.instructions() {
             if let Some(innermost) = instruction.frame() {

@@ -1,7 +1,8 @@
 //! Unrolls the loops whose counters index a small local array, so that the array can live in registers.
 //!
-//! LLVM unrolls a loop in full only if the result is short, and does not know that on a GPU the array would otherwise be
-//! in slow local memory. This only asks for more unrolling, so it changes no result.
+//! LLVM fully unrolls a loop only if the result is short. It does not know that on a GPU an array with a variable index
+//! is kept in slow local memory. This pass only asks LLVM for more unrolling, so it changes no result. It leaves a loop
+//! alone unless both of its ends are constants, and unless unrolling makes every index of the array constant.
 
 use std::collections::{HashMap, HashSet};
 
@@ -13,10 +14,11 @@ use crate::llvm::{Binary, Block, Integer, Machine, Module, Opcode, Value};
 
 /// A larger array would take too many registers.
 const MOST_BYTES: usize = 64;
-/// The most that a loop's instructions times the array's bytes may be. Its counter may go no further than those bytes.
+/// The limit on a loop's instructions times the array's bytes. The array's bytes also bound the number of iterations,
+/// so this limits the size of the unrolled code.
 const MOST_GROWTH: usize = 8000;
 
-/// Takes the optimised module.
+/// Run this after the optimiser.
 pub fn unroll_for_registers(module: &Module, machine: &Machine) -> Result<()> {
     for function in module.functions() {
         let mut arrays = function.instructions();
@@ -43,7 +45,8 @@ pub fn unroll_for_registers(module: &Module, machine: &Machine) -> Result<()> {
     Ok(())
 }
 
-/// The headers of the loops whose unrolling would leave the array only constant indices, if there are such.
+/// The headers of the loops to unroll so that every index of `array` becomes constant, or `None` if that is not
+/// possible.
 fn indexing(module: &Module, array: Value, loops: &HashMap<Block, &Loop>) -> Option<Vec<Block>> {
     let bytes = (module.size_of_variable(array)).filter(|&bytes| bytes <= MOST_BYTES)?;
     let mut indices = Vec::new();
@@ -71,7 +74,7 @@ fn indexing(module: &Module, array: Value, loops: &HashMap<Block, &Loop>) -> Opt
     Some(headers)
 }
 
-/// How far `counter` goes, if it takes the loop from one constant to another, and that need not stay rolled.
+/// The distance that `counter` covers, if it runs from one constant to another and the loop may be unrolled.
 fn distance(each: &Loop, counter: Value) -> Option<u64> {
     let ([(a, _), (b, _)], [latch]) = (&counter.choices()[..], &each.latches[..]) else {
         return None;

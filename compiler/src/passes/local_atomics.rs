@@ -1,8 +1,9 @@
-//! Atomics in local variables.
+//! Makes atomics work on local variables.
 //!
-//! PTX has no atomic access to a thread's own memory, and needs none: no other thread can reach it. So where an
-//! address is local, the plain instructions stand in. Where it may be, a test at run time chooses between the two.
-//! Only an address that is sure to come from a global or from the launcher is left alone.
+//! PTX has no atomic access to a thread's local memory. None is needed, since no other thread can reach that memory. So
+//! an atomic on an address that is known to be local becomes plain loads and stores. If the address only may be local,
+//! a test at run time chooses between the two forms. An atomic is left alone only if its address certainly comes from a
+//! global or from a kernel parameter.
 
 use std::collections::HashSet;
 
@@ -16,7 +17,7 @@ enum Memory {
     Unknown,
 }
 
-/// The calls that it adds are yet to be inlined.
+/// The caller must inline the calls that this adds.
 pub fn guard(module: &Module) -> Result<()> {
     let atomics: Vec<_> = module
         .instructions()

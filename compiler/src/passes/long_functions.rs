@@ -1,9 +1,11 @@
-//! Keeps the optimiser's time from growing with the cube of a kernel's length.
+//! Keeps the optimiser's running time from growing with the cube of a kernel's length.
 //!
 //! LLVM remembers each branch that compares a value with a constant, and goes through them all whenever it asks
-//! anything about that value. A debug build of `x[i + 1] + x[i + 2] + ..` has such a branch on `i` for each sum,
-//! and 2,000 of them take over a minute. Where one value has that many checks, they get a copy of it that LLVM
-//! cannot see through. The copy has the same bits, so the checks are the same; but none of them is optimised away.
+//! anything about that value. A debug build of `x[i + 1] + x[i + 2] + ..` has such a branch on `i` for each overflow
+//! check, and 2,000 of them take over a minute.
+//!
+//! Where one value has hundreds of checks, this pass makes them test a copy that LLVM cannot see through. The copy has
+//! the same bits, so the checks give the same results. The cost is that none of them is optimised away.
 
 use std::collections::HashMap;
 
@@ -12,7 +14,7 @@ use crate::llvm::{Binary, Integer, Module, Opcode, Value};
 /// More checks than this on one value come only from generated code.
 const MOST_CHECKS: usize = 256;
 
-/// Takes the module once its variables are in registers.
+/// Run this once variables are in registers.
 pub fn hide_checked_values(module: &Module) {
     for function in module.functions() {
         let blocks = function.blocks();
@@ -43,7 +45,8 @@ pub fn hide_checked_values(module: &Module) {
     }
 }
 
-/// The comparison and the number of the value's operand, if it checks for overflow in a value plus or minus a constant.
+/// If `test` is the overflow check of a value plus or minus a constant: the comparison, and which operand is that
+/// value.
 fn checked_operand(test: Value) -> Option<(Value, u32)> {
     if !matches!(test.opcode(), Opcode::Compare) {
         return None;

@@ -1,17 +1,18 @@
-//! Carries out `unroll!`, whose own loop must not be unrolled again. It changes no result.
+//! Implements `unroll!`. The macro unrolls the body itself, so this pass marks the remaining loop as not to be unrolled
+//! again.
 //!
-//! LLVM then also writes the pragma that tells `ptxas` the same.
+//! LLVM then also writes the pragma that tells `ptxas` the same. No result changes.
 
 use warpsmith_abi::annotations::KEEP_ROLLED;
 
 use crate::llvm::Module;
 
-/// The property of a loop that nobody may unroll.
+/// The loop metadata that forbids unrolling.
 pub const ROLLED: &str = "llvm.loop.unroll.disable";
 
 pub fn keep_rolled(module: &Module) {
     for call in module.calls_of(KEEP_ROLLED) {
-        // The loop starts at the nearest block above that has more than one way in.
+        // The loop's header is the nearest block above the call that has more than one predecessor.
         let mut branches = call.branches_here();
         while let [only] = branches[..] {
             branches = only.branches_here();

@@ -1,13 +1,14 @@
-//! Merges accesses to neighbouring addresses into wider ones.
+//! Merges loads and stores of neighbouring addresses into vector accesses.
 //!
-//! LLVM does the merging, but it also reads the gaps between loads, and past the last. That could touch another
-//! thread's cell, or bytes beyond a buffer's end. So such a load is split again, unless it is within one element.
+//! LLVM's vectoriser does the merging, but it may also read the gaps between loads, and past the last one. That could
+//! race with another thread's cell, or read beyond the end of a buffer. So this pass splits such a load up again,
+//! unless the parameter's alignment shows that the extra bytes are within the same element.
 
 use crate::error::Result;
 use crate::llvm::{Binary, Integer, Machine, Module, Opcode, Value};
 
 pub fn merge(module: &Module, machine: &Machine) -> Result<()> {
-    // Neighbours are seen to be such once constants are out of their indices.
+    // The vectoriser recognises neighbours only once the constants have been moved out of their indices.
     module.run_passes(
         "function(separate-const-offset-from-gep,early-cse)",
         Some(machine),
@@ -21,7 +22,8 @@ pub fn merge(module: &Module, machine: &Machine) -> Result<()> {
         .into_iter()
         .filter(|function| function.name().starts_with("llvm.masked.load."));
     for load in masked.flat_map(Value::calls_of) {
-        // A buffer's size is a multiple of the alignment that its parameter promises, and so is that of an output's part.
+        // The size of a buffer, and of a thread's part of an output, is a multiple of the alignment that its parameter
+        // promises. So an aligned load that is no larger stays within it.
         let base = load.operand(0).base();
         if !base.is_exclusive() || base.parameter_alignment() < module.size_of_value(load) as u64 {
             module.split_masked_load(load);
@@ -30,11 +32,12 @@ pub fn merge(module: &Module, machine: &Machine) -> Result<()> {
     Ok(())
 }
 
-/// Takes the size of the elements out of an address whose index is extended, for two reasons.
+/// Rewrites an address with a sign- or zero-extended index as an offset in bytes, for two reasons.
 ///
-/// LLVM 22 compares two such addresses by their indices alone, and so takes `x[i]` for `x[2 * i]` where that is an
-/// index into pairs. And the backend sees one block at a time, so it makes one `mul.wide` of the extension and the
-/// size only if no other block has a part in them.
+/// First, LLVM 22 compares two such addresses by their indices alone, and ignores the sizes of their elements. In
+/// `x[i] + x[2 * i]`, where the second address has become index `i` into pairs, it merges two loads that are not
+/// neighbours. Second, the backend sees one block at a time, so it combines the extension and the scaling into one
+/// `mul.wide` only if no other block is involved.
 fn count_in_bytes(module: &Module, address: Value) -> Option<()> {
     let offset = module.offset(address)?;
     let (&(last, size), builder) = (offset.indices.last()?, module.before(address));
@@ -43,7 +46,7 @@ fn count_in_bytes(module: &Module, address: Value) -> Option<()> {
     let in_bytes = |&(index, bytes): &(Value, u64)| {
         let is_extended =
             matches!(index.opcode(), Opcode::Extend) && index.operand(0).integer_bits() == Some(32);
-        // The backend moves the extension of a load next to that.
+        // The backend moves the extension of a loaded value next to the load, so the load's block counts too.
         let is_load = |it: &Value| matches!(it.opcode(), Opcode::Load);
         let is_spread = || {
             index

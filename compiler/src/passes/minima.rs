@@ -1,10 +1,11 @@
-//! Makes one instruction of `a.min(b)` and `a.max(b)` on integers, which `core` writes with a branch.
+//! Replaces `a.min(b)` and `a.max(b)` on integers by LLVM's intrinsics, which become one instruction.
 //!
-//! LLVM would do so later. But jump threading comes first, and copies what follows into the arm that gives a constant.
+//! `core` writes them with a branch. LLVM would recognise the pattern later, but jump threading runs first, and would
+//! duplicate the code that follows into the arm that gives a constant.
 
 use crate::llvm::Module;
 
-/// Takes the module before any call is inlined.
+/// Run this before any call is inlined, while the functions can be recognised by name.
 pub fn recognise(module: &Module) {
     for function in module.functions() {
         let Some(intrinsic) = intrinsic(&function.name()) else {

@@ -1,9 +1,19 @@
-//! The passes that turn one kernel's IR into PTX. [`run`] is the whole pipeline, in order. Each pass's file says
-//! what it is for and why it is sound.
+//! The passes that turn one kernel's IR into PTX. [`run`] is the whole pipeline, in order. Each pass's file opens with
+//! the problem that it solves and why it is sound.
 //!
-//! The module holds one entry, what that reaches, and the helpers that a pass may add calls of. It comes as rustc
-//! left it: no LLVM pass has moved any code. What a pass does may depend only on the module and on the [`Job`],
-//! and never on a site's line, since the result is cached under a key that holds no more than that.
+//! The input module holds one entry point, the functions that it reaches, and the helpers that a pass may add calls to.
+//! It arrives as rustc left it: no LLVM pass has moved any code. The result is cached under a hash of the module and
+//! the [`Job`], so a pass may depend on nothing else. In particular it must not depend on source line numbers.
+//!
+//! Some words are used throughout:
+//!
+//! - An *annotation* is a function with no body that the device library calls to tell the compiler something, or to ask
+//!   it something. A pass replaces each call.
+//! - A *check* is a branch to a panic, such as a bounds check. A *report* is the code that records the panic.
+//! - A *site* stands in for a source line; see `crate::sites`.
+//! - A *meeting* is a barrier or a warp operation, at which threads wait for each other.
+//! - A *walk* is the grid-stride loop behind `owned()` or `grid::stride`.
+//! - In the names of items, a loop's *pass* is one iteration, and a *way* is an edge of the control-flow graph.
 
 mod casts;
 mod cells;
@@ -57,15 +67,17 @@ use crate::llvm::{Machine, Module};
 use crate::ptx::{Facts, Import, Object, inline};
 use guards::{meetings, polls, survivors, warp_groups};
 
-/// Every `for` loop and `Option` leaves a test of what was just decided, which only jump threading takes
-/// away. LLVM skips that pass for GPUs, so it runs first, with no target. It copies no convergent call.
-/// A callee is simplified before it is inlined: `always-inline` would copy each as rustc left it.
-/// The test of an `Option<&T>` can be threaded only once `instcombine` has made a comparison of it.
-/// What jump threading has learnt is dropped at once, since keeping it current costs time for each block.
+/// Every `for` loop and `Option` leaves behind a branch on a value that the previous branch has just decided, and only
+/// jump threading removes it. LLVM skips jump threading for GPU targets, so we run it first, with no target. That is
+/// safe because it never duplicates a convergent call.
+///
+/// - `inline` simplifies a callee before inlining it. `always-inline` would copy each callee as rustc left it.
+/// - The test of an `Option<&T>` can be threaded only after `instcombine` has turned it into a comparison.
+/// - The lazy value analysis is invalidated at once, because keeping it up to date costs time for each block.
 const THREAD_JUMPS: &str = "cgscc(inline,function(sroa,early-cse,jump-threading,invalidate<lazy-value-info>,sroa,\
                             instcombine<no-verify-fixpoint>,jump-threading,invalidate<lazy-value-info>))";
 
-/// Finishes a pass that has added calls of small functions.
+/// Inlines the small helpers that a pass has added calls to.
 const INLINE: &str = "always-inline,globaldce";
 
 /// Whether a pass may add a call of the function with this name.
@@ -77,7 +89,7 @@ pub fn is_helper(name: &str) -> bool {
         || messages::is_helper(name)
 }
 
-/// `imports` are the constants that the module only declares.
+/// Compiles one kernel to PTX. `imports` are the constants that the module declares but does not define.
 pub fn run(
     module: &Module,
     job: &Job,
@@ -87,7 +99,7 @@ pub fn run(
     let (machine, options) = (&Machine::new(job.target)?, &job.description.options);
     let in_clusters = options.fixed_cluster().is_some();
 
-    // Prepare: say in LLVM's terms what Rust cannot say, before any code moves.
+    // Prepare: express in LLVM IR what Rust cannot express, before the optimiser moves any code.
     wgmma::write(module)?;
     repairs::before_optimising(module)?;
     let has_narrow_atomics = narrow_atomics::are_used(module);
@@ -128,7 +140,7 @@ pub fn run(
     cells::mark(module);
     let axes = specialise::axes::unused(module);
 
-    // Guard: these need the calls inlined and the variables in registers, but the loops still as they were written.
+    // Guard: these need calls inlined and variables in registers, but loops still as they were written.
     shared_twice::check(module, job.sites)?;
     let has_warp_groups = warp_groups::place(module, job)?;
     imports.extend(meetings::check(module, &shared, job)?);
@@ -142,7 +154,7 @@ pub fn run(
     tables::read_in_place(module)?;
     local_arrays::unroll_for_registers(module, machine)?;
 
-    // Faults: these look only at code that can run, and at no loop that the optimiser could remove.
+    // Faults: these run after the optimiser, so that they ignore dead code and loops that it could remove.
     features::check(module, job.description)?;
     if has_warp_groups {
         warp_groups::check_together(module, job)?;

@@ -1,15 +1,17 @@
-//! Atomics of 8 and 16 bits, which a GPU lacks.
+//! Emulates atomics of 8 and 16 bits, which a GPU lacks.
 //!
-//! The backend would work on the word around one even where that reaches past the variable, and would mix
-//! plain and atomic accesses of two sizes, whose order PTX leaves undefined. So every access becomes one to
-//! the word, through a function of the device library, and memory is padded to whole words: a buffer by the
-//! runtime, a static by `statics`, and a local variable here.
+//! The backend has its own emulation, on the 32-bit word around the value, but it has two faults. The word may reach
+//! past the end of the variable, and it mixes plain and atomic accesses of two sizes, whose order PTX leaves undefined.
+//!
+//! So this pass turns every narrow atomic access, even a load or a store, into an atomic on the whole word, through a
+//! function of the device library. Memory is padded to whole words so that the word always exists: the runtime pads
+//! buffers, `statics` pads statics, and this pass pads local variables.
 
 use super::guards::guard;
 use crate::error::Result;
 use crate::llvm::{Module, Opcode, Ordering, Value};
 
-/// What the names of those functions start with.
+/// The prefix of the device library's functions for narrow atomics.
 const GUARD_PREFIX: &str = "warpsmith_narrow_";
 
 const WORD_BYTES: u32 = 4;
@@ -18,7 +20,7 @@ pub fn is_guard(name: &str) -> bool {
     name.starts_with(GUARD_PREFIX)
 }
 
-/// Each access, with its width in bits.
+/// Each narrow atomic access, with its width in bits.
 fn accesses(module: &Module) -> impl Iterator<Item = (Value, u32)> {
     let instructions = module.instructions();
     instructions.filter(|i| i.is_atomic()).filter_map(|access| {
@@ -35,7 +37,7 @@ pub fn are_used(module: &Module) -> bool {
     accesses(module).next().is_some()
 }
 
-/// Takes the optimised module. The calls that it adds are yet to be inlined.
+/// Run this after the optimiser. The caller must inline the calls that this adds.
 pub fn widen(module: &Module) -> Result<()> {
     let accesses: Vec<_> = accesses(module).collect();
     if accesses.is_empty() {

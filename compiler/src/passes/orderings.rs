@@ -1,11 +1,12 @@
-//! Writes `a.cmp(&b)` of integers as branches, so that a `match` on the result becomes two comparisons.
+//! Expands `a.cmp(&b)` on integers into branches, so that a `match` on the result becomes two comparisons.
 //!
-//! Otherwise the GPU works out -1, 0 or 1 and then tests that, and no analysis sees what each arm knows of `a` and `b`.
-//! Where the result is wanted as a number, LLVM puts it together again.
+//! Otherwise the GPU computes -1, 0 or 1 and then tests that number, and the range analysis cannot see how `a` and `b`
+//! compare in each arm. The branches give the same three values, and where the result is used as a number, LLVM folds
+//! them back together.
 
 use crate::llvm::{Binary, Integer, Module};
 
-/// Takes the module before jumps are threaded.
+/// Run this before jump threading.
 pub fn branch(module: &Module) {
     for call in module.instructions().collect::<Vec<_>>() {
         let [greater, less] = match call.origin() {

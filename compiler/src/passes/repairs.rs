@@ -1,15 +1,19 @@
-//! Rewrites what LLVM's PTX backend would compile wrongly, or badly.
+//! Works around bugs in LLVM's PTX backend, which compiles some valid IR wrongly or badly.
 //!
-//! Each repair gives the IR the same meaning in another form: a call of the function that defines an operation, a
-//! fence for an ordering, or a copy through a register that hides a pattern from the backend. Each says below what
-//! goes wrong without it. Where there is no such form, the kernel is refused.
+//! Each repair rewrites the IR into another form with the same meaning, so none changes a result. There are three kinds
+//! of rewrite: a call of the function that defines the operation, a fence in place of an atomic's ordering, and
+//! *concealing* a value. A concealed value passes through a `mov` in inline PTX, which hides its origin from the
+//! backend's pattern matching and which `ptxas` removes again. If there is no equivalent form, the kernel is refused.
+//!
+//! Each function below gives the Rust that goes wrong and the workaround. `crate::llvm::options` turns off the LLVM
+//! passes that have bugs, and `tests/src/miscompiles.rs` has regression tests.
 
 use std::collections::HashSet;
 
 use crate::error::{Error, Result};
 use crate::llvm::{Module, Opcode, Ordering, Value};
 
-/// What the rewrites call, from `compiler_builtins`.
+/// The functions of `compiler_builtins` that [`support_function`] can name.
 pub const SUPPORT_FUNCTIONS: [&str; 10] = [
     "fmodf",
     "fmod",
@@ -27,7 +31,7 @@ pub fn before_optimising(module: &Module) -> Result<()> {
     for instruction in module.instructions() {
         match instruction.opcode() {
             Opcode::AtomicRmw => keep_ordering(module, instruction),
-            // The backend has no `compiler_fence`, and a real fence does all that it would.
+            // The backend cannot compile `compiler_fence`. A real fence gives all of its guarantees.
             Opcode::Fence => instruction.order_for_all_threads(),
             _ => call_support(module, instruction)?,
         }
@@ -50,7 +54,9 @@ pub fn after_optimising(module: &Module) -> Result<()> {
                 Opcode::Extend if divides => keep_division_narrow(module, instruction),
                 Opcode::FCmp => keep_sign_of_zero(module, instruction),
                 Opcode::Address => keep_wrapping_of_index(module, instruction, &mut index_parts),
-                // The backend tests for zero instead (llvm/llvm-project#200718).
+                // The backend compiles a conversion from a float to one bit as `x == 0.0`, which is wrong
+                // (llvm/llvm-project#200718). Rust has no such cast, so only the optimiser could make one, and it is
+                // refused.
                 Opcode::FloatToSigned | Opcode::FloatToUnsigned
                     if instruction.integer_bits() == Some(1) =>
                 {
@@ -70,9 +76,13 @@ fn calls(instruction: Value, intrinsic: &str) -> bool {
     (instruction.callee()).is_some_and(|callee| callee.name().starts_with(intrinsic))
 }
 
-/// The function that must stand in for an instruction. The backend computes `x % y` as
-/// `x - trunc(x / y) * y`, which is wrong for large quotients, and cannot convert between floats and
-/// 128-bit integers at all.
+/// The library function that must replace an instruction, if there is one.
+///
+/// The backend computes `x % y` on floats as `x - trunc(x / y) * y`. That is wrong when the quotient is too large to be
+/// exact, as in `1e10f32 % 3.0` (see the review of llvm/llvm-project#147125). The workaround is to call `fmod`.
+///
+/// The backend cannot convert between floats and 128-bit integers at all, as in `x as u128` or `n as f64`. The
+/// workaround is to call the conversions of `compiler_builtins`.
 fn support_function(instruction: Value) -> Option<String> {
     let letter = |float: Value| match float.float_bits() {
         Some(32) => "s",
@@ -118,7 +128,11 @@ fn unsupported(instruction: Value) -> Error {
     ))
 }
 
-/// The backend drops the ordering of a read-modify-write, so spell it with fences.
+/// Keeps the ordering of an atomic read-modify-write.
+///
+/// The backend compiles `flag.swap(1, Ordering::Acquire)` as a relaxed atomic, so a lock built on it protects nothing
+/// (fixed upstream by llvm/llvm-project#179553). The workaround is to make the atomic relaxed ourselves, and to put
+/// fences around it.
 fn keep_ordering(module: &Module, atomic: Value) {
     use Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
     let (before, after) = match atomic.ordering() {
@@ -132,8 +146,12 @@ fn keep_ordering(module: &Module, atomic: Value) {
     module.fence_around(atomic, before, after);
 }
 
-/// The backend merges a shift that cannot overflow and a later widening into one multiply by
-/// `1 << n`. For the top bit that factor is negative, and flips the sign; so hide that it cannot.
+/// Keeps the sign of a value that is shifted into the top bit and then widened.
+///
+/// In `i64::from(sign << 31)`, where LLVM knows that the `i32` `sign` is 0 or -1, the shift is marked as not
+/// overflowing. The backend merges such a shift and the widening into one multiplication by `1 << 31`. As an `i32` that
+/// factor is negative, so the result has the wrong sign (llvm/llvm-project#200924). The workaround is to remove the
+/// `nsw` flag from the shift.
 fn keep_sign_of_shift(shift: Value) {
     if let (Some(bits), Some(count)) = (shift.integer_bits(), shift.operand(1).constant())
         && count + 1 == u64::from(bits)
@@ -142,24 +160,33 @@ fn keep_sign_of_shift(shift: Value) {
     }
 }
 
-/// The backend drops the test in `if n < 64 { x << n } else { 0 }`, since the instruction clamps its
-/// count. But that sees only the low 32 bits of `n` (llvm/llvm-project#201165).
+/// Keeps the test that guards a shift by a variable count.
+///
+/// In `if n < 64 { x << n } else { 0 }`, the backend drops the test, because PTX's shift clamps its count anyway. But
+/// the instruction sees only the low 32 bits of a `u64` count, so `n = 1 << 32` gives `x` instead of 0
+/// (llvm/llvm-project#201165). The workaround is to conceal the count.
 fn keep_guard_of_shift(module: &Module, shift: Value) {
     if shift.integer_bits().is_some() && !shift.operand(1).is_constant() {
         module.conceal(shift, 1, 32);
     }
 }
 
-/// Loop strength reduction may redo a division in the width that its result is extended to. Above 64
-/// bits the backend then gives up, since the pass that expands such divisions has already run.
+/// Keeps a division from being widened to 128 bits.
+///
+/// When a loop uses `u128::from(a / b)` with `u64` operands, loop strength reduction may redo the division in 128 bits.
+/// The pass that expands such wide divisions has already run by then, so the backend fails to compile the kernel. The
+/// workaround is to conceal the quotient before it is widened.
 fn keep_division_narrow(module: &Module, extension: Value) {
     if extension.integer_bits() > Some(64) && extension.operand(0).integer_bits() <= Some(64) {
         module.conceal(extension, 0, 64);
     }
 }
 
-/// The backend moves a constant out of an index and into the access, even from beneath a truncation
-/// in which the sum wraps (llvm/llvm-project#221381). This follows the operations that it follows.
+/// Keeps the wrap-around of an index that is truncated.
+///
+/// In `table[((key + 3) as i8 as isize + 128) as usize]`, the backend moves the constant 3 out of the index and into
+/// the load's offset. That is wrong when the sum wraps in the cast to `i8` (llvm/llvm-project#221381). The workaround
+/// is to conceal each truncated sum in an address. This searches through the same operations as the backend does.
 fn keep_wrapping_of_index(module: &Module, address: Value, seen: &mut HashSet<Value>) {
     let is_followed = |value: Value| {
         matches!(
@@ -182,8 +209,11 @@ fn keep_wrapping_of_index(module: &Module, address: Value, seen: &mut HashSet<Va
     }
 }
 
-/// The backend makes `min` of `if a < b { a } else { b }` where it knows that `b` is no NaN. But that
-/// puts -0 below +0, and the comparison does not.
+/// Keeps the sign of zero in a choice between two floats.
+///
+/// The backend turns `if a < b { a } else { b }` into `min` when it knows that `b` is not a NaN. For `a = -0.0` and
+/// `b = 0.0` the Rust gives `0.0`, but `min` gives `-0.0` (llvm/llvm-project#93414). The workaround is to compare a
+/// concealed copy of `a`, which the backend cannot match with the value that is chosen.
 fn keep_sign_of_zero(module: &Module, comparison: Value) {
     let chooses_float =
         |user: &Value| matches!(user.opcode(), Opcode::Select) && user.float_bits().is_some();
@@ -194,9 +224,10 @@ fn keep_sign_of_zero(module: &Module, comparison: Value) {
     }
 }
 
-/// The backend copies a record 8 bytes at a time, even where it is aligned for 16.
+/// Copies 16-byte-aligned structs with 16-byte loads and stores. The backend would copy them 8 bytes at a time, which
+/// is correct but takes twice the instructions.
 pub fn widen_copies(module: &Module) {
-    /// Beyond this the backend writes a loop.
+    /// For a longer copy the backend writes a loop.
     const MAX_BYTES: u64 = 256;
     for call in module.instructions() {
         if calls(call, "llvm.memcpy.p")

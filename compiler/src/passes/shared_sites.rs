@@ -7,7 +7,7 @@ use crate::llvm::{Module, Value};
 use crate::ptx::SharedSite;
 use crate::sites::Sites;
 
-/// The device library has no longer chain of calls to an array.
+/// The longest chain of calls within the device library that leads to a shared array.
 const DEEPEST: usize = 16;
 
 /// Must come before `spaces` places the arrays.

@@ -1,8 +1,8 @@
-//! Refuses a `shared!` that is reached again while the array from the last time is still in use.
+//! Refuses a `shared!` that is reached again while the array from the previous time is still in use.
 //!
-//! Each `shared!` is one array, however often it runs. That is right for a helper that is called twice, or
-//! for one in the body of a loop. But a function that returns the array, or a closure for `array::from_fn`,
-//! looks as though it made a new one each time, and its callers would overwrite each other's data.
+//! Each `shared!` in the source is one array, however often it runs. That is what the programmer expects of a helper
+//! that is called twice, or of a loop's body. But a function that returns the array, or a closure given to
+//! `array::from_fn`, looks as though it made a new array each time, and its callers would overwrite each other's data.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -13,12 +13,12 @@ use crate::error::{Error, Result};
 use crate::llvm::{Block, Module, Opcode, Value};
 use crate::sites::Sites;
 
-/// Has each function that hands out an array's address inlined, so that all uses are in sight.
+/// Marks for inlining each function that declares an array, so that all uses of the array are visible in the kernel.
 pub fn prepare(module: &Module) {
     inline_into_kernels(module, |instruction| instruction.calls(DECLARES));
 }
 
-/// Takes the module once that is done and variables are in registers, and leaves no [`DECLARES`] in it.
+/// Makes the check, and removes the [`DECLARES`] annotations. Run this after inlining, once variables are in registers.
 pub fn check(module: &Module, sites: &Sites) -> Result<()> {
     let calls = module.calls_of(DECLARES);
     let mut by_array = BTreeMap::<_, Vec<Value>>::new();
@@ -42,7 +42,7 @@ pub fn check(module: &Module, sites: &Sites) -> Result<()> {
     Ok(())
 }
 
-/// Whether what `call` gave can be used after one of `same` has run.
+/// Whether the array that `call` returned can still be used after one of the calls in `same` has run.
 fn outlives_another(call: Value, same: &[Value]) -> bool {
     // The address, what is computed from it, and the local variables that it is kept in.
     let mut holders = call.derived();
@@ -57,7 +57,7 @@ fn outlives_another(call: Value, same: &[Value]) -> bool {
     let agains: Vec<_> = same.iter().filter(|again| later.contains(again)).collect();
     holders.iter().any(|&holder| {
         let variable = matches!(holder.base().opcode(), Opcode::Alloca).then(|| holder.base());
-        // A value is dead once it is made anew, and a variable once its life ends or starts again.
+        // A value dies when its instruction runs again, and a variable when its lifetime ends or restarts.
         let ends = |instruction: Value| match variable {
             Some(variable) => instruction.marks_lifetime_of(variable),
             None => instruction == holder,

@@ -1,9 +1,10 @@
-//! Puts data in shared and constant memory, which Rust cannot name.
+//! Puts data in shared and constant memory, two address spaces that Rust cannot name.
 //!
-//! A Rust static cannot be generic. So each array in shared memory is an instance of a function that is never
-//! inlined, and that only asks for the array. Its calls give the length, and become the array's address.
-//! Every address is cast to a
-//! generic one, which is what Rust's pointers are, so no access changes its meaning.
+//! A shared array cannot be a Rust static, because a static cannot be generic. So the device library represents each
+//! array by an instance of a function that is never inlined, and that does nothing but ask for the array. This pass
+//! reads the length from the calls of that function, creates the array, and replaces the calls by its address.
+//!
+//! Every address is cast to a generic address, which is what Rust's pointers are, so no access changes its meaning.
 
 use warpsmith_abi::annotations;
 
@@ -14,7 +15,8 @@ use crate::llvm::{Module, Value};
 const GLOBAL: u32 = 1;
 const SHARED: u32 = 3;
 pub const CONSTANT: u32 = 4;
-/// A larger array is cut to this many bytes, which LLVM can still lay out. The limit on shared memory refuses it later.
+/// A larger array is cut to this many bytes, so that LLVM can still lay it out. The check of the limit on shared memory
+/// refuses the kernel later.
 const FAR_TOO_LARGE: u64 = 1 << 30;
 /// The section that `warpsmith_device::constant!` puts its statics in.
 pub const CONSTANT_SECTION: &str = ".constant";
@@ -26,7 +28,8 @@ pub fn shared_requests(module: &Module) -> Vec<(String, Value)> {
     names.zip(requests).collect()
 }
 
-/// The arrays have no initial value: PTX gives them none, so LLVM must not assume one. It returns them, with their sizes.
+/// Creates the shared arrays, and returns them with their sizes. They have no initial value: PTX gives them none, so
+/// LLVM must not assume one.
 pub fn place_shared(module: &Module) -> Result<Vec<(Value, u64)>> {
     let replace = |calls: Vec<Value>, array: Value| {
         for call in calls {
@@ -66,8 +69,11 @@ pub fn dynamic(module: &Module) -> Value {
         .unwrap_or_else(|| module.add_bytes(DYNAMIC_SHARED, None, DYNAMIC_SHARED_ALIGN, SHARED))
 }
 
-/// An atomic converts its address by inline PTX, which keeps the optimiser from losing sight of the access.
-/// From here on a cast does as well, and the backend can cancel it against the one that made the address.
+/// Replaces inline `cvta` instructions by LLVM's address-space casts.
+///
+/// The device library's atomics convert their address in inline PTX, which keeps the optimiser from losing sight of the
+/// access. Once the optimiser has finished, a cast is just as safe, and the backend can cancel it against the cast that
+/// made the address generic.
 pub fn expose_conversions(module: &Module) {
     for call in module.instructions() {
         let space = match call.callee().and_then(Value::inline_assembly).as_deref() {
@@ -75,7 +81,7 @@ pub fn expose_conversions(module: &Module) {
             Some("cvta.to.shared.u64 ${0}, ${1};") => SHARED,
             _ => continue,
         };
-        // A user's own may be of integers.
+        // A `cvta` that the user wrote may work on integers, and is left alone.
         if call.integer_bits().is_none() && call.operand(0).integer_bits().is_none() {
             module.replace_with_space_cast(call, space);
         }

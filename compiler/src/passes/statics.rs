@@ -1,13 +1,14 @@
-//! The statics of a kernel, which other kernels may use too.
+//! Prepares the statics of a kernel, which other kernels may use too.
 //!
-//! A kernel is compiled alone, so the optimiser must not take it for a static's only user: it would drop a store
-//! that only another kernel reads. Each static therefore gets the linkage of a symbol that other modules define
-//! too. Kernels that share one are put in one module, with one definition. A table of functions that
-//! never changes is the exception: each kernel has its own copy of a function, compiled with its own options, so
-//! it has its own table too.
+//! Each kernel is compiled alone, so the optimiser would assume that it is a static's only user, and would drop a store
+//! that only another kernel reads. This pass therefore gives each static the linkage of a symbol that other modules
+//! also define. Kernels that share a static are later put in one PTX module, with one definition.
 //!
-//! `bundle` refuses a static that can change, and that no kernel writes. For that, this says which ones a kernel may
-//! write. An address that goes where it cannot be followed counts as written.
+//! An immutable table of function pointers is the exception. Each kernel has its own copy of a function, compiled with
+//! its own options, so it needs its own table too.
+//!
+//! `bundle` refuses a mutable static that no kernel writes. For that check, [`uses`] reports which statics this kernel
+//! may write. If a static's address escapes to where it cannot be followed, the static counts as written.
 
 use std::collections::HashSet;
 
@@ -15,7 +16,7 @@ use crate::collect::symbol;
 use crate::llvm::{Module, Opcode, Value};
 use crate::ptx::Static;
 
-/// Must come before the arrays in shared memory are added, which are each kernel's own.
+/// Run this before the shared arrays are added, since those belong to one kernel.
 pub fn prepare(module: &Module) {
     let with_code = leading_to_functions(module);
     for global in module.globals() {
@@ -25,7 +26,8 @@ pub fn prepare(module: &Module) {
         }
     }
     for global in writable(module) {
-        // Narrow atomics work on whole words. Every kernel must define the static alike, so all are padded.
+        // Narrow atomics access whole words. Every kernel must define a static identically, so all statics are padded,
+        // whether or not this kernel has such atomics.
         module
             .pad_global(global, size_of::<u32>() as u32)
             .hide_initial_value();
@@ -46,7 +48,7 @@ fn leading_to_functions(module: &Module) -> HashSet<Value> {
     found
 }
 
-/// Takes the optimised module, in which an access that cannot happen is gone.
+/// The writable statics that the kernel uses. Run this after the optimiser, which removes accesses that cannot happen.
 pub fn uses(module: &Module) -> Vec<Static> {
     let describe = |global: Value| Static {
         symbol: global.name(),
@@ -64,7 +66,7 @@ fn writable(module: &Module) -> impl Iterator<Item = Value> {
         .filter(|global| global.is_generic() && !global.is_unwritten() && !global.is_declaration())
 }
 
-/// Whether nothing is done with an address but to load from it. `seen` are the parameters and tables on the way here.
+/// Whether `address` is only ever loaded from. `seen` holds the parameters and tables visited so far, to end cycles.
 fn is_only_read(address: Value, seen: &mut Vec<Value>) -> bool {
     let derived = address.derived();
     let mut users = derived.iter().flat_map(|value| value.users());
@@ -88,7 +90,7 @@ fn is_only_read(address: Value, seen: &mut Vec<Value>) -> bool {
     })
 }
 
-/// The same for an address that is kept in `table`, which is another static or a part of its initial value.
+/// [`is_only_read`] for an address that is stored in `table`, which is another static or a part of one's initial value.
 fn is_only_read_through(table: Value, seen: &mut Vec<Value>) -> bool {
     if seen.contains(&table) {
         return true;

@@ -1,21 +1,24 @@
-//! Has `(a..b).step_by(s)` count down the distance that is left, and not its passes.
+//! Removes the division from a loop over `(a..b).step_by(s)`.
 //!
-//! `core` starts such a loop by dividing `b - a` by `s`, rounding up. On a GPU that takes dozens of instructions, and
-//! it hides that the index stays below `b`. The quotient is above 0 just if the distance is, and above 1 just if the
-//! distance is above `s`. So the loop makes the same passes without it.
+//! `core` starts such a loop by computing its trip count: `b - a` divided by `s`, rounded up. On a GPU that takes
+//! dozens of instructions, and it hides that the index stays below `b`. This pass makes the loop count down the
+//! remaining distance instead.
+//!
+//! The quotient is above 0 exactly if the distance is, and above 1 exactly if the distance is above `s`. So the loop
+//! makes the same iterations.
 
 use super::ranges::idioms::{operands_of, quotient, rounded_up};
 use crate::error::Result;
 use crate::llvm::{Binary, Block, Integer, Module, Value};
 
-/// A number of passes, as a distance over a step.
+/// A trip count, as a distance divided by a step.
 struct Passes {
     distance: Value,
     step: Value,
     is_rounded_up: bool,
 }
 
-/// Takes the module once calls are inlined, and before loops are rotated.
+/// Run this after inlining, and before loops are rotated.
 pub fn count_distance(module: &Module) -> Result<()> {
     let divides = |function: &Value| {
         function
@@ -24,7 +27,7 @@ pub fn count_distance(module: &Module) -> Result<()> {
             .any(|it| quotient(it).is_some())
     };
     for function in module.functions().into_iter().filter(divides) {
-        // The rounding is written with a branch.
+        // `core` rounds up with a branch, which these passes turn into arithmetic.
         module.run_passes_on(
             function,
             "simplifycfg,instcombine<no-verify-fixpoint>",
@@ -40,7 +43,7 @@ pub fn count_distance(module: &Module) -> Result<()> {
     Ok(())
 }
 
-/// `count` goes down to 0, or up from 0 and is good for nothing else.
+/// Rewrites the loop if `count` is its counter. That either counts down to 0, or counts up from 0 and has no other use.
 fn rewrite(module: &Module, header: Block, count: Value) -> Option<()> {
     let (ways, test) = (header.branches()?, header.terminator().operand(0));
     let (change, exit, end) = match (
@@ -62,7 +65,7 @@ fn rewrite(module: &Module, header: Block, count: Value) -> Option<()> {
     let (&[(first, before)], false) = (&entries[..], latches.is_empty()) else {
         return None;
     };
-    // No way round the loop starts at its exit, so each pass that counts has passed the test.
+    // No path from the exit leads back to a latch, so every iteration that is counted has passed the test.
     let (beyond, ahead) = (
         ways[exit].reach(header),
         count.function().entry().reach(header),

@@ -1,4 +1,4 @@
-//! Which symbols the optimiser must keep, what it knows of the entry, and what all are called in the PTX.
+//! Manages a kernel's symbols: which the optimiser must keep, the entry's attributes, and the final names in the PTX.
 
 use warpsmith_abi::Options;
 
@@ -9,15 +9,16 @@ use crate::llvm::{Module, Value};
 use crate::panics::is_report;
 use crate::ptx::Import;
 
-/// The name of the general entry until the end. The user's might be that of a function which LLVM knows.
+/// The name of the general entry during the passes. The user's name is applied last, because it could be that of a
+/// library function which LLVM treats specially.
 pub const ENTRY: &str = "warpsmith_entry";
 
 pub fn entry(module: &Module) -> Value {
     module.function(ENTRY).expect("no pass removes the entry")
 }
 
-/// Hides each function but the entry and the helpers that `keeps` holds for, and drops what is then unused. A
-/// helper that is kept is left as it is declared, so a later pass can still call it.
+/// Makes every function internal except the entry and the helpers that `keeps` accepts, and drops those that are then
+/// unused. A helper that is kept has its signature unchanged, so a later pass can still call it.
 pub fn keep_helpers(module: &Module, keeps: impl Fn(&str) -> bool) -> Result<()> {
     for function in module.functions() {
         if !function.is_declaration() && !function.is_kernel() && !keeps(&function.name()) {
@@ -27,8 +28,10 @@ pub fn keep_helpers(module: &Module, keeps: impl Fn(&str) -> bool) -> Result<()>
     module.run_passes("globaldce", None)
 }
 
-/// Where a kernel has only one message, LLVM would fold that into the function which reports a panic, and unroll
-/// its copying. `ptxas` would then give the whole kernel the registers that this takes.
+/// Stops LLVM from specialising the functions that report a panic.
+///
+/// If a kernel has only one message, LLVM would fold it into the report function and unroll the loop that copies it.
+/// `ptxas` would then give the whole kernel the registers which that takes.
 pub fn keep_reports_general(module: &Module) {
     let reports = module
         .functions()
@@ -57,8 +60,8 @@ pub fn limit_registers(module: &Module, options: &Options, has_writable_static: 
     }
 }
 
-/// Gives the entries the kernel's name. All that is the kernel's own gets that as a suffix, so that any kernels can
-/// stand in one module. Refuses a symbol that is neither defined nor imported, and drops the imports that are unused.
+/// Gives the entries the kernel's name, and appends that name to every internal symbol, so that any set of kernels can
+/// share one PTX module. Refuses a symbol that is neither defined nor imported, and drops unused imports.
 pub fn finish(module: &Module, name: &str, imports: &mut Vec<Import>) -> Result<()> {
     let (mut undefined, mut constants) = (Vec::new(), 0..);
     for value in module.symbols() {

@@ -1,6 +1,6 @@
-//! Fits a kernel to its target, and says for which later targets it must be compiled again.
+//! Answers a kernel's questions about its target, and finds the newer targets for which it is worth compiling again.
 //!
-//! Code for one target is right for every later one, so these answers decide only speed and build time.
+//! Code for one target is correct on every later one, so a wrong guess here affects only speed and build time.
 
 use warpsmith_abi::Target;
 use warpsmith_abi::annotations::TARGET_IS_AT_LEAST;
@@ -27,7 +27,7 @@ pub fn answer(module: &Module, target: Target) -> Result<u32> {
 
 /// The lowest compute capability above `target`, times ten, at which LLVM has a new instruction for this code.
 pub fn backend_gains_from(module: &Module, target: Target) -> u32 {
-    // From Blackwell on that is so for most code: there are packed `f32` operations, and wider accesses.
+    // Most code gains from Blackwell on, which has packed `f32` operations and wider accesses.
     let for_most = Target::Sm100.version().max(target.version() + 1);
     let mut lowest = for_most;
     let blocks = |function: Value| {
@@ -62,10 +62,10 @@ pub fn backend_gains_from(module: &Module, target: Target) -> u32 {
     lowest
 }
 
-/// The target from which on there is a better instruction.
+/// The first target that has a better instruction for an operation.
 enum Gain {
     Alone(Target),
-    /// One that does two such operations at once, if they stand together in the kernel's own code.
+    /// The instruction does two operations at once, so it helps only if a block of the kernel itself has several.
     InPairs(Target),
 }
 
@@ -73,7 +73,8 @@ fn gain(instruction: Value, target: Target) -> Option<Gain> {
     if !instruction.has_result() {
         return None;
     }
-    // Ampere converts to `bfloat`, and computes by `fma`. Hopper has all the operations, and the comparisons.
+    // Ampere has conversions to `bfloat`, and does its arithmetic with `fma`. Hopper has every operation, and
+    // comparisons.
     let first = (instruction.operand_count() > 0).then(|| instruction.operand(0));
     if first.is_some_and(|first| first.lane().is_bfloat())
         && instruction.lane().integer_bits() != Some(16)
@@ -95,14 +96,14 @@ fn gain(instruction: Value, target: Target) -> Option<Gain> {
     let is_vector = lane != instruction;
     let is_sum = || matches!(instruction.origin(), Some(Integer::Binary(Binary::Add)));
     match (lane.float_bits(), lane.integer_bits()) {
-        // Conversions of two halves at once, the extremes of halves, and extremes that keep a NaN.
+        // Ampere converts two halves at once, and has `min` and `max` for halves, and forms that propagate a NaN.
         (Some(16), _) if is_vector || calls(&["llvm.min", "llvm.max"]) => {
             Some(Gain::Alone(Target::Sm80))
         }
         (Some(32), _) if calls(&["llvm.minimum.", "llvm.maximum."]) => {
             Some(Gain::Alone(Target::Sm80))
         }
-        // Sums and extremes of 16-bit integers.
+        // Hopper has packed addition, `min` and `max` for 16-bit integers.
         (_, Some(16))
             if is_sum() || calls(&["llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax"]) =>
         {

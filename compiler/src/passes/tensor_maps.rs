@@ -1,9 +1,10 @@
 //! Makes each tensor map a grid constant: 128 bytes among the kernel's parameters, aligned to 64, and used in place.
 //!
-//! Neither front end can declare a parameter with that alignment, and both would copy it to local memory to take its
-//! address. So the device library gives a map a slot of one word, whose only use is to ask for its address. This pass
-//! gives that slot the map's size and alignment, and answers with the address of the parameter itself. No code ever
-//! loads the map, so no later pass or back end has a reason to copy it.
+//! Neither front end can declare a parameter with that alignment, and both would copy the parameter to local memory in
+//! order to take its address. So the device library passes a map as a one-word placeholder, whose only use is an
+//! annotation that asks for the map's address. This pass gives the placeholder the map's size and alignment, and
+//! answers with the address of the parameter itself. No code ever loads the map, so no later pass or back end has a
+//! reason to copy it.
 
 use warpsmith_abi::annotations::TENSOR_MAP;
 use warpsmith_abi::tensor_map::{ALIGN, SIZE};
@@ -13,7 +14,7 @@ use super::tables::parameter_address;
 use crate::error::{Error, Result};
 use crate::llvm::Module;
 
-/// Takes the module once calls are inlined, when each request names a parameter of the entry.
+/// Run this after inlining, when each request refers directly to a parameter of the entry.
 pub fn place(module: &Module) -> Result<()> {
     let (parameters, mut maps) = (entry(module).parameters(), Vec::new());
     for request in module.calls_of(TENSOR_MAP) {

@@ -1,12 +1,14 @@
-//! Writes the `wgmma` instructions of a warp group's product.
+//! Writes the `wgmma` instructions for a warp group's matrix product.
 //!
-//! One has up to 128 registers of sums as operands. Rust's inline assembly takes no array, so the device library would
-//! need a statement for each width, type and layout. Instead it passes addresses to an annotation. That becomes a
-//! function which loads the operands, and has the fence, every step and the commit in one piece of inline PTX. Once it
-//! is inlined, the loads and stores go.
+//! A `wgmma` has up to 128 accumulator registers (the *sums*) as operands. Rust's inline assembly cannot take an array,
+//! so the device library would need a separate statement for each width, type and layout. Instead it passes the
+//! operands' addresses to an annotation. This pass turns that into a function which loads the operands, and runs the
+//! fence, every step of the product and the commit in one piece of inline PTX. Once the function is inlined, the loads
+//! and stores disappear.
 //!
-//! Until the wait, the tensor cores may write the sums at any time. So the wait takes them as operands, which keeps
-//! every use behind it, and [`check_running`] refuses a kernel in which anything else touches them in between.
+//! The tensor cores may write the accumulators at any time until the wait. So the wait takes them as operands too,
+//! which keeps every use after it, and [`check_running`] refuses a kernel in which anything else touches them in
+//! between.
 
 use std::collections::HashSet;
 use std::fmt::Write;
@@ -20,10 +22,10 @@ use crate::sites::Sites;
 
 const FENCE: &str = "wgmma.fence.sync.aligned;";
 const WAIT: &str = "wgmma.wait_group.sync.aligned";
-/// A thread's registers of one step of a left factor.
+/// The registers that a thread holds of the left matrix, for one step of the product.
 const LEFT_WORDS: u32 = 4;
 
-/// Takes the module before any pass has run: an annotation is taken to leave memory alone, and these two do not.
+/// Run this before any other pass. The optimiser is told that annotations do not touch memory, and these two do.
 pub fn write(module: &Module) -> Result<()> {
     type Make = fn(&[u32]) -> Option<Statement>;
     for (annotation, addresses, make) in [
@@ -73,7 +75,7 @@ impl Statement {
         }
     }
 
-    /// Adds an operand, and gives what the text calls it.
+    /// Adds an input operand, and returns its placeholder in the PTX text.
     fn input(&mut self, address: usize, index: u32, is_long: bool) -> String {
         self.inputs.push((address, index, is_long));
         format!("${}", self.sums as usize + self.inputs.len() - 1)
@@ -125,7 +127,7 @@ impl Statement {
             return None;
         };
         let mut statement = Self::on(columns, true);
-        // As operands, the left factor's registers are not given to anything else before the wait.
+        // Listing the left matrix's registers as operands stops them from being reused before the wait.
         for i in 0..LEFT_WORDS * steps_in_registers {
             statement.input(Self::LEFT, i, false);
         }
@@ -133,7 +135,7 @@ impl Statement {
         Some(statement)
     }
 
-    /// A function in LLVM's text, whose first parameter is the address of the sums.
+    /// The statement wrapped in a function, as LLVM IR text. Its first parameter is the address of the accumulators.
     fn function(&self, name: &str, addresses: usize) -> String {
         let (mut body, mut arguments) = (String::new(), Vec::new());
         let mut constraints = vec!["=f".to_owned(); self.sums as usize];
@@ -197,7 +199,7 @@ pub fn is_wait(instruction: Value) -> bool {
     starts_with(instruction, WAIT)
 }
 
-/// Takes a kernel that is optimised. Refuses it if the sums of a running product are stored, passed or selected.
+/// Refuses a kernel that stores, passes or selects the accumulators of a running product. Run this after the optimiser.
 pub fn check_running(kernel: Value, sites: &Sites) -> Result<()> {
     for start in kernel.instructions().into_iter().filter(|&it| is_start(it)) {
         let (mut pending, mut seen) = (vec![start], HashSet::new());

@@ -1,7 +1,8 @@
-//! Refuses a meeting of active lanes that some of them may skip for another meeting.
+//! Refuses a warp operation on an `Active` group if some of the group's lanes may be waiting at another one.
 //!
-//! Groups of a fixed size are checked as the kernel runs. That cannot be done for lanes that were active together: a
-//! lane that has gone elsewhere no longer knows who waits for it, so both would wait for ever.
+//! For a group of a fixed size, `meetings` adds a check at run time. That cannot be done for the lanes that happened to
+//! be active together. A lane that has branched away no longer knows which lanes are waiting for it, so both sides
+//! would wait for ever.
 
 use std::collections::HashMap;
 
@@ -12,8 +13,8 @@ use crate::llvm::{Block, Value};
 use crate::passes::flow::Flow;
 use crate::sites::Sites;
 
-/// The first of the `meetings` of active lanes that may wait for one that waits elsewhere. `others` are the blocks
-/// that have any other meeting.
+/// The first of `meetings`, which are operations on `Active` groups, that may wait for a lane which is waiting
+/// elsewhere. `others` are the blocks that hold any other kind of meeting.
 pub fn deserted(
     function: Value,
     flow: &Flow,
@@ -29,12 +30,12 @@ pub fn deserted(
     );
     meetings.iter().copied().find(|&meeting| {
         let mask = meeting.operand(0);
-        // Of a mask that has been stored, or chosen among several, nothing says that all its lanes have it.
+        // If the mask was stored, or chosen among several, its lanes may not all hold the same mask.
         let made_by = mask.callee().and_then(Value::inline_assembly);
         if !made_by.is_some_and(|text| text.starts_with("activemask")) {
             return true;
         }
-        // A branch before the mask was made does not part its lanes.
+        // A branch before the mask was taken cannot separate the mask's lanes.
         let between = flow.leading_to(&[meeting.block()], Some(mask.block()));
         let influence =
             (traces.entry(mask)).or_insert_with(|| uniformity.trace(function, flow, Some(mask)));
@@ -45,10 +46,10 @@ pub fn deserted(
                 // Some lanes may go on to another meeting, which can be in the caller of a function.
                 let is_skipped = fork.region.contains(&meeting.block())
                     && (flow.ways_into(block, &before_a_meeting) > 1 || !function.is_kernel());
-                // Some may come with the mask of a later pass of a loop.
+                // Some lanes may arrive with the mask from a later iteration of a loop.
                 let is_made_again =
                     fork.region.contains(&mask.block()) && !fork.region.contains(&meeting.block());
-                // Some may wait on the way, for those that are here already.
+                // Some lanes may stop at an earlier meeting, and wait there for the lanes that are already here.
                 let is_held_up = (others.iter()).any(|(place, other)| {
                     fork.region.contains(place) && fork.level > other.allows()
                 });

@@ -1,7 +1,9 @@
-//! Follows a property of values, such as differing between threads, to all that they can influence.
+//! A taint analysis: propagates a property of values, such as differing between threads, to everything that they
+//! influence.
 //!
-//! It passes from operands to results. It also passes through control flow: after a branch on such a value,
-//! to each `phi` that can tell which way was taken, and to each value that leaves a loop which the branch ends.
+//! The property has a *level*, which flows from operands to results. It also flows through control dependence. After a
+//! branch on such a value, it reaches each `phi` that can tell which edge was taken, and each value that leaves a loop
+//! which the branch can end.
 
 use std::collections::{HashMap, HashSet};
 
@@ -21,7 +23,7 @@ pub enum Rule<L> {
 /// A branch on a value that has the property.
 pub struct Fork<L> {
     pub level: L,
-    /// The blocks that run only on some of its ways.
+    /// The blocks that run on only some of the branch's outcomes.
     pub region: HashSet<Block>,
 }
 
@@ -32,7 +34,7 @@ pub struct Influence<L> {
 }
 
 impl<L: Copy + Ord + Default> Influence<L> {
-    /// `given` has the levels of parameters and the like.
+    /// Runs the analysis to a fixed point. `given` has the initial levels of parameters and other inputs.
     pub fn trace(flow: &Flow, given: HashMap<Value, L>, rule: impl Fn(Value) -> Rule<L>) -> Self {
         let mut rules = Vec::new();
         for instruction in flow.blocks.iter().flat_map(|block| block.instructions()) {
@@ -88,7 +90,7 @@ impl<L: Copy + Ord + Default> Influence<L> {
             (flow.reach(way, rejoin).into_iter())
                 .for_each(|reached| *ways_to.entry(reached).or_default() += 1);
         }
-        // Two ways meet where a block is reached by more of them than one before it is.
+        // Paths join at a block that more of the branch's edges reach than reach one of its predecessors.
         for (&join, &count) in ways_to.iter().filter(|(_, count)| **count > 1) {
             let is_narrower = |before: &Block| {
                 *before == block || ways_to.get(before).is_some_and(|&n| n < count)
@@ -112,7 +114,7 @@ impl<L: Copy + Ord + Default> Influence<L> {
         }
         let region: HashSet<_> =
             (ways_to.into_keys().filter(|&other| Some(other) != rejoin)).collect();
-        // Only the branch of a loop is in its own region, and only a loop's values are used beyond it.
+        // Only a loop's exit branch lies in its own region, and only then can the region's values be used outside it.
         if region.contains(&block) {
             let made = region.iter().flat_map(|block| block.instructions());
             for user in made

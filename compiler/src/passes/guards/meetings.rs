@@ -1,16 +1,16 @@
-//! Guards barriers and warp operations, here called meetings, against threads that are at a different one.
+//! Guards barriers and warp operations, here called *meetings*, against threads that wait at a different one.
 //!
-//! A GPU does not wait for a thread that has exited, so skipping a meeting does no harm by itself. It does
-//! if the thread goes on to another: the GPU then pairs the two, which gives junk, or hangs. That takes a
-//! branch on which threads can differ, with a meeting on only some of its ways and another meeting ahead of
-//! the other threads. In a kernel that has such a branch:
+//! A GPU does not wait for a thread that has exited, so skipping a meeting does no harm by itself. The harm comes if
+//! the thread goes on to another meeting: the GPU pairs the two, which gives wrong values or hangs. That needs a
+//! divergent branch with a meeting on only some of its paths, and another meeting ahead of the threads that skip it. In
+//! a kernel that has such a branch:
 //!
-//! - a `Sum` ends without meetings, so that an early `return` is right;
-//! - if the danger remains, each meeting first checks that all threads are at the same one, in the same pass
-//!   of each loop, and panics if not.
+//! - A `Sum` is finished with atomics and no meetings, so that an early `return` is correct.
+//! - If the danger remains, each meeting first checks that all threads are at the same meeting, in the same iteration
+//!   of each loop, and panics if they are not.
 //!
-//! The checks are meetings too, and a check of a warp would wait for ever for a lane that is in a check of a smaller
-//! group. So each starts with the smallest groups that the kernel has, and works up to its own.
+//! The checks are meetings too, and a check across a warp would wait for ever for a lane that is in the check of a
+//! smaller group. So each check starts with the smallest groups that the kernel uses, and works up to its own size.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -43,13 +43,14 @@ pub const GUARDS: [&str; 7] = [
     IN_PASS,
 ];
 
-/// A kernel that declares more may lack the room for the word that the usual check of a block needs.
+/// The usual check of a block needs one word of shared memory. A kernel that declares more than this may have no room
+/// for it.
 const CROWDED_BYTES: u64 = 47 * 1024;
 
-/// Who meets.
+/// The set of threads that take part in a meeting.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Meeting {
-    /// So many neighbouring lanes.
+    /// This many neighbouring lanes.
     Group(u32),
     /// Lanes that were active together.
     Active,
@@ -59,7 +60,8 @@ pub enum Meeting {
 }
 
 impl Meeting {
-    /// Only those of the device library count. The author of other inline PTX may know better than we do.
+    /// The kind of meeting that an instruction is, if any. Only the device library's count, since whoever writes other
+    /// inline PTX is responsible for it.
     pub fn of(instruction: Value) -> Option<Self> {
         let callee = instruction.callee()?;
         let name = callee.inline_assembly().unwrap_or_else(|| callee.name());
@@ -86,7 +88,7 @@ impl Meeting {
         }
     }
 
-    /// The most that a branch around it can differ, if its members are all to take one way.
+    /// How divergent a branch around the meeting may be without separating the threads that take part.
     pub(super) fn allows(self) -> Differs {
         match self {
             Self::Group(lanes) => Differs::by_group(lanes),
@@ -96,7 +98,7 @@ impl Meeting {
     }
 }
 
-/// Whether the kernel itself has any, and so may need the guards.
+/// Whether the kernel can reach a meeting outside the guards, and so may need the guards.
 pub fn are_used(module: &Module) -> bool {
     let meeting = reaching(module, |instruction| Meeting::of(instruction).is_some());
     let is_pointed_to = |function: Value| function.calls_of().len() < function.users().len();
@@ -105,19 +107,19 @@ pub fn are_used(module: &Module) -> bool {
         .any(|function| function.is_kernel() || is_pointed_to(function))
 }
 
-/// Has every meeting inlined into its kernel, so that two calls of one function are two meetings.
+/// Marks every function with a meeting for inlining, so that two calls of one function count as two meetings.
 pub fn prepare(module: &Module) {
     inline_into_kernels(module, |instruction| Meeting::of(instruction).is_some());
 }
 
-/// The guards meet too, but are left as they are.
+/// Whether it is a guard. Guards contain meetings too, but are not themselves checked.
 pub fn is_guard(function: Value) -> bool {
     let name = function.name();
     GUARDS.contains(&&*name) || name.contains("16warpsmith_device9generator6guards")
 }
 
-/// Takes the module once that inlining is done, and leaves none of its annotations in it.
-/// `shared` has each shared array, with its size. Returns the lines that the guards report.
+/// Adds the checks, and removes the annotations about meetings. Run this after the inlining that [`prepare`] asks for.
+/// `shared` has each shared array with its size. Returns the source lines that the checks report, as imports.
 pub fn check(module: &Module, shared: &[(Value, u64)], job: &Job) -> Result<Vec<Import>> {
     let meeting = reaching(module, |instruction| Meeting::of(instruction).is_some());
     let uniformity = Uniformity::of(module);
@@ -128,7 +130,7 @@ pub fn check(module: &Module, shared: &[(Value, u64)], job: &Job) -> Result<Vec<
         .into_iter()
         .filter(|&f| meeting.contains(&f) && !is_guard(f))
     {
-        // A `phi` of one value twice would look as though it told the ways apart.
+        // A `phi` with the same value on each edge would look as though it depended on the branch.
         module.run_passes_on(function, "instsimplify", None)?;
         let mut danger = analyse(function);
         let is_apart = danger.apart || danger.deserted.is_some();
@@ -174,7 +176,7 @@ fn bytes_used(function: Value, arrays: &[(Value, u64)]) -> u64 {
     used.map(|(_, bytes)| bytes).sum()
 }
 
-/// `lines` has one for each check of the module so far.
+/// Adds a check before each of `meetings`. `lines` has an item for each check in the module so far.
 fn add_checks(
     module: &Module,
     function: Value,
@@ -185,8 +187,8 @@ fn add_checks(
 ) -> Result<()> {
     let flow = Flow::of(function);
     let mut loops = flow.loops();
-    // Two nested loops can share a header, and threads may differ in the passes of the inner one. A test
-    // that every pass makes shows that there is just one.
+    // Two nested loops can share a header, and threads may then differ in how often they go round the inner one. An
+    // exit test that runs in every iteration shows that the header belongs to a single loop.
     loops.retain(|each| {
         let before = flow.reach(flow.blocks[0], Some(each.header));
         let is_entered_once = each
@@ -236,7 +238,7 @@ struct Danger {
     deserted: Option<Value>,
     /// The meetings to check.
     unsure: Vec<(Value, Meeting)>,
-    /// The calls of [`WHOLE_BLOCK`] and [`WHOLE_GROUP`] that all those threads come to.
+    /// The calls of [`WHOLE_BLOCK`] and [`WHOLE_GROUP`] that every thread of that block or group reaches.
     whole: Vec<Value>,
 }
 
@@ -249,7 +251,7 @@ impl Danger {
         let (of_active, mut unsure): (Vec<_>, Vec<_>) = instructions()
             .filter_map(|i| Some((i, Meeting::of(i)?)))
             .partition(|(_, meeting)| *meeting == Meeting::Active);
-        // A call that is left is recursive. Its own meetings are checked within it.
+        // A call that was not inlined is recursive. The callee's meetings are checked within the callee.
         let calls =
             instructions().filter(|i| i.callee().is_some_and(|callee| meeting.contains(&callee)));
         let places: Vec<(Block, Meeting)> = (unsure.iter().copied())

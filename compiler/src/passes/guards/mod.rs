@@ -1,9 +1,14 @@
-//! Finds where safe code could get junk or hang because of what other threads do, and guards those places.
+//! Finds where safe code could get a wrong result or hang because of what other threads do, and guards those places.
 //!
-//! `influence` follows a property of values through a function, and `uniformity` uses it to find where threads can
-//! differ. With that, `meetings` and `active` check that threads reach the same barriers, `warp_groups` that four warps
-//! stay together. After a panic, `polls` ends loops, and `survivors` keeps threads from matrix instructions. Most guards
-//! are Rust, in `warpsmith_device::generator::guards`.
+//! `influence` propagates a property of values through a function, and `uniformity` uses it to find where threads can
+//! diverge. On top of that:
+//!
+//! - `meetings` and `active` make sure that threads reach the same barriers and warp operations.
+//! - `warp_groups` makes sure that the four warps of a warp group stay together.
+//! - `polls` ends waiting loops after another thread has panicked.
+//! - `survivors` stops the remaining threads from running a matrix instruction after a panic.
+//!
+//! Most of the guards that these passes add calls to are Rust functions in `warpsmith_device::generator::guards`.
 
 mod active;
 mod influence;
@@ -18,7 +23,7 @@ use std::collections::HashSet;
 use crate::error::{Error, Result};
 use crate::llvm::{Module, Value};
 
-/// One of the device library's functions.
+/// Finds a guard function of the device library, and marks it to be inlined.
 pub fn guard(module: &Module, name: &str) -> Result<Value> {
     let function = module
         .function(name)
@@ -39,7 +44,7 @@ pub fn reaching(module: &Module, holds: impl Fn(Value) -> bool) -> HashSet<Value
     found
 }
 
-/// Has each of the functions [`reaching`] such an instruction inlined, but for kernels and guards.
+/// Marks for inlining every function [`reaching`] such an instruction, except kernels and guards.
 pub fn inline_into_kernels(module: &Module, holds: impl Fn(Value) -> bool) {
     (reaching(module, holds).into_iter())
         .filter(|&function| !function.is_kernel() && !meetings::is_guard(function))

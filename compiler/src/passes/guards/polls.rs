@@ -1,10 +1,11 @@
-//! Ends the loops that could go on for ever once another thread has panicked.
+//! Ends the loops that could run for ever once another thread has panicked.
 //!
-//! A thread that panics just exits. It never releases its lock, sets its flag or fills its slot, so a loop
-//! that waits for one of those, or that iterates on what it finds there, may never end. Such a loop looks at
-//! the fault record now and then. All that threads tell each other goes through an atomic, a volatile access
-//! (as every `Cells` access is) or a meeting, so a loop whose exits depend on none of those needs nothing.
-//! Nor does one that counts up to a constant.
+//! A thread that panics just exits. It never releases its lock, sets its flag or fills its slot, so a loop that waits
+//! for one of those, or that iterates on what it finds there, may never end. This pass makes such a loop poll the fault
+//! record now and then, and exit if it is set.
+//!
+//! Threads can communicate only through an atomic, a volatile access (which every `Cells` access still is) or a
+//! meeting. So a loop whose exits depend on none of those needs no poll. Nor does a loop that counts up to a constant.
 
 use std::collections::HashSet;
 
@@ -21,16 +22,18 @@ use crate::passes::symbols::entry;
 
 pub const GUARD: &str = "warpsmith_poll";
 
-/// A loop of more passes than this is a way to write one with no end.
+/// A constant bound above this is treated as no bound, since such a loop is in practice infinite.
 const MOST_PASSES: u64 = 1 << 24;
 
-/// Takes the optimised module, and returns whether a thread that does not panic can come to such a loop which may be
-/// waiting on a cell. The calls that it adds are yet to be inlined.
+/// Adds the polls. Run this after the optimiser. The caller must inline the calls that this adds.
+///
+/// Returns whether a thread that does not panic can reach a loop that may be waiting on a cell.
 pub fn add(module: &Module) -> Result<bool> {
     let listening = reaching(module, hears_others);
-    // A function that is given what another thread has written must take all its parameters for that.
+    // `told` holds the functions that are passed a value from another thread. All their parameters count as such
+    // values.
     let (mut told, mut pending) = (HashSet::new(), module.functions());
-    // A thread that panics leaves its cluster too, so that wait always ends.
+    // A thread that panics also leaves its cluster, so the wait in `LEAVE_CLUSTER` always ends.
     pending.retain(|function| listening.contains(function) && function.name() != LEAVE_CLUSTER);
     let (mut headers, mut is_polled) = (Vec::new(), HashSet::new());
     let (loading, mut on_cells) = (reaching(module, cells::is_load), HashSet::new());
@@ -75,7 +78,7 @@ pub fn add(module: &Module) -> Result<bool> {
     Ok(may_wait)
 }
 
-/// Whether `kernel` can run one of `blocks` other than on its way to a panic, whose formatting has loops too.
+/// Whether `kernel` can run one of `blocks` without panicking. The code that formats a panic has loops too.
 fn can_come_to(kernel: Value, blocks: &HashSet<Block>) -> bool {
     let (mut pending, mut seen) = (vec![kernel], HashSet::new());
     while let Some(function) = pending.pop() {
@@ -140,7 +143,7 @@ fn may_not_end(each: &Loop, flow: &Flow, influence: &Influence<bool>) -> bool {
     let forks = || (influence.forks.iter()).filter(|(block, _)| each.body.contains(block));
     let depends =
         |&exit: &Block| forks().any(|(&block, fork)| block == exit || fork.region.contains(&exit));
-    // With no way out but to a panic, any of its tests may be the one that it waits on.
+    // If the loop can be left only by a panic, any of its branches may be the one that it waits on.
     let waits = match exits[..] {
         [] => each
             .body
@@ -158,15 +161,15 @@ fn may_not_end(each: &Loop, flow: &Flow, influence: &Influence<bool>) -> bool {
     waits && !ends.any(|&block| flow.is_in_every_pass(each, block))
 }
 
-/// Whether it comes from the fault record's address in a few steps. Only the device library's own waits
-/// read the record, and they end after a panic.
+/// Whether `value` is computed from the fault record's address within `steps` instructions. Only the device library's
+/// own waits read the record, and they already end after a panic.
 fn is_of_record(value: Value, steps: u32) -> bool {
     let is_from = |operand| is_of_record(operand, steps - 1);
     value.is_instruction()
         && (value.calls(FAULT_RECORD) || steps > 0 && value.operands().into_iter().any(is_from))
 }
 
-/// Whether `exit` compares a counter, which starts at a small constant, with another.
+/// Whether `exit` compares a counter that starts at a small constant with another small constant.
 fn is_counted(each: &Loop, exit: Block, influence: &Influence<bool>) -> bool {
     let test = exit.terminator().operand(0);
     if exit.branches().is_none()

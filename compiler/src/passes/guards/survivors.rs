@@ -1,9 +1,12 @@
-//! Keeps the threads that survive a panic from a matrix instruction, which is undefined unless all its threads are there.
+//! Stops the threads that survive a panic from running a matrix instruction, which is undefined unless all its threads
+//! take part.
 //!
-//! For `wgmma`, the device library has a roll call before each product, which ends the whole warp group if a thread is
-//! missing. For the instructions of one warp, this adds a vote that does the same. Either is needed only if it is the first
-//! after a place where some of those threads can panic without the others. So this runs on each finished entry, which has
-//! only the checks that it needs.
+//! For `wgmma`, the device library makes a *roll call* before each product, which ends the whole warp group if a thread
+//! is missing. For the matrix instructions of a single warp, this pass adds a vote that does the same.
+//!
+//! A roll call or a vote is needed only at the first matrix instruction after a check that some of those threads can
+//! fail without the others. The other roll calls are removed. The pass runs on each finished entry, because the faster
+//! entries have fewer checks.
 
 use std::collections::{HashMap, HashSet};
 
@@ -20,8 +23,11 @@ use crate::passes::{hidden, wgmma};
 
 const COUNT_LANES: &str = "warpsmith_count_lanes";
 
-/// A block's shared memory goes to another block when its last thread ends. So a thread that panics first waits for its
-/// stores, and gives a millisecond to its loads. It cannot wait for those, whose barrier may lack another block's share.
+/// Makes a panicking thread let its asynchronous copies finish before it exits.
+///
+/// A block's shared memory is given to another block when its last thread ends, so no copy may still be using it. The
+/// thread waits for its stores, and then sleeps for a millisecond to let its loads land. It cannot wait for the loads,
+/// because their barrier may also be expecting data from another block that never comes.
 pub fn settle_before_exit(module: &Module) {
     const TEXT: &str = "{
         .reg .pred early;
@@ -40,7 +46,7 @@ pub fn settle_before_exit(module: &Module) {
     }
 }
 
-/// Takes the module once it has all its entries. The calls that it adds are yet to be inlined.
+/// Run this once the module has all its entries. The caller must inline the calls that this adds.
 pub fn guard(module: &Module, machine: &Machine, job: &Job, has_warp_groups: bool) -> Result<()> {
     let needs_warp = |it: Value| Meeting::of(it) == Some(Meeting::FullWarp) || wgmma::is_wait(it);
     if !has_warp_groups && !module.instructions().any(needs_warp) {
@@ -98,7 +104,8 @@ fn keep_roll_calls(kernel: Value, needed: &HashSet<Value>, job: &Job) -> Result<
     Ok(())
 }
 
-/// A function that ends the thread if its warp lacks a lane. The lane that panicked has made the report.
+/// Adds a function that ends the thread if a lane of its warp is missing. The missing lane has already reported its
+/// panic.
 fn add_count_of_lanes(module: &Module, job: &Job, has_warp_groups: bool) -> Result<Value> {
     module.absorb_text(&format!(
         r#"declare i32 @llvm.nvvm.vote.ballot.sync(i32, i1)
@@ -124,7 +131,8 @@ fn add_count_of_lanes(module: &Module, job: &Job, has_warp_groups: bool) -> Resu
     Ok(function)
 }
 
-/// The sites that can be the first after a panic which parts threads that differ at most so much.
+/// The instructions for which `is_site` holds that can be the first after a panic of only some threads of a group.
+/// `together` says how large those groups are.
 fn first_after_panics(
     module: &Module,
     kernel: Value,
@@ -133,7 +141,7 @@ fn first_after_panics(
 ) -> HashSet<Value> {
     let flow = Flow::of(kernel);
     let influence = Uniformity::of(module).trace(kernel, &flow, None);
-    // A branch around a roll call parts no warp group, or `warp_groups` would have refused it.
+    // A branch around a roll call cannot split a warp group, or `warp_groups` would have refused it.
     let with_roll_calls = Vec::from_iter(kernel.calls_in(ROLL_CALL).into_iter().map(Value::block));
     let parting = influence.forks.values().filter(|fork| {
         fork.level > together

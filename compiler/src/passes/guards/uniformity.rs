@@ -1,7 +1,7 @@
-//! Works out between which threads of a block each value can differ.
+//! Divergence analysis: works out between which threads of a block each value can differ.
 //!
-//! Taking a uniform value for one that is not costs only speed. The one assumption the other way is that
-//! threads which load from one address get one value, and only a data race can break that.
+//! The analysis is conservative, and treating a uniform value as divergent costs only speed. Its one optimistic
+//! assumption is that threads which load from the same address get the same value, and only a data race can break that.
 
 use std::collections::HashSet;
 
@@ -15,7 +15,7 @@ use crate::passes::flow::Flow;
 
 pub const WARP: u32 = 32;
 
-/// Between which threads a value can differ. It is higher for smaller groups.
+/// Between which threads a value can differ. A higher level means that it is uniform only within smaller groups.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Differs(u32);
 
@@ -25,13 +25,13 @@ impl Differs {
     pub const BY_WARP: Self = Self::by_group(WARP);
     pub const BY_LANE: Self = Self::by_group(1);
 
-    /// The same within each group of so many lanes, which is a power of two.
+    /// The level of a value that is uniform within each group of `lanes` lanes, which is a power of two.
     pub const fn by_group(lanes: u32) -> Self {
         Self(GROUP_THREADS / lanes)
     }
 }
 
-/// The size of the groups for which `mask` is the member mask, unless it is of lanes that were active together.
+/// The size of the group whose member mask is `mask`, or `None` for the mask of an `Active` group.
 pub fn group_of(mask: Value) -> Option<u32> {
     match mask.calls(OF_GROUP) {
         true => mask.operand(1).constant().map(|lanes| lanes as u32),
@@ -40,7 +40,7 @@ pub fn group_of(mask: Value) -> Option<u32> {
 }
 
 pub struct Uniformity {
-    /// The functions whose result can differ by itself.
+    /// The functions whose result can differ between threads even if their arguments do not.
     varying: HashSet<Value>,
 }
 
@@ -55,14 +55,15 @@ impl Uniformity {
         Self { varying }
     }
 
-    /// With the mask of some `active` lanes, a value that is the same for those counts as the same for the warp.
+    /// Analyses `function`. If `active` is the mask of an `Active` group, a value that is uniform among those lanes
+    /// counts as uniform in the warp.
     pub fn trace(&self, function: Value, flow: &Flow, active: Option<Value>) -> Influence<Differs> {
         let lanes = lane_numbers(function);
         let parameters = function
             .parameters()
             .into_iter()
             .filter(|_| !function.is_kernel());
-        // Lanes that are at one instruction can be in different passes of the loops around it.
+        // Lanes that are at the same instruction can be in different iterations of the loops around it.
         let mut around = active.map_or(Vec::new(), |_| flow.loops());
         around.retain(|each| active.is_some_and(|mask| each.body.contains(&mask.block())));
         let counters = around.iter().flat_map(|each| each.header.phis());
@@ -80,11 +81,11 @@ impl Uniformity {
     }
 }
 
-/// What can be told of an instruction by itself.
+/// The rule for an instruction, judged without its context.
 fn own_rule(instruction: Value, active: Option<Value>) -> Rule<Differs> {
     let by_lane = Rule::AtLeast(Differs::BY_LANE);
     let Some(callee) = instruction.callee() else {
-        // A thread's own memory is at an address of its own, so what is loaded from there differs too.
+        // A local variable has a different address in each thread, so whatever is loaded from it differs too.
         let differs = matches!(instruction.opcode(), Opcode::Alloca) || instruction.is_atomic();
         return if differs {
             by_lane
@@ -118,7 +119,7 @@ fn own_rule(instruction: Value, active: Option<Value>) -> Rule<Differs> {
     match name.strip_prefix("llvm.nvvm.") {
         Some(name) if name.starts_with("barrier") => Rule::From(Differs::NEVER, Vec::new()),
         Some(name) if name.starts_with("vote") => Rule::From(by_members(), Vec::new()),
-        // All members get one value if they name one lane.
+        // All members get the same value if they all read from the same lane.
         Some(name) if name.starts_with("shfl.sync.idx") => {
             Rule::From(by_members(), vec![instruction.operand(2)])
         }
@@ -152,7 +153,8 @@ fn lane_numbers(function: Value) -> HashSet<Value> {
     numbers.flat_map(widened).collect()
 }
 
-/// If it drops low bits of a thread's number, the size of the groups that have the rest in common.
+/// If `instruction` discards the low bits of a thread's number, as `n / 32` does: the size of the groups that get the
+/// same result.
 fn group_sharing(instruction: Value, lanes: &HashSet<Value>) -> Option<u32> {
     let Some(Integer::Binary(operation)) = instruction.origin() else {
         return None;

@@ -1,7 +1,7 @@
-//! Keeps the four warps of a warp group together, as `wgmma` and the device library's pipelines need.
+//! Keeps the four warps of a warp group together, as `wgmma` and the device library's pipelines require.
 //!
-//! A branch that may part them is refused: no check at run time could tell a warp that is late from one that has gone
-//! another way. `survivors` deals with a panic.
+//! A branch on which those warps may diverge is a build error. It cannot be checked at run time, because nothing could
+//! tell a warp that is late from a warp that has taken another path. `survivors` deals with a panic.
 
 use warpsmith_abi::annotations::{
     DYNAMIC_SHARED, SAME_IN_WARP_GROUP, STAGE_MEMORY, WARP_GROUP_INDEX,
@@ -17,7 +17,7 @@ use crate::passes::job::Job;
 use crate::passes::spaces;
 use crate::passes::symbols::entry;
 
-/// Refuses a kernel whose own dynamic shared memory would be the stages of its warp groups.
+/// Refuses a kernel that uses dynamic shared memory itself as well as for the pipeline stages of its warp groups.
 pub fn claim_memory(module: &Module, job: &Job) -> Result<()> {
     match module.calls_of(DYNAMIC_SHARED).is_empty() || module.calls_of(STAGE_MEMORY).is_empty() {
         true => Ok(()),
@@ -38,7 +38,8 @@ pub fn prepare(module: &Module) {
     }
 }
 
-/// Takes the module once that is done. Gives the stages their memory, and returns whether the kernel has any.
+/// Gives the pipeline stages their memory, and returns whether the kernel has warp groups. Run this after the inlining
+/// that [`prepare`] asks for.
 pub fn place(module: &Module, job: &Job) -> Result<bool> {
     let splits = module.calls_of(STAGE_MEMORY);
     let Some(&split) = splits.first() else {
@@ -62,9 +63,10 @@ pub fn place(module: &Module, job: &Job) -> Result<bool> {
     Ok(true)
 }
 
-/// What goes through memory, such as an iterator or the array of an `array::map`, looks as though each thread had its
-/// own. A branch on it would earn the kernel the checks of `meetings`, and with their calls in it `ptxas` runs its
-/// products one at a time. So this inlines the calls that are given a local variable, and unrolls the short loops.
+/// Inlines the calls that are passed a local variable, and unrolls short loops, so that variables move to registers.
+///
+/// A value that goes through memory, such as an iterator or the array in `array::map`, looks divergent to `uniformity`.
+/// A branch on it would make `meetings` add checks, and with their calls in the kernel `ptxas` serialises the products.
 fn keep_in_registers(module: &Module) -> Result<()> {
     const DEEPEST: usize = 4;
     let takes_variable = |call: &Value| {
@@ -95,8 +97,8 @@ fn keep_in_registers(module: &Module) -> Result<()> {
     module.run_passes_on(entry(module), unroll, None)
 }
 
-/// Refuses a branch that may part a warp group. It takes the optimised module: before that, a value that goes through
-/// a small array looks as though each thread had its own.
+/// Refuses a branch on which a warp group may diverge. Run this after the optimiser, because until then a value that
+/// goes through a small array looks divergent.
 pub fn check_together(module: &Module, job: &Job) -> Result<()> {
     let kernel = entry(module);
     let influence = Uniformity::of(module).trace(kernel, &Flow::of(kernel), None);
@@ -120,7 +122,8 @@ pub fn check_together(module: &Module, job: &Job) -> Result<()> {
     Ok(())
 }
 
-/// `setmaxnreg` deals out the registers that the block starts with, so that must be all that it can have.
+/// Makes the kernel start with the most registers that its block allows, because `setmaxnreg` can only redistribute the
+/// registers that the block starts with.
 pub fn claim_registers(module: &Module, options: &Options) {
     let [x, y, z] = options.fixed_block().expect("`place` has asked for it");
     entry(module).add_attribute("nvvm.maxnreg", &registers_for_block(x * y * z).to_string());

@@ -6,7 +6,7 @@ use super::follow::Outcome;
 use super::trace::Trace;
 use crate::llvm::Value;
 
-/// Where the one method of `Debug` is in its vtable: after the destructor, the size and the alignment.
+/// The offset of `fmt` in the vtable of `dyn Debug`: after the destructor, the size and the alignment.
 const METHOD_OFFSET: usize = 24;
 
 #[derive(Clone, Copy)]
@@ -68,7 +68,7 @@ impl Method {
 }
 
 impl Trace<'_> {
-    /// Stands in for a call of `method`. A `&str` or a `&dyn Debug` is two arguments.
+    /// Interprets a call of `method`. A `&str` or a `&dyn Debug` takes two arguments.
     pub fn method(&mut self, method: Method, arguments: &[Value]) -> Option<Outcome> {
         let formatter = self.formatter?;
         match (method, arguments) {
@@ -135,7 +135,7 @@ impl Trace<'_> {
         }
     }
 
-    /// Takes the name if there is one, and then the value.
+    /// Formats one field. `arguments` are its name, if it has one, and then its value.
     fn field(&mut self, arguments: &[Value]) -> Option<Field> {
         let (name, &[pointer, vtable]) = arguments.split_last_chunk()?;
         let function = self.load_pointer(self.address(vtable).add(METHOD_OFFSET))?;
@@ -145,7 +145,7 @@ impl Trace<'_> {
         })
     }
 
-    /// Takes the slice of names if there is one, and then that of values.
+    /// Formats the field at `index`. `slices` are the names, if there are any, and then the values.
     fn field_of_slices(&mut self, slices: &[Value], index: usize) -> Option<Field> {
         let element = |slice: Value| self.address(slice).add(index * 16);
         let (name, values) = match *slices {

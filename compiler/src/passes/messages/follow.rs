@@ -1,4 +1,5 @@
-//! Runs a function at compile time, on values of the function that panics. Each method fails on what it does not know.
+//! Interprets a function at compile time, in terms of the values of the function that panics. Each method returns
+//! `None` on anything that it does not understand.
 
 use std::collections::HashMap;
 use std::mem;
@@ -12,16 +13,16 @@ use crate::llvm::{Block, Fork, Opcode, Value};
 /// How a call ends.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Outcome {
-    /// With this result, if it has one.
+    /// It returns, with this result if it has one.
     Returns(Option<Value>),
-    /// In `panic_fmt`, whose message is complete.
+    /// It reaches `panic_fmt`, and the message is complete.
     Panics,
 }
 
 /// One call of a function.
 #[derive(Clone)]
 struct Frame {
-    /// What stands for each of its parameters and instructions so far.
+    /// The panicking function's value for each parameter, and for each instruction interpreted so far.
     values: HashMap<Value, Value>,
     /// The number of its first variable.
     first_variable: usize,
@@ -44,7 +45,7 @@ impl Trace<'_> {
         (outcome == Outcome::Panics).then_some(())
     }
 
-    /// What a `fmt` function gives. Writing to the report never fails.
+    /// The result of a `fmt` function, which is always `Ok`: writing to the report never fails.
     pub fn formatted(&self) -> Outcome {
         Outcome::Returns(Some(self.module.integer(1, 0)))
     }
@@ -57,7 +58,7 @@ impl Trace<'_> {
         is_finished.then(|| mem::replace(&mut self.parts, parts))
     }
 
-    /// Adds a part, unless a builder is in the middle of its own.
+    /// Adds a part to the message. Fails if a builder has been started and not finished.
     pub fn write(&mut self, part: Part) -> Option<()> {
         match (part, self.parts.last_mut()) {
             (Part::Text(text), Some(Part::Text(last))) => *last += &text,
@@ -163,14 +164,15 @@ impl Trace<'_> {
         }
     }
 
-    /// Follows each way of a choice that is made at run time, to the end of the function. The host gets the selector.
+    /// Interprets every arm of a branch that is decided at run time, each to the end of the function. The selector is
+    /// sent to the host, which picks the arm.
     fn choose(&mut self, frame: &Frame, from: Block, fork: Fork) -> Option<Outcome> {
         let word = self.send_word(fork.selector)?;
         let (outer_case, stores, mut cases) = (self.case, self.stores.len(), Vec::new());
-        // What one case stores is forgotten, so it may write no variable that outlives this call.
+        // An arm's stores are forgotten afterwards, so it may not write a variable that outlives this call.
         self.case = Some(frame.first_variable);
         for (value, way) in fork.ways {
-            // A `match` ends in a way that no value takes.
+            // An exhaustive `match` has an unreachable default arm.
             if way.panics() && way.instructions().len() == 1 {
                 continue;
             }
@@ -224,7 +226,7 @@ impl Trace<'_> {
         Some(Outcome::Returns(Some(result)))
     }
 
-    /// Compares two addresses, which LLVM does not do as it builds an instruction.
+    /// Whether two addresses are equal, if that is known. LLVM's builder does not fold such a comparison.
     fn are_equal(&self, a: Value, b: Value) -> Option<bool> {
         let is_zero = b.constant().or(b.constant_address()) == Some(0);
         let [a, b] = [a, b].map(|value| self.address(value.as_pointer()));
@@ -237,7 +239,7 @@ impl Trace<'_> {
     }
 }
 
-/// Gives the `phi`s of a block the values that they have on the way from another.
+/// Sets the `phi`s of `block` to their values on the edge from `from`.
 fn enter(frame: &mut Frame, from: Block, block: Block) -> Option<()> {
     let phis =
         (block.instructions().into_iter()).take_while(|phi| matches!(phi.opcode(), Opcode::Phi));

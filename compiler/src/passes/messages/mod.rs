@@ -1,19 +1,21 @@
-//! Has the host format the messages of panics, which keeps `core::fmt` and its stack out of a kernel.
+//! Moves the formatting of panic messages to the host, which keeps `core::fmt` and its stack out of a kernel.
 //!
-//! A call that does not return is followed at compile time, through `core`'s helpers, to `panic_fmt`, and from there
-//! through the format string into the `fmt` function of each argument. That gives the message as a list of parts, and
-//! the loads that fetch its values. Those loads, and calls that put the values in the fault record, replace the call.
-//! They all stand in its block, which still ends in `unreachable`.
+//! The pass interprets each call that does not return, at compile time. It follows the call through `core`'s helpers to
+//! `panic_fmt`, and from there through the format string into the `fmt` function of each argument. That yields the
+//! message as a list of parts, and the loads that fetch its values. The call is replaced by those loads, and by calls
+//! that put the values in the fault record. All of these go in the call's own block, which still ends in `unreachable`.
 //!
-//! This is sound because the code that is followed may do nothing but compute, read memory, write its own local
-//! variables, and call those functions of `core::fmt` whose output the parts describe. So it has no effect but the
-//! message, and the same loads in the same place give the same values. If anything else turns up, such as a loop, a
-//! function that is chosen at run time, or a form that another version of `core` has, the call stays as it was and the
-//! device formats the message. No function is changed but at such a call, so `println!` and `write!` are unaffected.
+//! This is sound because the interpreted code may only compute, read memory, write its own local variables, and call
+//! those functions of `core::fmt` whose output the parts describe. So its only effect is the message, and the same
+//! loads in the same place give the same values.
 //!
-//! `trace` holds what is known of memory and the instructions added so far, and `follow` runs functions on that.
-//! `template` reads a format string, `primitives` formats the types that it knows by name, and `builders` stands in for
-//! the methods of `Formatter` that `#[derive(Debug)]` calls.
+//! If anything else turns up, such as a loop, an indirect call, or code from a version of `core` that the pass does not
+//! know, the call is left alone and the device formats the message. Only such calls are changed, so `println!` and
+//! `write!` are unaffected.
+//!
+//! `trace` holds the interpreter's state, and `follow` is the interpreter. `template` reads a format string,
+//! `primitives` handles the types that it knows by name, and `builders` models the methods of `Formatter` that
+//! `#[derive(Debug)]` calls.
 
 mod builders;
 mod follow;
@@ -33,9 +35,10 @@ pub fn is_helper(name: &str) -> bool {
     FUNCTIONS.contains(&name)
 }
 
-/// Takes a module whose variables are in registers, and in which nothing has been inlined.
+/// Run this once variables are in registers, and before anything is inlined.
 pub fn move_to_host(module: &Module) -> Result<()> {
-    // A function that only panics is followed from its callers. It is changed itself only if one still needs it.
+    // Functions that return come first. A function that only panics is interpreted from its callers, and is rewritten
+    // itself only if some caller still needs it.
     for returns in [true, false] {
         for function in module.functions() {
             let blocks = function.blocks();
@@ -57,8 +60,8 @@ pub fn move_to_host(module: &Module) -> Result<()> {
     Ok(())
 }
 
-/// The call that a block ends in, if that does not return. A kernel can have thousands of bounds and overflow checks,
-/// which are not worth following.
+/// The call that ends a block, if it does not return. Bounds and overflow checks are skipped: a kernel can have
+/// thousands, and their panics are already cheap.
 fn final_call(block: Block) -> Option<Value> {
     let instructions = block.panics().then(|| block.instructions())?;
     let call = *instructions.iter().nth_back(1)?;

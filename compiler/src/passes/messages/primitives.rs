@@ -1,5 +1,5 @@
-//! The `fmt` functions of primitive types, and of references, arrays and slices of those. They are known by their
-//! symbols, which name the type and the trait, and are not followed.
+//! Models the `fmt` functions of primitive types, and of references, arrays and slices of those. They are recognised by
+//! their symbols, which name the type and the trait, so their bodies are not interpreted.
 
 use warpsmith_abi::message::{Builder, Count, Field, Part, Scalar, Spec, Style};
 
@@ -8,7 +8,8 @@ use crate::llvm::Value;
 
 /// A longer array is copied from its address. A shorter one may be in registers, so it is sent element by element.
 const MOST_ELEMENTS: usize = 32;
-/// A string that is cut for lack of room still has this many characters, unless the message is full before it.
+/// The largest width with which the host can pad a run-time string. A string that is truncated to fit the record keeps
+/// at least this many characters, unless the message is already full.
 const MOST_WIDTH_OF_STRING: u16 = 256;
 
 /// The `fmt` function of a type and a trait.
@@ -65,7 +66,7 @@ impl Type {
         }
     }
 
-    /// `None` for a type whose references carry a length.
+    /// The type's size, or `None` if it is unsized.
     fn bytes(&self) -> Option<usize> {
         match self {
             Self::Scalar(scalar) => Some(scalar.bytes()),
@@ -94,7 +95,7 @@ fn scalar(name: &str) -> Option<Scalar> {
 }
 
 impl Trace<'_> {
-    /// Stands in for a call of `formatter`.
+    /// Interprets a call of `formatter`.
     pub fn primitive(
         &mut self,
         Formatter(ty, style): &Formatter,
@@ -168,7 +169,8 @@ impl Trace<'_> {
                 if let Some(text) = self.constant_text(start, len) {
                     return self.write(Part::ConstantStr(style, text));
                 }
-                // A greater width needs the length of more than is sent, and a precision wastes the room of later runs.
+                // A greater width depends on more of the string than is sent. With a precision, the unused characters
+                // would take room from later strings and slices.
                 let is_narrow = matches!(width, None | Some(Count::Fixed(..=MOST_WIDTH_OF_STRING)));
                 (is_narrow && precision.is_none()).then_some(())?;
                 let word = self.send_run(start, len, 1)?;
@@ -197,14 +199,14 @@ impl Trace<'_> {
                 self.send_scalars(scalar, self.address(start), len)?,
                 len as u16,
             ),
-            // The room for runs would not hold as many wider elements as a message can show.
+            // The record's room for strings and slices could not hold as many 128-bit elements as a message can show.
             _ if scalar.words() != 1 => return None,
             _ => Part::Slice(scalar, self.send_run(start, len, scalar.bytes())?),
         };
         self.write(part)
     }
 
-    /// Gives the number of the first word.
+    /// Sends `count` scalars to the host, and returns the number of their first word.
     fn send_scalars(&mut self, scalar: Scalar, start: Address, count: usize) -> Option<u16> {
         let (first, bytes) = (self.next_word(), scalar.bytes().min(8));
         for i in 0..count * scalar.words() {

@@ -1,11 +1,11 @@
-//! Reads a `fmt::Arguments`, in the form that `core/src/fmt/mod.rs` describes.
+//! Reads a `fmt::Arguments`, in the encoding that `core/src/fmt/mod.rs` describes.
 //!
-//! It is two pointers. If the second is odd, the first is a string, and the second holds its length. Otherwise the first
-//! is the template, and the second an array that has, for each argument, its address and its `fmt` function. A width or
-//! a precision that is given at run time is an argument too, with a null address and then a `u16`.
+//! It is two pointers. If the second is odd, the first is a string, and the second holds its length. Otherwise the
+//! first is the template, and the second is an array with the address and the `fmt` function of each argument. A width
+//! or a precision that is given at run time is an argument too, with a null address and then a `u16`.
 //!
-//! That form is private to `core`. A byte or a flag that it does not have today fails here, and the tests hold each
-//! option against the host's text.
+//! The encoding is private to `core`, and may change. So an unknown byte or flag makes this module give up, and the
+//! tests compare each format option with the host's output.
 
 use std::mem;
 
@@ -47,7 +47,7 @@ impl Trace<'_> {
             return self.write(Part::Text(self.constant_text(template, len)?));
         }
         let values = self.address(values);
-        // Any other pointer might be a length that is known only at run time.
+        // Any other pointer might really be a string's length that is known only at run time.
         let is_array = values.base.is_global() || matches!(values.base.opcode(), Opcode::Alloca);
         let template = self
             .constant_bytes(self.address(template))

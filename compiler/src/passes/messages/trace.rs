@@ -1,8 +1,8 @@
-//! The state of following one call: what is known of memory, and the instructions that have been added before it.
+//! The interpreter's state for one panic: what is known about memory, and the instructions added before the call.
 //!
-//! A value of a function that is followed is stood for by a value of the calling function. A local variable of such a
-//! function gets an `alloca` that only names it. What is stored there is remembered and never written, so the call is
-//! replaced only if no instruction needs that address in the end.
+//! Each value of an interpreted function is represented by a value of the function that panics. A local variable of an
+//! interpreted function gets an `alloca` that serves only as its name. Stores to it are remembered here and never
+//! emitted, so the call can be replaced only if no remaining instruction needs that address.
 
 use std::collections::HashSet;
 
@@ -11,7 +11,7 @@ use warpsmith_abi::message::{self, BEGIN, END, PARTS_BYTES, Part, RUN, Spec, WOR
 use super::builders::OpenGroup;
 use crate::llvm::{Module, Opcode, Value};
 
-/// The most instructions that are followed for one call. It ends loops and recursion.
+/// The most instructions to interpret for one panic. This limit is what ends loops and recursion.
 const MOST_STEPS: usize = 5000;
 
 /// A pointer, and a constant offset from it.
@@ -51,15 +51,15 @@ impl Extent {
 
 pub struct Trace<'a> {
     pub module: &'a Module<'a>,
-    /// The call that is followed.
+    /// The call that is being interpreted.
     pub site: Value,
     /// The writes to local variables, the latest last, each with its value if that is known.
     pub stores: Vec<(Extent, Option<Value>)>,
     /// The variables of the functions that were followed.
     pub variables: Vec<Value>,
-    /// Within a case of a choice, the first of those that may be written.
+    /// Inside an arm of a run-time branch: the index of the first of `variables` that may be written.
     pub case: Option<usize>,
-    /// What can be read whichever case holds.
+    /// The memory that is safe to read whichever arm is taken.
     pub readable: Vec<Extent>,
     /// What stands for the `Formatter`, once the message has begun.
     pub formatter: Option<Value>,
@@ -69,7 +69,7 @@ pub struct Trace<'a> {
     pub parts: Vec<Part>,
     /// The builder that is taking fields.
     pub group: Option<OpenGroup>,
-    /// What `BEGIN` gave.
+    /// The result of the call of `BEGIN`.
     record: Option<Value>,
     location: Option<Value>,
     words: usize,
@@ -138,7 +138,7 @@ impl<'a> Trace<'a> {
         *self.variables.push_mut(self.module.add_variable(self.site))
     }
 
-    /// Only a variable of a function that is followed can be written.
+    /// Remembers a store. Fails unless it is to a local variable of an interpreted function.
     pub fn store(&mut self, address: Address, value: Value) -> Option<()> {
         let writable = &self.variables[self.case.unwrap_or(0)..];
         (writable.contains(&address.base) && self.formatter != Some(address.base)).then(|| {
@@ -165,7 +165,7 @@ impl<'a> Trace<'a> {
         if let Some(value) = self.load_constant(wanted) {
             return self.convert(value, like);
         }
-        // The load will be made whichever case holds, and a pointer in another variant may be junk.
+        // The load will run whichever arm is taken, and a pointer in another variant of an enum may be invalid.
         let is_readable = || self.readable.iter().any(|known| known.contains(wanted));
         (self.case.is_none() || is_readable())
             .then(|| module.load(self.site, self.pointer(address), like, align))
@@ -220,7 +220,7 @@ impl<'a> Trace<'a> {
         })
     }
 
-    /// What a load of the type of `like` gives, where `value` of the same size was stored.
+    /// The result of loading the type of `like` from where `value`, of the same size, was stored.
     fn convert(&self, value: Value, like: Value) -> Option<Value> {
         let bits = |value: Value| {
             let of_pointer = (value.is_pointer() && value.is_generic()).then_some(64);
@@ -249,14 +249,14 @@ impl<'a> Trace<'a> {
 
     /// Sends an integer of up to 64 bits to the host, and gives the number of its word.
     pub fn send_word(&mut self, value: Value) -> Option<u16> {
-        // The fields of a variant that does not hold may be undefined.
+        // The fields of an enum's inactive variant may be undefined.
         self.send(WORD, &[self.module.before(self.site).freeze(value)])
     }
 
     /// Sends `count` elements from `start`, and gives the number of the word that says where they are.
     pub fn send_run(&mut self, start: Value, count: Value, element_bytes: usize) -> Option<u16> {
         let size = self.module.integer(64, element_bytes as u64);
-        // It would be read, and take room, whichever case holds.
+        // Not inside an arm: the elements would be read, and take room, whichever arm is taken.
         self.case.is_none().then_some(())?;
         self.send(RUN, &[start, count, size])
     }
@@ -301,7 +301,7 @@ pub fn is_hint(instruction: Value) -> bool {
     callee.is_some_and(|name| hints.iter().any(|hint| name.starts_with(hint)))
 }
 
-/// The stores to local variables on the one way to `site`, back to where anything else might write memory.
+/// The stores to local variables on the only path to `site`, going back until anything else might write memory.
 fn stores_before(module: &Module, site: Value) -> Vec<(Extent, Option<Value>)> {
     /// Each `{:width$}` has a check, and so ends a block.
     const MOST_BLOCKS: usize = 16;

@@ -1,4 +1,7 @@
-//! The unknowns of the polynomials: what each stands for, and what is true of it wherever it has a value.
+//! Atoms, the unknowns of the polynomials: what each stands for, and what is true of it wherever it has a value.
+//!
+//! Each atom has a *rank*, which says when its value becomes known: in the launcher, at the start of a thread, or in
+//! some block. The *latest* atom of a polynomial is the one with the highest rank.
 
 use std::collections::HashMap;
 use std::ops::Index;
@@ -17,9 +20,10 @@ const INFINITE: i128 = 1 << 120;
 /// The most that a size may be. It is a little below 2^31, so that a size plus a small constant still fits an `i32`.
 pub const LARGEST_SIZE: i128 = (1 << 31) - (1 << 16);
 
-/// The rank of what the launcher knows.
+/// The rank of the values that the launcher knows.
 pub const KNOWN: usize = 0;
-/// The rank of all else that is fixed when a thread starts. What a block computes has this plus one plus its place.
+/// The rank of the other values that are fixed when a thread starts. A value that a block computes has this rank, plus
+/// one, plus the block's index in reverse postorder.
 pub const AT_START: usize = 1;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -36,19 +40,20 @@ pub enum Definition {
     Thread(usize),
     Block(usize),
     Binary(Operator, Polynomial, Polynomial),
-    /// The number from `least` up that has these low bits of a polynomial.
+    /// A polynomial wrapped to `bits` bits, as a number that is at least `least`.
     Wrapped {
         of: Polynomial,
         bits: u32,
         least: i128,
     },
-    /// Any number. A search for what makes it an upper bound finds such a bound.
+    /// An unconstrained number. To find an upper bound on a value, the prover asks what would make this at least that
+    /// value.
     Limit,
-    /// How often the loop with this header has gone round.
+    /// The number of completed iterations of the loop with this header.
     Passes(Block),
-    /// The elements that this choice of addresses adds to what they have in common.
+    /// For a `phi` or `select` of addresses: the offset, in elements, from the part that all its choices share.
     Elements(Value),
-    /// A number that has the bits of this value.
+    /// A value about which nothing is known but its bits.
     Opaque(Value),
 }
 
@@ -71,12 +76,12 @@ pub struct Case {
 pub struct Unknown {
     pub definition: Definition,
     pub interval: Interval,
-    /// No atom is defined by one of a greater rank.
+    /// When the value becomes known. An atom's definition never uses an atom of a higher rank.
     pub rank: usize,
     pub facts: Facts,
-    /// If there are any, one of them applies.
+    /// If this is not empty, the atom has the value of one of these cases.
     pub cases: Vec<Case>,
-    /// Values of the IR that have its low bits, given what their forms need.
+    /// The IR values that equal this atom in their low bits, given the needs of their forms.
     pub values: Vec<Value>,
 }
 
@@ -124,7 +129,7 @@ impl Atoms {
             })
     }
 
-    /// The atom of a polynomial that no other of its atoms is defined by.
+    /// The polynomial's atom with the highest rank. None of its other atoms is defined in terms of that one.
     pub fn latest(&self, polynomial: &Polynomial) -> Option<Atom> {
         let mut latest = (0, 0);
         for atom in polynomial.atoms() {
@@ -226,10 +231,10 @@ impl Atoms {
         it
     }
 
-    /// The number from `least` up that has these low bits of `of`.
+    /// The atom for `of` wrapped to `bits` bits, as a number that is at least `least`.
     pub fn wrapped(&mut self, of: &Polynomial, bits: u32, least: i128) -> Atom {
         let (period, [low, high]) = (1 << bits, self.interval(of));
-        // The launcher's numbers are `i64`s.
+        // The launcher computes in `i64`, so it cannot evaluate a wrap of more than 32 bits.
         let rank = self.rank(of).max(if bits > 32 { AT_START } else { KNOWN });
         let definition = Definition::Wrapped {
             of: of.clone(),

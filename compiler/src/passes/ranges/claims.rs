@@ -1,4 +1,4 @@
-//! What a proof takes for granted, and someone must therefore check.
+//! Claims: the assumptions that a proof makes, which the launcher or the kernel must then check.
 
 use std::collections::HashMap;
 use std::ops::Index;
@@ -11,15 +11,15 @@ pub enum Claim {
     Size(Atom),
     /// This polynomial of what the launcher knows is at least 0.
     Holds(Polynomial),
-    /// The same, but the kernel checks it, before a loop.
+    /// This polynomial is at least 0, and the kernel tests that before a loop.
     Tested(Polynomial),
-    /// All of one of these hold.
+    /// At least one of these sets of claims holds.
     Any(Vec<Needs>),
     /// All of these hold.
     All(Needs),
 }
 
-/// The numbers of some claims, in order.
+/// A set of claims, as a sorted list of their numbers.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Needs(Vec<usize>);
 
@@ -70,7 +70,7 @@ impl Claims {
         Needs(vec![*number])
     }
 
-    /// What needs all of one of `choices`. What they have in common is needed outright.
+    /// The needs that are met if any one of `choices` is. Claims that all the choices share are factored out.
     pub fn any(&mut self, mut choices: Vec<Needs>) -> Option<Needs> {
         let is_common = |claim: &usize| choices.iter().all(|choice| choice.0.contains(claim));
         let common = Needs(choices.first()?.iter().filter(is_common).collect());
@@ -94,7 +94,7 @@ impl Claims {
         }
     }
 
-    /// A claim that stands for what a proof by induction will turn out to need.
+    /// An empty claim, to be filled later with the needs of a proof by induction.
     pub fn placeholder(&mut self) -> Needs {
         self.all.push(Claim::All(Needs::default()));
         Needs(vec![self.all.len() - 1])

@@ -1,4 +1,4 @@
-//! Conditions of the IR: the facts that follow from one, and what it takes to be sure of one.
+//! Boolean values in the IR: the facts that follow from one, and how to prove one.
 
 use std::rc::Rc;
 
@@ -13,7 +13,7 @@ use super::polynomial::Polynomial;
 use super::proof::Aim;
 use crate::llvm::{Binary, Integer, Value};
 
-/// What a value of one bit says by being true, or by being false.
+/// What it means for an `i1` value to have a given truth.
 pub enum Condition {
     Constant(bool),
     /// Another value is true, or false.
@@ -38,7 +38,7 @@ pub struct Less {
 }
 
 impl Less {
-    /// Two comparisons that together say the same. LLVM merges such pairs.
+    /// Splits a comparison such as `a < min(b, c)` into the two that LLVM merged to make it.
     fn halves(self) -> Option<[Self; 2]> {
         let of_call = |value: Value, name: &str| {
             let is_it = matches!(value.origin()?, Integer::Call(called) if called.starts_with(&format!("llvm.{}{name}.", if self.is_signed { 's' } else { 'u' })));
@@ -139,13 +139,13 @@ impl Condition {
 }
 
 impl Ranges<'_> {
-    /// What follows if `value` is `truth`, where `known` holds.
+    /// The facts that follow if `value` is `truth`, given the facts `known`.
     pub(super) fn facts_of(&mut self, value: Value, truth: bool, known: &[Rc<Fact>]) -> Facts {
         self.facts_from(Condition::parts(value, truth), known)
     }
 
     pub(super) fn facts_from(&mut self, mut parts: Vec<Condition>, known: &[Rc<Fact>]) -> Facts {
-        // That two numbers differ says something only once it is known which is the greater.
+        // `a != b` gives a fact only once it is known which is the greater, so those parts go last.
         parts.sort_by_key(|part| matches!(part, Condition::Unequal(..)));
         let mut all = known.to_vec();
         for part in parts {
@@ -248,7 +248,7 @@ impl Ranges<'_> {
         vec![gap(&self.reading(a, is_signed, known), &high)]
     }
 
-    /// What a bound on a quotient says of its dividend.
+    /// Turns a bound on a quotient into a bound on its dividend.
     fn without_quotient(&self, fact: &Fact) -> Option<Rc<Fact>> {
         let atom = fact.latest?;
         let Definition::Binary(Operator::Divide, a, b) = &self.atoms[atom].definition else {
@@ -271,7 +271,7 @@ impl Ranges<'_> {
         x.with(&y, &x.polynomial - &y.polynomial)
     }
 
-    /// The limits of the type of a checked operation, and what its result would be without them.
+    /// The range of a checked operation's type, and the operation's exact result without wrapping.
     fn unlimited(
         &mut self,
         operation: &str,
@@ -285,7 +285,7 @@ impl Ranges<'_> {
         Some((limits(call.operand(0).bits()?, is_signed), result))
     }
 
-    /// What it takes to be sure that `value` is `truth`, where `known` holds.
+    /// Proves that `value` is `truth`, given the facts `known`, and returns the claims that the proof needs.
     pub fn ensure(
         &mut self,
         value: Value,
@@ -334,7 +334,7 @@ impl Ranges<'_> {
                 )
             }
             Condition::Unequal(a, b) => {
-                // A difference that is neither 0 nor as much as a whole turn has some bit set.
+                // The two values differ if their exact difference is not 0 and is less than the modulus of their type.
                 let (gap, most) = (self.difference(a, b), limits(a.bits()?, false)[1]);
                 let mut above = |gap: Polynomial| {
                     Some(self.prove(&gap + -1, known, aim)?.and(&self.prove(
@@ -357,7 +357,7 @@ impl Ranges<'_> {
                         .and(&self.within(&result.polynomial, range, known, aim)?),
                 )
             }
-            // LLVM may have moved a comparison into the ways to a `phi`.
+            // LLVM may have moved a comparison into the predecessors of a `phi`.
             Condition::Unknown => {
                 let mut needs = Needs::default();
                 for (choice, known) in self.ways_into(value)? {
@@ -380,7 +380,7 @@ impl Ranges<'_> {
         aim: Aim,
     ) -> Option<Needs> {
         let (bits, high) = (a.bits()?, self.reading(b, is_signed, known));
-        // A number that is between the type's least and `b`, and has the bits of `a`, is `a`.
+        // If the form of `a` lies between the type's minimum and `b`, it has not wrapped, and so it equals `a`.
         let between = |ranges: &mut Self, low: &Form, high: &Form| {
             let above = ranges.prove(&low.polynomial + -limits(bits, is_signed)[0], known, aim)?;
             let below =
@@ -389,7 +389,7 @@ impl Ranges<'_> {
         };
         let (low, mut unwrapped) = (self.form(a), self.form(b));
         let mut needs = between(self, &low, &high);
-        // Likewise, one that is between `a` and the type's greatest, and has the bits of `b`, is `b`.
+        // Likewise, if the form of `b` lies between `a` and the type's maximum, it equals `b`.
         if needs.is_none() && unwrapped.polynomial != high.polynomial {
             let room = &-&unwrapped.polynomial + limits(bits, is_signed)[1];
             needs = self.prove(room, known, Aim::Fits).and_then(|fits| {

@@ -1,10 +1,12 @@
 //! Turns a value of the IR into a polynomial.
 //!
-//! A value has a width and wraps, and a polynomial does not. So a value's *form* only has the same low bits, which is
-//! all that a sum or a product needs. Its *reading* is the very number, signed or unsigned: the form, where that can
-//! be shown not to wrap, and otherwise an atom. No flag of LLVM's is believed but `disjoint`.
+//! A value has a width and wraps around, and a polynomial does not. So there are two polynomials for a value. Its
+//! *form* only agrees with it in the low bits, which is all that a sum or a product needs. Its *reading* is the exact
+//! number, signed or unsigned. The reading is the form if the form can be shown not to wrap, and a new atom otherwise.
+//! LLVM's flags, such as `nsw`, are not trusted, except for `disjoint`.
 //!
-//! Each operation has its own arm, here or in `operations`. Any other gives an atom of which only the type is known.
+//! Each operation that is understood has its own arm, here or in `operations`. Any other gives an atom of which only
+//! the type is known.
 
 use std::rc::Rc;
 
@@ -16,7 +18,7 @@ use super::polynomial::{Atom, Polynomial};
 use super::proof::Aim;
 use crate::llvm::{Integer, Opcode, Value};
 
-/// A polynomial, and what it takes for that to stand for a value.
+/// A polynomial that stands for a value, and the claims needed for that to be true.
 #[derive(Clone, Default)]
 pub struct Form {
     pub polynomial: Polynomial,
@@ -48,7 +50,7 @@ pub fn limits(bits: u32, is_signed: bool) -> [i128; 2] {
 }
 
 impl Ranges<'_> {
-    /// Takes a value that has [`Value::bits`].
+    /// The form of `value`, which must have [`Value::bits`].
     pub fn form(&mut self, value: Value) -> Form {
         if let Some(known) = self.forms.get(&value) {
             return known.clone();
@@ -74,7 +76,7 @@ impl Ranges<'_> {
         form
     }
 
-    /// The number that `value` is, where `known` holds.
+    /// The exact number that `value` is, given the facts `known`.
     pub fn reading(&mut self, value: Value, is_signed: bool, known: &[Rc<Fact>]) -> Form {
         self.reading_for(Aim::Exact, value, is_signed, known)
     }
@@ -99,7 +101,7 @@ impl Ranges<'_> {
                 needs,
             };
         }
-        // Arithmetic on bytes is often meant to wrap.
+        // Arithmetic in under 32 bits is often meant to wrap, so do not ask the launcher to rule that out.
         if let Some(more) = self.within(
             &polynomial,
             range,
@@ -225,7 +227,7 @@ impl Ranges<'_> {
         }
     }
 
-    /// The choices of a `phi` that is not at the start of a loop, each with what holds on its way.
+    /// The incoming values of a `phi` that is not in a loop's header, each with the facts that hold on its edge.
     pub(super) fn ways_into(&self, phi: Value) -> Option<Vec<(Value, Facts)>> {
         const MOST_CHOICES: usize = 4;
         let choices = phi.choices();
@@ -247,7 +249,7 @@ impl Ranges<'_> {
                 facts,
             });
         }
-        // Addresses in one buffer keep its start and the size of its elements.
+        // For a choice among addresses in one buffer, factor out the buffer's start and the size of its elements.
         let is_common = |term: &&_| {
             value.is_pointer() && cases.iter().all(|case| case.value.terms().contains(term))
         };

@@ -1,4 +1,4 @@
-//! Operations that reach the IR as several instructions.
+//! Recognises operations that reach the IR as several instructions, such as `div_ceil`.
 
 use crate::llvm::{Binary, Integer, Opcode, Value};
 

@@ -1,9 +1,11 @@
-//! The variables of a loop.
+//! Finds forms and bounds for the variables of a loop.
 //!
-//! One that changes by the same amount in each pass is its first value plus a multiple of the number of passes.
-//! That is true of its low bits, whatever wraps. Bounds are *guessed* from the loop's exits, and shown for the first
-//! pass. The body is analysed as though they held, and they are then shown for the next pass. If that fails, the
-//! whole analysis starts again without the guess.
+//! A variable that changes by the same amount in each iteration equals its first value plus a multiple of the iteration
+//! number. That is true of its low bits even if it wraps.
+//!
+//! Bounds are proved by induction. They are *guessed* from the loop's exit tests, and proved for the first iteration.
+//! The body is then analysed on the assumption that they hold, and finally they are proved for the next iteration. If
+//! that last step fails, the whole analysis starts again without the wrong guess, so no result rests on one.
 
 use std::rc::Rc;
 
@@ -16,21 +18,21 @@ use super::polynomial::{Atom, Polynomial};
 use super::proof::Aim;
 use crate::llvm::{Binary, Block, Integer, Value};
 
-/// A loop with one way in and one way round.
+/// A loop with one entry edge and one back edge.
 #[derive(Clone)]
 pub struct Loop {
     pub header: Block,
-    /// The block that enters it, and goes nowhere else.
+    /// The preheader: the block that enters the loop, and has no other successor.
     pub before: Block,
     pub latch: Block,
     /// In reverse postorder.
     pub blocks: Vec<Block>,
-    /// The blocks with a way out that is no panic.
+    /// The blocks that can leave the loop other than by a panic.
     pub exits: Vec<Block>,
     pub is_innermost: bool,
 }
 
-/// A loop's header, and the number of one of the bounds that it suggests.
+/// Identifies a guess: a loop's header, and the guess's number within that loop.
 pub(super) type Source = (Block, usize);
 
 pub(super) struct Guess {
@@ -51,8 +53,9 @@ impl Ranges<'_> {
         inner.is_some()
     }
 
-    /// Bounds on [`passes`](Self::passes) that all hold just if a pass does not leave the loop at `exit`, and what that
-    /// takes. Each is a number that is fixed before the loop, less the passes times a step that is not negative.
+    /// Polynomials in [`passes`](Self::passes) that are all non-negative exactly when an iteration does not leave the
+    /// loop at `exit`, and the claims needed. Each is a loop-invariant number, minus the iteration number times a
+    /// non-negative step.
     pub fn bounds_at(&mut self, each: &Loop, exit: Block) -> Option<(Vec<Polynomial>, Needs)> {
         let (passes, ways) = (self.passes(each), exit.branches()?);
         let stays = each.blocks.contains(&ways[0]);
@@ -75,14 +78,14 @@ impl Ranges<'_> {
         Some((bounds, needs.and(&suffice)))
     }
 
-    /// The atom that counts a loop's passes.
+    /// The atom for a loop's iteration number, which starts at 0.
     pub fn passes(&mut self, each: &Loop) -> Atom {
         let rank = self.rank_in(each.header);
         self.atoms
             .add(Definition::Passes(each.header), [0, 1 << 64], rank)
     }
 
-    /// Gives the loop's variables their forms, and returns the guesses that hold in its first pass.
+    /// Gives the loop's variables their forms, and returns the guesses that hold in its first iteration.
     pub(super) fn enter(&mut self, each: &Loop) -> Vec<Guess> {
         let (passes, known) = (
             self.passes(each),
@@ -143,8 +146,8 @@ impl Ranges<'_> {
             .collect()
     }
 
-    /// A variable that only changes places with another, such as the length of one of two buffers, has the first value
-    /// of one of them.
+    /// The form of a variable that is only ever swapped with another, such as the length of one of two ping-pong
+    /// buffers. It always has the initial value of one of the two.
     fn exchanged(&mut self, each: &Loop, phi: Value) -> Option<Form> {
         let other = phi.choice(each.latch);
         (!phi.is_pointer()
@@ -169,7 +172,7 @@ impl Ranges<'_> {
         Some(a.with(&b, form.polynomial))
     }
 
-    /// The integer variables of a loop that do not change by the same amount in each pass, with their atoms.
+    /// The loop's integer variables that do not change by the same amount in each iteration, with their atoms.
     fn unsteady(&self, each: &Loop) -> Vec<(Atom, Value)> {
         let with_atom = |phi: Value| Some((self.atoms.find(&Definition::Opaque(phi))?, phi));
         each.header
@@ -180,7 +183,7 @@ impl Ranges<'_> {
             .collect()
     }
 
-    /// What `value` adds to `phi`, if that is the same in each pass.
+    /// What `value` adds to `phi`, if that is the same in each iteration.
     fn step(&mut self, each: &Loop, phi: Value, value: Value, depth: usize) -> Option<Form> {
         if value == phi {
             return Some(Form::default());
@@ -218,8 +221,8 @@ impl Ranges<'_> {
         Some(sum)
     }
 
-    /// A polynomial that a side of an exit's test probably is. It computes no form within the loop, since those
-    /// rest on the guesses.
+    /// A guess at the polynomial for one side of an exit test. This must not compute the form of any value in the loop,
+    /// because forms are cached and depend on the guesses.
     fn likely(
         &mut self,
         each: &Loop,
@@ -267,7 +270,7 @@ impl Ranges<'_> {
             Binary::Add => &a.polynomial + &b.polynomial,
             Binary::Sub => &a.polynomial - &b.polynomial,
             Binary::Mul => a.polynomial.times(&b.polynomial)?,
-            // The elements between two addresses.
+            // The distance between two addresses, in elements.
             Binary::LShr if let Some(count @ 0..8) = b.polynomial.as_constant() => {
                 a.polynomial.divide(&(1 << count).into()).0
             }
@@ -276,7 +279,7 @@ impl Ranges<'_> {
         Some(a.with(&b, result))
     }
 
-    /// That the pass before this one passed `test`.
+    /// A guessed bound on the iteration number: the previous iteration passed `test`.
     fn bound_on_passes(
         &mut self,
         each: &Loop,
@@ -320,7 +323,7 @@ impl Ranges<'_> {
         is_bound.then(|| a.with(&b, &(&gap - &step) + -margin))
     }
 
-    /// For an unsteady variable: that it passed an exit's test, and that a halving never raises it.
+    /// Guessed bounds for a variable with no fixed step: it passed an exit test, and a division never makes it larger.
     fn bounds_on(
         &mut self,
         each: &Loop,
@@ -329,7 +332,8 @@ impl Ranges<'_> {
         known: &[Rc<Fact>],
     ) -> Vec<Form> {
         let (unsteady, next) = (self.unsteady(each), phi.choice(each.latch));
-        // What `value` was a pass ago, if it is the same in each pass or becomes a variable.
+        // The value that holds the previous iteration's `value`: itself if it is loop-invariant, or the variable that
+        // it becomes.
         let earlier = |ranges: &Self, value: Value| match ranges.is_in(each, value) {
             true => unsteady
                 .iter()
@@ -372,7 +376,7 @@ impl Ranges<'_> {
         bounds.into_iter().map(gap).collect()
     }
 
-    /// What it takes for `bound` to hold when the header is reached from `from`.
+    /// Proves that `bound` holds when the header is reached from `from`, and returns the claims needed.
     fn holds_on_way(
         &mut self,
         each: &Loop,
@@ -416,7 +420,7 @@ impl Ranges<'_> {
         let fact = self
             .atoms
             .fact(bound.polynomial, bound.needs.and(&base).and(&placeholder));
-        // Kept with the atom, it also holds of the value that the atom has after the loop.
+        // The fact is stored with the atom, so it also applies to the atom's value after the loop.
         self.atoms.get_mut(fact.latest?).facts.push(fact.clone());
         Some(Guess {
             source,
@@ -425,7 +429,7 @@ impl Ranges<'_> {
         })
     }
 
-    /// Whether a guess holds in the next pass.
+    /// The inductive step: whether a guess holds in the next iteration.
     pub(super) fn confirm(&mut self, each: &Loop, guess: &Guess) -> bool {
         let known = self.known_on_way(each.latch, each.header);
         let needs = self.holds_on_way(each, &guess.fact.polynomial, each.latch, &known);

@@ -10,7 +10,8 @@ use super::polynomial::{Atom, Polynomial};
 use crate::llvm::{Binary, Integer, Value};
 
 impl Ranges<'_> {
-    /// A 64-bit field is a size, unless it is a word of a struct that is only ever taken apart.
+    /// The form of an integer parameter, or of a field of one. A 64-bit field is claimed to be a size that fits in 31
+    /// bits, unless it is only ever split up, which shows that it packs smaller fields of a struct.
     pub(super) fn field(&mut self, value: Value, field: Field) -> Form {
         let is_part = |user: &Value| match user.origin() {
             Some(Integer::Resized) => user.bits() < Some(64),
@@ -48,7 +49,8 @@ impl Ranges<'_> {
         }
     }
 
-    /// The limits are those of every GPU, and the launcher holds each launch against them.
+    /// The polynomial for a special register such as `tid.x`. The limits here are those of every GPU, and the launcher
+    /// checks each launch against them.
     pub fn register(&mut self, name: &str) -> Option<Polynomial> {
         let (register, axis) = name.split_once('.')?;
         let axis = ["x", "y", "z"].iter().position(|known| *known == axis)?;
@@ -90,7 +92,7 @@ impl Ranges<'_> {
     }
 }
 
-/// The bytes that `value` is, if that is an integer parameter of the kernel or an element of one.
+/// Where `value` lies among the kernel's parameters, if it is an integer parameter or an element of one.
 pub fn field(value: Value) -> Option<Field> {
     let bytes = value
         .integer_bits()

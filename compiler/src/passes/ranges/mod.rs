@@ -1,18 +1,23 @@
 //! Works out the ranges of a kernel's integers, in terms of what the launcher knows.
 //!
-//! An index such as `y * width + x` has no constant range, but it is below `height * width`. So each value is a
-//! `polynomial` in `atoms`: parameters, the thread's position, the passes of a loop, a quotient, a value from memory.
-//! `forms` makes those polynomials, with `inputs` and `operations`, and `induction` does so for the variables of loops.
-//! Each branch adds facts, by `conditions`, to the blocks that only it leads to. From those, `proof` shows that a
+//! An index such as `y * width + x` has no constant range, so LLVM cannot remove its bounds check. But it is below
+//! `height * width`, and the launcher can compare that with the buffer's length. This analysis finds such symbolic
+//! bounds.
+//!
+//! Each value is represented as a `polynomial` in unknowns, called `atoms`: parameters, the thread's position, a loop's
+//! iteration number, a quotient, a value from memory. `forms` builds those polynomials, with `inputs` and `operations`,
+//! and `induction` does so for loop variables. `conditions` turns each branch into *facts*, polynomials that are known
+//! not to be negative in the blocks that only that branch leads to. From the facts, `proof` shows that another
 //! polynomial is not negative.
 //!
-//! A proof may leave `claims`, such as that a length is at least `height * width`. The result is true only in
-//! launches that meet them, so whoever changes the kernel on the strength of a proof must [`rely`](Ranges::rely) on
-//! its needs, and these become conditions of the entry.
+//! A proof may rest on assumptions, called `claims`, such as that a length is at least `height * width`. The set of
+//! claims that a result rests on is its *needs*. The result is true only in launches that meet those claims. So a pass
+//! that changes the kernel because of a proof must [`rely`](Ranges::rely) on the proof's needs, which then become
+//! conditions of the entry.
 //!
-//! An atom stands for the value that its instruction last gave. A fact about it is used only in blocks that the
-//! fact's branch dominates, where the instruction cannot have run again since. The analysis leaves alone what it
-//! cannot put as a polynomial, and gives up on a goal after a fixed number of steps.
+//! An atom stands for the value that its instruction produced most recently. That is sound because a fact is used only
+//! in blocks that the fact's branch dominates, where the instruction cannot have run again since. The analysis treats
+//! whatever it cannot express as a polynomial as unknown, and gives up on a goal after a fixed number of steps.
 
 mod atoms;
 mod claims;
@@ -42,17 +47,18 @@ use super::flow::{Dominators, Flow};
 use crate::llvm::{Block, Module, Value};
 use induction::Source;
 
-/// The most instructions that leave each atom a number of 16 bits.
+/// The longest kernel that is analysed. The limit keeps each atom's number within 16 bits.
 const MOST_INSTRUCTIONS: usize = 12_000;
 /// The steps that all searches together may take for each instruction.
 const FUEL_PER_INSTRUCTION: usize = 60;
-/// A block keeps this many of the first facts, which are those of the thread's position, and as many of the last.
+/// A block keeps this many of its earliest facts, which bound the thread's position, and this many of its latest.
 const MOST_FACTS: usize = 24;
 
 /// What an analysis may ask of the launcher.
 #[derive(Clone, Copy)]
 pub struct Terms {
-    /// Whether to count on what ordinary launches meet, and not only on sizes that fit 31 bits.
+    /// Whether a proof may assume anything that an ordinary launch meets. Otherwise it assumes only that sizes fit in
+    /// 31 bits.
     pub is_hopeful: bool,
     pub fixed_block: Option<[usize; 3]>,
 }
@@ -64,20 +70,20 @@ pub struct Ranges<'a> {
     pub loops: Vec<Rc<Loop>>,
     pub atoms: Atoms,
     pub claims: Claims,
-    /// The blocks whose check cannot fail, with what that takes.
+    /// The blocks whose check cannot fail, each with the claims that the proof needs.
     pub passed: Vec<(Block, Needs)>,
-    /// What the changes so far take.
+    /// The claims that the changes made so far depend on.
     pub relied_on: Needs,
     /// The values that have a form so far.
     pub formed: Vec<Value>,
     innermost: HashMap<Block, Rc<Loop>>,
     forms: HashMap<Value, Form>,
-    /// What holds in each block, and what each branch adds on its way to one.
+    /// `known` has the facts that hold in each block, and `on_way` the facts that each edge adds.
     known: HashMap<Block, Rc<[Rc<Fact>]>>,
     on_way: HashMap<(Block, Block), Facts>,
     is_hopeful: bool,
     fixed_block: Option<[usize; 3]>,
-    /// The sources of the guesses that an earlier try found wrong.
+    /// The guesses about loops that an earlier attempt found to be wrong.
     refuted: HashSet<Source>,
     may_guess: bool,
     fuel: usize,
@@ -85,7 +91,8 @@ pub struct Ranges<'a> {
 }
 
 impl<'a> Ranges<'a> {
-    /// Analyses a kernel, unless it is very long or never returns. Its checks are tried with the aim `checks`.
+    /// Analyses a kernel, unless it is very long or never returns. If `checks` is given, this also tries to prove that
+    /// each check passes, with that aim.
     pub fn of(
         module: &'a Module<'a>,
         kernel: Value,
@@ -130,7 +137,7 @@ impl<'a> Ranges<'a> {
         })
     }
 
-    /// Returns the sources of the guesses that are wrong.
+    /// Visits every block, and returns the guesses about loops that turned out to be wrong.
     fn walk(&mut self, checks: Option<Aim>) -> Vec<Source> {
         let mut guesses = Vec::new();
         for block in self.flow.blocks.clone() {
@@ -157,7 +164,8 @@ impl<'a> Ranges<'a> {
         guesses.into_iter().map(|(_, guess)| guess.source).collect()
     }
 
-    /// A promise holds for its whole block, unless a call before it may not return.
+    /// Adds the facts from `IS_WITHIN` annotations, by which the device library promises that an index is in a range. A
+    /// promise holds for its whole block, unless a call before it may not return.
     fn believe_promises(&mut self, block: Block, mut known: Facts) {
         let goes_on = |it: &Value| {
             it.callee().is_none() || it.is_pure() || it.declares_scope() || it.calls(IS_WITHIN)
@@ -182,7 +190,8 @@ impl<'a> Ranges<'a> {
         }
     }
 
-    /// Notes what the branch at the end of `block` adds. A check that cannot fail adds nothing.
+    /// Records the facts that the branch at the end of `block` adds to each edge. A check that is proven to pass adds
+    /// none.
     fn leave(&mut self, block: Block, checks: Option<Aim>) {
         let (Some(ways), known) = (
             block.branches().filter(|[yes, no]| yes != no),
@@ -208,7 +217,7 @@ impl<'a> Ranges<'a> {
         }
     }
 
-    /// `needs`, or else that the launch's parameters keep every thread from getting where `known` holds.
+    /// Weakens `needs`: it is also enough that the launch's parameters contradict `known`, so that no thread gets here.
     fn or_not_reached(&mut self, needs: Needs, known: &[Rc<Fact>]) -> Needs {
         let mut choices = vec![needs];
         for fact in known
@@ -261,7 +270,8 @@ impl<'a> Ranges<'a> {
     }
 }
 
-/// In the order of their headers. If the kernel has any other cycle, none is taken for a loop.
+/// The loops, in the order of their headers. If any loop lacks a single entry edge and a single back edge, the result
+/// is empty.
 fn simple_loops(flow: &Flow, dominators: &Dominators) -> Vec<Rc<Loop>> {
     let all = flow.loops();
     let headers: HashSet<_> = all.iter().map(|each| each.header).collect();

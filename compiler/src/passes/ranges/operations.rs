@@ -13,7 +13,7 @@ use super::proof::Aim;
 use crate::llvm::{Binary, Value};
 
 impl Ranges<'_> {
-    /// The result that a call of an intrinsic with an overflow flag would have with no limit on its size.
+    /// The exact result, without wrapping, of a call of an intrinsic such as `llvm.uadd.with.overflow`.
     pub(super) fn checked(
         &mut self,
         operation: &str,
@@ -92,7 +92,7 @@ impl Ranges<'_> {
                 let x = self.form(a);
                 Some(x.with(&x, &-&x.polynomial + -1))
             }
-            // LLVM takes a number from a run of ones in this way.
+            // LLVM writes `ones - x` as `x ^ ones`, where `ones` is a mask of low bits.
             Binary::Xor
                 if let Some(ones) =
                     constant.filter(|&ones| ones > 0 && (ones + 1).count_ones() == 1)
@@ -137,7 +137,7 @@ impl Ranges<'_> {
         );
         (high.count_ones() == 1).then_some(())?;
         let mut x = self.form(value);
-        // Up to there, the form has the value's bits.
+        // The form agrees with the value in all the bits up to the top of the mask.
         match self.within(&x.polynomial, [0, high - 1], known, Aim::Certain) {
             Some(needs) => x.needs.add(&needs),
             None => {
@@ -177,13 +177,15 @@ impl Ranges<'_> {
         )
     }
 
-    /// `known`, and that `divisor` is not 0, which holds at a division. That is why `(i + n - 1) % n` does not wrap.
+    /// `known`, plus the fact that `divisor` is not 0, which holds at any division. That fact shows that
+    /// `(i + n - 1) % n` does not wrap.
     pub fn with_divisor(&mut self, divisor: Value, known: &[Rc<Fact>]) -> Facts {
         let Form { polynomial, needs } = self.reading(divisor, false, known);
         [known, &[self.atoms.fact(&polynomial + -1, needs)]].concat()
     }
 
-    /// A division by 0 has no result, so the divisor is at least 1 wherever this has a value.
+    /// The form of a quotient or a remainder. Division by 0 is undefined, so the divisor is at least 1 wherever this
+    /// has a value.
     fn quotient(
         &mut self,
         operator: Operator,
@@ -192,7 +194,8 @@ impl Ranges<'_> {
         is_signed: bool,
         known: &[Rc<Fact>],
     ) -> Option<Form> {
-        // A remainder is often that of a hash, which is meant to wrap.
+        // The dividend of a remainder is often a hash, which is meant to wrap, so do not ask the launcher to rule that
+        // out.
         let aim = if operator == Operator::Divide || is_signed {
             Aim::Exact
         } else {

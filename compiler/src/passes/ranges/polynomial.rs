@@ -1,4 +1,4 @@
-//! Polynomials with whole coefficients, in unknowns that are numbered.
+//! Polynomials with integer coefficients, in numbered unknowns.
 
 use std::ops::{Add, Neg, Sub};
 
@@ -13,7 +13,7 @@ pub struct Monomial(u128);
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Polynomial(Vec<(Monomial, i128)>);
 
-/// A product with a larger coefficient has no result, so that sums cannot overflow.
+/// A multiplication that would give a larger coefficient fails, so that later additions cannot overflow.
 const LARGEST_COEFFICIENT: u128 = 1 << 100;
 const MOST_TERMS: usize = 32;
 
@@ -162,12 +162,12 @@ impl Polynomial {
         self.atoms().any(|each| each == atom)
     }
 
-    /// It, with `value` in the place of `atom`.
+    /// This polynomial with `value` substituted for `atom`.
     pub fn with(&self, atom: Atom, value: &Self) -> Option<Self> {
         self.with_all(&[(atom, value.clone())])
     }
 
-    /// It, with each of some atoms replaced at once.
+    /// This polynomial with several atoms substituted at once.
     pub fn with_all(&self, values: &[(Atom, Self)]) -> Option<Self> {
         let value = |atom| {
             values
@@ -188,8 +188,8 @@ impl Polynomial {
             })
     }
 
-    /// `(quotient, rest)`, where this is `quotient * divisor + rest`. The quotient takes the terms that a divisor of
-    /// one term goes into.
+    /// `(quotient, rest)`, where this is `quotient * divisor + rest`. If the divisor has a single term, the quotient
+    /// comes from the terms that it divides exactly.
     pub fn divide(&self, divisor: &Self) -> (Self, Self) {
         let [(by, times)] = divisor.0[..] else {
             return if self == divisor {
@@ -222,7 +222,7 @@ impl Polynomial {
         factor
     }
 
-    /// The one with the smallest coefficients that is negative for the same whole numbers.
+    /// Divides out the common factor. The result is negative for exactly the same integer values of the atoms.
     pub fn reduced(self) -> Self {
         match self.common_factor() {
             0 | 1 => self,
@@ -234,10 +234,11 @@ impl Polynomial {
         }
     }
 
-    /// The one with the smallest coefficients whose values have the same low bits.
+    /// Reduces each coefficient modulo 2 to the power `bits`, to the one nearest zero. The value keeps its low `bits`
+    /// bits.
     pub fn modulo(self, bits: u32) -> Self {
         let unused = i128::BITS - bits;
-        // The top bit of an unsigned number is far more common than the least signed number.
+        // Half the modulus stays positive, since that is far more often an unsigned top bit than a signed minimum.
         self.0
             .into_iter()
             .map(|(monomial, c)| (monomial, -(-c << unused >> unused)))

@@ -1,11 +1,12 @@
-//! Proves that a polynomial is at least 0.
+//! Proves that a polynomial, the *goal*, is at least 0.
 //!
-//! The latest atom of the goal is eliminated by subtracting a multiple of a fact about it, or by taking its cases one
-//! by one. Each step leaves a goal that implies the one before. The search ends at a goal whose interval settles it,
-//! or at one that someone else can check, which becomes a [`Claim`].
+//! Each step eliminates the goal's latest atom, either by subtracting a multiple of a fact about that atom, or by going
+//! through its cases one by one. The new goal always implies the old one, which makes the search sound. It ends at a
+//! goal that interval arithmetic settles, or at one that the launcher or a test before a loop can check, which becomes
+//! a [`Claim`].
 //!
-//! A fact is used only where its own latest atom is the goal's. So the proof of a goal never rests on anything that the
-//! kernel computes later than the goal's atoms.
+//! A fact is used only if its latest atom is also the goal's. So a proof never rests on anything that the kernel
+//! computes later than the goal's atoms. `early_loads` depends on that.
 
 use std::rc::Rc;
 
@@ -16,21 +17,21 @@ use super::atoms::{AT_START, Definition, Fact, KNOWN, LARGEST_SIZE};
 use super::claims::{Claim, Needs};
 use super::polynomial::{Atom, Polynomial};
 
-/// What a goal may be left as. This is only about speed: a claim that fails costs a launch its entry, so each aim
-/// takes those that ordinary launches meet.
+/// Which claims a proof may leave. The choice affects only speed: a launch that fails a claim just gets a slower entry.
+/// So each aim allows only claims that ordinary launches meet.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Aim {
-    /// Nothing.
+    /// No claims.
     Certain,
-    /// That a product of sizes fits 31 bits.
+    /// Claims that a product of sizes fits in 31 bits.
     Fits,
-    /// The same, of an offset in memory, which it would take a huge buffer to break.
+    /// Claims that an offset in memory fits in 31 bits, which only a huge buffer would break.
     Address,
-    /// That arithmetic does not wrap.
+    /// Claims that arithmetic does not wrap.
     Exact,
-    /// Whatever the launcher can check.
+    /// Any claim that the launcher can check.
     Check,
-    /// Whatever has a rank below this, and so can be tested before a loop.
+    /// Any claim whose rank is below this, so that the kernel can test it before a loop.
     Before(usize),
 }
 
@@ -40,7 +41,7 @@ const MOST_STEPS_DEEP: usize = 20;
 /// The most alternatives that a claim gets.
 const MOST_WAYS: usize = 3;
 
-/// A goal that is left, if there is one, and what the steps to it need.
+/// One successful path of the search: the goal that remains to be claimed, if any, and what the steps to it need.
 struct Way {
     left: Option<Polynomial>,
     needs: Needs,
@@ -56,7 +57,8 @@ struct Search<'a> {
 }
 
 impl Ranges<'_> {
-    /// What it takes for `goal` to be at least 0 where `known` holds, besides what the goal's own atoms need.
+    /// Proves that `goal` is at least 0, given the facts `known`. Returns the claims that the proof needs, not counting
+    /// the needs of the forms that `goal` was made from.
     pub fn prove(&mut self, goal: Polynomial, known: &[Rc<Fact>], aim: Aim) -> Option<Needs> {
         self.fuel = FUEL.min(self.total_fuel);
         let given = self.fuel;
@@ -138,7 +140,7 @@ impl Ranges<'_> {
         }
     }
 
-    /// Adds a way, unless one that asks no more is known.
+    /// Records a successful path, unless a known one needs a weaker claim.
     fn keep(&self, search: &mut Search, way: Way) {
         let asks_less = |a: &Way, b: &Way| {
             (a.left.as_ref().zip(b.left.as_ref()))
@@ -159,7 +161,8 @@ impl Ranges<'_> {
         mut needs: Needs,
         depth: usize,
     ) {
-        // Such a number is most likely a `u16` from memory, and few tables are as long as that allows.
+        // This is most likely a `u16` from memory. Few tables have 65,536 elements, so a claim for its whole range
+        // would fail.
         if self.atoms[atom].interval == [0, u16::MAX.into()]
             && let (
                 Aim::Check | Aim::Before(_),
@@ -223,7 +226,7 @@ impl Ranges<'_> {
                 needs: needs.and(&more),
             });
         }
-        // All that is known of a value from memory is its type, and few tables are as long as that allows.
+        // A value from memory is bounded only by its type. Few tables are long enough for that, unless it is a byte.
         let [low, high] = self.atoms[atom].interval;
         let is_data = matches!(self.atoms[atom].definition, Definition::Opaque(_))
             && self.atoms[atom].cases.is_empty();
@@ -245,7 +248,7 @@ impl Ranges<'_> {
         }
     }
 
-    /// A bound above a quotient that suits the aim better than its definition does.
+    /// An upper bound on a quotient that suits the aim better than the facts from its definition.
     fn bound_on_quotient(
         &mut self,
         search: &Search,
@@ -287,7 +290,7 @@ impl Ranges<'_> {
         );
         let Way { left, needs } = inner.ways.into_iter().next()?;
         let (times, negated) = left?.split(limit);
-        // The least limit for which that goal holds is at least the dividend.
+        // The smallest limit that satisfies the remaining goal is an upper bound on the dividend.
         let most = self.atoms.binary(
             Operator::Divide,
             &(&(&times - &negated) + -1),
@@ -315,7 +318,8 @@ impl Ranges<'_> {
         }
     }
 
-    /// A goal with one `atom` fewer in each term, which together with `fact` implies `goal`.
+    /// Subtracts a multiple of `fact` to lower the degree of `atom` in `goal`. The result, together with `fact`,
+    /// implies `goal`.
     fn subtract(
         &self,
         goal: &Polynomial,
@@ -336,8 +340,8 @@ impl Ranges<'_> {
         Some(&(&p.times(&(goal + 1))? - &q.times(&fact.polynomial)?) + -1)
     }
 
-    /// Where `fact` bounds `atom` on the side that is of no use, it may still replace an earlier atom by more of
-    /// `atom`. So `t < half` turns a bound on `t + half` into one on `2 * half`.
+    /// Uses a fact that bounds `atom` from the wrong side to eliminate an earlier atom instead. For example, `t < half`
+    /// turns a bound on `t + half` into a bound on `2 * half`.
     fn trade(&self, goal: &Polynomial, fact: &Fact, atom: Atom) -> Option<Polynomial> {
         let factors = |atom| {
             goal.split(atom)
@@ -356,7 +360,7 @@ impl Ranges<'_> {
         Some(goal - &fact.polynomial.times(&times.into())?)
     }
 
-    /// `of_atom` are the facts of this place whose latest atom it is.
+    /// Proves `goal` for each case of `atom`. `of_atom` are the known facts whose latest atom is `atom`.
     fn by_cases(
         &mut self,
         search: &Search,
@@ -382,14 +386,15 @@ impl Ranges<'_> {
         Some(needs)
     }
 
-    /// A claim that implies `goal`, if the aim takes one.
+    /// A claim that implies `goal`, if `aim` allows one that ordinary launches are likely to meet.
     fn as_claim(&self, goal: &Polynomial, aim: Aim, is_uniform: bool) -> Option<Polynomial> {
         /// A larger factor of an index is more likely part of a hash than the size of a record or a tile.
         const LARGEST_FACTOR: i128 = 1 << 12;
-        /// No length is likely to be above a larger constant.
+        /// A claim that a length is above a larger constant than this is unlikely to hold.
         const LARGEST_TABLE: i128 = 1 << 24;
         let (constant, terms) = (goal.constant_term(), goal.variable_terms());
-        /// No size is likely to be below a smaller one, unless the kernel itself asks that.
+        /// A claim that a size is below a smaller constant than this is unlikely to hold, unless the kernel itself
+        /// tests that.
         const SMALLEST_TABLE: i128 = 8;
         let mut signs = terms.iter().map(|&(_, coefficient)| coefficient > 0);
         let is_small = constant >= -LARGEST_TABLE
@@ -410,8 +415,8 @@ impl Ranges<'_> {
             return (aim == Aim::Exact && self.is_hopeful && grows && is_small)
                 .then(|| goal.clone());
         }
-        // Rounded down, and without the terms that only help or that the constant has room for, many such claims are
-        // the same.
+        // Strengthen the claim to a standard form, so that many claims become the same one. Round the constant down,
+        // and drop the terms that are never negative or that the constant has room for.
         let (mut constant, mut taken) = (constant, Polynomial::default());
         for &(monomial, coefficient) in terms {
             let term = Polynomial::term(monomial, coefficient);

@@ -1,14 +1,16 @@
-//! Computes an address as a base, plus a 32-bit index times a size, plus a constant. The GPU does that in one
-//! instruction, and neighbours such as `x[i - 1]` and `x[i + 1]` share it.
+//! Computes an address as a base, plus a 32-bit index times a size, plus a constant.
 //!
-//! The index is made from twins, so it has the right low bits. It is used only if the offset without the constant is
-//! shown to fit.
+//! The GPU does the multiplication and the addition in one instruction, and the constant goes into the load or store
+//! itself. Neighbours such as `x[i - 1]` and `x[i + 1]` then share one address.
+//!
+//! The index is built from `twins`, so its low 32 bits are right. It is used only if the analysis proves that the whole
+//! index, without the constant, fits in 32 bits.
 
 use super::twins::Twins;
 use crate::llvm::{Binary, Integer, Value};
 use crate::passes::ranges::{Aim, Form, Polynomial, limits};
 
-/// The largest constant that an access can hold.
+/// The largest constant offset that a load or store instruction can hold.
 const LARGEST_CONSTANT: u64 = 1 << 23;
 
 /// An address as `base + constant + index * bytes + ..`.
@@ -18,7 +20,7 @@ struct Sum {
     terms: Vec<(Value, u64)>,
 }
 
-/// What is to take the place of `address`.
+/// The replacement for `address`, if it can be narrowed.
 pub fn narrowed(twins: &mut Twins, address: Value) -> Option<Value> {
     let (module, known) = (twins.ranges.module, twins.ranges.known_at(address));
     module.offset(address)?;
@@ -79,7 +81,7 @@ pub fn narrowed(twins: &mut Twins, address: Value) -> Option<Value> {
     ))
 }
 
-/// Whether the offset of `inner` is better added to that of `outer`, which is made from it.
+/// Whether to fold the offset of `inner` into `outer`, an address that is computed from it.
 fn joins(twins: &Twins, inner: Value, outer: Value) -> bool {
     let header = |value: Value| {
         twins

@@ -1,8 +1,9 @@
-//! Tells the backend how the parts of a record are aligned, so that it moves a `[u8; 4]` or a `[f32; 4]` at once.
+//! Raises the alignment of accesses to a struct or an array element, so that a `[u8; 4]` or a `[f32; 4]` moves in one
+//! instruction.
 //!
-//! Rust aligns an array only as its elements. But a whole buffer starts at a multiple of 256 bytes, and the launcher
-//! sees the address. So where an offset is a multiple of more than the access's size, the entry gets the condition
-//! that the buffer is aligned as much.
+//! Rust aligns an array only as strictly as its elements. But a whole buffer starts at a multiple of 256 bytes, and the
+//! launcher sees the actual address. So where an access's offset is always a multiple of more than its size, this pass
+//! raises its alignment, and adds the condition that the buffer is aligned as strictly.
 
 use std::collections::HashMap;
 
@@ -12,11 +13,11 @@ use super::wide::data;
 use crate::llvm::Value;
 use crate::passes::ranges::{Claim, Definition, KNOWN, Needs, Polynomial, Ranges};
 
-/// The widest access.
+/// The widest load or store, in bytes.
 pub const WIDEST: i128 = 16;
 
 pub fn raise(ranges: &mut Ranges, instructions: &[Value]) {
-    // The accesses that differ only in a constant.
+    // Group the accesses whose offsets differ only by a constant. They belong to one record.
     let (mut records, mut order) = (HashMap::<_, Vec<_>>::new(), Vec::new());
     for &access in instructions
         .iter()
@@ -43,7 +44,8 @@ pub fn raise(ranges: &mut Ranges, instructions: &[Value]) {
             continue;
         }
         let aligned = is_aligned(ranges, *buffer, &0.into(), width);
-        // A load of the whole record is then within the buffer, even where the kernel skips a part.
+        // If the buffer's size is a multiple of the record's, loading a whole record is in bounds even if the kernel
+        // skips a field.
         let loaded: usize = parts
             .iter()
             .map(|(access, ..)| ranges.module.size_of_value(data(*access)))
@@ -69,7 +71,7 @@ pub fn lowest_bit(number: i128) -> i128 {
     1 << (number | WIDEST).trailing_zeros()
 }
 
-/// The claim that `offset` bytes into the buffer of a parameter is a multiple of `width`.
+/// The claim that the address `offset` bytes into `buffer` is a multiple of `width`.
 pub fn is_aligned(ranges: &mut Ranges, buffer: Value, offset: &Polynomial, width: i128) -> Needs {
     let address = &low_byte(ranges, buffer) + offset;
     let excess = ranges
@@ -78,10 +80,10 @@ pub fn is_aligned(ranges: &mut Ranges, buffer: Value, offset: &Polynomial, width
     ranges.claims.need(Claim::Holds(-&excess))
 }
 
-/// A number that the launcher knows, and that is 0 only if `offset` bytes into the buffer is a multiple of [`WIDEST`]
-/// in every thread. There is none if that cannot be.
+/// A number that the launcher can compute, which is 0 only if the address `offset` bytes into `buffer` is a multiple of
+/// [`WIDEST`] in every thread. `None` if the address can never be so aligned.
 pub fn excess(ranges: &mut Ranges, buffer: Value, offset: &Polynomial) -> Option<Polynomial> {
-    // For each product of atoms that vary, the factor of it that the launcher knows.
+    // Each product of atoms that vary, with its coefficient in terms of what the launcher knows.
     let mut factors = vec![(Polynomial::from(1), low_byte(ranges, buffer))];
     for &(monomial, coefficient) in offset.clone().modulo(WIDEST.ilog2()).terms() {
         let (mut varying, mut known) = (Polynomial::from(1), Polynomial::from(coefficient));

@@ -1,8 +1,8 @@
-//! Finds the kernels that cannot tell which thread has which index.
+//! Finds the kernels that cannot observe which thread handles which index.
 //!
-//! Such a kernel is one walk, whose passes know nothing of the thread or of each other. It has the same result on
-//! any grid, so the launcher may give it a thread for each index whatever the user asked for. That keeps a launch with
-//! few threads, or with blocks of two dimensions, from getting slower code.
+//! Such a kernel is a single grid-stride loop, whose iterations depend neither on the thread nor on each other. It
+//! gives the same result on any grid, so the launcher may use one thread for each index whatever grid the user asked
+//! for. A launch with few threads, or with two-dimensional blocks, can then still use the specialised entry.
 
 use std::collections::HashMap;
 
@@ -13,7 +13,7 @@ use crate::llvm::{Binary, Block, Value};
 use crate::passes::ranges::idioms::operands_of;
 use crate::passes::ranges::{Condition, Form, KNOWN, Less, Loop, Needs, Polynomial, Ranges};
 
-/// Takes the general entry. Returns the end of its walk, if it is such a kernel.
+/// If the general entry `kernel` is such a kernel, the number of indices that its loop covers.
 pub fn indices(ranges: &mut Ranges, kernel: Value) -> Option<Form> {
     let [promise] = kernel.calls_in(IS_WITHIN)[..] else {
         return None;
@@ -41,7 +41,8 @@ pub fn indices(ranges: &mut Ranges, kernel: Value) -> Option<Form> {
     };
     instructions.iter().all(is_allowed).then_some(())?;
 
-    // The walk starts at the thread's number, steps by the number of threads, and is entered and left only at its end.
+    // The loop must start at the thread's number, step by the number of threads, and run only while the index is below
+    // its end.
     let (first, next) = (index.choice(walk.before), index.choice(walk.latch));
     let (number, threads) = number_and_threads(ranges)?;
     let step = operands_of(next, Binary::Add)
@@ -70,7 +71,7 @@ pub fn indices(ranges: &mut Ranges, kernel: Value) -> Option<Form> {
         && goes_on_below_end(walk.latch, walk.header, next))
     .then_some(())?;
 
-    // Nothing else depends on the thread or on the launch's shape, and nothing after the walk can fail.
+    // Nothing else may depend on the thread or on the launch's shape, and nothing after the loop may panic.
     let registers: Vec<_> = instructions
         .iter()
         .copied()
@@ -110,8 +111,8 @@ fn number_and_threads(ranges: &mut Ranges) -> Option<(Polynomial, Polynomial)> {
     Some((number, threads))
 }
 
-/// Whether no pass touches what another writes. The type of an `Out` says so; of other buffers, each pass must keep to
-/// the record with its index.
+/// Whether no iteration touches what another one writes. For an `Out`, its type guarantees that. In any other buffer,
+/// each iteration must keep to the element with its own index.
 fn are_independent(ranges: &mut Ranges, walk: &Loop, instructions: &[Value], index: Value) -> bool {
     let (mut records, index) = (HashMap::new(), ranges.form(index));
     instructions

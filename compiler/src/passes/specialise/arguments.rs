@@ -1,7 +1,7 @@
-//! Numbers that the launcher works out once, where every thread would.
+//! Has the launcher compute, once, the numbers that every thread would otherwise compute for itself.
 //!
-//! Each becomes one more parameter of the entry, and an instruction takes a parameter as an operand for nothing.
-//! Until the entry is finished, each is a call that stands for it.
+//! Each such number becomes an extra parameter of the entry, and a GPU instruction can take a parameter as an operand
+//! at no cost. Until the entry is finished, a call of a placeholder function stands for each one.
 
 use std::collections::HashSet;
 
@@ -20,14 +20,14 @@ pub struct Arguments {
     most: usize,
 }
 
-/// What a change to an entry needs in order to ask for an argument.
+/// What a transformation needs in order to ask the launcher for an extra argument.
 pub struct Launcher<'a> {
     pub quantities: &'a mut Quantities,
     pub arguments: &'a mut Arguments,
 }
 
 impl Launcher<'_> {
-    /// The low 32 bits of a polynomial of an analysis.
+    /// An argument that holds the low 32 bits of a polynomial from `ranges`.
     pub fn argument(
         &mut self,
         ranges: &Ranges,
@@ -51,7 +51,7 @@ impl Arguments {
         }
     }
 
-    /// The low 32 bits of a polynomial of [`Quantities`], if there is room for it.
+    /// An argument that holds the low 32 bits of a polynomial in [`Quantities`], if there is room for another.
     pub fn get(
         &mut self,
         module: &Module,
@@ -127,7 +127,7 @@ impl Arguments {
         }
     }
 
-    /// Gives the kernel a parameter for each that it still uses, and returns those.
+    /// Adds a parameter for each argument that the kernel still uses, and returns their polynomials.
     pub fn finish(self, module: &Module, kernel: Value) -> Vec<condition::Polynomial> {
         let calls = kernel.calls_in(PLACEHOLDER);
         let index = |call: &Value| {
@@ -147,7 +147,7 @@ impl Arguments {
     }
 }
 
-/// Whether the launcher's arithmetic cannot overflow in any of its atoms.
+/// Whether the launcher can evaluate each of the polynomial's atoms without overflow.
 fn is_safe(atoms: &Atoms, polynomial: &Polynomial) -> bool {
     let is_small = |operand: &Polynomial| {
         atoms

@@ -1,7 +1,8 @@
-//! Finds the axes that a kernel is probably launched without.
+//! Finds the axes of the grid that a kernel is unlikely to be launched with.
 //!
-//! `thread::index()` is right for a launch of any shape, and takes a dozen instructions for that. A kernel that has no
-//! other use for a position along y or z is nearly always launched with one thread or block along it.
+//! `thread::index()` is correct for a launch of any shape, and takes a dozen instructions for that. A kernel that has
+//! no other use for its position along y or z is nearly always launched with an extent of 1 along that axis. So the
+//! specialised entry assumes that, and the launcher checks it.
 
 use warpsmith_abi::annotations::FLATTENED;
 use warpsmith_abi::condition::Quantity;
@@ -10,12 +11,12 @@ use super::launcher::{Conditions, Quantities};
 use crate::llvm::{Module, Value};
 use crate::passes::symbols::entry;
 
-/// The names of the registers with the position and the extent along an axis, and that extent as the launcher has it.
+/// The intrinsics that read the position and the extent along an axis, and that extent as a quantity for the launcher.
 pub struct Axis(String, String, Quantity);
 
 const REGISTER: &str = "llvm.nvvm.read.ptx.sreg.";
 
-/// Takes the module once calls are inlined and unused values are gone, and leaves none of the annotation in it.
+/// The unused axes. This also removes the `FLATTENED` annotations. Run it after inlining, once dead values are gone.
 pub fn unused(module: &Module) -> Vec<Axis> {
     let axes = [("y", 1), ("z", 2)].into_iter().flat_map(|(name, axis)| {
         [
@@ -45,7 +46,7 @@ pub fn unused(module: &Module) -> Vec<Axis> {
     unused
 }
 
-/// Has `kernel` take each of these axes for one of extent 1, under the condition that it is.
+/// Makes `kernel` assume an extent of 1 along each of `axes`, and adds the conditions that say so.
 pub fn flatten(
     kernel: Value,
     axes: &[Axis],

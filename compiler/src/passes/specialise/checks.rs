@@ -1,4 +1,7 @@
-//! Removes the checks that the analysis has shown to pass, and says why the others stay.
+//! Removes the checks that `ranges` has proved to pass, and records why the others remain, for
+//! `cargo warpsmith inspect`.
+//!
+//! Removing a check is sound because the claims of its proof are relied on, and so become conditions of the entry.
 
 use std::collections::{HashMap, HashSet};
 
@@ -9,7 +12,8 @@ use crate::llvm::{Opcode, Value};
 use crate::passes::job::Job;
 use crate::passes::ranges::{Aim, Ranges, Terms};
 
-/// Answers each question for the launcher: with yes, if it can be made a condition.
+/// Answers each `LAUNCHER_CHECKED` annotation, by which the device library asks whether the launcher guarantees a
+/// condition. The answer is yes if the condition can be proved from claims.
 pub fn answer(ranges: &mut Ranges, kernel: Value) {
     let mut ensure = |call: Value| {
         let needs = ranges.ensure(call.operand(0), true, &ranges.known_at(call), Aim::Check);
@@ -36,11 +40,11 @@ pub fn remove_passed(ranges: &mut Ranges) {
     }
 }
 
-/// The branches of the other checks, each with whether it is in a loop, and why it stays.
+/// The branches of the remaining checks, each with whether it is in a loop and why it remains.
 pub fn left(ranges: &Ranges, terms: Terms) -> Vec<(Value, (bool, Reason))> {
     let passed: HashSet<_> = ranges.passed.iter().map(|(block, _)| *block).collect();
     let mut of_data = HashSet::new();
-    // The second round finds what comes round a loop.
+    // The second sweep follows values along back edges.
     for instruction in [&ranges.flow.blocks; 2]
         .into_iter()
         .flatten()

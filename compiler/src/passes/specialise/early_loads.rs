@@ -1,7 +1,9 @@
-//! Finds the loads that may be made before a check, and moves up those that a later check waits for.
+//! Moves a load above a check, if a later check depends on the loaded value.
 //!
-//! In `x[a[i]] + x[b[i]]`, the load of `b[i]` comes after the check of `a[i]`, and so waits for that load. It may come
-//! first if nothing writes its buffer, and if it is within that whether or not the check passes.
+//! In `x[a[i]] + x[b[i]]`, the load of `b[i]` comes after the check of `a[i]`, and so cannot start until `a[i]` has
+//! arrived. Hoisting it lets the two loads overlap. That is sound if nothing writes its buffer, and if the load is in
+//! bounds whether or not the check passes. So the proof that it is in bounds must not use any fact that comes from the
+//! check.
 
 use std::collections::HashSet;
 
@@ -13,13 +15,13 @@ use crate::passes::flow::sources;
 use crate::passes::joint_checks::move_up;
 use crate::passes::ranges::{Aim, Atom, Polynomial, Ranges};
 
-/// The most checks that a load moves past. It takes a register meanwhile.
+/// The most checks that a load moves past. Its value occupies a register all that way.
 const MOST_CROSSED: usize = 12;
 
-/// A load, the block at whose end it may be made, and the blocks after that one up to its own.
+/// A load, the block to whose end it may move, and the blocks after that one, up to the load's own.
 pub struct Move(Value, Block, Vec<Block>);
 
-/// `blocks` are those whose checks may be crossed.
+/// Plans the moves. A load may cross only the checks in `blocks`.
 pub fn plan(ranges: &mut Ranges, blocks: &HashSet<Block>) -> Vec<Move> {
     let passed: HashSet<_> = ranges.passed.iter().map(|(block, _)| *block).collect();
     let (mut moves, mut line) = (Vec::new(), Vec::<Block>::new());
@@ -28,7 +30,7 @@ pub fn plan(ranges: &mut Ranges, blocks: &HashSet<Block>) -> Vec<Move> {
     for block in ranges.flow.blocks.clone() {
         let goes_on = line.last().and_then(|&last| ranges.flow.only_after(last)) == Some(block);
         let checks = line.iter().filter(|&&it| is_check(ranges, it)).count();
-        // A promise may hold only because of a check before it.
+        // An `IS_WITHIN` promise may be true only because of a check before it.
         let has_promise = block.instructions().iter().any(|it| it.calls(IS_WITHIN));
         if !goes_on || has_promise || checks == MOST_CROSSED || !blocks.contains(&block) {
             line.clear();
@@ -64,8 +66,8 @@ impl Move {
     }
 }
 
-/// Whether nothing that the analysis says of `address` rests on a check in `line`. A proof uses a fact only for a goal
-/// whose latest atom is the fact's, or later.
+/// Whether everything that the analysis knows about `address` is independent of the checks in `line`. It is if their
+/// facts are all about later atoms, because a proof uses a fact only for a goal whose latest atom is at least as late.
 fn is_apart(ranges: &mut Ranges, address: Value, line: &[Block]) -> bool {
     let order =
         |ranges: &Ranges, atom: Option<Atom>| atom.map(|atom| (ranges.atoms[atom].rank, atom));
@@ -90,8 +92,8 @@ fn is_apart(ranges: &mut Ranges, address: Value, line: &[Block]) -> bool {
     true
 }
 
-/// Whether a load is a plain one from a buffer that nothing writes, and is aligned and within that. Its address may be
-/// computed ahead of the checks in `blocks`.
+/// Whether `load` is a plain, aligned, in-bounds load from a buffer that nothing writes, and its address can be
+/// computed before the checks in `blocks`.
 pub fn is_safe(ranges: &mut Ranges, load: Value, blocks: &[Block]) -> bool {
     let Some((buffer, offset)) = ranges.offset_in_buffer(load) else {
         return false;
@@ -110,7 +112,7 @@ pub fn is_safe(ranges: &mut Ranges, load: Value, blocks: &[Block]) -> bool {
         ranges.module.size_of_value(load) as i128,
     );
     let room = &(&Polynomial::atom(ranges.buffer_size(buffer)) - &offset.polynomial) + -size;
-    // This claim holds whenever the length is the buffer's own, so any entry may make it.
+    // This claim holds whenever a slice's length is that of its buffer, so even the narrow entry may make it.
     let mut proof = || {
         (load.is_plain_access() && buffer.is_unchanging()).then_some(())?;
         let above = ranges.prove(offset.polynomial.clone(), &known, Aim::Certain)?;
@@ -123,7 +125,8 @@ pub fn is_safe(ranges: &mut Ranges, load: Value, blocks: &[Block]) -> bool {
     proof().map(|needs| ranges.rely(&needs)).is_some()
 }
 
-/// The analysis takes a divisor for other than 0, which may be so only because of a check.
+/// Whether `address` involves a division in `blocks`. The analysis assumes that a divisor is not 0, which may be true
+/// only because of a check.
 fn may_divide_by_zero(address: Value, blocks: &[Block]) -> bool {
     let sources = sources(vec![address], |it| blocks.contains(&it.block()));
     sources.into_iter().any(|it| {

@@ -1,6 +1,6 @@
-//! Puts the claims and the polynomials of an analysis in the launcher's terms.
+//! Translates the claims and polynomials of `ranges` into conditions that the launcher can evaluate.
 //!
-//! Each launch evaluates them, so a condition that follows from another is left out.
+//! The launcher evaluates them at each launch, so a condition that follows from another is left out.
 
 use std::collections::HashSet;
 
@@ -10,7 +10,8 @@ use crate::passes::ranges::{
     Atom, Claim, Definition, LARGEST_SIZE, Monomial, Needs, Polynomial, Ranges,
 };
 
-/// The quantities of all entries of one kernel. In a polynomial, each is the atom that is one more than its index.
+/// The values that the launcher computes for all the entries of one kernel. In a polynomial, the quantity at index `i`
+/// is atom `i + 1`.
 #[derive(Default)]
 pub struct Quantities {
     pub all: Vec<Quantity>,
@@ -23,7 +24,7 @@ pub struct Quantities {
 pub struct Conditions {
     /// None of these is negative.
     polynomials: Vec<Polynomial>,
-    /// One of each list holds.
+    /// In each list, at least one item holds.
     choices: Vec<Vec<Conditions>>,
 }
 
@@ -61,7 +62,7 @@ impl Quantities {
         )
     }
 
-    /// A polynomial of an analysis, if the launcher knows all its atoms.
+    /// Translates a polynomial from `ranges`, if the launcher knows all its atoms.
     pub fn of(&mut self, ranges: &Ranges, polynomial: &Polynomial) -> Option<Polynomial> {
         let mut sum = Polynomial::default();
         for &(monomial, coefficient) in polynomial.terms() {
@@ -117,7 +118,7 @@ impl Quantities {
         self.gather(ranges, needs, conditions, &mut HashSet::new())
     }
 
-    /// `seen` are the claims that are required already, here or around here.
+    /// `seen` holds the claims that are already required, at this level or an enclosing one.
     fn gather(
         &mut self,
         ranges: &Ranges,
@@ -149,7 +150,7 @@ impl Quantities {
         Some(())
     }
 
-    /// `conditions`, for a launch in which `given` holds.
+    /// Exports `conditions`, leaving out those that follow from `given` or from each other.
     pub fn finish(&self, conditions: &Conditions, given: &Conditions) -> Option<Vec<Condition>> {
         let implies = |known: &Polynomial, other: &Polynomial| self.is_natural(&(other - known));
         let mut kept = Vec::<&Polynomial>::new();
@@ -189,7 +190,7 @@ impl Quantities {
 }
 
 impl Conditions {
-    /// That `polynomial` is not negative.
+    /// Adds the condition that `polynomial` is not negative.
     pub fn add(&mut self, polynomial: Polynomial) {
         self.polynomials.push(polynomial);
     }
@@ -203,7 +204,7 @@ fn not_negative(polynomial: &Polynomial) -> Option<Condition> {
     })
 }
 
-/// Takes a polynomial in atoms of [`Quantities`].
+/// Converts a polynomial in atoms of [`Quantities`] to the runtime's type.
 pub fn export(polynomial: &Polynomial) -> Option<condition::Polynomial> {
     let term = |&(monomial, coefficient): &(Monomial, i128)| {
         let factors = monomial.atoms().map(|atom| (atom - 1) as u8);

@@ -1,14 +1,19 @@
-//! Gives a kernel faster entries, for the launches of which the launcher can check more.
+//! Gives a kernel faster entries, which the launcher runs when it can check their assumptions in advance.
 //!
-//! Each is a copy of the general entry that takes some things for granted. That is sound because each such thing
-//! becomes a condition, and the launcher chooses an entry only if all of its conditions hold. A launch that meets none
-//! gets the general entry, which makes every check itself.
+//! Each faster entry is a copy of the general entry that is optimised under some assumptions. That is sound because
+//! each assumption becomes a condition, and the launcher chooses an entry only if all of its conditions hold. A launch
+//! that fits no faster entry gets the general one, which makes every check itself.
 //!
-//! For the *specialised* entry, `axes` drops the axes that are not used, and `checks` moves to the launcher the
-//! question whether a walk is a single pass, and the bounds checks. Then both it and the *narrow* entry are improved:
-//! `narrow` and `addresses` do their arithmetic in 32 bits, with `twins`; `loops` versions and unrolls; `early_loads`
-//! moves loads ahead of checks; `arguments` has the launcher compute what is the same in all threads. `wide` makes the
-//! *wide* entry from the specialised one. `launcher` collects the conditions.
+//! For the *specialised* entry, `axes` drops the grid's unused axes, and `checks` moves two things to the launcher: the
+//! bounds checks, and the test of whether a grid-stride loop makes only one iteration. Then both that entry and the
+//! *narrow* entry are improved:
+//!
+//! - `narrow` and `addresses` do index arithmetic in 32 bits, with the help of `twins`.
+//! - `loops` hoists checks out of loops, and unrolls them.
+//! - `early_loads` moves loads ahead of checks.
+//! - `arguments` has the launcher compute the values that are the same in all threads.
+//!
+//! `wide` makes the *wide* entry from the specialised one, and `launcher` collects the conditions of all three.
 
 mod addresses;
 mod alignment;
@@ -42,21 +47,21 @@ use loops::Plan;
 use narrow::Narrowing;
 use twins::Twins;
 
-/// A longer kernel gains too little from a narrow entry to be worth compiling once more. `ptxas` compiles the
-/// functions that it calls once for each entry too, so those count.
+/// The most instructions in a kernel that gets a narrow entry. A longer one gains too little to be worth compiling
+/// again. The functions that it calls count, because `ptxas` compiles them once for each entry.
 const MOST_FOR_NARROW: usize = 3000;
 
 // None of these passes changes the result of a float operation.
 
-/// What follows from an answer.
+/// Simplifies the code after an annotation has been replaced by a constant.
 const SIMPLIFY: &str = "sccp,instcombine<no-verify-fixpoint>,simplifycfg,loop(loop-rotate),early-cse<memssa>,\
                         correlated-propagation,instcombine<no-verify-fixpoint>,adce,simplifycfg";
-/// What checks have stood in the way of. What was hoisted out of a walk's loop goes back to its use, and holds no
-/// register until then.
+/// The optimisations that the removed checks were blocking. `sink` moves what was hoisted out of a grid-stride loop
+/// back to its use, so that it holds no register until then.
 const UNHINDERED: &str = "simplifycfg,loop(loop-rotate),loop-mssa(licm),gvn,dse,instcombine<no-verify-fixpoint>,adce,simplifycfg,sink";
-/// The form in which loops can be copied.
+/// Puts loops in the canonical form that copying them requires.
 const CANONICAL: &str = "loop-simplify,lcssa";
-/// This has no `instcombine`, which would widen some arithmetic again.
+/// The final clean-up. It has no `instcombine`, which would widen some arithmetic to 64 bits again.
 const TIDY: &str =
     "instsimplify,adce,simplifycfg,early-cse<memssa>,loop-mssa(licm),instsimplify,adce,simplifycfg";
 
@@ -71,7 +76,7 @@ struct Draft<'a> {
     checks: Vec<Check>,
 }
 
-/// Takes the optimised module, and leaves no annotation in it.
+/// Adds the faster entries, and removes the annotations that they use. Run this after the optimiser.
 pub fn add_entries(
     module: &Module,
     machine: &Machine,
@@ -80,7 +85,8 @@ pub fn add_entries(
 ) -> Result<Entries> {
     // All entries must give the same bits, so nothing about fusing is left for later.
     fusion::fuse_now(module, entry(module));
-    // The C API copies only whole modules. All but the entries merge with their originals again.
+    // The C API can copy only a whole module. Everything in a copy but its entry is merged with the original again, by
+    // name.
     let mut shared = module.symbols();
     shared.retain(|symbol| symbol.is_internal() && !symbol.name().is_empty());
     shared.iter().for_each(|symbol| symbol.merge_by_name());
@@ -108,7 +114,8 @@ pub fn add_entries(
     if specialised.specialise(&mut quantities, axes)?
         && specialised.improve(&mut quantities, job)?
     {
-        // A panic names a thread of the grid that the user gave.
+        // The launcher may change the grid only if no check is left, because a panic must name a thread of the user's
+        // grid.
         if specialised.checks.is_empty()
             && let Some(mut ranges) = draft(module, false).analyse(None)?
             && let Some(end) = any_grid::indices(&mut ranges, entry(module))
@@ -144,8 +151,8 @@ pub fn add_entries(
                 .map(|it| (it, &of_specialised)),
         );
     }
-    // A kernel that limits its registers has been tuned to fit, and an entry with all its checks might then spill.
-    // So has one with warp groups.
+    // A kernel that limits its registers, or that has warp groups, has been tuned to fit. An entry with all its checks
+    // might then spill.
     let is_tuned = job.description.options.registers != 0 || module.function(ROLL_CALL).is_some();
     if !is_tuned && module.instructions().count() <= MOST_FOR_NARROW {
         of_narrow = module.copy();
@@ -186,14 +193,14 @@ impl<'a> Draft<'a> {
         Ok(Ranges::of(self.module, self.kernel(), self.terms, checks))
     }
 
-    /// Makes conditions of what the changes rely on. If that fails, so does the entry.
+    /// Turns the claims that the changes rely on into conditions. If that fails, the entry must be dropped.
     fn settle(&mut self, ranges: &Ranges, quantities: &mut Quantities) -> bool {
         quantities
             .require(ranges, &ranges.relied_on, &mut self.conditions)
             .is_some()
     }
 
-    /// Moves to the launcher all that it can check.
+    /// Moves every check that it can to the launcher. Returns `false` if the entry must be dropped.
     fn specialise(&mut self, quantities: &mut Quantities, axes: &[Axis]) -> Result<bool> {
         if axes::flatten(self.kernel(), axes, quantities, &mut self.conditions).is_none() {
             return Ok(false);
@@ -217,7 +224,7 @@ impl<'a> Draft<'a> {
 
     fn improve(&mut self, quantities: &mut Quantities, job: &Job) -> Result<bool> {
         let (module, kernel) = (self.module, self.kernel());
-        // An assumption would keep the 64-bit value that it is about.
+        // An `llvm.assume` would keep alive the 64-bit value that it is about.
         kernel
             .calls_in("llvm.assume")
             .into_iter()
@@ -298,7 +305,8 @@ impl<'a> Draft<'a> {
         Ok(self.settle(&twins.ranges, quantities))
     }
 
-    /// The launcher asks about this entry only once `given` holds.
+    /// Names the entry and gives it its extra parameters. The launcher considers it only if `given` holds, so
+    /// conditions that follow from `given` are left out.
     fn finish(
         mut self,
         kind: Kind,

@@ -1,8 +1,9 @@
-//! Does 64-bit index arithmetic in 32 bits. A GPU takes two or more instructions for each 64-bit operation.
+//! Does 64-bit index arithmetic in 32 bits, because a GPU takes two or more instructions for each 64-bit operation.
 //!
-//! Sums and products need no proof; see `twins`. What does is each *use* that sees the high bits: a comparison, a
-//! quotient, an address. Where its operands are shown to fit, it is done on their twins, and the 64-bit values are
-//! left unused. Nothing is replaced until all is decided, so the analysis sees the kernel as it was.
+//! The low 32 bits of a sum or a product can be computed with no proof; see `twins`. A proof is needed only at a *use*
+//! that depends on the high bits: a comparison, a quotient or an address. If the operands of such a use are proved to
+//! fit in 32 bits, the use is redone on their twins, and the 64-bit values become dead. Nothing is replaced until
+//! everything has been decided, so the analysis always sees the original kernel.
 
 use warpsmith_abi::condition::Operator;
 
@@ -17,7 +18,7 @@ pub struct Narrowing<'a, 'b> {
 }
 
 impl Narrowing<'_, '_> {
-    /// What is to take the place of an instruction.
+    /// The 32-bit replacement for an instruction, if it can have one.
     pub fn narrowed(&mut self, value: Value) -> Option<Value> {
         use Binary::*;
         let (module, operand) = (self.twins.ranges.module, |i| value.operand(i));
@@ -27,7 +28,8 @@ impl Narrowing<'_, '_> {
                 return self.division(operation, value);
             }
             (Some(Integer::Binary(predicate)), Opcode::Compare) if is_wide(operand(0)) => {
-                // Extending by the sign keeps the order of unsigned numbers too.
+                // Sign extension preserves unsigned order too, so either kind of fit will do for an unsigned
+                // comparison.
                 let signs: &[_] = if matches!(predicate, Slt | Sle | Sgt | Sge) {
                     &[true]
                 } else {
@@ -53,7 +55,7 @@ impl Narrowing<'_, '_> {
                     &[matches!(value.opcode(), Opcode::SignedToFloat)],
                 )?;
                 let copy = module.before(value).copy(value, |_| low);
-                // The twin's highest bit may be set.
+                // The twin's top bit may be set, so it cannot be marked as non-negative.
                 copy.forget_sign();
                 return Some(copy);
             }
@@ -64,7 +66,7 @@ impl Narrowing<'_, '_> {
                 (module.before(value).binary(shift, low, count), is_signed)
             }
             (Some(Integer::Call(name)), _) => self.intrinsic(name.strip_suffix(".i64")?, value)?,
-            // A product that does not fit still takes one instruction, if its factors do.
+            // A 64-bit product still takes only one instruction if its factors fit in 32 bits.
             (Some(Integer::Binary(Mul)), _) => {
                 let (low, is_signed) =
                     self.fitting([operand(0), operand(1)], value, &[false, true])?;
@@ -72,7 +74,7 @@ impl Narrowing<'_, '_> {
                 let [a, b] = low.map(|low| builder.resize(low, 64, is_signed));
                 return Some(builder.binary(Mul, a, b));
             }
-            // Otherwise one use that is not narrowed would keep a second copy of a loop's variable.
+            // Narrow a `phi` itself. Otherwise a single 64-bit use would keep a second copy of a loop's variable alive.
             (_, Opcode::Phi) => {
                 let ([low], is_signed) = self.fitting([value], value, &[false, true])?;
                 (low, is_signed)
@@ -129,7 +131,8 @@ impl Narrowing<'_, '_> {
         ))
     }
 
-    /// A division of numbers that fit and are not negative. One by what the launcher knows becomes a product.
+    /// Narrows a division of non-negative numbers that fit. If the launcher knows the divisor, the division becomes a
+    /// multiplication by a reciprocal.
     fn division(&mut self, operation: Binary, value: Value) -> Option<Value> {
         let bits = value
             .integer_bits()
@@ -168,7 +171,8 @@ impl Narrowing<'_, '_> {
         Some(builder.resize(result, bits, false))
     }
 
-    /// `dividend` over the divisor of `division`. If `is_small`, both are below 2^31.
+    /// `dividend` divided by the divisor of `division`, using a reciprocal from the launcher. `is_small` says that both
+    /// are below 2^31.
     fn by_reciprocal(
         &mut self,
         builder: &Builder,
@@ -208,7 +212,8 @@ impl Narrowing<'_, '_> {
         Some(builder.resize(quotient, 32, false))
     }
 
-    /// The twins of `values`, if all fit 32 bits at `user` with one of `signs`; and that one.
+    /// The twins of `values`, if at `user` they all fit in 32 bits with one of the signednesses in `signs`. Also
+    /// returns that signedness.
     fn fitting<const N: usize>(
         &mut self,
         values: [Value; N],

@@ -1,7 +1,7 @@
-//! Makes 32-bit instructions beside a kernel's own, and changes none of those.
+//! Adds 32-bit instructions beside a kernel's 64-bit ones, without changing any of the originals.
 //!
-//! The low half of a sum, a product or a choice is that of the low halves. So a 64-bit value can have a *twin* that
-//! computes its low 32 bits, with no proof at all.
+//! The low half of a sum, a product or a `select` depends only on the low halves of its operands. So a 64-bit value can
+//! have a *twin* that computes its low 32 bits, and that needs no proof at all.
 
 use std::collections::HashMap;
 
@@ -32,7 +32,7 @@ impl<'a> Twins<'a> {
         self.ranges.module.after(value, self.kernel)
     }
 
-    /// Says that `low` has the low 32 bits of `value`, and is there wherever that is.
+    /// Records `low` as the twin of `value`. It must be available wherever `value` is.
     pub fn set_low(&mut self, value: Value, low: Value) {
         self.low.insert(value, low);
     }
@@ -79,7 +79,7 @@ impl<'a> Twins<'a> {
         *self.low.entry(value).or_insert(twin)
     }
 
-    /// Two numbers whose sum has the low 32 bits of `value`.
+    /// Splits the twin of `value` into a variable part and a constant, whose sum is the twin.
     pub fn without_constant(&mut self, value: Value) -> (Value, i64) {
         if let Some(&known) = self.without_constant.get(&value) {
             return known;
@@ -135,7 +135,8 @@ impl<'a> Twins<'a> {
         Some((rest, (constant as i32).into()))
     }
 
-    /// The low `bits` of a polynomial, computed at the end of `block`, unless one of its atoms is not at hand there.
+    /// Emits code for the low `bits` of a polynomial at the end of `block`. Fails if one of its atoms is not available
+    /// there.
     pub fn emit(&mut self, polynomial: &Polynomial, bits: u32, block: Block) -> Option<Value> {
         let (module, mut sum, mut terms) = (self.ranges.module, None, Vec::new());
         let mut rest = polynomial.clone();
@@ -178,7 +179,8 @@ impl<'a> Twins<'a> {
         Some(sum.unwrap_or(module.integer(bits, 0)))
     }
 
-    /// The value at hand whose form, times 1 or -1, has the most terms of `polynomial` and no others but a constant.
+    /// The available value that can supply the most terms of `polynomial`. All the non-constant terms of its form,
+    /// times the returned 1 or -1, must be terms of `polynomial`.
     fn largest_part(
         &mut self,
         polynomial: &Polynomial,
@@ -218,7 +220,8 @@ impl<'a> Twins<'a> {
         best.1
     }
 
-    /// A value from inside another loop may be used only through a `phi` at that loop's exit.
+    /// Whether `value` can be used at the end of `block`. A value from inside another loop cannot: in LCSSA form it may
+    /// be used only through a `phi` at that loop's exit.
     fn is_at_hand(&self, value: Value, block: Block) -> bool {
         let ranges = &self.ranges;
         !value.is_instruction()
@@ -253,7 +256,7 @@ impl<'a> Twins<'a> {
             .copied()
             .find(|value| self.is_at_hand(*value, block) && is_whole(value))?;
         let is_low = value.bits() == Some(64) && (bits == 32 || fits(32, low < 0));
-        // Whoever asks for the atom may know it by another value, and so not rely on what this one needs.
+        // The caller may have reached this atom through another value, and so may not have relied on this one's needs.
         let form = self.ranges.form(value);
         self.ranges.rely(&form.needs);
         if is_low {
@@ -262,7 +265,7 @@ impl<'a> Twins<'a> {
         Some(self.ranges.module.before(end).resize(value, bits, low < 0))
     }
 
-    /// The passes that a loop around `block` has made.
+    /// A counter of the completed iterations of a loop that contains `block`.
     fn counter(&mut self, header: Block, block: Block) -> Option<Value> {
         let (module, each) = (self.ranges.module, self.ranges.innermost(header)?);
         self.ranges.is_in(&each, block.terminator()).then_some(())?;

@@ -1,7 +1,8 @@
-//! Asks LLVM whether the reads of a variable stay within one of its tables.
+//! Asks LLVM to prove that the reads of a variable stay within one of its tables.
 //!
-//! In a copy of the module, each read is preceded by a call that is given the answer, as the kernel would compute it.
-//! The answer is yes if the optimiser makes that argument the constant `true`, or finds that the call is never made.
+//! The question is put in a copy of the module. Before each read goes a call whose argument computes whether the read
+//! is within the table. The read is proven safe if the optimiser folds that argument to `true`, or deletes the call as
+//! unreachable.
 
 use std::collections::{HashMap, HashSet};
 
@@ -15,7 +16,7 @@ const QUESTION: &str = "warpsmith_is_in_table";
 const MEETS_END: &str = "warpsmith_meets_end";
 const ANSWER: &str = "warpsmith_answer";
 
-/// These use the bounds check before a read, and the count of the loop around it.
+/// The passes that make the proof. They use the bounds check before a read, and the trip count of the loop around it.
 const PROVE: &str = "simplifycfg,instcombine<no-verify-fixpoint>,loop(loop-rotate),correlated-propagation,loop(indvars),constraint-elimination,\
                      instcombine<no-verify-fixpoint>,correlated-propagation";
 
@@ -55,7 +56,8 @@ pub fn tables_read(
     let twins: HashMap<_, _> = (entry(module).instructions().into_iter())
         .zip(entry(&copy).instructions())
         .collect();
-    // The way into a loop gets a block of its own, where the loop's guard is known to hold. No instruction is removed.
+    // Give the edge into each loop its own block, in which the loop's guard is known to hold. This removes no
+    // instruction, so `twins` stays valid.
     copy.run_passes_on(entry(&copy), "break-crit-edges", None)?;
     let number = |reader: usize, table: usize| (reader * tables.len() + table) as u64;
     let mut refuted = HashSet::new();
@@ -119,8 +121,9 @@ pub fn tables_read(
         .collect())
 }
 
-/// A pointer that a loop steps until it equals another, as a slice's iterator does. LLVM finds no range for that. But
-/// if the end is a whole number of steps ahead, the pointer lies between the first address and one step before the end.
+/// A pointer that a loop advances until it equals an end pointer, as a slice's iterator does. LLVM finds no range for
+/// such a pointer. But if the end is a whole number of steps ahead, the pointer stays between the first address and one
+/// step before the end.
 struct Walk {
     /// The branch into the loop.
     before: Value,
@@ -134,7 +137,7 @@ impl Walk {
         let [a, b] = pointer.choices().try_into().ok()?;
         let is_next = |value| module.split_address(value).0 == pointer;
         let ((first, outside), (next, latch)) = if is_next(a.0) { (b, a) } else { (a, b) };
-        // The way back has a block of its own too.
+        // The back edge may have been given its own block too.
         let (back, latch) = match latch.terminator().branches_here()[..] {
             [branch] if latch.instructions().len() == 1 && latch.branches().is_none() => {
                 (latch, branch.block())
@@ -149,7 +152,7 @@ impl Walk {
             _ => return None,
         };
         let repeats_until_end = ways.map(|way| way == back) == [!is_equal, is_equal];
-        // Every way into the loop computes the end, so it does not change within the loop.
+        // The end is computed on every path into the loop, so it does not change within the loop.
         let entry = pointer.function().blocks()[0];
         let is_fixed = !entry.reach(end.block()).contains(&outside)
             && entry.reach(pointer.block()).contains(&outside);

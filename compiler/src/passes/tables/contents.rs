@@ -1,4 +1,4 @@
-//! Which bytes of a local variable only ever hold a byte of a parameter.
+//! Finds the bytes of a local variable that only ever hold a copy of a parameter's bytes.
 
 use crate::llvm::{Bytes, Module, Opcode, Value};
 

@@ -1,18 +1,21 @@
-//! Reads a table that is passed by value where it is, among the kernel's parameters.
+//! Reads an array that is passed by value directly from the kernel's parameters.
 //!
-//! rustc copies a struct or an array from its parameter to a local variable. If an index into it is known only at run
-//! time, that variable stays, and each thread fills a copy in local memory. This points such reads at the parameter.
+//! rustc copies a struct or an array from its parameter to a local variable. If the variable is indexed by a run-time
+//! value it cannot become registers, so every thread fills its own copy in slow local memory. This pass points such
+//! reads at the parameter instead. A *table* is a range of a variable that is a copy of a parameter.
 //!
-//! It is sound because every use of the variable's address is known, and none lets it escape or writes at a computed
-//! place. So all that a byte can ever hold is what the stores at constant offsets put there. If each of those stores the
-//! same byte of a parameter, a load gives that byte, or comes too early and gives an undefined one; either way it may
-//! read the parameter, which never changes. A variable that holds other things too, as a parameter group does, is
-//! changed only where LLVM proves that a load stays within the table.
+//! The pass changes a variable only if it knows every use of its address, and none lets the address escape or writes at
+//! a computed offset. A byte can then hold only what the stores at constant offsets put there. If each of those stores
+//! writes the same byte of a parameter, a load either gives that byte or comes too early and gives an undefined one.
+//! Either way it may read the parameter, which never changes. If the variable holds other things too, as a parameter
+//! group does, a load is redirected only if LLVM proves that it stays within the table.
 //!
-//! The parameters keep their types, and a field at a constant offset is still an `extractvalue`. LLVM has no name for
-//! the address of such a parameter, so inline PTX takes it, under a provisional name until the entries have theirs.
+//! The parameters keep their types, and a field at a constant offset is still read by `extractvalue`. LLVM IR cannot
+//! take the address of such a parameter, so inline PTX does, under a provisional name until the entries have their
+//! final names.
 //!
-//! `contents` finds what a variable holds, `readers` how it is read, and `bounds` asks LLVM where those reads can go.
+//! `contents` finds what a variable holds, `readers` finds how it is read, and `bounds` asks LLVM where those reads can
+//! go.
 
 mod bounds;
 mod contents;
@@ -24,16 +27,17 @@ use crate::llvm::{Module, Opcode, Value};
 use contents::Table;
 use readers::{Reader, Uses};
 
-/// A shorter table, such as a tensor's extents, may yet get constant indices as loops are unrolled. The launcher can
-/// then check conditions on its elements.
+/// The smallest table that is redirected before the optimiser. A shorter one, such as a tensor's extents, may still get
+/// constant indices when loops are unrolled, and the launcher can then check conditions on its elements.
 const LONG_TABLE_BYTES: usize = 128;
 
-/// Takes the module once calls are inlined. Bounds are easier to prove while the loops are as they were written.
+/// Redirects the reads of long tables. Run this after inlining but before the optimiser, because bounds are easier to
+/// prove while loops are as they were written.
 pub fn read_long_ones_in_place(module: &Module) -> Result<()> {
     read_from_size(module, LONG_TABLE_BYTES)
 }
 
-/// Takes the optimised module.
+/// Redirects the reads of all remaining tables. Run this after the optimiser.
 pub fn read_in_place(module: &Module) -> Result<()> {
     read_from_size(module, 1)
 }
@@ -43,7 +47,7 @@ fn read_from_size(module: &Module, least: usize) -> Result<()> {
     let is_table =
         |parameter: Value| parameter.is_aggregate() && module.size_of_value(parameter) >= least;
     let mut may_change = kernel.parameters().into_iter().any(is_table);
-    // A copy of a copy shows what it holds once the first is gone.
+    // Repeat, because a copy of a copy is recognised only once the first copy is gone.
     while may_change {
         may_change = false;
         let first = kernel.blocks()[0].instructions().into_iter();
@@ -59,7 +63,8 @@ fn read_from_size(module: &Module, least: usize) -> Result<()> {
     Ok(())
 }
 
-/// Takes the module once its entries have their names. LLVM names each parameter for its entry and its number.
+/// Replaces the provisional names of parameters. Run this once the entries have their final names, since LLVM names a
+/// parameter after its entry and its number.
 pub fn name_parameters(module: &Module) {
     for kernel in module
         .functions()
@@ -77,7 +82,8 @@ pub fn name_parameters(module: &Module) {
     }
 }
 
-/// The generic address of the entry's parameter with this number, which must be an array or a struct in the end.
+/// The generic address of the entry's parameter with this number. In the finished entry, that parameter must be an
+/// array or a struct.
 pub fn parameter_address(module: &Module, before: Value, number: usize) -> Value {
     let address = module.parameter_address(before, &provisional_name(number));
     module.make_generic(before, address)
@@ -87,7 +93,7 @@ fn provisional_name(parameter: usize) -> String {
     format!("warpsmith_parameter_{parameter}")
 }
 
-/// Says whether it has changed any.
+/// Redirects the readers of one variable, and returns whether any changed.
 fn redirect_readers(module: &Module, variable: Value, size: usize, least: usize) -> Result<bool> {
     let uses = Uses::of(module, variable, size).filter(|uses| !uses.readers.is_empty());
     let Some(Uses { writes, readers }) = uses else {
@@ -107,7 +113,7 @@ fn redirect_readers(module: &Module, variable: Value, size: usize, least: usize)
     Ok(has_changed)
 }
 
-/// Says whether it could.
+/// Points `reader` at the parameter that `table` is a copy of, and returns whether that was possible.
 fn redirect(module: &Module, variable: Value, size: usize, reader: &Reader, table: Table) -> bool {
     let (kernel, name) = (entry(module), provisional_name(table.parameter));
     let of_parameter = module.alignment_of_value(kernel.parameters()[table.parameter]);
@@ -134,10 +140,10 @@ fn redirect(module: &Module, variable: Value, size: usize, reader: &Reader, tabl
             }
         }
         match instruction.opcode() {
-            // What held for the variable, such as its alignment, may not hold for the parameter.
+            // An assumption about the variable, such as its alignment, may not hold for the parameter.
             _ if instruction.calls("llvm.assume") => instruction.erase(),
             Opcode::Load => instruction.limit_alignment(alignment),
-            // On the way to the table, an address may pass through the variable's other fields.
+            // An intermediate address may point at the variable's other fields, and so lie outside the parameter.
             Opcode::Address if table.end - table.start < size => instruction.allow_any_offset(),
             _ => {}
         }

@@ -1,4 +1,4 @@
-//! Sorts the uses of a local variable's address.
+//! Classifies the uses of a local variable's address as writes and reads.
 
 use std::collections::HashSet;
 
@@ -12,7 +12,8 @@ pub struct Uses {
     pub readers: Vec<Reader>,
 }
 
-/// Addresses that are computed at run time, with all that uses them. Two that are merged or compared are in one reader.
+/// A set of addresses that are computed at run time, with everything that uses them. Two addresses that are merged or
+/// compared belong to one reader, because they must be redirected together.
 pub struct Reader {
     pub instructions: Vec<Value>,
     /// Its loads and calls.
@@ -24,14 +25,14 @@ pub struct Read {
     pub instruction: Value,
     /// The number of the operand that is the address.
     pub operand: u32,
-    /// `None` if that is not known.
+    /// How many bytes are read, if that is known.
     pub bytes: Option<usize>,
-    /// What a call counts on. That of a load can be lowered.
+    /// The alignment that a call relies on. For a load this is 1, because its alignment can be lowered.
     pub alignment: u32,
 }
 
 impl Uses {
-    /// `None` if any use is of another sort.
+    /// `None` if the address escapes, or is used in any way that is not understood.
     pub fn of(module: &Module, variable: Value, size: usize) -> Option<Self> {
         let addresses = variable.derived();
         let offset = |address: Value| {
@@ -98,9 +99,9 @@ impl Uses {
 
 enum Use {
     Lifetime,
-    /// Of this many bytes.
+    /// A write of this many bytes.
     Write(usize),
-    /// With the fields of a [`Read`].
+    /// A read, with the `bytes` and `alignment` of a [`Read`].
     Read(Option<usize>, u32),
     /// Another address, or a comparison or difference of two, or an assumption about one.
     Computes,
@@ -156,7 +157,7 @@ fn sort(
     }
 }
 
-/// The instructions, in groups within which addresses flow or meet.
+/// Splits `instructions` into groups that are connected by passing or comparing addresses.
 fn connected(instructions: &[Value], addresses: &HashSet<Value>) -> Vec<Vec<Value>> {
     let (mut left, mut groups): (HashSet<_>, _) =
         (instructions.iter().copied().collect(), Vec::new());

@@ -1,15 +1,16 @@
-//! Counts the passes of a loop, if each of its exits depends on nothing else.
+//! Computes the trip count of a loop whose exits depend only on its iteration number.
 
 use crate::llvm::{Binary, Block, Value};
 use crate::passes::ranges::{Aim, Loop, Polynomial, limits};
 use crate::passes::specialise::twins::Twins;
 
-/// The most passes of a group.
+/// The most iterations in one unrolled group.
 pub const MOST_PASSES: usize = 16;
-/// Each limit takes a register, and two instructions in each round.
+/// The most limits that a loop may have. Each takes a register, and two instructions in each unrolled round.
 const MOST_LIMITS: usize = 3;
 
-/// It allows `k` passes just if `k * step` is at most `span`. [`MOST_PASSES`] steps fit their type.
+/// One bound on the trip count: it allows `k` iterations exactly if `k * step` is at most `span`. Multiplying `step` by
+/// [`MOST_PASSES`] does not overflow.
 #[derive(Clone, Copy)]
 pub struct Limit {
     pub span: Value,
@@ -17,13 +18,14 @@ pub struct Limit {
     pub is_of_latch: bool,
 }
 
-/// As many passes as all limits allow come to the latch. That goes on to a second pass, or a later one, just if the
-/// latch's own limits allow it.
+/// The trip count. Each iteration that all the limits allow reaches the latch. The latch continues to the next
+/// iteration exactly if its own limits allow that one.
 pub struct Count {
     pub limits: Vec<Limit>,
-    /// The other exits, each with the truth that stays in the loop.
+    /// The exits other than the latch, each with the value of its condition that stays in the loop.
     pub exits: Vec<(Block, bool)>,
-    /// A power of two. A group of twice as many passes would never run, unless this is [`MOST_PASSES`].
+    /// The longest group worth making, a power of two. Unless it is [`MOST_PASSES`], a group twice as long could never
+    /// run.
     pub longest_group: usize,
 }
 
@@ -52,7 +54,7 @@ pub fn count(twins: &mut Twins, each: &Loop) -> Option<Count> {
         }
         for bound in bounds {
             let (step, first) = bound.split(passes);
-            // Pass `k` is number `k - 1`, and it is the latch of the one before that goes on to it.
+            // The `k`th iteration has number `k - 1`. The latch's test for it is made one iteration earlier still.
             let (step, early) = (-&step, if is_of_latch { 2 } else { 1 });
             let span = &first + &step.times(&early.into())?;
             let mut is_too_long = |group: usize| {
@@ -62,7 +64,7 @@ pub fn count(twins: &mut Twins, each: &Loop) -> Option<Count> {
             while longest_group > 1 && is_too_long(longest_group).is_some() {
                 longest_group /= 2;
             }
-            // The span may be at hand only in the unit of one of the variables, such as bytes.
+            // The span may be available only in the unit of one of the loop's variables, such as bytes.
             let units = moves
                 .iter()
                 .filter_map(|it| it.divide(&step).0.as_constant());
@@ -89,7 +91,8 @@ pub fn count(twins: &mut Twins, each: &Loop) -> Option<Count> {
     })
 }
 
-/// Where a loop has a counter just for its latch, as `step_by` does, has that test an index which moves in step.
+/// If a counter exists only for the latch's test, as in `step_by`, makes the latch test an index that advances with it
+/// instead. The counter then becomes dead.
 fn end_on_index(twins: &mut Twins, each: &Loop, bound: &Polynomial) -> Option<()> {
     let (branch, passes) = (each.latch.terminator(), twins.ranges.passes(each));
     let is_tested = |phi: Value| {
@@ -131,7 +134,7 @@ fn end_on_index(twins: &mut Twins, each: &Loop, bound: &Polynomial) -> Option<()
             } else {
                 Binary::Ugt
             };
-            // The index may be poison after the last pass, where nothing used it.
+            // The index may be poison after the last iteration, where nothing used it before.
             let builder = twins.ranges.module.before(branch);
             branch.set_operand(
                 0,
@@ -141,7 +144,8 @@ fn end_on_index(twins: &mut Twins, each: &Loop, bound: &Polynomial) -> Option<()
         })
 }
 
-/// The span and the step as unsigned numbers. A negative span becomes 0, which allows no pass either if the step is not 0.
+/// Emits the span and the step as unsigned numbers. A negative span becomes 0, which also allows no iteration, provided
+/// that the step is not 0.
 fn emit(
     twins: &mut Twins,
     block: Block,
@@ -168,7 +172,7 @@ fn emit(
     if is_signed {
         span = builder.intrinsic("llvm.smax", &[span], &[span, span.with_value(0)]);
     }
-    // The loop may end before it comes to this exit, and only then can an operand be poison.
+    // An operand can be poison if the loop ends before it reaches this exit, so freeze both.
     Some([span, step].map(|it| {
         if it.is_constant() {
             it

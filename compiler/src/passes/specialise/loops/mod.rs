@@ -1,8 +1,11 @@
-//! Takes the checks out of innermost loops, and unrolls them.
+//! Hoists the checks out of innermost loops, and unrolls those loops.
 //!
-//! `plan` decides all that needs the analysis, with `counting`, and adds what is computed before a loop. Once the kernel has been
-//! narrowed, `version` gives a loop a copy for when a test before it fails, and `unroll` puts groups of passes in
-//! front of it.
+//! `plan` makes every decision that needs the range analysis, with the help of `counting`, and emits the values that
+//! are computed before the loop. The plan is applied after the kernel has been narrowed. `version` removes the checks
+//! that one test before the loop can cover, and keeps a copy of the loop with its checks for when that test fails.
+//! `unroll` then puts unrolled groups of iterations in front of the loop.
+//!
+//! A check that fails is always reached in a loop that still has it, so a kernel panics exactly where it did before.
 
 mod counting;
 mod plan;
@@ -22,26 +25,28 @@ use counting::Count;
 
 pub struct Plan {
     each: Rc<Loop>,
-    /// What is true before the loop only if the checks in `covered` pass in each of its passes.
+    /// A test before the loop that is true only if the checks in `covered` pass in every iteration.
     test: Option<Value>,
     covered: Vec<Check>,
-    /// The checks that stay, and that each pass comes to.
+    /// The checks that remain, and that run in every iteration.
     unavoidable: Vec<Check>,
     count: Option<Count>,
-    /// Accesses that each pass makes, and how far their addresses move from one pass to the next.
+    /// The accesses that every iteration makes, and how far their addresses move from one iteration to the next.
     strides: Vec<(Value, Stride)>,
     /// Whether one of those is a load from a buffer.
     reads_buffer: bool,
-    /// Loads that give the same value, and cannot fault, at any time once it is known that their pass is one of the loop's.
+    /// The loads that may be hoisted. Once their iteration is known to happen, they cannot fault, and give the same
+    /// value at any time.
     early: Vec<Value>,
-    /// Those of them that read one element after another, and what is true if the first of each is aligned to 16 bytes.
+    /// The early loads that read consecutive elements, and a test that each starts at a multiple of 16 bytes.
     aligned: Option<(Vec<Value>, Value)>,
-    /// Those whose address is the same in a whole block, and a 0 that seems to differ between threads. Without that,
-    /// `ptxas` keeps the address in a uniform register, and copies it to ordinary ones for each load.
+    /// The early loads whose address is the same in a whole block, and a zero that `ptxas` thinks differs between
+    /// threads. Unless that zero is added, `ptxas` keeps the address in a uniform register, and copies it to ordinary
+    /// registers for each load.
     uniform: Option<(Vec<Value>, Value)>,
 }
 
-/// A block that ends in a check, and the truth that passes it.
+/// A block that ends in a check, and the value of its condition when the check passes.
 type Check = (Block, bool);
 
 #[derive(Clone, Copy)]
@@ -60,7 +65,8 @@ impl Plan {
         }
     }
 
-    /// `live` are the instructions whose results matter. Returns the checks that now cost less.
+    /// Transforms the loop. `live` are the instructions that a thread needs if it does not panic. Returns the checks
+    /// that now cost less.
     pub fn apply(self, module: &Module, live: &HashSet<Value>) -> Vec<(Value, Cost)> {
         let mut cheaper: Vec<_> = self
             .covered
@@ -79,7 +85,8 @@ impl Plan {
         cheaper
     }
 
-    /// The copy keeps the checks, so it panics just where the loop did.
+    /// Removes the covered checks, and runs a copy of the loop if `test` is false. The copy keeps the checks, so it
+    /// panics exactly where the original did.
     fn version(&self, module: &Module, test: Value) {
         let Loop {
             before,

@@ -1,4 +1,4 @@
-//! What the analysis says of a loop.
+//! Decides how to transform a loop: which checks a test before it can cover, and which loads may be made early.
 
 use std::rc::Rc;
 
@@ -14,7 +14,8 @@ use crate::passes::specialise::arguments::Launcher;
 use crate::passes::specialise::early_loads;
 use crate::passes::specialise::twins::Twins;
 
-/// Takes an innermost loop. Threads may take different copies of it, so it must hold nothing in which they meet.
+/// Plans an innermost loop. Different threads may run different copies of the loop, so it must contain no barrier or
+/// warp operation.
 pub fn plan(twins: &mut Twins, each: &Rc<Loop>, launcher: &mut Launcher) -> Option<Plan> {
     let instructions: Vec<_> = each
         .blocks
@@ -98,8 +99,8 @@ pub fn plan(twins: &mut Twins, each: &Rc<Loop>, launcher: &mut Launcher) -> Opti
             continue;
         };
         plan.strides.push((access, stride));
-        // Without a check the load is sure to be made. With one, the proof that it is within its buffer must not
-        // rest on that check, and does not if the check says nothing of the passes alone.
+        // In a loop with no checks, the load is sure to happen. Otherwise the proof that it is in bounds must not rest
+        // on a check. It cannot if no check gives a fact about the iteration number or an earlier atom.
         let is_load = matches!(access.opcode(), Opcode::Load) && access.is_plain_access();
         if let Some((buffer, _)) = twins.ranges.offset_in_buffer(access)
             && is_load
@@ -110,7 +111,8 @@ pub fn plan(twins: &mut Twins, each: &Rc<Loop>, launcher: &mut Launcher) -> Opti
                     || !checks_passes
                         && early_loads::is_safe(&mut twins.ranges, access, &each.blocks))
             {
-                // The backend finds that out only for an address that is a few steps from its buffer.
+                // The backend can work this out itself only for an address that is a few instructions away from its
+                // buffer.
                 access.mark("invariant.load");
                 plan.early.push(access);
             }
@@ -150,7 +152,7 @@ fn uniform(twins: &mut Twins, plan: &Plan, launcher: &mut Launcher) -> Option<(V
     Some((loads, builder.resize(zero, 64, false)))
 }
 
-/// The early loads that read one element after another from a start that the launcher can tell to be aligned.
+/// The early loads that read consecutive elements, and a test from the launcher that their first addresses are aligned.
 fn aligned(twins: &mut Twins, plan: &Plan, launcher: &mut Launcher) -> Option<(Vec<Value>, Value)> {
     let (ranges, mut loads, mut excess) = (&mut twins.ranges, Vec::new(), Polynomial::default());
     let (module, passes) = (ranges.module, ranges.passes(&plan.each));
@@ -198,7 +200,7 @@ fn may_copy(instruction: Value) -> bool {
     harmless.iter().any(|start| name.starts_with(start))
 }
 
-/// A value at the end of the block before the loop that is true only if the check passes in every pass.
+/// Emits a test before the loop that is true only if the check passes in every iteration.
 fn test_before(
     twins: &mut Twins,
     each: &Loop,
@@ -219,7 +221,7 @@ fn test_before(
     Some(test)
 }
 
-/// Whether the claims hold, given that the launcher checks those that this adds to `of_launcher`.
+/// Emits a test of the claims in `needs` that the kernel must check. The others are added to `of_launcher`.
 fn all(twins: &mut Twins, needs: &Needs, block: Block, of_launcher: &mut Needs) -> Option<Value> {
     let (module, mut tests) = (twins.ranges.module, Vec::new());
     let join = |tests: Vec<Value>, operation| {
@@ -243,7 +245,8 @@ fn all(twins: &mut Twins, needs: &Needs, block: Block, of_launcher: &mut Needs) 
     Some(join(tests, Binary::And).unwrap_or(module.integer(1, 1)))
 }
 
-/// Compares the terms that are added with those that are taken away, in a width that holds both.
+/// Emits a test that `polynomial` is not negative. It compares the positive terms with the negative ones, in a width
+/// that holds both.
 fn is_natural(twins: &mut Twins, polynomial: &Polynomial, block: Block) -> Option<Value> {
     let (polynomial, predicate) = match polynomial.constant_term() {
         -1 => (polynomial + 1, Binary::Ugt),
@@ -277,7 +280,7 @@ fn is_natural(twins: &mut Twins, polynomial: &Polynomial, block: Block) -> Optio
         twins.emit(&added, bits, block)?,
         twins.emit(&taken, bits, block)?,
     );
-    // The loop may never come to the check, and only then can an operand be poison.
+    // An operand can be poison if the loop never reaches the check, so freeze the result.
     let builder = twins.ranges.module.before(block.terminator());
     Some(builder.freeze(builder.binary(predicate, a, b)))
 }

@@ -1,12 +1,13 @@
-//! Puts groups of passes in front of a loop whose passes are counted.
+//! Unrolls a counted loop, by putting *groups* of iterations in front of it.
 //!
-//! First comes a loop that makes, say, eight passes in each round, then one group of four and one of two. Each runs
-//! only if that many passes are left. Where the loop reads along a row, a loop with 16-byte loads comes before those.
-//! The loop itself stays as it is, and makes the rest.
+//! First comes a loop that runs, say, eight iterations in each *round*, then one group of four and one of two. Each
+//! runs only if that many iterations are left. If the loop reads consecutive elements, a loop with 16-byte loads comes
+//! before those. The original loop is unchanged, and runs whatever iterations remain.
 //!
-//! A group starts with the loads that may be made early, so that all are in flight at once. Then it makes in one
-//! branch all the checks that depend on nothing else. If one fails, the group has done nothing yet, and is skipped.
-//! The loop itself then comes to that check, after just the effects that it always had.
+//! A group starts with the loads that may be made early, so that all are in flight at once. It then makes, in one
+//! branch, all the checks that depend only on those loads and on the counters. If one fails, the group has had no side
+//! effect yet, and is skipped. The original loop then reaches the failing check after exactly the same side effects as
+//! without unrolling.
 
 use std::collections::{HashMap, HashSet};
 
@@ -16,15 +17,16 @@ use crate::llvm::{Binary, Block, Builder, Copies, Integer, Module, Opcode, Value
 use crate::passes::loops::ROLLED;
 use crate::passes::specialise::alignment::WIDEST;
 
-/// The most instructions of a round, and the most bytes that one of over four passes loads.
+/// The most instructions in a round, and the most bytes that a round of over four iterations may load.
 const MOST_INSTRUCTIONS: usize = 200;
 const MOST_LOADED: usize = 128;
-/// The most that it loads where `ptxas` cannot spread those loads out: in wide accesses, or ahead of branches.
+/// The most bytes that a round may load if `ptxas` cannot spread the loads out, because they are wide or come before
+/// branches.
 const MOST_HELD: usize = 64;
-/// The most instructions of a pass of which a round makes sixteen.
+/// The most instructions in a loop's body for it to be unrolled sixteen times.
 const SHORT_PASS: usize = 8;
 
-/// Returns the checks that its groups make at once.
+/// Unrolls the loop, and returns the checks that each group makes in one branch.
 pub fn unroll(module: &Module, plan: &Plan, live: &HashSet<Value>) -> Vec<Check> {
     let Some(count) = &plan.count else {
         return Vec::new();
@@ -33,7 +35,7 @@ pub fn unroll(module: &Module, plan: &Plan, live: &HashSet<Value>) -> Vec<Check>
         passes(module, plan, live).min(count.longest_group),
         count.limits.clone(),
     );
-    // A block that shares out a loop over its shared memory leaves each thread few passes, and nothing to wait for.
+    // When a block's threads share a loop over shared memory, each has few iterations and no latency to hide.
     if passes < 2 || !plan.reads_buffer && limits.iter().any(|it| !it.step.is_constant()) {
         return Vec::new();
     }
@@ -80,7 +82,7 @@ pub fn unroll(module: &Module, plan: &Plan, live: &HashSet<Value>) -> Vec<Check>
     checks
 }
 
-/// How many passes a round should make. More loads in flight hide more latency, but each takes a register.
+/// How many iterations a round should run. More loads in flight hide more latency, but each takes a register.
 fn passes(module: &Module, plan: &Plan, live: &HashSet<Value>) -> usize {
     let body = plan
         .each
@@ -89,7 +91,7 @@ fn passes(module: &Module, plan: &Plan, live: &HashSet<Value>) -> usize {
         .flat_map(|block| block.instructions())
         .filter(|it| live.contains(it));
     let (mut size, mut loaded) = (0, 0);
-    // A group has one test and one step of each counter, however long it is.
+    // Loop control does not count: a group tests and advances each counter once, however long it is.
     let is_control = |it: &Value| {
         !it.has_result() && !it.is_plain_access() && it.callee().is_none()
             || it
@@ -110,7 +112,8 @@ fn passes(module: &Module, plan: &Plan, live: &HashSet<Value>) -> usize {
         }
         size += 1;
     }
-    // Where lanes make different passes, each group is run by the whole warp. So long ones must be cheap.
+    // If lanes have different trip counts, the whole warp runs each group that any lane needs. So a long group must be
+    // cheap.
     let has_branches = plan.each.blocks.iter().any(|block| {
         block.branches().is_some_and(|ways| {
             *block != plan.each.latch && ways.iter().all(|way| plan.each.blocks.contains(way))
@@ -126,7 +129,7 @@ fn passes(module: &Module, plan: &Plan, live: &HashSet<Value>) -> usize {
     [MOST_PASSES, 8, 4, 2].into_iter().find(fits).unwrap_or(1)
 }
 
-/// Finds the values of a pass that can be computed before any pass of its group is made.
+/// Finds the values of an iteration that can be computed at the start of its group.
 struct Foreseen<'a> {
     plan: &'a Plan,
     answers: HashMap<Value, bool>,
@@ -152,7 +155,7 @@ impl Foreseen<'_> {
     }
 }
 
-/// What each pass adds to a variable of the loop, if that is always the same. For an address it is an index.
+/// What each iteration adds to a loop variable, if that is loop-invariant. For an address, it is a number of elements.
 fn increment(plan: &Plan, phi: Value) -> Option<Value> {
     let next = phi.choice(plan.each.latch);
     let is_fixed =
@@ -172,7 +175,7 @@ fn steps(builder: &Builder, limit: &Limit, passes: usize) -> Value {
     )
 }
 
-/// Whether all of the limits allow this many passes.
+/// Emits a test that all the limits allow this many iterations.
 fn allow(builder: &Builder, limits: &[Limit], passes: usize) -> Value {
     let each =
         |limit: &Limit| builder.binary(Binary::Uge, limit.span, steps(builder, limit, passes));
@@ -186,19 +189,19 @@ fn allow(builder: &Builder, limits: &[Limit], passes: usize) -> Value {
 struct Group<'a> {
     module: &'a Module<'a>,
     plan: &'a Plan,
-    /// The copies in each pass. There is one more, with just the variables as the group leaves them.
+    /// The copied values of each iteration. An extra last item holds only the loop's variables after the group.
     passes: Vec<Copies>,
-    /// The loads of which it makes those of several passes in one access.
+    /// The loads that are merged across iterations into vector loads.
     together: &'a [Value],
     /// The loads and the checks that it starts with.
     loads: &'a [Value],
     checks: &'a [Check],
-    /// The branches whose way it then knows.
+    /// The branches whose outcome is known once the group has started.
     decided: &'a [Check],
 }
 
 impl Group<'_> {
-    /// Puts the group just before the loop, and leaves in `limits` what is left of them after it.
+    /// Puts the group just before the loop, and updates `limits` to what remains after the group.
     fn build(mut self, limits: &mut [Limit], only_if: Option<Value>, repeats: bool) {
         let (module, each, count) = (self.module, &*self.plan.each, self.passes.len() - 1);
         let (variables, rest) = (each.header.phis(), each.before);
@@ -278,7 +281,7 @@ impl Group<'_> {
         }
     }
 
-    /// Makes the loads of all passes, and returns whether all the checks pass, if there are any.
+    /// Emits the early loads of every iteration, and returns a test that all the checks pass, if there are any checks.
     fn look_ahead(&mut self, builder: &Builder) -> Option<Value> {
         let (loads, checks) = (self.loads, self.checks);
         let (count, mut all_pass) = (self.passes.len() - 1, None);
@@ -349,7 +352,8 @@ impl Group<'_> {
         copy
     }
 
-    /// A variable of the loop at the start of a pass. One with no increment is known once the pass before is copied.
+    /// A loop variable at the start of an iteration. If it has no fixed increment, the previous iteration must already
+    /// have been copied.
     fn variable(&mut self, builder: &Builder, phi: Value, pass: usize) -> Value {
         if let Some(&known) = self.passes[pass].values.get(&phi) {
             return known;
@@ -368,7 +372,7 @@ impl Group<'_> {
         *self.passes[pass].values.entry(phi).or_insert(value)
     }
 
-    /// Adds a pass after the block `end`, and returns its last block.
+    /// Adds a copy of the loop's body after the block `end`, and returns the copy's last block.
     fn copy_pass(&mut self, pass: usize, end: Block, variables: &[Value]) -> Block {
         let (each, builder) = (&*self.plan.each, self.module.at_end(end));
         for &phi in variables {
@@ -396,7 +400,7 @@ impl Group<'_> {
         copies.block(each.latch)
     }
 
-    /// Has the copy of an access take its address from that in an earlier pass.
+    /// Makes the copy of an access compute its address from the same access in an earlier iteration.
     fn step_address(&self, access: Value, pass: usize) {
         let Some(&(_, stride)) = self
             .plan

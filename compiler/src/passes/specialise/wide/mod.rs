@@ -1,12 +1,13 @@
 //! Makes the wide entry, in which each thread does the work of several and moves 16 bytes at a time.
 //!
-//! It starts from the specialised entry, if the threads of that never meet and know of themselves only their number.
-//! They may then run in any order, or interleaved. So one thread may make the loads of several, then do the work of
-//! each, and then make their stores. That needs nothing of how the kernel was written: `owned()` and a port with
-//! `thread::index()` come to the same code.
+//! It starts from the specialised entry, provided that its threads never synchronise and know nothing about themselves
+//! but their *number*, the index along x. Such threads may run in any order, or interleaved. So it is sound for one
+//! thread to make the loads of several, then do the work of each, and then make their stores. This does not depend on
+//! how the kernel was written: `owned()` and a port that uses `thread::index()` give the same code.
 //!
-//! The launcher gives this entry a grid of its own. Each of the first blocks takes a whole *tile* of numbers. The
-//! blocks after those take the rest, with a thread for each, in the code of the specialised entry.
+//! The launcher computes a separate grid for this entry. Each of the first blocks takes a whole *tile* of the original
+//! threads' numbers. The blocks after those take the remainder, with one thread for each number, and run the code of
+//! the specialised entry.
 
 mod survey;
 
@@ -22,41 +23,42 @@ use crate::passes::ranges::{Aim, LARGEST_SIZE, Polynomial, Ranges, limits};
 use survey::{Stream, Survey, survey};
 pub use survey::{computed_from, data, keeps_to_itself, register};
 
-/// The start of a longer kernel is too small a part of it to be worth sharing.
+/// The most instructions in a kernel that gets a wide entry. In a longer one, the start-up code is too small a part to
+/// be worth sharing.
 const LONGEST: usize = 120;
 /// The most instructions that the copies of the kernel may have together.
 const MOST_INSTRUCTIONS: usize = 400;
 /// The most bytes that a thread loads at its start. With more it would need over 32 registers, and lower the occupancy.
 const MOST_LOADED: i128 = 80;
-/// A kernel that is longer than this needs half of those registers for its work.
+/// A kernel with more instructions than this needs half of those registers for its own work.
 const SHORT: usize = 48;
-/// What another load counts as, with its address.
+/// The bytes of registers that a load outside any stream counts as, including its address.
 const GATHERED: i128 = 8;
 const MOST_ROUNDS: i128 = 8;
 
 const BLOCK: i128 = WIDE_BLOCK as i128;
 
-/// How the numbers of a tile are dealt out. A thread has `rounds` runs of `run` numbers, and in each round the runs of
-/// a block's threads are side by side.
+/// How a tile's numbers are divided among a block's threads. Each thread gets `rounds` runs of `run` consecutive
+/// numbers. In each round, the runs of neighbouring threads are adjacent, so their accesses are coalesced.
 #[derive(Clone, Copy)]
 struct Tile {
     run: i128,
     rounds: i128,
-    /// The rounds whose loads are made together.
+    /// How many rounds have their loads made together.
     batch: i128,
 }
 
-/// What the launcher passes.
+/// The extra arguments that the launcher computes.
 struct Passed {
     tiles: Value,
-    /// What a block after those adds to its numbers.
+    /// What a block after the whole tiles adds to its threads' numbers.
     skipped: Value,
     count: Value,
-    /// For each stream, the records before that of thread 0.
+    /// For each stream, the index of the record of thread 0.
     starts: Vec<Value>,
 }
 
-/// Returns the blocks to launch, if the kernel is now wide. Otherwise it is not to be used.
+/// Makes the draft wide, and returns the number of blocks to launch. After `None`, the draft must be discarded.
 pub fn widen(draft: &mut Draft, quantities: &mut Quantities) -> Result<Option<Polynomial>> {
     if draft.kernel().instructions().len() > LONGEST {
         return Ok(None);
@@ -166,7 +168,7 @@ impl Tile {
         let starts_aligned = |stream: &Stream, run| {
             stream.start.constant_term() % lowest_bit(run * stream.bytes) == 0
         };
-        // In a run, an access that is not made together with its neighbours' would touch more sectors.
+        // With longer runs, any access that is not vectorised across the run would touch more sectors than before.
         if survey.has_other_neighbours
             || !survey
                 .streams
@@ -312,8 +314,8 @@ impl Tile {
             .for_each(|&(_, passes)| survey.blocks[0].decide(passes));
     }
 
-    /// The pieces of a run in groups that move at once, each with its offset. A piece is an access of one of the
-    /// run's numbers, or a gap.
+    /// Splits a run into groups of pieces that move in one instruction, each group with its offset. A piece is an
+    /// access for one of the run's numbers, or `None` for a gap.
     fn groups(self, stream: &Stream) -> impl Iterator<Item = (i64, Vec<Option<(usize, Value)>>)> {
         let piece = |offset: i128| {
             let access = stream
@@ -374,7 +376,8 @@ impl Tile {
     }
 }
 
-/// Adds after `end`, and before `next`, the work of the number that is `i` after `first`. Returns its last block.
+/// Copies the kernel's body for the number `first + i`, between the blocks `end` and `next`. Returns the copy's last
+/// block.
 fn copy_work(
     module: &Module,
     survey: &Survey,

@@ -8,7 +8,8 @@ use crate::passes::ranges::{Condition, Form, KNOWN, Less, Polynomial, Ranges};
 
 const REGISTER: &str = "llvm.nvvm.read.ptx.sreg.";
 
-/// A kernel with no loop and no panic, whose threads never meet, and know of themselves only their number.
+/// What is known about a kernel that can be made wide. It has no loop and no panic, and its threads never synchronise
+/// and know nothing about themselves but their number.
 pub struct Survey {
     /// In reverse postorder, so the one that returns is last.
     pub blocks: Vec<Block>,
@@ -16,7 +17,8 @@ pub struct Survey {
     pub numbers: Vec<Value>,
     /// The calls that give the shape of the launch.
     pub extents: Vec<Value>,
-    /// If the first block ends by asking whether the number is below an end: that end, and the answer that says so.
+    /// If the first block ends in a test that the number is below some end: that end, and the value of the condition
+    /// when it is.
     pub guard: Option<(Polynomial, bool)>,
     pub streams: Vec<Stream>,
     /// Whether neighbouring threads make some other access to neighbouring addresses.
@@ -25,7 +27,8 @@ pub struct Survey {
     pub other_loads: i128,
 }
 
-/// Accesses to one record of a buffer, where each thread has the record after that of the thread before.
+/// A thread's accesses to one record (a struct or an element) of a buffer, where consecutive threads access consecutive
+/// records.
 pub struct Stream {
     pub buffer: Value,
     /// The offset of the record of thread 0, which the launcher knows.
@@ -33,9 +36,9 @@ pub struct Stream {
     pub bytes: i128,
     /// All are loads, or all are stores. Each has its offset in the record, and they are in that order.
     pub accesses: Vec<(Value, i128)>,
-    /// The size of the first.
+    /// The size of the first access, in bytes.
     pub piece: i128,
-    /// Whether the record can be moved whole, in pieces of that size, at the start or at the end of a thread.
+    /// Whether the whole record can be loaded at the start of a thread, or stored at its end, in pieces of that size.
     pub is_whole: bool,
 }
 
@@ -116,7 +119,8 @@ pub fn survey(ranges: &mut Ranges, kernel: Value) -> Option<Survey> {
     for (i, (&access, place)) in accesses.iter().zip(&buffers).enumerate() {
         let address = access.operand(access.address_operand());
         let Some((buffer, offset)) = place else {
-            // The entry has blocks of another size, and so must have no shared memory.
+            // The wide entry has another block size, so it cannot use shared memory. Only a load from a constant table
+            // is allowed.
             (access.has_result() && address.base().is_table()).then_some(())?;
             continue;
         };
@@ -127,7 +131,7 @@ pub fn survey(ranges: &mut Ranges, kernel: Value) -> Option<Survey> {
             continue;
         };
         ranges.rely(&offset.needs);
-        // Different parameters are different buffers. A thread's own order matters only within one.
+        // Different parameters are different buffers, so the order of a thread's accesses matters only within one.
         let crossed = if access.has_result() {
             0..i
         } else {
@@ -170,7 +174,7 @@ pub fn survey(ranges: &mut Ranges, kernel: Value) -> Option<Survey> {
         };
         let are_apart = stream.accesses.is_sorted_by(|a, b| a.1 < b.1);
         stream.piece = piece;
-        // The gaps of a small record are in the same sector, and nobody writes them.
+        // The gaps in a small read-only record may be loaded too: they are in the same sector, and nothing writes them.
         let is_covered =
             !stream.has_gaps() || stream.bytes <= WIDEST && stream.buffer.is_unchanging();
         stream.is_whole &= stream.accesses.iter().all(is_piece)
@@ -207,7 +211,7 @@ pub fn register(call: Value) -> Option<String> {
     Some(call.callee()?.name().strip_prefix(REGISTER)?.to_owned())
 }
 
-/// Whether an instruction has nothing to do with other threads, but through plain accesses.
+/// Whether an instruction can interact with other threads only through plain loads and stores.
 pub fn keeps_to_itself(instruction: Value) -> bool {
     instruction.is_pure() && !hides_register(instruction)
         || instruction.declares_scope()
@@ -283,7 +287,8 @@ fn guard(ranges: &mut Ranges, blocks: &[Block], number: &Polynomial) -> Option<(
     })
 }
 
-/// The size of a record, the offset of the first, and the offset within one, if `offset` steps by one for each thread.
+/// If `offset` advances by one record for each thread: the record's size, the offset of thread 0's record, and the
+/// offset within a record.
 fn record(
     ranges: &mut Ranges,
     offset: &Form,
