@@ -13,7 +13,7 @@ pub struct Arguments<'a> {
 }
 
 impl<'a> Arguments<'a> {
-    /// No arguments yet.
+    /// An empty list of arguments.
     pub fn new(gpu: &'a Gpu) -> Self {
         Self {
             gpu,
@@ -43,7 +43,7 @@ impl<'a> Arguments<'a> {
         self.value(address)
     }
 
-    /// What to launch with.
+    /// The parameter bytes for a launch.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
@@ -53,7 +53,7 @@ impl<'a> Arguments<'a> {
         self.buffers.iter().map(|&(_, len)| len).sum()
     }
 
-    /// What the last buffer holds now.
+    /// Downloads the buffer that was added last, which holds the kernel's result.
     pub fn result<T: Pod>(&self) -> Vec<T> {
         let &(address, len) = self.buffers.last().expect("a buffer was added");
         let mut values = vec![T::zeroed(); len / size_of::<T>()];

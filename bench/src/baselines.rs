@@ -24,7 +24,7 @@ pub const BASELINES: [(&str, Baseline); 10] = [
 
 /// One launch, and what its last buffer must hold afterwards.
 pub struct Case<'a> {
-    /// Its shape.
+    /// The grid and the block.
     pub launch: Launch,
     /// Its arguments.
     pub arguments: Arguments<'a>,
@@ -226,7 +226,7 @@ fn sgemm(gpu: &Gpu, size: u32) -> Case<'_> {
     )
 }
 
-/// The normal distribution, by the series of its integral.
+/// The cumulative normal distribution, computed from its power series.
 fn normal(x: f64) -> f64 {
     let terms = (1..200).scan(x, |term, i| {
         Some(std::mem::replace(

@@ -13,11 +13,11 @@ use crate::toolkit;
 
 /// An entry that ran.
 pub struct Entry<'a> {
-    /// How often its lines of PTX ran.
+    /// The execution count of each of the entry's lines of PTX.
     pub profile: &'a Profile,
     /// Its machine code.
     pub kernel: Kernel,
-    /// How often that ran.
+    /// The estimated execution count of each machine instruction.
     pub estimate: Estimate,
 }
 
@@ -55,11 +55,11 @@ impl Entry<'_> {
     }
 }
 
-/// What some launches did.
+/// The counts of one side's launches.
 pub struct Figures<'a> {
     /// The simulator's own counts.
     pub counts: Counts,
-    /// The one that issued the most instructions is first.
+    /// The entries that ran, starting with the one that issued the most instructions.
     pub entries: Vec<Entry<'a>>,
 }
 
@@ -74,7 +74,7 @@ impl Figures<'_> {
         self.entries.iter().map(|e| e.estimate.instructions()).sum()
     }
 
-    /// Those of the main entry.
+    /// The loads in flight of the main entry.
     pub fn loads_in_flight(&self) -> usize {
         self.main().estimate.loads.loads
     }
@@ -85,7 +85,7 @@ impl Figures<'_> {
         each.max().unwrap_or(0)
     }
 
-    /// In percent, for the blocks that were launched.
+    /// The occupancy in percent, for the block size that was launched.
     pub fn occupancy(&self) -> u32 {
         let (profile, used) = (self.main().profile, self.main().kernel.resources);
         let gpu = Properties::of_architecture("sm_90").expect("the simulator knows sm_90");
@@ -94,7 +94,7 @@ impl Figures<'_> {
     }
 }
 
-/// The figures of each side. The tools take long to start, so each module goes through them once.
+/// The figures of each side. `ptxas` and `nvdisasm` are slow to start, so each module goes through them once.
 pub fn of_all(sides: &[Counters]) -> Result<Vec<Figures<'_>>, Box<dyn Error>> {
     let profiles = sides.iter().flat_map(|side| &side.profiles);
     let texts = BTreeSet::from_iter(profiles.map(|profile| &*profile.ptx));

@@ -24,7 +24,7 @@ pub struct Pass {
 }
 
 impl Pass {
-    /// The consumer's. A step is as much work as a product of 64 by 256 by 64.
+    /// The consumer's main loop. A step is the work of a product of 64 by 256 by 64.
     pub fn of_consumer(code: &[Instruction]) -> Option<Self> {
         Self::longest(code, "HGMMA", |instruction| {
             let shape = instruction.name.strip_prefix("HGMMA.")?.split('.').next()?;
@@ -33,7 +33,8 @@ impl Pass {
         })
     }
 
-    /// The producer's. A step is one arrival, which tells a stage's barrier how many bytes to expect.
+    /// The producer's main loop. A step is one arrival, which tells a stage's barrier how many bytes to
+    /// expect.
     pub fn of_producer(code: &[Instruction]) -> Option<Self> {
         Self::longest(code, "UTMALDG", |it| arrives(it).then_some(1.0))
     }
@@ -72,13 +73,15 @@ fn arrives(instruction: &Instruction) -> bool {
     instruction.opcode() == "SYNCS" && instruction.has("ARRIVE")
 }
 
-/// Whether a pass may not save time by going round it. Testing a barrier again is only for a pass that must wait.
+/// Whether a pass must execute this instruction, and may not take a path that skips it. A repeated test of a
+/// barrier does not count, since only a pass that waits needs it.
 fn is_work(instruction: &Instruction) -> bool {
     let opcode = instruction.opcode();
     arrives(instruction) || matches!(opcode, "HGMMA" | "UTMALDG" | "WARPGROUP" | "BAR")
 }
 
-/// The blocks of the pass. This is Dijkstra's search, in which a place is a block and the work done so far.
+/// The blocks of the shortest pass round a loop, by Dijkstra's algorithm on pairs of a block and the work
+/// done so far.
 fn way_round(flow: &Flow, header: usize) -> Option<Vec<usize>> {
     let work = |at: usize| flow.blocks[at].code.iter().filter(|it| is_work(it)).count();
     let (mut seen, mut passes) = (HashSet::new(), Vec::new());

@@ -17,7 +17,7 @@ pub enum Error {
     Missing {
         /// The tool.
         tool: String,
-        /// What the system said.
+        /// The operating system's error.
         source: io::Error,
     },
     /// nvcc refused a source file.
@@ -64,7 +64,7 @@ fn run(command: &mut Command) -> Result<Output, Error> {
         .map_err(|source| Error::Missing { tool, source })
 }
 
-/// What nvcc says of its version.
+/// nvcc's report of its version.
 pub fn version() -> Result<String, Error> {
     let output = run(Command::new(nvcc()).arg("--version"))?;
     Ok(String::from_utf8_lossy(&output.stdout).into())
@@ -114,7 +114,7 @@ pub fn library(source: &str, options: &[&str]) -> Result<&'static Library, Error
     Ok(Box::leak(Box::new(library)))
 }
 
-/// Both sides of a file in `cuda/`.
+/// The host code and the device code of a file in `cuda/`.
 pub struct Build {
     /// The host code. `cuda/runtime.cpp` stands in for CUDA's runtime.
     pub host: Library,
@@ -129,7 +129,7 @@ pub fn build(source: &str, options: &[&str]) -> Result<Build, Error> {
     Build::load(folder.path())
 }
 
-/// Builds it, and leaves in `result` what [`Build::load`] needs.
+/// Builds a file in `cuda/`, and leaves in the folder `result` what [`Build::load`] needs.
 pub(crate) fn build_in(result: &Path, source: &str, options: &[&str]) -> Result<(), Error> {
     let folder = tempfile::tempdir()?;
     let shared = [
@@ -174,7 +174,7 @@ fn in_file(ptx: &str) -> io::Result<NamedTempFile> {
     fs::write(&file, ptx).map(|()| file)
 }
 
-/// What `ptxas` says of a module for `sm_90a`: nothing if it has no objection.
+/// The diagnostics of `ptxas` on a module for `sm_90a`, which are empty if it has no objection.
 pub fn objections(ptx: &str) -> Result<String, Error> {
     let file = in_file(ptx)?;
     let options = ["-arch=sm_90a", "-O0", "-w", "-o", "/dev/null"];
@@ -185,7 +185,8 @@ pub fn objections(ptx: &str) -> Result<String, Error> {
     })
 }
 
-/// The assembler and the disassembler. The second is a package of its own, so it may be on `PATH` and not beside nvcc.
+/// Finds `ptxas` and `nvdisasm`. The latter is packaged separately, so it may be on `PATH` and not beside
+/// nvcc.
 pub fn tools() -> Tools {
     let beside = Some(nvcc().with_file_name("nvdisasm")).filter(|path| path.is_file());
     Tools {

@@ -37,7 +37,7 @@ macro_rules! widths {
                     a.rotate_left(n),
                     a.rotate_right(n),
                     a.rotate_left(200) ^ b.rotate_right(0),
-                    // Both halves of each count, since the upper must be zero.
+                    // Fold in the upper half of each count too, to check that it is zero.
                     (counts[0] ^ counts[0] >> 16) as $ty,
                     (counts[1] ^ counts[1] >> 16) as $ty,
                     (counts[2] ^ counts[2] >> 16) as $ty,

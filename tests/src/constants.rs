@@ -5,7 +5,7 @@ use warpsmith::prelude::*;
 /// Four times what parameters can hold.
 pub type Table = [u32; 4096];
 
-/// With so many registers, it is loaded again for a large block.
+/// It uses so many registers that a large block makes the runtime reload it with a register limit.
 #[kernel(registers = 128)]
 pub fn look_up(table: Constant<Table>, values: Out<u32>) {
     for (_, value) in values.owned() {
@@ -30,7 +30,7 @@ fn apply(line: &Line, x: u64) -> u64 {
     u64::from(line.slope) * x + line.offset
 }
 
-/// Two constants of one type, after a parameter that has no slot in the PTX.
+/// Takes two constants of one type, after a zero-sized parameter that has no slot in the PTX.
 #[kernel]
 pub fn compose(_nothing: [u8; 0], values: Out<u64>, lines: Lines) {
     for (_, value) in values.owned() {

@@ -1,4 +1,4 @@
-//! Kernels whose threads meet: at barriers, in shuffles and through atomics.
+//! Kernels whose threads synchronise: at barriers, in shuffles and through atomics.
 
 use core::sync::atomic::{AtomicU32, Ordering, fence};
 
@@ -28,7 +28,7 @@ fn exchange(slots: Shared<u32>, value: u32) -> u32 {
     next
 }
 
-/// Likewise, with the barriers in a called function in a loop.
+/// Like `rotate`, but with the barriers inside a function that a loop calls.
 #[kernel(block = 128)]
 pub fn rotate_in_loop(input: &[u32], output: Out<u32>) {
     let slots = shared![u32; 128];

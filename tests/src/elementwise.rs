@@ -1,4 +1,4 @@
-//! Kernels in which threads do not meet.
+//! Kernels whose threads are independent of each other.
 
 use warpsmith::prelude::*;
 
@@ -24,7 +24,7 @@ pub fn add(amount: u32, values: Out<u32>) {
     }
 }
 
-/// Adds its index to each element, so that one visited twice or never shows.
+/// Adds each element's index to it, which exposes an element that is visited twice or never.
 #[kernel]
 pub fn add_index(values: Out<u64>) {
     for (i, value) in values.owned() {

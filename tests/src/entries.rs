@@ -1,8 +1,8 @@
-//! Kernels that get each of the faster entries, and shapes of code that those must keep right.
+//! Kernels that qualify for each of the faster entries, and patterns that those entries must not break.
 
 use warpsmith::prelude::*;
 
-/// It cannot tell which thread has which element.
+/// Its result does not depend on which thread has which element, so the compiler may reassign them.
 #[kernel]
 pub fn tripled(x: &[u8], out: Out<u8>) {
     for (i, out) in out.owned() {
@@ -10,7 +10,7 @@ pub fn tripled(x: &[u8], out: Out<u8>) {
     }
 }
 
-/// This one can.
+/// Its result depends on which thread has which element, so the compiler must not reassign them.
 #[kernel]
 pub fn owners(out: Out<u32>) {
     for (_, out) in out.owned() {
@@ -147,7 +147,7 @@ fn index_and_threads() -> u32 {
     (thread::index() + 100_000 * grid::threads()) as u32
 }
 
-/// Only a call shows that it can tell which thread has which element.
+/// Depends on which thread has which element, but only through a function that it calls.
 #[kernel]
 pub fn owners_by_call(out: Out<u32>) {
     for (_, out) in out.owned() {
@@ -168,7 +168,7 @@ pub fn two_minima(a: u32, b: u32, c: u32, x: &[u32], below: Cells<u32>, out: Out
     }
 }
 
-/// Its loop ends on a cell only by way of a branch.
+/// The loop's exit depends on a cell that other threads write, but only indirectly, through a branch.
 #[kernel]
 pub fn count_signals(n: u32, cells: Cells<u32>) {
     let mut seen = 0;

@@ -2,7 +2,7 @@
 
 use warpsmith::prelude::*;
 
-/// The second product has factors of its own, or the compiler would compute one `fma` for both.
+/// The second product has different factors, or the compiler would compute one `fma` for both.
 fn both_ways([a, b, c]: [f32; 3]) -> [f32; 2] {
     [a * a + c, b.mul_add(b, c)]
 }

@@ -59,7 +59,7 @@ macro_rules! two_arrays {
     };
 }
 
-/// Arrays that look alike, and must not be one.
+/// Shared arrays whose declarations look alike, and which must not be merged.
 #[kernel(block = 1)]
 pub fn distinct_arrays(out: Out<[u32; 4]>) {
     let [a, b] = two_arrays!();

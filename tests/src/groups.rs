@@ -44,7 +44,7 @@ pub fn loop_apart(rounds: &[u32], out: Cells<[u32; 2]>) {
     out.set(i, [value, block::reduce(value, |a, b| a + b)]);
 }
 
-/// A thread whose `way` is 1 skips the meeting of its four lanes, and one whose way is 2 that of its sixteen.
+/// A thread whose `way` is 1 skips the collective of its group of four, and one with 2 that of its group of sixteen.
 #[kernel]
 pub fn skip_a_group(ways: &[u8], out: Cells<u32>) {
     let (way, mut sum) = (ways[thread::index()], 1);
@@ -57,7 +57,7 @@ pub fn skip_a_group(ways: &[u8], out: Cells<u32>) {
     out.set(thread::index(), block::reduce(sum, |a, b| a + b));
 }
 
-/// What each thread that is chosen learns from those that are active with it.
+/// Each chosen thread runs collectives over the lanes that are active together with it.
 #[kernel]
 pub fn active(chosen: &[u8], maps: &[Affine], from: usize, out: Out<[Affine; 6]>) {
     for (i, out) in out.owned() {
@@ -116,7 +116,7 @@ pub fn rows<G: Group>(out: Out<u32, Per<G, EvenRows>>, sums: Out<u32, Per<G>>) {
     }
 }
 
-/// It has no meeting, so the compiler may try to give it a wide entry.
+/// It has no collective operation, so the compiler may try to give it a wide (vectorised) entry.
 #[kernel]
 pub fn plain_rows(out: Out<u32, Per<Warp, EvenRows>>) {
     for (y, row) in out.owned() {

@@ -28,7 +28,7 @@ pub fn combine_some(stay: &[u8], maps: &[Affine], out: Cells<[[Affine; 3]; 2]>) 
     out.set(i, [of_warp, of_block]);
 }
 
-/// The lane that each kind of shuffle hears from, for the threads that `stay`.
+/// The source lane of each kind of shuffle, for the threads that `stay`.
 #[kernel]
 pub fn shuffle_some(stay: &[u8], by: usize, out: Cells<[usize; 4]>) {
     if stay[thread::index()] == 0 {
@@ -51,7 +51,7 @@ pub fn block_sums(x: &[u32], sums: Out<u32>) {
     }
 }
 
-/// Every thread adds to the first sum. Those that `stay` also meet, and add what they find to the others.
+/// Every thread adds to the first sum. Those that `stay` also run collectives, and add the results to the others.
 #[kernel]
 pub fn collect_some(stay: &[u8], all: Sum<f32>, met: Sum<[u32; 2]>, bins: Cells<warpsmith::Tally>) {
     all.add(0.5);
@@ -67,7 +67,7 @@ pub fn collect_some(stay: &[u8], all: Sum<f32>, met: Sum<[u32; 2]>, bins: Cells<
     });
 }
 
-/// Threads with no element skip the first meeting and go on to the second.
+/// Threads with no element skip the first collective and go on to the second.
 #[kernel]
 pub fn two_block_sums(first: Out<u32>, second: Out<u32>) {
     for (_, sum) in first.owned() {
@@ -78,7 +78,7 @@ pub fn two_block_sums(first: Out<u32>, second: Out<u32>) {
     }
 }
 
-/// A thread that skips an element comes to the same meeting in its next pass.
+/// A thread that skips an element reaches the same collective in its next iteration.
 #[kernel]
 pub fn sum_unless_zero(x: &[u32], sums: Out<u32>) {
     for (i, sum) in sums.owned() {
@@ -89,7 +89,7 @@ pub fn sum_unless_zero(x: &[u32], sums: Out<u32>) {
     }
 }
 
-/// Its barriers need a check, and it leaves no shared memory for one.
+/// Its barriers need a run-time check, but it uses all the shared memory, so the check can have none.
 #[kernel(block = 64)]
 pub fn fill_shared_memory(out: Cells<u32>) {
     let (words, t) = (shared![u32; 12288], thread::index_in_block());

@@ -8,7 +8,7 @@ fn mix(sum: u32, value: &u32) -> u32 {
     sum.wrapping_mul(31) ^ value
 }
 
-/// Each becomes a module with a function for the host, and a kernel that calls it for each index.
+/// Each function becomes a module with a version for the host, and a kernel that calls it for each index.
 macro_rules! forms {
     ($($(#[$doc:meta])* fn $name:ident($x:ident, $i:ident, $n:ident) $body:block)*) => {
         pub mod host {
@@ -117,7 +117,7 @@ pub fn wrapped_link(first: &[u32], links: &[u32], x: &[u32], out: Out<u32>) {
     }
 }
 
-/// Likewise, in a loop.
+/// Like `wrapped_link`, but in a loop.
 #[kernel]
 pub fn wrapped_row(keys: &[u32], n: usize, x: &[u32], out: Out<u32>) {
     for (i, out) in out.owned() {
@@ -128,7 +128,7 @@ pub fn wrapped_row(keys: &[u32], n: usize, x: &[u32], out: Out<u32>) {
     }
 }
 
-/// Only a check keeps its loads aligned.
+/// Only a run-time check keeps its loads aligned, so they must not be moved above that check.
 #[allow(unsafe_code)]
 #[kernel]
 pub fn packed_words(bytes: &[u8], stride: usize, count: usize, x: &[u32], out: Out<u32>) {

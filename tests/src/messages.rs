@@ -108,7 +108,7 @@ fn word(n: i64) -> &'static str {
     if n & 1 == 0 { "größe" } else { "a \"b\"\n" }
 }
 
-/// A helper that only panics is followed from its caller.
+/// A helper that only panics. The compiler must follow the call to find the message and its arguments.
 fn cold_failure(what: &str, n: i64) -> ! {
     panic!("{what} went wrong at {n}")
 }

@@ -1,4 +1,4 @@
-//! A kernel for each way of splitting an output. Each adds, so that a part visited twice or never shows.
+//! A kernel for each way of splitting an output. Each adds to it, which exposes a part visited twice or never.
 
 use warpsmith::prelude::*;
 
@@ -113,7 +113,7 @@ pub fn permuted(out: Out<u32, Permuted>) {
     }
 }
 
-/// Adds its code to a cell, and the value of the one at `step`, or 7 if there is none.
+/// Adds to each cell its position's code, and the value of the cell `step` away, or 7 if there is no such cell.
 #[kernel(instances(<1, 0>, <2, 1>, <3, 0>, <4, 1>))]
 pub fn red_black<const D: usize, const HALO: usize>(
     step: [isize; D],

@@ -2,7 +2,7 @@
 
 use warpsmith::prelude::*;
 
-/// What [`step()`] makes of one value. Steps with different amounts do not commute.
+/// The effect of [`step()`] on one value. Steps with different amounts do not commute.
 pub fn advance(value: u32, amount: u32) -> u32 {
     value.wrapping_mul(3).wrapping_add(amount)
 }
@@ -14,7 +14,7 @@ pub fn step(amount: u32, from: &[u32], to: Out<u32>) {
     }
 }
 
-/// Leaves its work half done.
+/// Writes some of its output and then panics.
 #[kernel]
 pub fn fail(values: Out<u32>) {
     for (_, value) in values.owned() {
@@ -43,7 +43,7 @@ pub fn remainders(values: Out<u8>) {
     }
 }
 
-/// Each thread takes its opposite's index, through shared memory. Without the barrier that is a race.
+/// Threads swap indices with their mirror image, through shared memory. Without the barrier that is a data race.
 #[kernel(block = 64)]
 pub fn mirror(barrier: bool, out: Out<u32>) {
     let (slots, me) = (shared![u32; 64], thread::position()[0]);

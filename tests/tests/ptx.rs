@@ -1,4 +1,4 @@
-//! What the compiler made of the test kernels.
+//! Checks the PTX that the compiler produced for the test kernels.
 
 const MODULE: &str = include_str!(concat!(env!("WARPSMITH_KERNELS"), "/module.ptx"));
 const ENTRIES: &str = include_str!(concat!(env!("WARPSMITH_KERNELS"), "/entries.ptx"));
@@ -12,7 +12,7 @@ fn kernel(name: &str) -> &'static str {
     rest.split_once("\n}\n").unwrap().0
 }
 
-/// The same, without the ways to a panic at its end.
+/// The text of one entry, without the panic paths at its end.
 fn working(name: &str) -> &'static str {
     kernel(name)
         .split("membar.cta; // to a panic")
@@ -81,7 +81,7 @@ fn the_launcher_makes_the_checks_that_every_thread_would() {
     }
     assert!(panics("gather"));
     assert_eq!(count(kernel("saxpy$specialised"), "@"), 1);
-    // Two fields in one word are no length, and must not be held to 32 bits.
+    // Two fields packed in one word are not a length, so the word must not be assumed to fit 32 bits.
     let loads_word =
         ["ld.param.b64", "ld.param.u64"].map(|load| kernel("offset$specialised").contains(load));
     assert!(loads_word.contains(&true) && !panics("offset"));

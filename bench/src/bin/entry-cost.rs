@@ -84,7 +84,7 @@ fn main() -> Result {
     Ok(())
 }
 
-/// The seconds that it takes to record one launch, going round `launches`.
+/// The seconds to record one launch in a graph, cycling through `launches`.
 fn batch(device: &Device, function: &Function, launches: &[Launch]) -> Result<f64> {
     let mut seconds = 0.0;
     device.graph(|| {

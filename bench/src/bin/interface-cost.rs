@@ -21,7 +21,7 @@ fn main() -> Result {
     Ok(())
 }
 
-/// The processor's seconds for one of `repeats` calls.
+/// The CPU seconds per call, over `repeats` calls.
 fn time(
     repeats: usize,
     mut work: impl FnMut(usize) -> warpsmith::Result<()>,
@@ -31,7 +31,7 @@ fn time(
     Ok(start.elapsed().as_secs_f64() / repeats as f64)
 }
 
-/// Launches with and without a tuner that has its winners. They go into a graph that is never run.
+/// Times launches with and without a tuner that has finished tuning. They go into a graph that is never run.
 fn autotuning(device: &Device) -> Result {
     static THREADS: Autotune<usize> = Autotune::new(&[256, 64, 128, 512]);
     let kernel = device.load_ptx(EMPTY_KERNEL)?.function("empty")?;
@@ -63,7 +63,7 @@ fn autotuning(device: &Device) -> Result {
     Ok(())
 }
 
-/// Holds each copy against what a user would write with `upload` and `download`.
+/// Compares each copy with what a user would write with `upload` and `download`.
 fn arrays(device: &Device, side: usize, repeats: usize) -> Result {
     let square = Array2::from_shape_fn((side, side), |(y, x)| (y * x) as f32);
     let wide = Array2::from_shape_fn((side, 2 * side), |(y, x)| (y * x) as f32);

@@ -1,6 +1,6 @@
-//! Measures the host's time for each way into the driver, against a plainer one, on tiny and large buffers. A launch is
-//! held against a bare `cuLaunchKernel` of the same kernel with the same arguments on the same stream. Each ratio is of
-//! the medians of alternating batches.
+//! Measures the host's time for each kind of call that reaches the driver, against a more direct equivalent,
+//! on tiny and large buffers. A launch is compared with a bare `cuLaunchKernel` of the same kernel, with the
+//! same arguments and stream. Each ratio is between the medians of alternating batches.
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
@@ -26,7 +26,7 @@ type LaunchKernel = unsafe extern "C" fn(
     *mut Pointer,
 ) -> u32;
 
-/// Few enough to fit in the driver's queue, so that no launch waits for the GPU.
+/// The calls in a batch. They fit in the driver's queue, so that no launch waits for the GPU.
 const LAUNCHES: usize = 200;
 const BATCHES: usize = 101;
 const UNITS: Units = Units {
@@ -74,7 +74,7 @@ fn launches(device: &Device, n: usize) -> Result {
         device.lend(&accelerations)?.address(),
         device.lend_mut(&mut bodies)?.address(),
     );
-    // The last two are where a panic would go, and with these lengths there is none.
+    // The last two parameters are for reporting a panic, which cannot happen with these lengths.
     let (dt, units, mut words) = (0.0f64, UNITS, [from, n as u64, to, n as u64, 0, 0]);
     let mut parameters: Vec<Pointer> = vec![
         (&raw const dt).cast_mut().cast(),

@@ -18,7 +18,7 @@ const BODIES: u32 = 16_384;
 const ELEMENTS: u32 = 1 << 21;
 const RUNS: usize = 5;
 
-/// The system's allocator, with a note of the most that was in use.
+/// The system's allocator, which also records the peak memory in use.
 struct Gauge;
 
 static IN_USE: AtomicUsize = AtomicUsize::new(0);
@@ -112,7 +112,7 @@ fn against_c(gpu: &Gpu, module: &Module) -> Result {
             1 | 2 => {
                 _ = gpu.launch(&kernel, &on_cores(&linear(BODIES), task), arguments.bytes())?
             }
-            // What two cores give here at best, which on a busy machine is much less than twice.
+            // The best speed-up that two cores can give here, which on a busy machine is well under 2.
             _ => std::thread::scope(|scope| {
                 scope.spawn(|| in_c(&mut bodies.clone()));
                 in_c(&mut expected);

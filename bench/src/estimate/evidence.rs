@@ -1,4 +1,4 @@
-//! Finds the copies in the machine code of each instruction of the PTX.
+//! Finds the machine instructions that each PTX instruction became. Unrolling can make several such *copies*.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,10 +8,10 @@ use warpsmith_sim::{Executions, Profile};
 
 use super::flow::{Flow, is_conditional};
 
-/// Instructions of PTX, from those that say least about where their line ran to those that say most.
+/// Classes of PTX instruction, ordered by how reliably a copy shows how often its basic block ran.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
-    /// It becomes any number of machine instructions, so its copies cannot be counted.
+    /// Any other instruction may become any number of machine instructions, so its copies cannot be counted.
     Other,
     /// Integer arithmetic can be combined, split or strength-reduced.
     Integer,
@@ -28,7 +28,7 @@ pub struct Witness {
     pub line: u32,
     pub kind: Kind,
     pub executions: Executions,
-    /// The threads that its copies must run for.
+    /// The total number of threads that must execute its copies.
     pub threads: u64,
     /// How many copies each block has.
     pub copies: BTreeMap<usize, u32>,
@@ -43,7 +43,7 @@ pub struct Evidence {
     pub launched_threads: u64,
 }
 
-/// The opcodes that an instruction of PTX becomes one of.
+/// The machine opcodes that a PTX instruction may become, and its class.
 fn translation(name: &str) -> Option<(&'static [&'static str], Kind)> {
     let parts: Vec<_> = name.split('.').collect();
     let has = |modifier| parts.contains(&modifier);
@@ -96,7 +96,7 @@ fn is_copy(machine: &Instruction, ptx: &ptx::Instruction, opcodes: &[&str]) -> b
             "LDG" | "LDS" | "LD" | "STG" | "STS" | "ST" => {
                 super::loads::bytes(machine) == access_bytes(&ptx.name)
             }
-            // This one is in a loop that retries.
+            // A `CAST` atomic is a compare-and-swap in a retry loop, so its count is not the PTX's.
             "ATOMS" | "ATOM" | "ATOMG" => !machine.has("CAST"),
             "CALL" if machine.calls_routine() => !ptx.name.starts_with("bra"),
             "BRA" | "EXIT" | "CALL" => ptx.guard.is_some() && is_conditional(machine),
@@ -167,7 +167,8 @@ impl Evidence {
 }
 
 impl Witness {
-    /// `places` has the machine instructions that name its line, each with its block.
+    /// `places` has the machine instructions that `ptxas` attributes to the line of `ptx`, each with its
+    /// block.
     fn of(
         ptx: &ptx::Instruction,
         executions: Executions,
@@ -204,7 +205,7 @@ impl Witness {
         })
     }
 
-    /// By how many threads these counts of the blocks contradict it.
+    /// The number of threads by which `threads`, the count of each block, contradicts this witness.
     pub fn error(&self, threads: &[u64]) -> u64 {
         let [least, most] = [&self.unguarded, &self.copies].map(|copies| {
             let each = copies

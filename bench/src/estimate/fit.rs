@@ -3,10 +3,10 @@
 //! The cost of missing an equation grows in proportion to the error, and not as its square. So the result meets
 //! most equations exactly, and one that is simply wrong is outvoted instead of shifting everything a little.
 
-/// Says that a sum of unknowns, each times a factor, should be `target`.
+/// An equation: a weighted sum of unknowns should equal `target`.
 pub struct Equation {
     pub terms: Vec<(usize, f64)>,
-    /// It must not be negative.
+    /// The right-hand side, which must not be negative.
     pub target: f64,
     /// The cost of each unit by which the sum is too small.
     pub under: f64,
@@ -14,10 +14,11 @@ pub struct Equation {
     pub over: f64,
 }
 
-/// Less than this is rounding error.
+/// Values smaller than this are treated as rounding error.
 const TINY: f64 = 1e-7;
 
-/// `prices` has the cost of each unit of each unknown, which decides where the equations do not.
+/// Finds the cheapest solution. `prices` has a cost per unit of each unknown, which breaks ties between
+/// solutions that fit the equations equally well.
 pub fn solve(prices: &[f64], equations: &[Equation]) -> Vec<f64> {
     // The columns are the unknowns, then a shortfall and an excess for each equation, then the targets.
     let shortfall = |row: usize| prices.len() + 2 * row;
@@ -33,7 +34,8 @@ pub fn solve(prices: &[f64], equations: &[Equation]) -> Vec<f64> {
             row[unknown] += factor;
         }
         (row[shortfall(index)], row[shortfall(index) + 1]) = (1.0, -1.0);
-        // Many targets are 0. Moving each a little breaks the ties on which the method could cycle.
+        // Many targets are 0. Perturbing each slightly avoids the degeneracy on which the simplex method can
+        // cycle.
         row[last] = equation.target + 1e-4 * noise.f64();
         subtract(&mut costs, &nonzero(&row), equation.under);
         rows.push(row);
@@ -49,7 +51,7 @@ pub fn solve(prices: &[f64], equations: &[Equation]) -> Vec<f64> {
             .filter(|&row| rows[row][column] > TINY)
             .min_by(|&a, &b| room(a).total_cmp(&room(b)))
         else {
-            // No cost is negative, so only rounding error can promise a gain without end.
+            // No cost is negative, so the problem can seem unbounded only through rounding error.
             costs[column] = 0.0;
             continue;
         };

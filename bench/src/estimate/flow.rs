@@ -61,7 +61,8 @@ impl<'a> Flow<'a> {
             let mut targets = (last.targets()).filter_map(|name| named.get(name).copied());
             let (mut successors, mut callee, mut falls) = (Vec::new(), None, is_conditional(last));
             match last.opcode() {
-                // It leads to a slow copy of a shuffle, for a warp that has diverged where it should not have.
+                // `BRA.DIV` leads to a slow copy of a shuffle, for an unexpectedly divergent warp. Assume it
+                // is not taken.
                 "BRA" if last.has("DIV") => falls = true,
                 "BRA" | "BRX" | "JMP" => successors.extend(targets),
                 "CALL" => match targets.next() {
@@ -119,7 +120,8 @@ impl<'a> Flow<'a> {
         block.last().calls_routine() && block.predecessors.iter().any(tests)
     }
 
-    /// A loop is a set of blocks that all reach each other. Without its header, what remains holds the inner loops.
+    /// Marks the loops among these blocks. A loop is a strongly connected component, and removing its header
+    /// exposes the inner loops.
     fn mark_loops(&mut self, mut among: BTreeSet<usize>) {
         while let Some(&first) = among.first() {
             let after = self.reached(first, &among, |block| &block.successors);
@@ -137,7 +139,7 @@ impl<'a> Flow<'a> {
         }
     }
 
-    /// The blocks that are one step or more from `start`, without a step outside `among`.
+    /// The blocks that can be reached from `start` in one step or more, without leaving `among`.
     fn reached(
         &self,
         start: usize,

@@ -13,9 +13,9 @@ use super::flow::Flow;
 /// no such loop runs, or the code outside all loops makes most of the loads, the path is through the whole kernel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct LoadsInFlight {
-    /// How many there are.
+    /// The number of loads.
     pub loads: usize,
-    /// What they fetch for one thread.
+    /// The bytes that those loads fetch for one thread.
     pub bytes: usize,
     /// The index of the first among the kernel's instructions.
     pub first: usize,
@@ -112,7 +112,7 @@ pub fn in_flight(flow: &Flow, warps: &[u64]) -> LoadsInFlight {
                 run = LoadsInFlight::default();
             }
             if is_global_load(instruction) {
-                // A copy to shared memory has no result.
+                // An asynchronous copy to shared memory has no destination register.
                 let result = operands
                     .first()
                     .filter(|_| instruction.opcode() != "LDGSTS");

@@ -59,7 +59,7 @@ impl From<&Visits> for Runs {
     }
 }
 
-/// What the machine code of an entry did in some launches.
+/// The estimated execution counts of an entry's machine code, over some launches.
 #[derive(Clone, Debug)]
 pub struct Estimate {
     /// For each instruction, the times that a warp issued it, whether or not its predicate held.
@@ -81,7 +81,7 @@ impl Estimate {
         ))
     }
 
-    /// The same, where the profile's PTX has been parsed as `module`.
+    /// The same estimate, for a caller that has already parsed the profile's PTX as `module`.
     pub fn in_module(
         code: &[Instruction],
         module: &warpsmith_ptx::Module,

@@ -1,4 +1,4 @@
-//! States what is known of the number of threads that run each block, as equations, and has them fitted.
+//! Writes equations for the number of threads that run each basic block, and solves them with `fit`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -24,9 +24,10 @@ fn weight(kind: Kind) -> f64 {
     }
 }
 
-/// A slow path has the same line as the inline code beside it, so only this tells them apart.
+/// The cost of sending a thread down a slow path. A slow path has the same PTX line as the inline code beside
+/// it, so only this cost makes the fit prefer the inline code.
 const SLOW_PATH_PRICE: f64 = 0.5;
-/// Where nothing else decides, threads take the way with fewer instructions.
+/// A tiny cost per instruction, so that threads take the shorter path where nothing else decides.
 const INSTRUCTION_PRICE: f64 = 1e-5;
 
 /// The unknowns are the threads of each block, and then those of each edge.
@@ -125,7 +126,8 @@ impl System<'_> {
         }
     }
 
-    /// `ptxas` may invert a branch, but either way gets at least as many threads as the rarer did in the PTX.
+    /// `ptxas` may invert a branch, so all that is known is that each successor gets at least as many threads
+    /// as the less frequent direction had in the PTX.
     fn split_at_branches(&mut self, evidence: &Evidence) {
         let branches = evidence.witnesses.iter().filter(|w| w.kind == Kind::Branch);
         for branch in branches.filter(|branch| branch.copies.len() == 1) {
@@ -139,7 +141,8 @@ impl System<'_> {
         }
     }
 
-    /// Conservation alone would let threads circle in a loop without ever having entered it.
+    /// States how many threads enter each loop. Conservation of flow alone would let threads circle in a loop
+    /// that none had entered.
     fn enter_loops(&mut self, versions: &BTreeMap<u32, Vec<Version>>, profile: &Profile) {
         let flow = self.flow;
         for version in versions.values().flatten() {
@@ -164,7 +167,7 @@ impl System<'_> {
                     self.edges(1.0, |edge| headers.iter().any(|&h| flow.enters(edge, h)))
                 }
             };
-            // Some threads may have left the loop in another way, so this many is only the least.
+            // Some threads may have left the loop by another exit, so this count is only a lower bound.
             self.state(entering, Runs::from(visits).threads, [TRIP_COUNTS, 0.0]);
         }
     }

@@ -1,4 +1,4 @@
-//! Shares the trips of a loop among the versions that `ptxas` makes of it.
+//! Divides a loop's iterations (trips) among the unrolled versions that `ptxas` makes of it.
 //!
 //! It typically turns one loop into a loop over four copies of the body, then two copies, then one. Each version
 //! takes as many of a thread's remaining trips as it can. The totals of the simulator cannot say how many that is,
@@ -15,7 +15,7 @@ use super::flow::Flow;
 
 /// How often one version of a loop runs.
 pub struct Version {
-    /// Its header if it is a loop, and otherwise its only block.
+    /// The version's header if it is a loop, and otherwise its only block.
     pub block: usize,
     pub repeats: bool,
     /// How often that block runs.
@@ -48,7 +48,7 @@ pub fn versions(
 
 /// The versions that hold the copies of `witness`, largest first, if one is an unrolled loop and the rest are smaller.
 fn holding(flow: &Flow, witness: &Witness) -> Option<Vec<Version>> {
-    // A loop that holds all the copies surrounds the versions, and is none of them.
+    // A loop that holds all the copies is an outer loop around the versions, and is not a version itself.
     let holds_all = |header: &usize| {
         (witness.copies.keys()).all(|&block| flow.blocks[block].loops.contains(header))
     };

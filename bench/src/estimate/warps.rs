@@ -1,4 +1,4 @@
-//! Turns the threads that run each block into the times that a warp runs it.
+//! Converts the number of threads that run each block into the number of times that a warp runs it.
 
 use warpsmith_sim::Profile;
 
@@ -7,8 +7,8 @@ use super::evidence::{Evidence, Kind};
 use super::flow::Flow;
 use super::unrolling::Version;
 
-/// Each block takes the lanes per warp of whatever is best known to run with it. Code that as many threads
-/// ran is almost surely code that the same warps ran.
+/// Estimates each block's active lanes per warp from the best-known code that runs with it. Code that was run
+/// by the same number of threads was almost surely run by the same warps.
 pub fn of_blocks(
     flow: &Flow,
     evidence: &Evidence,

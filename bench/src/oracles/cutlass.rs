@@ -13,14 +13,15 @@ const SOURCES: [&str; 2] = [
     include_str!("../../cuda/cutlass.cu"),
     include_str!("../../cuda/runtime.cpp"),
 ];
-/// With its assertions on, CUTLASS's main loop has calls, and `ptxas` serialises its `wgmma`.
+/// nvcc's options. Assertions are off, because they put calls in the main loop, and `ptxas` then serialises
+/// `wgmma`.
 const OPTIONS: [&str; 6] = [
     "-std=c++17",
     "-gencode=arch=compute_90a,code=compute_90a",
     "--expt-relaxed-constexpr",
     "-DNDEBUG",
     "-DCUTLASS_ENABLE_DIRECT_CUDA_DRIVER_CALL",
-    // It is only for the host code, and saves time.
+    // This affects only the host code, and shortens the build.
     "-O0",
 ];
 
@@ -41,7 +42,7 @@ pub struct Problem {
     pub matrices: [u64; 3],
     /// m, n and k.
     pub shape: [u32; 3],
-    /// What the device has, which limits a persistent grid.
+    /// The device's multiprocessors, which limit the size of a persistent grid.
     pub multiprocessors: u32,
 }
 
@@ -98,7 +99,7 @@ unsafe extern "C" fn encode(
 }
 
 impl Group {
-    /// Compiles it, unless the cache has it. That takes about a minute.
+    /// Compiles the group, which takes about a minute, unless the cache has it.
     fn build(self) -> Result<&'static Build, Error> {
         static BUILDS: [OnceLock<Build>; 2] = [const { OnceLock::new() }; 2];
         static TURNS: [Mutex<()>; 2] = [const { Mutex::new(()) }; 2];
@@ -119,7 +120,7 @@ impl Group {
         Ok(known.get_or_init(|| build))
     }
 
-    /// The module with its kernels.
+    /// The PTX of the group's kernels.
     pub fn ptx(self) -> Result<&'static str, Error> {
         Ok(self.build()?.ptx.as_deref().expect("the source is CUDA"))
     }
@@ -147,9 +148,9 @@ pub struct Reference {
     pub stages: u32,
 }
 
-/// Compiles it and assembles it.
+/// Compiles and assembles CUTLASS's reference GEMM.
 pub fn reference() -> Result<Reference, Error> {
-    // The stages do not depend on the problem, and a plan follows no address.
+    // Any problem will do: the number of stages does not depend on it, and planning reads no matrix.
     let problem = Problem {
         matrices: [1 << 20; 3],
         shape: [256; 3],

@@ -1,5 +1,6 @@
-//! Matrix products for Hopper that Triton and CUTLASS compile. They are known to work on a GPU, so they show whether
-//! the simulator reads the manual as the hardware does, and how short a main loop can be.
+//! Matrix products for Hopper, compiled by Triton and CUTLASS. They are known to work on a GPU, so they test
+//! whether the simulator interprets the PTX manual as the hardware does. They also show how short a main loop
+//! can be.
 //!
 //! `WARPSMITH_PYTHON`, or else `python3`, must have the packages `triton` and `nvidia-cutlass`. What they compile is
 //! kept in `warpsmith-oracles` in the user's cache folder, under a hash of the sources, options and versions.
@@ -20,7 +21,7 @@ fn python() -> Command {
     python
 }
 
-/// What the command prints.
+/// Runs Python, and returns its output.
 fn run(python: &mut Command) -> Result<String, Error> {
     match python.output() {
         Ok(output) if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).into()),
@@ -40,7 +41,7 @@ fn installed(package: &str) -> Result<(String, PathBuf), Error> {
     Ok((version.to_owned(), folder.into()))
 }
 
-/// A folder that `make` has filled for these inputs, now or in an earlier run.
+/// The cached folder for these inputs. If the cache lacks it, `make` fills it first.
 fn cached(
     name: &str,
     inputs: impl Hash,
@@ -55,7 +56,7 @@ fn cached(
     let folder = cache.join(format!("{name}-{:016x}", hasher.finish()));
     if !folder.exists() {
         fs::create_dir_all(&cache)?;
-        // It gets its name only once it is complete. Another process may get there first.
+        // Fill a temporary folder and then rename it, since another process may be making the same one.
         let draft = tempfile::tempdir_in(&cache)?;
         make(draft.path())?;
         if let Err(error) = fs::rename(draft.path(), &folder)

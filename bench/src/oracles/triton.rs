@@ -12,7 +12,7 @@ const SCRIPT: &str = include_str!("../../python/products.py");
 /// How a kernel gets its tiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Copies {
-    /// Its threads copy them, with `cp.async`.
+    /// The kernel's threads copy the tiles, with `cp.async`.
     Pointers,
     /// Through tensor maps that are its parameters.
     HostMaps,
@@ -23,9 +23,9 @@ pub enum Copies {
 /// One configuration of a kernel. The result is always `f32`.
 #[derive(Clone, Copy, Debug)]
 pub struct Case {
-    /// What its files are called.
+    /// The name of the case's files.
     pub name: &'static str,
-    /// Which kernel it is.
+    /// How the kernel loads its tiles, which selects the kernel.
     pub copies: Copies,
     /// The type of the factors, as Triton names it.
     pub factor: &'static str,
@@ -45,7 +45,7 @@ pub struct Case {
     pub specialised: bool,
 }
 
-/// What Triton made of a case.
+/// A case as Triton compiled it.
 pub struct Compiled {
     /// A module with one entry.
     pub ptx: String,

@@ -17,7 +17,7 @@ pub type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 pub const RUNS: usize = 21;
 /// The samples of each side that are thrown away first.
 const WARM_UPS: usize = 3;
-/// Five times the L2 cache of an H100, and twice that of a B200.
+/// The size of a cache flush: five times the L2 cache of an H100, and twice that of a B200.
 const FLUSH_BYTES: usize = 256 << 20;
 /// Some 5 ms on an H100. A job that the host cannot queue in that time waits for the device.
 const MOST_FLUSHES: usize = 64;
@@ -25,16 +25,16 @@ const MOST_FLUSHES: usize = 64;
 /// One of the two versions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
-    /// Warpsmith's.
+    /// Warpsmith's side.
     Ours,
-    /// The one that it is held against.
+    /// The version that ours is compared with.
     Theirs,
 }
 
 /// The samples of one side.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Summary {
-    /// Their median.
+    /// The median time.
     pub seconds: f64,
     /// The distance between their quartiles, as a share of the median.
     pub spread: f64,
@@ -63,9 +63,9 @@ pub fn alternate(runs: usize, mut sample: impl FnMut(Side) -> Result<f64>) -> Re
 /// The times of both sides on a GPU.
 #[derive(Clone, Copy, Debug)]
 pub struct Race {
-    /// Warpsmith's.
+    /// Warpsmith's side.
     pub ours: Summary,
-    /// The other's.
+    /// The times of the other side.
     pub theirs: Summary,
     /// Whether the GPU caught up with the host in some run, whose time then includes a wait for it.
     pub has_host_time: bool,
@@ -96,9 +96,10 @@ pub struct Stopwatch {
 }
 
 impl Stopwatch {
-    /// One for the stream of `device`.
+    /// A stopwatch for the stream of `device`.
     pub fn new(device: &Device) -> Result<Self> {
-        // The stand-in driver has no cache, and its trial of the benchmarks would spend its time on a terabyte of fills.
+        // The stand-in driver has no cache, and would spend a trial of the benchmarks on a terabyte of
+        // flushes.
         let is_stand_in = device.properties().name.ends_with("(not a GPU)");
         Self::flushing(device, if is_stand_in { 64 } else { FLUSH_BYTES })
     }
@@ -118,7 +119,8 @@ impl Stopwatch {
         mut prepare: impl FnMut(&mut State, Side) -> Result,
         mut work: impl FnMut(&mut State, Side) -> Result,
     ) -> Result<Race> {
-        // A first run compiles kernels and allocates, which no number of flushes would cover.
+        // The first run compiles kernels and allocates, which takes the host longer than any flushes could
+        // hide.
         for side in [Side::Ours, Side::Theirs] {
             prepare(state, side)?;
             work(state, side)?;
@@ -145,7 +147,7 @@ impl Stopwatch {
     /// The seconds of one run behind so many `flushes` of the cache, and whether the GPU came to its start before the
     /// host had queued its end.
     pub fn sample(&mut self, flushes: usize, work: impl FnOnce() -> Result) -> Result<(f64, bool)> {
-        // Besides emptying the cache, these are what keeps the GPU busy.
+        // The flushes empty the cache, and also keep the GPU busy while the host queues the run.
         for _ in 0..flushes {
             self.flush.clear()?;
         }

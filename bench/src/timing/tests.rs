@@ -25,7 +25,8 @@ mod stand_in {
 
     use super::*;
 
-    /// A race of copies, with a letter for each call: flush, record, copy, query and wait.
+    /// Times two copies, and gives the driver's calls with a letter for each: flush, record, copy, query and
+    /// wait.
     fn race(control: &Control, waits: bool) -> Result<(Race, String)> {
         let device = Device::best()?;
         let mut stopwatch = Stopwatch::flushing(&device, 64)?;

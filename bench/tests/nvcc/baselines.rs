@@ -35,8 +35,8 @@ fn for_turing() {
     run_all(&["-arch=sm_75"], 0.0);
 }
 
-/// Nothing is inlined, and variables live in local memory. Nothing is fused either, so results
-/// round otherwise than the host loops' do.
+/// In a debug build nothing is inlined, and variables live in local memory. Nothing is fused either, so the
+/// results are rounded differently from the host loops'.
 #[test]
 fn with_debug_information() {
     run_all(&["-arch=sm_90", "-G"], 1e-6);

@@ -16,7 +16,7 @@ const SHAPES: &[&str] = &[
     ".param .v2 .b32 #", ".param .align 4 .b8 #[8]", ".param .align 8 .b8 #[8]",
 ];
 
-/// Whether each side accepts the module: the simulator, then `ptxas`.
+/// Whether the simulator accepts the module, and whether `ptxas` does.
 fn verdicts(items: &str, body: &str) -> (Result<(), String>, bool) {
     let ptx = format!(
         "{HEADER} {items} .visible .entry k(.param .u64 x) {{ .reg .b64 pointer; ld.param.b64 pointer, [x]; {body} }}"

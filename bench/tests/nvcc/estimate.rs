@@ -18,7 +18,7 @@ static PTX: LazyLock<String> =
 static CODE: LazyLock<BTreeMap<String, Kernel>> =
     LazyLock::new(|| toolkit::machine_code(&PTX).unwrap());
 
-/// Of one block of `threads` threads, whose input is all ones.
+/// The estimate for one block of `threads` threads, whose input is all ones.
 fn estimate(kernel: &str, threads: u32, n: i32) -> Estimate {
     let gpu = Gpu::new();
     let module = gpu.load(&PTX).unwrap();
@@ -71,7 +71,8 @@ fn each_version_of_an_unrolled_loop_gets_its_own_trips() {
     }
 }
 
-/// With 4 to 35 trips, some lane wants each version, and the warp runs each for as long as any lane does.
+/// With 4 to 35 trips, some lane needs each unrolled version, and the warp runs each for as long as any lane
+/// does.
 #[test]
 fn lanes_with_different_trip_counts_run_every_version() {
     let sixteens = 4 + 1 + 2 * 38 + 1;
@@ -128,7 +129,8 @@ fn loads_in_flight_are_those_of_the_version_that_runs() {
     assert_eq!(loads("long_quotient", 0), 0);
 }
 
-/// The driver is not asked for lines, so the estimate is of its code only if asking changes nothing.
+/// The estimate needs line information, which a normal build lacks, so asking for it must not change the
+/// code.
 #[test]
 fn asking_for_lines_does_not_change_the_code() {
     let folder = tempfile::tempdir().unwrap();

@@ -31,7 +31,7 @@ fn float(random: &mut Rng, exponent_bits: u32, fraction_bits: u32) -> u64 {
         | fraction & ((1 << fraction_bits) - 1)
 }
 
-/// Three values that are of interest to one type, which may be another than the expression's.
+/// Three edge-case inputs of one random type, which need not be the expression's type.
 fn inputs(random: &mut Rng) -> [u64; 3] {
     let kind = random.u8(..7);
     let mut values = [(); 3].map(|()| match kind {
@@ -42,7 +42,7 @@ fn inputs(random: &mut Rng) -> [u64; 3] {
         _ => (random.i64(..) >> random.u32(..64) << random.u32(..64).saturating_sub(32)) as u64,
     });
     if random.u8(..8) == 0 {
-        // Equal or nearly so, which cancels.
+        // Equal or nearly equal operands, which test cancellation.
         values[1] = values[0] ^ random.u64(0..2);
     }
     values

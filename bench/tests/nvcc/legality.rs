@@ -72,7 +72,8 @@ pub fn module(instructions: &[&str]) -> String {
     )
 }
 
-/// The instructions that ptxas has no objection to. It may stop early, so it runs until it has none.
+/// The instructions that `ptxas` accepts. It may stop at an early error, so it is rerun until it reports
+/// none.
 fn accepted_by_ptxas<'a>(instructions: &[&'a str]) -> BTreeSet<&'a str> {
     let mut left = instructions.to_vec();
     loop {

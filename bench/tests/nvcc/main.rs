@@ -17,7 +17,7 @@ mod versus;
 
 use warpsmith_sim::Launch;
 
-/// The same launch as it is, under the checker, and shuffled under the checker.
+/// Three variants of a launch: unchanged, under the checker, and under the checker with a shuffled schedule.
 fn variants(launch: &Launch) -> [Launch; 3] {
     let checked = Launch {
         check: true,

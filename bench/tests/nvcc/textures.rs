@@ -22,7 +22,7 @@ fn cudas_functions_sample_each_axis_and_channel() -> Result<(), Box<dyn Error>> 
     parameters.add(&line)?.add(&plane)?.add(&volume)?;
     parameters.add(0.75f32)?.add(2.0f32)?.add(3.25f32)?;
     parameters.add(&mut out)?;
-    // The parameters keep them alive.
+    // The launch's parameters keep the textures alive.
     drop((line, plane, volume));
     let (kernel, one) = (module.function("sample_each")?, Grid::blocks([1; 3]));
     // SAFETY: the kernel samples the three textures, and writes seven floats.

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-/// Whether it succeeded, with its stdout and stderr.
+/// Runs `versus-nvcc`, and returns whether it succeeded, with its stdout and stderr.
 fn versus(arguments: &[&str]) -> (bool, String, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_versus-nvcc"));
     let output = command

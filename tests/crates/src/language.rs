@@ -68,7 +68,7 @@ fn repeat(times: u32, action: &mut dyn FnMut(u32)) {
     (0..times).for_each(action);
 }
 
-/// Counts its own end, to show that destructors run.
+/// Counts its own drop, to show that destructors run.
 struct Guard<'a>(&'a core::cell::Cell<u32>);
 
 impl Drop for Guard<'_> {

@@ -40,7 +40,8 @@ impl Program {
         }
     }
 
-    /// Reads a place where there is one, since constants fold away.
+    /// An expression with no operands. It reads a variable if one of the type exists, since constants fold
+    /// away.
     fn leaf(&mut self, ty: &Type, depth: u32) -> String {
         let places = self.scope.iter().filter(|v| self.holds(&v.ty, ty));
         let places: Vec<_> = places.cloned().collect();
@@ -58,7 +59,7 @@ impl Program {
                 _ => self.assemble(ty, |program, ty| program.leaf(ty, 0)),
             };
         }
-        // Of two, the later: recent values are the interesting ones.
+        // Take the later of two random picks, since recently computed values are the more interesting.
         let at = self
             .rng
             .usize(..places.len())
@@ -155,7 +156,7 @@ impl Program {
         }
     }
 
-    /// Takes an enum apart.
+    /// An expression that matches on an enum.
     fn unpacking(&mut self, ty: &Type, depth: u32) -> String {
         let (whole, pattern, inner) = if self.rng.bool() {
             let i = self.rng.usize(..self.fields.len());

@@ -37,7 +37,7 @@ impl Program {
             Integer::new(false, self.pick(&[8, 8, 16, 32, 64])),
         );
         let (ty, source) = (Type::Integer(integer), self.integer());
-        // Mostly the bit that the idiom has.
+        // Usually pick the bit that the real idiom tests, so that LLVM recognises the loop.
         let bit = |program: &mut Self, of: Integer| {
             let place = if program.one_in(4) {
                 program.rng.u32(..of.bits)

@@ -20,10 +20,10 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::{env, fs};
 
-/// What `cargo test --workspace` runs.
+/// The seeds that `cargo test --workspace` runs.
 const DEFAULT_SEEDS: Range<u64> = 0..200;
 const DEFAULT_INDEXING_SEEDS: Range<u64> = 0..300;
-/// A kernel for each would slow the build. To repeat a failure, run its whole group.
+/// The seeds that share a kernel, since a kernel for each would slow the build. To repeat a failure, run its whole group.
 const SEEDS_PER_KERNEL: u64 = 10;
 const HOST: &str = "#[cfg(not(target_os = \"cuda\"))]";
 

@@ -26,7 +26,8 @@ pub struct Helper {
 
 pub struct Program {
     pub rng: Rng,
-    /// The few scalars that this program uses, so that its operations meet each other.
+    /// The scalar types that this program uses. They are few, so that one operation's result often feeds
+    /// another.
     pub palette: Vec<Type>,
     pub fields: Vec<Type>,
     pub helpers: Vec<Helper>,
@@ -171,7 +172,8 @@ impl Program {
         text
     }
 
-    /// That backend cannot pass a struct or an enum that is aligned to 16 bytes in the C ABI. It is refused.
+    /// Whether the nvvm backend would refuse `helper`. It cannot pass a struct or an enum that is aligned to
+    /// 16 bytes in the C ABI.
     fn crashes_nvvm(&self, helper: &Helper) -> bool {
         let is_wide = |ty: &Type| matches!(ty, Type::Integer(integer) if integer.bits == 128);
         let is_declared = |ty: &Type| matches!(ty, Type::Optional(_) | Type::Record | Type::Choice);

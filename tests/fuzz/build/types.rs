@@ -35,7 +35,7 @@ impl Integer {
         Self::new(rng.bool(), bits[rng.usize(..bits.len())])
     }
 
-    /// Mostly the values at which instructions are chosen differently.
+    /// An integer constant, usually one for which the backend selects special instructions.
     pub fn constant(self, rng: &mut Rng) -> String {
         let power = 1u128 << rng.u32(..self.bits);
         let top = 1u128 << (self.bits - 1);
@@ -74,7 +74,7 @@ impl Type {
     }
 }
 
-/// Mostly the values at which casts and roundings change their minds.
+/// A float constant, usually one at a boundary of casts or rounding.
 pub fn float_constant(bits: u32, rng: &mut Rng) -> String {
     let sign = if rng.bool() { "-" } else { "" };
     let magnitude = match rng.u8(..8) {

@@ -32,13 +32,13 @@ pub struct Memory {
 /// One seed's function, built for both sides.
 #[cfg(not(target_os = "cuda"))]
 pub struct Case {
-    /// What it was made from.
+    /// The seed from which the function was generated.
     pub seed: u64,
-    /// Its Rust.
+    /// The function's source.
     pub source: &'static str,
-    /// Runs it here.
+    /// Runs the function on the host.
     pub host: fn(&Memory, &mut Memory),
-    /// Launches it over many inputs, given its seed.
+    /// Launches the function on the device over many inputs, given its seed.
     pub device: Launcher,
 }
 
@@ -51,12 +51,12 @@ type Launcher = fn(
     &mut warpsmith::Buffer<Memory>,
 ) -> warpsmith::Result<()>;
 
-/// Any value as 64 bits, which change when it does.
+/// A 64-bit hash of a value, which changes when the value does.
 pub trait Digest: Copy {
-    /// All NaNs give the same.
+    /// All NaNs have the same digest.
     fn digest(self) -> u64;
 
-    /// The value, with all NaNs made one.
+    /// The value, with any NaN replaced by one canonical NaN.
     #[inline]
     fn settled(self) -> Self {
         self
@@ -85,7 +85,7 @@ macro_rules! digests {
 
             #[inline]
             fn settled(self) -> Self {
-                // As integers, since an optimiser may take one NaN for another.
+                // Work on the bits, since an optimiser may treat one NaN as any other.
                 let is_nan = self.to_bits() << 1 > Self::INFINITY.to_bits() << 1;
                 Self::from_bits(if is_nan { Self::NAN.to_bits() } else { self.to_bits() })
             }

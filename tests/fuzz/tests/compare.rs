@@ -7,10 +7,11 @@ use warpsmith::{Device, Grid};
 use warpsmith_fuzz::seeds::CASES;
 use warpsmith_fuzz::{Case, Digest, Memory};
 
-/// Two warps and a part of a third.
+/// The number of inputs, which fills two warps and part of a third.
 const INPUTS: usize = 80;
 
-/// Small numbers get past bounds checks and guards, and the others sit where something wraps.
+/// A random integer: either small, to get past bounds checks and guards, or near a value at which something
+/// wraps.
 fn integer(rng: &mut Rng, bits: u32) -> i128 {
     let small = rng.i128(-3..10);
     match rng.u8(..10) {
@@ -72,7 +73,7 @@ fields! {
 
 /// The output starts as a copy of the next input.
 fn compare(case: &Case, grid: Grid, memories: &[Memory]) -> Result<(), Box<dyn std::error::Error>> {
-    // A device of its own, because a wrong address ruins one.
+    // Use a new device, because an illegal address leaves a device unusable.
     let device = Device::best()?;
     let (inputs, starts) = (&memories[..INPUTS], &memories[1..]);
     let mut outputs = device.upload(starts)?;
@@ -100,7 +101,7 @@ fn the_device_agrees_with_the_host() {
     let memories: Vec<_> = (0..=INPUTS).map(|_| random_memory(&mut rng)).collect();
     let mut failed = Vec::new();
     for case in CASES {
-        // One for each of a kernel's entries.
+        // Grids that between them select each of a kernel's entries.
         let grids = [
             Grid::linear(INPUTS),
             Grid::blocks([1, 1, 1]).block([48, 1, 1]),

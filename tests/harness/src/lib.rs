@@ -17,7 +17,7 @@ use tempfile::tempdir;
 /// The variable by which a test that is run again learns where the stand-in is, without asking Cargo.
 const FOUND: &str = "STAND_IN_LIBRARY";
 
-/// The stand-in's library. Only Cargo knows where it leaves a dependency.
+/// The path of the stand-in driver's library. Only Cargo knows where it puts a dependency, so Cargo is asked.
 pub fn stand_in() -> PathBuf {
     static LIBRARY: LazyLock<PathBuf> =
         LazyLock::new(|| env::var_os(FOUND).map_or_else(build_stand_in, PathBuf::from));
@@ -99,7 +99,7 @@ pub fn on_stand_in_with(more: &[(&str, &str)], body: impl FnOnce(&Control) -> Ou
     );
 }
 
-/// What a test returns.
+/// The result of a test's body.
 pub type Outcome = Result<(), Box<dyn std::error::Error>>;
 
 /// The stand-in's own exports.
@@ -111,7 +111,7 @@ impl Control {
         *unsafe { self.0.get(name) }.unwrap()
     }
 
-    /// The calls since the last time, a line for each.
+    /// The calls to the driver since this was last called, one on each line.
     pub fn take_log(&self) -> String {
         let log = self.export::<extern "C" fn() -> *const c_char>("stand_in_take_log")();
         // SAFETY: the stand-in never frees the string.
@@ -133,12 +133,12 @@ impl Control {
             .collect()
     }
 
-    /// Lets `calls` succeed, and then fails one with `code`.
+    /// Lets the next `calls` calls to the driver succeed, and then fails one with `code`.
     pub fn fail_after(&self, calls: usize, code: u32) {
         self.export::<extern "C" fn(usize, u32)>("stand_in_fail_after")(calls, code);
     }
 
-    /// While this is on, a wait for an event lasts, as if the GPU were busy.
+    /// While this is on, a wait for an event blocks, as if the GPU were busy.
     pub fn stall(&self, on: bool) {
         self.export::<extern "C" fn(bool)>("stand_in_stall")(on);
     }

@@ -8,7 +8,7 @@ use warpsmith::prelude::*;
 
 pub type Groups = WarpGroups<(Pipeline<SharedTile<f16, 64, 16, 2>, 2>, Outlet), 2>;
 
-/// Where a launch goes wrong. Beyond the kernel's threads and passes, nothing does.
+/// Where a launch goes wrong. A thread or pass number beyond the kernel's range turns that fault off.
 #[derive(Clone, Copy, Plain)]
 #[repr(C)]
 pub struct Plan {

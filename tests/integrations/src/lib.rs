@@ -14,7 +14,7 @@ pub fn add(amount: u32, values: Out<u32>) {
     }
 }
 
-/// Adds `N` to each value. It panics on one of 500 or more, so it shows a run that did not start from the user's data.
+/// Adds `N` to each value. It panics at 500 or more, which exposes a run that did not start from the user's data.
 #[kernel(instances(1, 500, 900))]
 pub fn add_once<const N: u32>(values: Out<u32>) {
     for (_, value) in values.owned() {
@@ -34,7 +34,7 @@ pub fn accumulate(fails: bool, from: &[u32], to: Out<u32>) {
 
 static RUNS: AtomicU32 = AtomicU32::new(0);
 
-/// Writes memory in each way that is no `Out`.
+/// Writes memory through each kind of parameter other than `Out`.
 #[kernel]
 pub fn count(step: Constant<u32>, runs: Cells<u32>, total: Sum<u32>) {
     total.add(*step);
@@ -50,7 +50,7 @@ pub fn add_on_hopper(amount: u32, values: Out<u32>) {
     }
 }
 
-/// Gives each element beside its position.
+/// Writes each element of the input together with its position.
 #[kernel]
 pub fn label(input: Tensor<u32, 3>, out: Out<[u32; 4], Dense<3>>) {
     for ([x, y, z], out) in out.owned() {

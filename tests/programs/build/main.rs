@@ -15,7 +15,7 @@ const NUMBERS: [&str; 12] = [
 struct Value {
     ty: String,
     literal: String,
-    /// Expressions of type `u64` that show all of it, with `@` for the value.
+    /// Expressions of type `u64` that between them cover the whole value, with `@` standing for the value.
     parts: Vec<String>,
 }
 
@@ -38,7 +38,7 @@ impl Value {
     }
 }
 
-/// `items` gets the types that it declares.
+/// A random value. Any types that it needs are declared in `items`.
 fn value(random: &mut Rng, depth: u32, items: &mut String) -> Value {
     let number = random.u8(1..100);
     let inner = |random: &mut Rng, items: &mut String| value(random, depth - 1, items);

@@ -27,7 +27,7 @@ pub fn shifted<T: Plain + Add<Output = T>>(values: &mut Buffer<T>, by: T) -> Res
     values.download()
 }
 
-/// Its closures are compiled in this crate.
+/// A function whose closures are defined in this library, and not in the program that calls it.
 #[inline(never)]
 pub fn doubled_and_squared(values: &Buffer<u32>) -> Result<[Vec<u32>; 2]> {
     Ok([

@@ -1,18 +1,18 @@
-//! Runs forms on a device, many to a module, so that one that fails takes no others with it.
+//! Runs forms on a device, many in each module, and isolates any that fail so that the others still run.
 
 use crate::form::Form;
 use crate::kernel::{Target, module};
 use crate::operands::{checksum, operands};
 use warpsmith::{Device, Error, Grid, Parameters};
 
-/// The forms in one module. Fewer make more modules, and more make `ptxas` slower on each.
+/// The forms in one module. A lower number makes more modules, and a higher one makes `ptxas` slower on each.
 const FORMS_PER_MODULE: usize = 48;
-/// What a result holds if its form never wrote it.
+/// The byte that fills a result which its form never wrote.
 const UNWRITTEN: u8 = 0xa5;
 
-/// What came of one form.
+/// The outcome of running one form.
 pub struct Run {
-    /// Of its operands.
+    /// The checksum of the form's operands.
     pub checksum: u32,
     pub results: Result<Vec<u8>, Error>,
 }
@@ -40,8 +40,8 @@ fn launch(
     outputs.download()
 }
 
-/// Runs one batch. If it fails, its halves are tried, until the forms that are to blame stand alone.
-/// Each try is on the device that `open` gives.
+/// Runs one batch. If the batch fails, it is bisected until the failing forms are isolated. Each attempt runs
+/// on the device that `open` returns.
 pub fn run(
     open: &impl Fn() -> Result<Device, Error>,
     forms: &[Form],
@@ -69,7 +69,7 @@ pub fn run(
     forms.iter().zip(&inputs).map(own).collect()
 }
 
-/// A driver's log has many lines, and a recording has one for each form.
+/// Puts an error on one line, since a driver's log has many and a recording has one line for each form.
 pub fn one_line(error: &Error) -> String {
     let text = error.to_string();
     text.split_whitespace().collect::<Vec<_>>().join(" ")

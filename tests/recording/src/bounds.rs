@@ -1,7 +1,7 @@
 //! The errors that the PTX manual allows its approximate instructions.
 //!
-//! The manual fixes no bits for them, so the device and the simulator are each held against the
-//! exact value, which the host computes in double precision.
+//! The manual does not specify their exact results. So the device and the simulator are each compared with
+//! the true value, which the host computes in double precision.
 
 use crate::element::Format;
 use crate::form::Form;
@@ -49,12 +49,12 @@ fn allowance(form: &Form, format: Format, operands: &[f64]) -> Option<(f64, f64)
         ("lg2", _) => relative(a.log2(), -22.0),
         ("ex2", bits) if bits == half => relative(a.exp2(), -9.9),
         ("ex2", bits) if bits == brain => relative(a.exp2(), -7.0),
-        // It is 2 from the correctly rounded result.
+        // The manual allows 2 ulps from the correctly rounded result, which is 2.5 from the true value.
         ("ex2", _) => ulps(a.exp2(), 2.5),
         ("tanh", bits) if bits == half => absolute(a.tanh(), -10.987),
         ("tanh", bits) if bits == brain => absolute(a.tanh(), -8.0),
         ("tanh", _) => relative(a.tanh(), -11.0),
-        // An instruction whose bound is not here is allowed nothing.
+        // An instruction with no bound here is allowed no error.
         _ => Some((f64::NAN, 0.0)),
     }
 }
@@ -135,7 +135,8 @@ mod tests {
         assert!(allows_single("sin.approx.f32", &[1000.0], 5.0));
     }
 
-    /// Equal results pass a replay without the bounds, so nothing else would show a wrong bound.
+    /// A replay accepts equal results without consulting the bounds, so only this test would expose a wrong
+    /// bound.
     #[test]
     fn the_simulator_is_within_them() {
         let mut forms = catalogue(Size::Full);

@@ -17,7 +17,8 @@ pub enum Size {
     Quick,
 }
 
-/// A quick run tries one in this many candidates. It is prime, so as not to fall in step with a group.
+/// A quick run tries one in this many candidates. It is prime, so that it cannot line up with a group's
+/// period.
 const QUICK_STRIDE: usize = 37;
 const QUICK_CASES: usize = 64;
 const MATRIX_CASES: usize = 64;

@@ -20,7 +20,7 @@ impl Format {
         1 << (self.bits() - 1)
     }
 
-    /// All the bits of the exponent. In `e4m3`, which has no infinity, this is 256.
+    /// The bit pattern with all exponent bits set. In `e4m3`, which has no infinity, that pattern means 256.
     pub fn infinity(self) -> u64 {
         self.sign() - self.smallest_normal()
     }
@@ -77,7 +77,7 @@ impl Format {
 /// One number, of which a register or a cell of memory holds one or more.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Element {
-    /// It is a byte in memory.
+    /// A predicate, which is stored in memory as a byte.
     Predicate,
     /// An integer of so many bits, with or without a sign.
     Integer(u32),

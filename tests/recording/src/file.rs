@@ -11,20 +11,20 @@ use flate2::write::GzEncoder;
 use std::io::{self, Read, Write};
 
 const MAGIC: &str = "warpsmith recording ";
-/// Raise it when the file's layout changes, or what a form's text means.
+/// The version of the format. Raise it when the file's layout, or the meaning of a form's text, changes.
 const FORMAT: &str = "1";
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// Why bytes are not a usable recording.
 #[derive(Debug, thiserror::Error)]
 pub enum FileError {
-    /// They are some other kind of file.
+    /// The bytes are some other kind of file.
     #[error("this is not a recording of instructions")]
     Foreign,
-    /// They do not unpack.
+    /// The bytes cannot be decompressed.
     #[error("the recording is truncated or damaged: {0}")]
     Damaged(#[from] io::Error),
-    /// Another version of this crate wrote them.
+    /// The file has another version of the format.
     #[error("the recording has format {0}, but only format {FORMAT} can be read; record it again")]
     Format(String),
     /// A line of the text makes no sense.
@@ -33,9 +33,9 @@ pub enum FileError {
     /// The results do not match the list of forms.
     #[error("the recording's forms need {expected} bytes of results, but it has {found}")]
     Length {
-        /// What the forms add up to.
+        /// The size of the results that the listed forms need.
         expected: usize,
-        /// What follows the text.
+        /// The size of the results in the file.
         found: usize,
     },
 }

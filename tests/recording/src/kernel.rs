@@ -4,7 +4,7 @@ use crate::element::Element;
 use crate::form::{Column, Form, Route};
 use std::fmt::Write;
 
-/// What a module is written for.
+/// The architecture and the PTX version that a module targets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
     /// The number in `.target`.
@@ -53,7 +53,7 @@ fn header(target: Target) -> String {
     format!(".version {major}.{minor}\n.target sm_{architecture}\n.address_size 64\n")
 }
 
-/// The least module that shows whether a form loads.
+/// The smallest module that shows whether a form loads.
 pub fn probe(form: &Form, target: Target) -> String {
     let mut ptx = header(target) + ".entry probe() { ";
     declarations(form, &mut ptx);
@@ -95,7 +95,7 @@ fn block(form: &Form, input: usize, output: usize) -> String {
     let results = places(form, &form.outputs, "to", output);
     let (mut before, mut after) = (String::from("{ "), String::new());
     declarations(form, &mut before);
-    // A cell of global memory is the place of its own result.
+    // A cell of global memory is updated in place, where its result belongs.
     let global_cell = (form.outputs.iter().zip(&results))
         .find(|((route, _), _)| matches!(route, Route::Cell { .. }))
         .map_or("", |(_, place)| place);
@@ -106,7 +106,7 @@ fn block(form: &Form, input: usize, output: usize) -> String {
                 format!("ld.global.u8 word, [{from}]; setp.ne.u32 i{index}, word, 0;")
             }
             Route::Register => format!("ld.global.{ty} i{index}, [{from}];"),
-            // It is the last input, so nothing comes between this and the form.
+            // The carry is the last input, so no other instruction comes between setting it and the form.
             Route::Carry => format!("ld.global.u8 word, [{from}]; add.cc.u32 word, word, -1;"),
             Route::Matrix => from.replace('#', &format!("i{index}")),
             Route::Cell { shared, generic } => {

@@ -1,7 +1,7 @@
 //! Records what a GPU's instructions give, and replays that on the simulator.
 //!
 //! A GPU is seldom at hand, so [`record`] runs every form of instruction once and keeps the results.
-//! [`replay`] can then hold the simulator against them on any machine.
+//! [`replay`] can then compare the simulator with them on any machine.
 //!
 //! Reading order:
 //!

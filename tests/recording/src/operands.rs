@@ -27,7 +27,7 @@ pub enum Domain {
     Offset,
     /// The segment mask and the bound of a shuffle.
     Segments,
-    /// So few different values in a warp that its lanes often agree.
+    /// A few distinct values in each warp, so that its lanes often agree.
     Few,
     /// A member mask. It splits a warp in two, and each lane names its own part.
     Members,
@@ -74,7 +74,7 @@ impl Random {
         least + self.below((most - least + 1) as u64) as i64
     }
 
-    /// Random bits that half the time end in a tie for some rounding, or next to one.
+    /// Random bits. Half the time, the low bits are at or next to a rounding tie for some precision.
     fn bits(&mut self, bits: u32) -> u64 {
         let (value, at) = (self.next() >> (64 - bits), self.below(bits.into()));
         let tie = (value >> at | 1) << at;
@@ -166,7 +166,7 @@ pub fn operands(form: &Form, seed: u64) -> Vec<u8> {
         .collect();
     let arity = edges.iter().filter(|edges| !edges.is_empty()).count() as u32;
     let longest = edges.iter().map(Vec::len).max().unwrap_or(0);
-    // The most edge values of each operand whose combinations leave a third of the cases.
+    // Use as many edge values per operand as leave a third of the cases for random operands.
     let fits = |each: &usize| each.saturating_pow(arity) <= form.cases() * 2 / 3;
     let each = (1..=longest).take_while(fits).last().unwrap_or(1);
     let (mut bytes, mut stride) = (Vec::new(), 1);
@@ -205,7 +205,7 @@ pub fn operands(form: &Form, seed: u64) -> Vec<u8> {
     bytes
 }
 
-/// What a recording keeps of the operands, to tell whether they are still the same.
+/// The checksum that a recording stores, to detect whether the operands have changed since.
 pub fn checksum(operands: &[u8]) -> u32 {
     let mut crc = flate2::Crc::new();
     crc.update(operands);
@@ -254,7 +254,7 @@ mod tests {
         }
     }
 
-    /// Anything else is undefined, and may hang a GPU.
+    /// Any other member mask is undefined behaviour, and may hang a GPU.
     #[test]
     fn each_lane_is_in_its_member_mask_and_the_members_agree() {
         let masks = cases("vote.sync.ballot.b32 out:b32, 1, in:b32/members", 256).concat();

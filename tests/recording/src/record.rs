@@ -6,7 +6,7 @@ use crate::kernel::{Target, module};
 use rayon::prelude::*;
 use warpsmith::{Device, Error};
 
-/// Any number will do. A recording names its own.
+/// The seed of the operands. It is arbitrary, since each recording stores the seed that it used.
 const SEED: u64 = 0x7761_7270;
 /// Every driver that warpsmith supports reads this version of PTX.
 const OLDEST_VERSION: (u32, u32) = (8, 0);
@@ -31,11 +31,11 @@ pub struct Recording {
 pub struct Entry {
     /// The form.
     pub form: Form,
-    /// What came of it.
+    /// The outcome of running the form.
     pub outcome: Outcome,
 }
 
-/// What came of a form.
+/// The outcome of running a form.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
     /// The device ran it.
@@ -87,7 +87,7 @@ pub fn record(device: &Device, forms: &[Form]) -> Result<Recording, Error> {
     let lacking: Vec<bool> = forms.par_iter().map(lacks).collect();
     let present = forms.iter().zip(&lacking).filter(|(_, lacking)| !**lacking);
     let present: Vec<Form> = present.map(|(form, _)| form.clone()).collect();
-    // One batch at a time: a fault ruins the context, and must not take earlier results with it.
+    // Finish each batch before the next: a fault destroys the context, and must not lose earlier results.
     let mut runs = batch::batches(&present)
         .flat_map(|forms| batch::run(&|| Ok(device.clone()), forms, target, SEED));
     let entry = |(form, lacking): (&Form, bool)| {

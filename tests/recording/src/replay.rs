@@ -12,7 +12,7 @@ use warpsmith::Device;
 /// Why a recording cannot be replayed.
 #[derive(Debug, thiserror::Error)]
 pub enum ReplayError {
-    /// The results belong to other operands than this version makes.
+    /// The recording was made with different operands from those that this version generates.
     #[error(
         "the operands of `{0}` have changed since it was recorded; undo that, or record it again"
     )]
@@ -28,7 +28,8 @@ pub struct Difference {
     pub cases: usize,
     /// Whether both sides gave a NaN wherever they differ.
     pub only_nans: bool,
-    /// The first case that differs, with its operands and both results. One with two NaNs comes last.
+    /// The first case that differs, with its operands and both results. A case with two NaNs is chosen only
+    /// as a last resort.
     pub example: String,
 }
 
@@ -37,11 +38,11 @@ pub struct Difference {
 pub struct Summary {
     /// The number of forms that agree in every case.
     pub agreeing: usize,
-    /// The others that the device ran.
+    /// The forms that the device ran and on which the simulator disagrees.
     pub differences: Vec<Difference>,
-    /// The number of forms that its architecture lacks.
+    /// The number of forms that the device's architecture lacks.
     pub lacking: usize,
-    /// The forms that it could not run, each with the reason.
+    /// The forms that the device could not run, each with the reason.
     pub failed: Vec<(String, String)>,
 }
 
@@ -70,7 +71,7 @@ fn judge(form: &Form, operands: &Values, recorded: &Values, simulated: &Values) 
                         Verdict::Differ
                     }
                 }
-                // The formats of one byte have no payloads.
+                // The 8-bit formats have no NaN payloads.
                 Element::Float(format)
                     if format.bits() > 8 && format.is_nan(theirs) && format.is_nan(ours) =>
                 {
@@ -137,7 +138,7 @@ pub fn replay(recording: &Recording) -> Result<Summary, ReplayError> {
     }
     let (target, seed) = (recording.target, recording.seed);
     let batches: Vec<_> = batch::batches(&forms).collect();
-    // Each try has a simulator of its own, since a fault ruins one.
+    // Each attempt has a new simulator, since a fault leaves one unusable.
     let run = |forms| batch::run(&Device::simulator, forms, target, seed);
     let runs: Vec<_> = batches.into_par_iter().flat_map_iter(run).collect();
     for ((form, (checksum, recorded)), run) in forms.iter().zip(recorded).zip(runs) {

@@ -140,7 +140,7 @@ fn has_no_bearing(modifier: &str) -> bool {
     modifier.contains("::") || lists.concat().contains(&modifier)
 }
 
-/// The candidates are spelled by hand, so this looks for a modifier that they forget.
+/// The candidates are listed by hand, so this test looks for a modifier that the list leaves out.
 #[test]
 fn each_modifier_that_the_simulator_takes_is_recorded() {
     let mut by_opcode = BTreeMap::<_, Vec<&Form>>::new();
@@ -158,7 +158,7 @@ fn each_modifier_that_the_simulator_takes_is_recorded() {
                 form.words().collect::<Vec<_>>(),
                 form.text().split_once(' ').unwrap().1,
             );
-            // It takes the place of each modifier in turn, and then comes after them all.
+            // Try the word in place of each existing modifier, and then after them all.
             (1..=words.len()).any(|at| {
                 let name = [
                     &words[..at],

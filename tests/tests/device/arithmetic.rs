@@ -10,7 +10,7 @@ use crate::device;
 
 type Launcher<I, O> = fn(&Device, Grid, &Buffer<I>, &mut Buffer<O>) -> Result<()>;
 
-/// Each input, of `edges` and then 300 from `random`, with what the device makes of it.
+/// Each input paired with the device's result. The inputs are `edges`, and then 300 from `random`.
 pub fn run<I: Plain + std::fmt::Debug, O: Plain>(
     launch: Launcher<I, O>,
     edges: &[I],

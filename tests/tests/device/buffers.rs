@@ -60,7 +60,7 @@ fn empty_buffers_work_everywhere() {
 #[test]
 fn too_large_a_buffer_is_an_error() {
     let device = device();
-    // The first fits an address but no device; the size of the second wraps round to 4 bytes.
+    // The first size fits a `usize` but no device. The byte size of the second wraps round to 4.
     for count in [1 << 50, (1 << 62) + 1, usize::MAX] {
         let error = device.zeros::<u32>(count).unwrap_err();
         assert!(

@@ -81,7 +81,8 @@ fn every_way_to_change_the_buffer_is_seen() -> Result<()> {
 #[test]
 fn another_buffer_or_another_part_is_seen() -> Result<()> {
     let device = device();
-    // Each takes the place of the one before, and has been written as often.
+    // Each buffer may reuse the previous one's address and count of writes, which must not pass for the same
+    // value.
     for value in 0..3 {
         assert_eq!(seen(&device, &device.upload(&[value])?)?, value);
     }
@@ -103,7 +104,7 @@ fn another_buffer_or_another_part_is_seen() -> Result<()> {
     Ok(())
 }
 
-/// The stand-in driver runs no work until it is waited for, so each missing wait shows there.
+/// The stand-in driver runs work only when it is waited for, so a missing wait gives a wrong result there.
 #[test]
 fn streams_take_turns_with_different_values() -> Result<()> {
     let device = device();

@@ -54,7 +54,7 @@ fn a_read_of_an_empty_buffer_is_found_until_something_writes_it() -> Result<()> 
         values.slice_mut(24..)?.upload(&vec![2.0; len - 24])?;
         assert_eq!(first_unwritten(&device, &values)?, Some(80));
 
-        // A copy carries the gap along, even into memory that was written.
+        // A copy propagates which bytes are unwritten, even into memory that had been written.
         let mut copy = device.zeros(len)?;
         copy.slice_mut(4..)?.copy_from(&*values.slice(..len - 4)?)?;
         assert_eq!(first_unwritten(&device, &copy)?, Some(96));

@@ -1,4 +1,4 @@
-//! `a * a + c`, where the rounding of the product is all that there is to see.
+//! Tests fusing with `a * a + c`, on values whose result is just the rounding error of the product.
 
 use warpsmith::Grid;
 use warpsmith_tests::fusion::*;

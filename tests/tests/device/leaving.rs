@@ -1,4 +1,4 @@
-//! What is left when threads return early is right or an error, and a panic always ends the launch.
+//! When threads return early, the others get the right result or an error. A panic always ends the launch.
 
 use warpsmith::{Device, Error, Grid, Result, Total};
 use warpsmith_tests::collectives::{Affine, FIRST, compose};
@@ -118,7 +118,7 @@ fn sums_and_tallies_take_the_parts_of_threads_that_returned() -> Result<()> {
     Ok(())
 }
 
-/// The checker would report threads that miss a meeting first, in its own words.
+/// A device without the checker, which would report a missed collective before the runtime's own error could.
 pub fn unchecked_device() -> Result<Device> {
     match device() {
         device if device.properties().is_simulator => {

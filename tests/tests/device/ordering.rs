@@ -1,4 +1,4 @@
-//! Random work on several streams, held against doing the same in order on the host.
+//! Random work on several streams, compared with the same work done in order on the host.
 
 use proptest::prelude::*;
 use warpsmith::{Buffer, Error, Event, Grid, Result, Stream};
@@ -60,7 +60,8 @@ struct Run {
     streams: Vec<Stream>,
     event: Event,
     buffer: Buffer<u32>,
-    /// `None` stands for what a panic left, and all that is computed from it.
+    /// The expected contents. `None` marks a value that a panic poisoned, or that was computed from such a
+    /// value.
     model: Vec<Option<u32>>,
 }
 
@@ -176,7 +177,8 @@ proptest! {
         check(script)?;
     }
 
-    /// With no wait and small parts, the uses of one buffer pile up until they are merged.
+    /// With no waits and small ranges, a buffer's records of pending uses pile up until the runtime merges
+    /// them.
     #[test]
     fn so_do_long_queues(script in script(vec![Step, Copy, Fill], 2)) {
         check(script)?;

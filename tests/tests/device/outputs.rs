@@ -26,7 +26,7 @@ pub fn assert_fills(
     }
 }
 
-/// In the order of memory.
+/// All positions in a box of this shape, in the order of their addresses.
 pub fn positions<const D: usize>(shape: [usize; D]) -> impl Iterator<Item = [usize; D]> {
     (0..shape.iter().product()).map(move |mut i| shape.map(|extent| (i % extent, i /= extent).0))
 }

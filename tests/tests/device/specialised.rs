@@ -1,4 +1,4 @@
-//! Which entry a launch gets must not show: not in its results, and not in whether it panics.
+//! The choice of entry must not affect a launch's results, or whether it panics.
 
 use std::panic::catch_unwind;
 

@@ -7,7 +7,7 @@ use warpsmith_tests::tables::*;
 
 use crate::{device, refused};
 
-/// One with a thread for each index, which gets the specialised entry, and one with fewer.
+/// A grid with a thread for each index, which gets the specialised entry, and a grid with fewer threads.
 const GRIDS: [Grid; 2] = [Grid::linear(256), Grid::linear(32).block([32, 1, 1])];
 
 fn taps() -> Taps {

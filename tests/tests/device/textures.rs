@@ -73,8 +73,9 @@ fn samples<T: Texel, const D: usize>(
     out.download()
 }
 
-/// The share that each texel of an axis has in a sample at `steps` 256ths of a texel. The texture is continued without
-/// end, and each cell of that has a box or a tent around its centre. The simulator folds the coordinate instead.
+/// The weight of each texel of an axis in a sample at `steps` 256ths of a texel. This reference extends the
+/// texture infinitely and puts a box or tent filter on each texel. The simulator instead folds the
+/// coordinate.
 fn shares(steps: i64, extent: usize, mode: AddressMode, is_linear: bool) -> Vec<f64> {
     let (mut shares, n) = (vec![0.0; extent], extent as i64);
     for cell in -4 * n - 1..=4 * n {
@@ -208,7 +209,7 @@ fn lanes_choose_among_the_textures_of_a_group() -> Result<()> {
     Ok(())
 }
 
-/// The stand-in driver runs no work until it is waited for, so each missing wait shows there.
+/// The stand-in driver runs work only when it is waited for, so a missing wait gives a wrong result there.
 #[test]
 fn streams_and_drops_wait_for_each_other() -> Result<()> {
     let (device, one) = (device(), Grid::linear(1));

@@ -72,7 +72,7 @@ pub fn measure(scratch: &Scratch) -> Result<()> {
     write(&folder, 1, 0)?;
     let host = build(false)?;
     let host_edit = edits(false, &|number| write(&folder, 10 + number, 0))?;
-    // The host's dependencies are now built, so the next builds are the GPU's share.
+    // The host's dependencies are now built, so the next builds measure only the work for the GPU.
     let first = build(true)?;
     fs::remove_dir_all(empty.path().join("target/warpsmith"))?;
     write(&folder, 2, 0)?;

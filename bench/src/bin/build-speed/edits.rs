@@ -1,4 +1,4 @@
-//! The time from an edit to having run it, and how that grows.
+//! The time from editing a kernel to having run it, and how that time grows with the package.
 
 use std::fs;
 use std::path::Path;
@@ -6,11 +6,11 @@ use std::path::Path;
 use crate::scratch::{Result, Scratch, Times, median, row, timed};
 
 const EDITS: u32 = 7;
-/// What an edit replaces in the template's kernel.
+/// The text in the template's kernel that an edit replaces.
 const TERM: &str = "a * x[i]";
 
-/// Runs the package after each edit of `saxpy`, which has `lines` more and comes before `rest`. That gets the number
-/// of the edit.
+/// Times a run of the package after each edit of `saxpy`. The kernel has `lines` added to it, and is followed
+/// by the text that `rest` returns for the number of the edit.
 fn edit_saxpy(
     scratch: &Scratch,
     folder: &Path,
@@ -34,7 +34,7 @@ fn edit_saxpy(
     })
 }
 
-/// Other kernels, which differ from each other. `term` has `K` for the number of each.
+/// The source of further kernels, all different. In `term`, `K` stands for the number of each kernel.
 fn kernels(count: usize, term: &str) -> String {
     let kernel = |k: usize| {
         format!(

@@ -48,7 +48,7 @@ impl Scratch {
         )?)
     }
 
-    /// That package's kernel, as a `no_std` library.
+    /// The source of a `no_std` library that holds the template's kernel.
     pub fn library(&self) -> Result<String> {
         let (kernel, _) = self.template_parts()?;
         Ok(format!(
@@ -57,7 +57,7 @@ impl Scratch {
         ))
     }
 
-    /// The kernel of its `main.rs`, and the rest of that.
+    /// Splits the template's `main.rs` into its kernel and the rest.
     fn template_parts(&self) -> Result<(String, String)> {
         let text = self.template("src/main.rs")?;
         let [kernel, main] = ["#[kernel]", "fn main"].map(|start| text.find(start));
@@ -65,7 +65,7 @@ impl Scratch {
         Ok((text[kernel..main].to_owned(), text[main..].to_owned()))
     }
 
-    /// Makes that package with its kernel in a [`library`](Self::library).
+    /// Creates the template's package, with its kernel moved to a [`library`](Self::library).
     pub fn package(&self, name: &str, more: &str) -> Result<PathBuf> {
         let (folder, (_, main)) = (self.program(name, more)?, self.template_parts()?);
         fs::write(folder.join("src/lib.rs"), self.library()?)?;
@@ -74,7 +74,7 @@ impl Scratch {
         Ok(folder)
     }
 
-    /// Makes that package. `more` continues its `[dependencies]`.
+    /// Creates the template's package. `more` is appended to its `[dependencies]`.
     pub fn program(&self, name: &str, more: &str) -> Result<PathBuf> {
         let source = |folder| format!("path = {:?}", self.checkout().join(folder));
         let dependencies =
@@ -100,7 +100,7 @@ impl Scratch {
         Ok(folder)
     }
 
-    /// All packages share it.
+    /// The target folder that all the packages share.
     pub fn target_dir(&self) -> PathBuf {
         self.0.path().join("target")
     }
@@ -115,7 +115,7 @@ impl Scratch {
     }
 }
 
-/// What a command prints, and how long it takes.
+/// Runs a command, and returns its output and its times.
 pub fn timed(command: &mut Command) -> Result<(String, Times)> {
     let (start, used) = (Instant::now(), cpu_time_of_children());
     let output = command.output()?;
@@ -129,7 +129,7 @@ pub fn timed(command: &mut Command) -> Result<(String, Times)> {
     }
 }
 
-/// The medians of `count` edits. `edit` gets the number of each, and of one before them that builds everything.
+/// The median times of `count` edits. `edit` gets the number of each, and runs once more beforehand to build everything.
 pub fn median(count: u32, edit: impl FnMut(u32) -> Result<Times>) -> Result<Times> {
     let all = (0..=count).map(edit).collect::<Result<Vec<_>>>()?;
     let of = |clock: fn(&Times) -> f64| {

@@ -11,13 +11,13 @@ use crate::Result;
 use crate::pytorch::PyTorch;
 use crate::table::{Failures, check, verdict};
 
-/// The positions of all sequences together, and the elements of all heads at one, as in the FlashAttention papers.
+/// The total tokens of a batch, and the hidden size over all heads, as in the FlashAttention papers.
 const POSITIONS: usize = 16384;
 const WIDTH: usize = 2048;
-/// The fills of the cache before each run, as many as the script makes.
+/// The number of cache flushes before each run, which matches the Python script's.
 const FLUSHES: usize = 32;
 
-/// A type's name, its conversions to and from bits, and the distance from 1 to its next value.
+/// A float type: its name, its conversions to and from bits, and its machine epsilon.
 struct Format<T>(&'static str, fn(f32) -> u16, fn(u16) -> T, f32);
 const F16: Format<f16> = Format(
     "f16",

@@ -14,7 +14,7 @@ type ErrorName = unsafe extern "C" fn(i32) -> *const c_char;
 pub struct Cub {
     library: &'static Library,
     device: Device,
-    /// CUB's second input and second output, for the algorithms that have none.
+    /// Placeholders for the second input and output of the algorithms that do not use them.
     pub unused: Buffer<u32>,
 }
 
@@ -30,7 +30,7 @@ impl Cub {
         })
     }
 
-    /// What queues the algorithm `name` over `count` items, with scratch memory of its own.
+    /// Returns a closure that queues CUB's algorithm `name` over `count` items, with its own scratch memory.
     ///
     /// # Safety
     ///

@@ -22,7 +22,7 @@ use warpsmith_bench::timing::{RUNS, Result};
 const USAGE: &str = "the arguments are `cub [LOG2_ELEMENTS]`, `cublas [MATRIX_SIDE]`, \
     `pytorch [LENGTH]`, or `[LOG2_ELEMENTS [MATRIX_SIDE]]` for the first two; the defaults are 28, both 4096 and 8192, and 8192";
 
-/// The size of each comparison that is asked for.
+/// The problem size of each comparison that the command line asks for.
 #[derive(Debug, Default, PartialEq)]
 struct Plan {
     elements: Option<usize>,

@@ -27,7 +27,7 @@ struct Comparison<'a> {
 /// One row of the table.
 struct Job<'a, A, B, Out> {
     title: &'a str,
-    /// The function in `primitives.cu`, and the items that it is told of.
+    /// The function in `primitives.cu`, and the count of items that is passed to it.
     algorithm: (&'a str, usize),
     inputs: (&'a Buffer<A>, &'a Buffer<B>),
     /// The lengths of the output and of the extra one, which holds a count or the sorted values.

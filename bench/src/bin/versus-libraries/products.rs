@@ -10,12 +10,12 @@ use crate::Result;
 use crate::cublas::{Cublas, Type};
 use crate::table::{Failures, check, verdict};
 
-/// What a row must reach.
+/// The speed and the accuracy that a row of the table must reach.
 #[derive(Clone, Copy)]
 struct Standard {
     /// The least share of cuBLAS's speed, in percent.
     target: f64,
-    /// How much an addition may lose, and how much the last rounding, as shares of the sum.
+    /// The relative errors allowed for each addition, and for the final rounding.
     errors: [f32; 2],
 }
 

@@ -17,7 +17,7 @@ pub struct PyTorch {
     replies: BufReader<ChildStdout>,
     /// Tensors pass through files in here.
     folder: TempDir,
-    /// Its version, and its GPU.
+    /// PyTorch's version, and the GPU that it uses.
     pub name: String,
 }
 
@@ -51,7 +51,7 @@ impl PyTorch {
         self.folder.path().join(name)
     }
 
-    /// The script lists the requests.
+    /// Sends a request to the script, which documents the possible requests.
     pub fn ask(&mut self, request: &str) -> Result<String> {
         let input = self.child.stdin.as_mut().expect("it is piped");
         writeln!(input, "{request}").map_err(|error| format!("Python has ended ({error})"))?;
@@ -73,7 +73,7 @@ impl PyTorch {
 
 impl Drop for PyTorch {
     fn drop(&mut self) {
-        // This closes its input first, which ends the script.
+        // `wait` first closes the child's input, which ends the script.
         let _ = self.child.wait();
     }
 }

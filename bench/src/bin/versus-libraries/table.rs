@@ -22,12 +22,12 @@ pub fn verdict(is_met: bool) -> &'static str {
     if is_met { "met" } else { "missed" }
 }
 
-/// The names of the rows and tables that failed. One failure does not cost the measurements after it.
+/// The names of the rows and tables that failed. A failure is recorded, and the later measurements still run.
 #[derive(Default)]
 pub struct Failures(Vec<String>);
 
 impl Failures {
-    /// Prints an error now, since a deadline may end the program before it ends itself.
+    /// Records a failure and prints it at once, since a time limit may kill the program before its summary.
     pub fn note(&mut self, name: &str, outcome: Result) {
         if let Err(error) = outcome {
             eprintln!("error: {name}: {error}");

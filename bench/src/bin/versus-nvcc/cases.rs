@@ -25,13 +25,13 @@ use crate::duel::{Duel, Outcome};
 
 /// A kernel in safe Rust and its twin in CUDA C++.
 pub struct Case {
-    /// Of both kernels.
+    /// The name that both kernels have.
     pub name: &'static str,
     /// The file in `bench/cuda` that has the C++.
     pub source: &'static str,
     /// Whether each output element is a few operations on the input elements of the same index.
     pub is_elementwise: bool,
-    /// Whether it is one of the eight pairs of `untuned.cu`, whose executed PTX has an aim too.
+    /// Whether it is one of the eight pairs of `untuned.cu`, which also have a target for executed PTX.
     pub is_shared_pair: bool,
     /// Sets up and runs both, with work in proportion to `n`, which is a power of four.
     pub run: fn(&Duel, usize) -> Outcome,

@@ -1,4 +1,4 @@
-//! Runs two versions of a kernel on one input, checks that they agree, and has both measured.
+//! Runs our version of a kernel and nvcc's on one input, checks that they agree, and measures both.
 
 mod outputs;
 
@@ -18,8 +18,8 @@ pub struct Duel<'a> {
 }
 
 impl Duel<'_> {
-    /// Each version gets a copy of `start` to write, which is a `Vec` or a tuple of them.
-    /// `arguments` gives those of nvcc's.
+    /// Runs both versions. Each writes to its own copy of `start`, which is a `Vec` or a tuple of them.
+    /// `arguments` builds the arguments of nvcc's version.
     pub fn run<O: Outputs>(
         &self,
         grid: Grid,

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-/// Each is a line of the verdict, for the whole suite at the default size.
+/// The known misses, each as a run of the whole suite at the default size prints it.
 const KNOWN_MISSES: &[&str] = &[
     "triad4: lower occupancy",
     "spmv: fewer loads in flight, more sectors",
@@ -21,7 +21,8 @@ const KNOWN_MISSES: &[&str] = &[
     "to_particles: lower occupancy",
 ];
 
-/// Lists the known misses, and returns the others. One that has been cured is among those, so that the list stays true.
+/// Prints the known misses, and returns the new ones. A known miss that no longer occurs is also returned as
+/// a failure, so that the list stays up to date.
 pub fn set_aside(out: &mut impl Write, misses: Vec<String>) -> io::Result<Vec<String>> {
     let (known, mut others): (Vec<_>, Vec<_>) =
         (misses.into_iter()).partition(|miss| KNOWN_MISSES.contains(&miss.as_str()));

@@ -4,8 +4,9 @@
 //! which stand in for speed and are not speed. It fails if two results disagree, or if a count misses its target
 //! and `known` does not list that.
 //!
-//! `cases` has the pairs and `duel` runs one. `measure` counts or times it. The library's `figures` turns counts into those
-//! of the machine code, `stand_ins` holds them against the targets, and `listing` prints the code.
+//! `cases` has the pairs, `duel` runs one pair, and `measure` counts or times it. The library's `figures`
+//! turns the counts of PTX into counts of machine code, `stand_ins` compares them with the targets, and
+//! `listing` prints the code.
 
 mod cases;
 mod duel;
@@ -49,7 +50,7 @@ fn run() -> Result<(), Box<dyn Error>> {
             "the counts of a listing come from the simulator; set WARPSMITH_DEVICE=sim".into(),
         );
     }
-    // On a GPU, far more than its caches hold.
+    // On a GPU, the default size is far larger than its caches.
     let power = options.power.unwrap_or(if is_simulator { 8 } else { 13 });
     let modules = their_modules(&device, &options)?;
 
@@ -109,7 +110,7 @@ fn run() -> Result<(), Box<dyn Error>> {
     }
 }
 
-/// What nvcc makes of each file that the chosen cases need.
+/// Compiles with nvcc each file that the chosen cases need.
 fn their_modules(
     device: &Device,
     options: &Options,

@@ -20,7 +20,7 @@ pub fn measure(
     mut launch: impl FnMut(Side) -> warpsmith::Result<()>,
 ) -> Result<Measured, Box<dyn Error>> {
     if device.properties().is_simulator {
-        // Whatever else our launcher has run counts against us.
+        // Any other kernel that our launcher ran is counted on our side too.
         let mut sides: [Counters; 2] = Default::default();
         for counters in device.counters()? {
             sides[usize::from(counters.kernel == theirs.name())].add(&counters);

@@ -14,7 +14,7 @@ const USAGE: &str = "usage: versus-nvcc [POWER] [KERNEL...] [--machine-code] [--
 #[derive(Default)]
 pub struct Options {
     pub power: Option<u32>,
-    /// The chosen ones, of which there is at least one.
+    /// The cases to run, of which there is at least one.
     pub cases: Vec<&'static Case>,
     pub machine_code: bool,
     pub ptx: bool,

@@ -1,4 +1,4 @@
-//! What stands in for speed where there is no GPU, and the target for each figure.
+//! The counts that stand in for speed where there is no GPU, and the target for each.
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -9,17 +9,17 @@ use crate::cases::Case;
 
 pub const SIDES: [&str; 2] = ["our", "nvcc's"];
 
-/// The most instructions of any one kernel, over nvcc's.
+/// The highest allowed ratio of any kernel's machine instructions to nvcc's.
 const MOST_FOR_ANY: f64 = 1.15;
-/// The same for an element-wise kernel, whose threads can each take several elements.
+/// The same limit for an element-wise kernel, whose threads can each handle several elements.
 const MOST_FOR_ELEMENTWISE: f64 = 0.5;
-/// The most executed PTX of any one kernel, whichever code generator wrote it.
+/// The highest allowed ratio of any kernel's executed PTX to nvcc's, for every code generator.
 const MOST_PTX: f64 = 2.0;
-/// An estimate that accounts for fewer of the accesses than this is pointed out.
+/// An estimate is flagged if it accounts for less than this fraction of the memory accesses.
 const DOUBTFUL: f64 = 0.02;
 
-/// Whether our PTX is from the default code generator. The others share the targets for the means, and have fewer
-/// for each kernel.
+/// Whether our PTX is from the default code generator. The other generators have the same targets for the
+/// means, but fewer targets for single kernels.
 pub fn is_stock() -> bool {
     !matches!(option_env!("WARPSMITH_BACKEND"), Some("nvvm" | "libnvvm"))
 }

@@ -15,7 +15,7 @@ static LOADED: LazyLock<(Gpu, Module)> = LazyLock::new(|| {
     (gpu, module)
 });
 
-/// What the callbacks work with.
+/// The state that the callbacks from CUB's host code share.
 struct Session {
     options: Launch,
     errors: RefCell<Vec<String>>,
@@ -106,7 +106,7 @@ pub struct Call<'a> {
     pub inputs: [&'a [u8]; 2],
     /// The sizes in bytes of its `out` and `extra`.
     pub outputs: [usize; 2],
-    /// What CUB is told that the device has.
+    /// The number of multiprocessors that is reported to CUB.
     pub multiprocessors: u32,
 }
 

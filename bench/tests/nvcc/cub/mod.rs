@@ -1,4 +1,5 @@
-//! CUB on the simulator. `host` runs it, the tests here check its results, and `yardstick` holds our primitives against it.
+//! CUB on the simulator. `host` runs it, the tests here check its results, and `yardstick` compares our
+//! primitives with it.
 
 mod host;
 mod yardstick;

@@ -14,15 +14,16 @@ use warpsmith_kernels::grid_reduce::{Add, Error, Flagged, Key, Max, NonZero, Wor
 
 use super::host::Call;
 
-/// The most machine instructions, over CUB's.
+/// The highest allowed ratio of our machine instructions to CUB's.
 const MOST: f64 = 1.05;
 /// The share of the executed accesses that an estimate may fail to account for.
 const MOST_UNEXPLAINED: f64 = 0.05;
-/// A reduction's grid has a limit, and its fixed costs fade only well past that.
+/// The input size of a reduction. Its grid is capped, and its fixed costs fade only at sizes far beyond the
+/// cap.
 const REDUCED_BYTES: usize = 1 << 28;
-/// The others have a block for each tile, so some dozens of tiles are enough.
+/// The other primitives have a block for each tile, so a few dozen tiles are enough.
 const SCANNED: usize = 1 << 20;
-/// This is a whole number of each of our tiles and of most of CUB's.
+/// The length of a sort, which is a multiple of each of our tile sizes and of most of CUB's.
 const SORTED: usize = 138_240;
 /// The input repeats after this many elements, as drawing them all would take long.
 const PERIOD: usize = 1 << 20;
@@ -74,8 +75,9 @@ impl Rows {
             elements: a.len(),
             inputs: [cast_slice(a), cast_slice(b)],
             outputs: [size_of_val(start.0), size_of_val(start.1)],
-            // An H100 holds 132 times 8 of CUB's blocks, and runtime.cpp says 2 for each multiprocessor. With this
-            // many, a block that loops gets at least the share that it would have there of 2^28 elements.
+            // An H100 holds 132 times 8 of CUB's blocks, while runtime.cpp reports 2 blocks per
+            // multiprocessor. With this many multiprocessors, a looping block gets at least the work that it
+            // would get on an H100 with 2^28 elements.
             multiprocessors: ((132 * 8 / 2 * a.len()) >> 28).max(1) as u32,
         };
         let (theirs, launches) = call.run(Launch {
@@ -86,7 +88,8 @@ impl Rows {
             theirs == [cast_slice::<_, u8>(&x), cast_slice(&y)],
             "{name}: the results differ"
         );
-        // We clear our scratch memory with a fill, which has no count, so CUB's kernels for that are left out too.
+        // We clear our scratch memory with a fill, which is not counted, so CUB's clearing kernels are left
+        // out too.
         let launches = launches
             .into_iter()
             .filter(|each| !each.kernel.contains("InitKernel"));
@@ -168,7 +171,7 @@ fn run_all() -> Result<Rows, Error> {
         work.inclusive_scan(Add::new(), x, y)
     })?;
 
-    // Each keeps half.
+    // Each selection keeps half of the elements.
     let (flags, start) = (random(n, |r| r.u8(..2)), (&*vec![0; n], &[0][..]));
     rows.add(
         "select_flagged_u32",

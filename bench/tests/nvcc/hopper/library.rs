@@ -1,4 +1,4 @@
-//! The library's product for sm_90a beside CUTLASS's, which has the same tile, cluster and types.
+//! Compares the library's GEMM for sm_90a with CUTLASS's, which has the same tile, cluster and types.
 
 use half::bf16;
 use warpsmith::Device;

@@ -1,6 +1,6 @@
-//! Matrix products that Triton and CUTLASS compiled for sm_90a. Each must give the exact result with the checker
-//! silent, and must make it speak once a wait or a fence is taken out. `library` holds our own product against
-//! CUTLASS's machine code.
+//! Matrix products that Triton and CUTLASS compiled for sm_90a. Each must give the exact result with no
+//! finding from the checker, and must cause a finding once a wait or a fence is removed. `library` compares
+//! our own product with CUTLASS's machine code.
 
 mod cutlass;
 mod library;
@@ -35,7 +35,8 @@ impl Job {
         Ok(())
     }
 
-    /// `uses` is what the kernel is here for. A new version of its compiler might stop writing that.
+    /// Asserts that the result is exact, and that the PTX has the instructions in `uses`. The kernel is here
+    /// to exercise those, and a new version of its compiler might stop emitting them.
     fn is_exact_with(&self, uses: &[&str]) {
         let (_, rest) = (self.ptx.split_once(&format!(".entry {}(", self.entry))).unwrap();
         let body = rest.split(".entry").next().unwrap();
@@ -73,13 +74,13 @@ impl Job {
     fn finding_without(&self, instruction: &str) -> Finding {
         self.finding_with(instruction, |line| {
             let (before, rest) = line.split_once(instruction).unwrap();
-            // A guard goes with its instruction.
+            // An instruction's predicate is replaced along with it.
             let before = before.rsplit_once('@').map_or(before, |(kept, _)| kept);
             format!("{before}{}", rest.split_once(';').unwrap().1)
         })
     }
 
-    /// Every test of an mbarrier says that its phase is complete.
+    /// The checker's finding when every test of an mbarrier is replaced by one that always succeeds.
     fn finding_without_mbarrier_waits(&self) -> Finding {
         self.finding_with("mbarrier.try_wait", |line| {
             let (before, rest) = line.split_once("mbarrier.try_wait").unwrap();

@@ -52,7 +52,7 @@ impl Product {
         transposed: [bool; 2],
         result: Format,
     ) -> Self {
-        // With so few, a persistent block has several tiles.
+        // With so few multiprocessors, each persistent block handles several tiles.
         let gpu = Gpu::with_properties(Properties {
             multiprocessors: 4,
             ..Properties::default()

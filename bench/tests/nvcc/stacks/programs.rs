@@ -1,13 +1,13 @@
-//! Functions that load a stack frame in different ways, and the modules that call them.
+//! Functions that need stack space for different reasons, and the modules that call them.
 
 /// How the kernel comes to the function `f`, and what `f` calls in turn.
 #[derive(Clone, Copy)]
 pub enum Reach {
     Recursion,
     MutualRecursion,
-    /// The kernel calls it through a pointer, and so does it.
+    /// The kernel calls `f` through a pointer, and `f` also calls through a pointer.
     Pointer,
-    /// The kernel calls it directly, and it calls a recursive function.
+    /// The kernel calls `f` directly, and `f` calls a recursive function.
     Folded,
 }
 

@@ -122,7 +122,8 @@ fn edge_pairs() -> Vec<[u16; 2]> {
     pairs
 }
 
-/// Each target computes in its own way: in software, by `fma`, or by an instruction for the operation.
+/// Tests every target, since each computes differently: in software, through `fma`, or by a dedicated
+/// instruction.
 macro_rules! agrees_on_each_target {
     ($test:ident: $type:ident, $operators:ident, $order:ident, $vectors:ident) => {
         #[test]

@@ -1,6 +1,6 @@
 //! One function on the device and on the host. The tests run on `Device::best()`.
 
-/// What the device makes of the inputs, given the path of a function. Another device may come first.
+/// Runs the function at this path on the device, for each input. A device may be given as the first argument.
 macro_rules! run {
     ($($function:ident)::+, $inputs:expr) => {
         run!(crate::device(); $($function)::+, $inputs)
@@ -13,7 +13,8 @@ macro_rules! run {
     }};
 }
 
-/// Asserts that both sides give the same, or with a third argument that it holds for the two results.
+/// Asserts that the device and the host give equal results, or results that satisfy an optional third
+/// argument.
 macro_rules! compare {
     ($function:ident, $inputs:expr) => {
         compare!($function, $inputs, |a, b| a == b)
@@ -42,7 +43,7 @@ fn device() -> Device {
     Device::best().unwrap()
 }
 
-/// Gives a closure the types of its parameters.
+/// Calls `relation`. Going through this function lets a closure's parameter types be inferred.
 fn holds<T>(relation: impl Fn(T, T) -> bool, a: T, b: T) -> bool {
     relation(a, b)
 }
@@ -64,7 +65,7 @@ fn ptx(path: &str) -> &'static str {
     { entries }.find(is_it).unwrap()
 }
 
-/// The same, without the ways to a panic at its end.
+/// The kernel's PTX without the panic paths at its end.
 fn working(path: &str) -> &'static str {
     ptx(path).split("membar.cta; // to a panic").next().unwrap()
 }

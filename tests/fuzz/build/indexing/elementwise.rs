@@ -1,4 +1,4 @@
-//! Formulas of the elements at or near one index, which let a thread take several with wide accesses.
+//! Formulas of the elements at or near one index, which the compiler can turn into vectorised accesses.
 
 use super::integer::{Element, Int, USIZE};
 use super::writer::Writer;
@@ -117,7 +117,7 @@ impl Writer {
         }
     }
 
-    /// It uses every loaded value, so that none can be wrong unseen.
+    /// A formula that uses every loaded value, so that no wrong load can go unnoticed.
     fn formula(&mut self, ty: Int) -> String {
         let (mut value, names) = (self.number(ty, 1), self.scope.names.clone());
         for (name, own) in names.iter().filter(|(name, _)| name.starts_with('v')) {
@@ -126,7 +126,7 @@ impl Writer {
                 excess => own.cast(&format!("({name} >> {})", self.pick(&[0, excess])), ty),
             };
             value = match self.rng.u8(..4) {
-                // It could cancel itself.
+                // Combining a term with itself could cancel it.
                 _ if value == term => value,
                 0 => format!("({value} ^ {term})"),
                 1 => format!("{term}.wrapping_sub({value})"),

@@ -48,7 +48,7 @@ impl Writer {
             }
     }
 
-    /// Makes `sum` from any statements.
+    /// Random statements that compute `sum`.
     fn sum(&mut self) -> String {
         let depth = self.pick(&[0, 1, 1, 1, 2, 2]);
         let seen = self.scope.names.iter().any(|(name, _)| name == "v_seen");
@@ -97,7 +97,7 @@ impl Writer {
         text
     }
 
-    /// A grid-stride loop. One in three can tell which thread has which element.
+    /// A grid-stride loop. One loop in three depends on which thread has which element.
     fn walk(&mut self, head: &str, body: impl FnOnce(&mut Self) -> String) -> String {
         for name in ["l", "j", "i"].into_iter().skip(3 - self.axes) {
             self.declare(name, USIZE);
@@ -115,7 +115,7 @@ impl Writer {
                     .to_owned();
                 self.declare("v_seen", USIZE);
             }
-            // Only a panic shows how many passes there were.
+            // The number of passes is observable only through this assertion.
             Some(2) => {
                 (before, first) = ("let mut passes = 0usize;\n".into(), "passes += 1;\n".into());
                 after = format!("assert!(passes <= {});\n", self.uniform(USIZE));
@@ -229,7 +229,7 @@ impl Writer {
         format!("{sum}for k in 0..row.len() {{\n{old}{new}{store}\n}}\n")
     }
 
-    /// How many elements a kernel with `Cells` is to do.
+    /// The number of elements that a kernel with a `Cells` output is to process.
     fn count(&mut self, ty: Int) -> String {
         self.walks_a_length = self.one_in(if self.is_elementwise { 3 } else { 8 });
         match self.walks_a_length.then(|| self.one_in(2)) {

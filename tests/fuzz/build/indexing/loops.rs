@@ -52,7 +52,7 @@ impl Writer {
         }
     }
 
-    /// A loop with that first line. `last` ends each pass, and a `continue` would skip it.
+    /// A loop that starts with `head`. `last` ends each pass, and a `continue` would skip it.
     fn repeat(&mut self, head: &str, first: &str, last: &str, depth: u32) -> String {
         let label = self.fresh("'l");
         self.scope.jumps.push(format!("break {label}"));

@@ -1,15 +1,15 @@
 //! Small kernels that index buffers, and that panic for some arguments.
 //!
-//! They have the forms whose checks the compiler drops or moves, whose arithmetic it narrows, and whose
-//! elements it deals out in another way. `tests/indexing` runs each beside its model, which is the same
-//! text on the same lines, compiled for the host against stand-ins for the device library.
+//! They have the forms for which the compiler drops or hoists bounds checks, narrows arithmetic, or assigns
+//! elements to threads differently. `tests/indexing` runs each beside its *model*: the same text on the same
+//! lines, compiled for the host against stand-ins for the device library.
 //!
 //! Reading order: `writer` is one kernel's state, and `parameter` is what it takes. `frame` writes how a
 //! thread finds its elements. Within that, either `elementwise` writes a formula, or `statement` and
 //! `loops` write accesses of any kind. `number` writes the expressions, whose types are in `integer`.
 //!
-//! No kernel has a race, so its result depends at most on its grid. A loop can be endless for some
-//! arguments, so each calls `tick` in the model, which then gives up, and no such launch is made.
+//! No kernel has a race, so its result depends at most on its grid. A loop can be endless for some arguments. So
+//! in the model each loop calls `tick`, which eventually gives up, and those arguments are then not launched.
 
 mod elementwise;
 mod frame;

@@ -84,7 +84,7 @@ impl Writer {
         match self.rng.u8(..12) {
             0 => format!("({p} << {shift})"),
             1 => format!("({p} >> {shift})"),
-            // It brings down the bits that narrowing would lose.
+            // A right shift exposes the high bits that narrowing would lose.
             2 => format!("({p} >> {})", ty.bits() / 2 - shift + 1),
             3 | 4 => format!("({p} & {mask})"),
             5 => format!("({p} & !{mask})"),

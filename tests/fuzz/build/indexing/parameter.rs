@@ -11,7 +11,7 @@ pub struct Parameter {
     pub argument: String,
     pub model_declaration: String,
     pub model_argument: String,
-    /// This and the rest are empty for a scalar.
+    /// The name of the buffer. This field and the following ones are empty for a scalar.
     pub buffer_name: String,
     /// The test's `Slot`.
     pub role: String,
@@ -57,7 +57,8 @@ impl Writer {
         "table"
     }
 
-    /// A buffer as `Cells` takes it, for the other kinds to vary.
+    /// A buffer parameter of the type `Cells`. The other kinds of buffer start from this and change some
+    /// fields.
     fn buffer(name: &'static str, role: &str, element: Element) -> Parameter {
         Parameter {
             name,

@@ -69,7 +69,7 @@ impl Writer {
         })
     }
 
-    /// A statement that gives a name or a fact to those after it.
+    /// A statement that defines a variable, or establishes a condition, for the statements after it.
     fn preliminary(&mut self) -> String {
         let (ty, name) = (self.ty, self.fresh("t"));
         match self.rng.u8(..12) {
@@ -97,7 +97,7 @@ impl Writer {
         }
     }
 
-    /// One that holds for some arguments.
+    /// An assertion that holds for only some arguments.
     pub fn assertion(&mut self) -> String {
         let (value, operator) = (self.polynomial(self.ty), self.pick(&["<", "<=", "!="]));
         let limit = match self.one_in(2) {
@@ -151,7 +151,7 @@ impl Writer {
             return self.read_image();
         }
         if self.one_in(7) {
-            // No index can show the high bits of a number, since a large one only panics.
+            // An index cannot reveal a number's high bits, since any large index just panics.
             let value = self.number(self.ty, 3);
             return self.mix(&value);
         }
@@ -185,7 +185,7 @@ impl Writer {
         }
     }
 
-    /// An access behind a test that is enough, or that is off by one, or that is about something else.
+    /// An access behind a guard, which may be sufficient, off by one, or irrelevant.
     fn guarded(&mut self, slice: &Slice) -> String {
         let (ty, name) = (self.ty, self.fresh("t"));
         let (value, offset) = (self.number(ty, 2), self.atom(ty));

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::integer::{Element, I32, Int, U32, USIZE};
 use super::parameter::Parameter;
 
-/// Something to index.
+/// A slice or a `Cells` that the kernel can index.
 #[derive(Clone)]
 pub struct Slice {
     pub name: String,
@@ -20,7 +20,7 @@ pub struct Scope {
     pub names: Vec<(String, Int)>,
     /// The parts of inputs that have been given names.
     pub parts: Vec<Slice>,
-    /// What only this thread reads and writes.
+    /// Memory that only this thread reads and writes.
     pub scratch: Option<Slice>,
     /// The type of `out`, if any thread may add to any of its cells.
     pub bins: Option<Int>,
@@ -32,10 +32,10 @@ pub struct Writer {
     pub rng: Rng,
     /// The type in which most indices are computed.
     pub ty: Int,
-    /// Of four operations, how many wrap whether or not overflow is checked.
+    /// How many of every four operations are written as wrapping, and so ignore overflow checks.
     pub wrapping: u8,
     pub scope: Scope,
-    /// Those that the text so far uses.
+    /// The parameters that the text so far uses.
     pub parameters: Vec<Parameter>,
     /// The elements of the inputs `x` and `y`.
     pub inputs: [Element; 2],
@@ -117,7 +117,7 @@ impl Writer {
         self.scope.names.push((name.to_owned(), ty));
     }
 
-    /// Forgets afterwards whatever `write` brings into scope.
+    /// Calls `write`, and then removes from scope whatever it declared.
     pub fn scoped(&mut self, write: impl FnOnce(&mut Self) -> String) -> String {
         let outer = self.scope.clone();
         let text = write(self);

@@ -9,13 +9,14 @@ use fastrand::Rng;
 use crate::kernel::{Kernel, Role, Slot};
 use crate::model::Memory;
 
-/// Enough for the largest buffer. Buffers are cut from these, since drawing each afresh would be slow.
+/// Random words, enough for the largest buffer. Buffers are cut from these, since drawing each afresh would
+/// be slow.
 static NOISE: LazyLock<Vec<u64>> = LazyLock::new(|| {
     let mut rng = Rng::with_seed(0);
     repeat_with(|| rng.u64(..)).take(1 << 18).collect()
 });
 
-/// A kernel takes some of these.
+/// The scalar arguments, of which each kernel uses some.
 #[derive(Clone, Debug)]
 #[allow(dead_code, reason = "a few seeds need not use every one")]
 pub struct Scalars {
@@ -44,7 +45,7 @@ pub struct Arguments {
     pub buffers: Vec<Memory>,
 }
 
-/// Where a type wraps, or else where it does once an index below `n` is added or multiplied.
+/// A value at which an integer type wraps, either directly or once an index below `n` is added or multiplied.
 fn extreme(rng: &mut Rng, bits: &[u32], n: usize) -> usize {
     let limit = 1u128 << bits[rng.usize(..bits.len())];
     let near = match rng.u8(..8) {
@@ -109,14 +110,15 @@ impl Arguments {
         Self { scalars, buffers }
     }
 
-    /// These, with one buffer cut down to `len` elements.
+    /// A copy of these arguments, with one buffer shortened to `len` elements.
     pub fn shortened(&self, slot: usize, len: usize) -> Self {
         let mut changed = self.clone();
         changed.buffers[slot].truncate(len);
         changed
     }
 
-    /// Arguments that each differ from these in one thing. If these only just pass, many will only just fail.
+    /// Copies of these arguments with one change each. If the originals only just pass, many copies only just
+    /// fail.
     pub fn neighbours(&self, rng: &mut Rng, kernel: &Kernel) -> Vec<Self> {
         let mut all = Vec::new();
         for (k, slot) in kernel.buffers.iter().enumerate() {
@@ -143,7 +145,7 @@ impl Arguments {
         all
     }
 
-    /// One index in memory becomes the length of some buffer, or far more, or zero.
+    /// A copy in which one stored index becomes the length of some buffer, a far larger number, or zero.
     fn corrupted(&self, rng: &mut Rng, slot: usize) -> Self {
         let mut changed = self.clone();
         let some_length = self.buffers[rng.usize(..self.buffers.len())].len() as u32;
@@ -157,7 +159,7 @@ impl Arguments {
         changed
     }
 
-    /// Some scalars grow by one.
+    /// A copy in which some scalars are larger by one.
     fn nudged(&self, rng: &mut Rng) -> Self {
         let mut changed = self.clone();
         let Scalars {

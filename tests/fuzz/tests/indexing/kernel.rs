@@ -10,7 +10,7 @@ use crate::model::Memory;
 
 const SOURCE: &str = include_str!(concat!(env!("OUT_DIR"), "/indexing_kernels.rs"));
 
-/// Runs what it is given once for each thread of a launch.
+/// A function that calls its argument once for each thread of a launch.
 type Threads<'a> = &'a mut dyn FnMut(&mut dyn FnMut());
 type Launcher = fn(&Device, Grid, &Scalars, &mut [&mut Buffer<u8>]) -> warpsmith::Result<()>;
 
@@ -71,7 +71,7 @@ pub enum Role {
     Image,
     /// An `Out` with a chunk for each index.
     Owned,
-    /// An `Out` that is zipped with that one.
+    /// A second `Out`, which is zipped with the chunked one.
     Zipped,
     /// An `Out` with a row for each index.
     Rows,
@@ -105,7 +105,7 @@ impl Slot {
 }
 
 impl Kernel {
-    /// Its Rust, with the numbers of the lines.
+    /// The kernel's source, with line numbers.
     pub fn listing(&self) -> String {
         let lines = (1..).zip(SOURCE.lines());
         let own = lines.filter(|(number, _)| self.lines.contains(number));

@@ -36,7 +36,7 @@ impl Tally {
         Ok(())
     }
 
-    /// Closes the count of one kernel's launches.
+    /// Finishes counting one kernel's launches.
     pub fn of_one_kernel(self) -> Self {
         let has = |sort: usize| self.entries.values().any(|counts| counts[sort] > 0);
         Self {

@@ -1,4 +1,4 @@
-//! Chooses the launches of one kernel, and holds each against the model.
+//! Chooses the launches of one kernel, and compares each with the model.
 
 use std::error::Error;
 
@@ -36,7 +36,7 @@ struct Trials<'a> {
 
 /// Fails at the first launch that differs from the model.
 pub fn run(kernel: &Kernel) -> Result<Tally> {
-    // A device of its own, because a wrong address ruins one.
+    // Use a new device, because an illegal address leaves a device unusable.
     let mut device = Device::best()?;
     if device.properties().is_simulator {
         device = Device::counted()?;
@@ -249,7 +249,8 @@ impl Trials<'_> {
                 Err(format!("only the device panicked: {failure:?}").into())
             }
             (Err(failure), Outcome::Panics(Some(failures))) if !failures.contains(failure) => {
-                // With other threads, the device may come first to an element that the model's threads died before.
+                // With a different grid, the device may first reach an element that the model's threads
+                // panicked before reaching.
                 let grid = self.thread_for_each_index(arguments, arguments.scalars.shape);
                 match (self.kernel.is_elementwise || self.kernel.sees_grid)
                     .then(|| model::run(self.kernel, arguments, grid))

@@ -125,7 +125,7 @@ fn a_warp_that_has_lost_a_lane_does_not_multiply() -> Result<()> {
     Ok(())
 }
 
-/// Too few stages are filled, too few are taken, or one is kept.
+/// Plans that stall the pipeline: too few stages are filled, too few are consumed, or one is never released.
 const STALLING: [Plan; 3] = [
     Plan { fills: 5, ..RIGHT },
     Plan { takes: 3, ..RIGHT },

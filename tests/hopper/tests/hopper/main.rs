@@ -7,7 +7,7 @@ mod products;
 
 use warpsmith::{Buffer, Device, Grid, Plain, Result, Simulator};
 
-/// The GPU if it is a Hopper. Otherwise the simulator, with the checker.
+/// The GPU if it is a Hopper, and otherwise the simulator with the checker on.
 fn device() -> Device {
     let best = Device::best().unwrap();
     match best.properties() {

@@ -1,4 +1,4 @@
-//! Holds each function to its row of the table in `docs/reference/math.md`.
+//! Checks each function against its error bound in the table of `docs/reference/math.md`.
 
 use std::env;
 
@@ -32,7 +32,8 @@ macro_rules! precision {
         mod $module {
             use super::*;
 
-            /// How many floats apart they are. The wrong sign, even of a zero, is very many.
+            /// The distance between two floats in ulps. A wrong sign, even of a zero, counts as a huge
+            /// distance.
             fn distance(got: $ty, expected: $ty) -> u64 {
                 match (got.is_nan(), expected.is_nan()) {
                     (false, false) => got.to_bits().abs_diff(expected.to_bits()).into(),

@@ -1,4 +1,4 @@
-//! The library's primitives, with closures and with folds that nobody has listed.
+//! The library's primitives, with closures and with folds that no `instances!` lists.
 
 use warpsmith::{Device, Plain};
 use warpsmith_kernels::grid_reduce::{Add, Algorithms, Error, Fold, Workspace, filtering, folding};

@@ -166,7 +166,7 @@ fn is_retried_after_trim(call: &str, after: &str) -> bool {
     next.is_some_and(|name| name.starts_with(call))
 }
 
-/// Whether the call only readies the thread, or puts a release behind the work that it must follow.
+/// Whether the call only sets up the thread's state, or orders a free after the work that uses the memory.
 fn is_preparation(call: &str) -> bool {
     let calls = [
         "cuCtxSetCurrent",
@@ -219,7 +219,8 @@ fn every_failure_is_an_error_and_leaks_nothing() {
                     }
                     // With no room, the pool is trimmed and the call is made again.
                     Ok(()) if code == OUT_OF_MEMORY && is_retried_after_trim(call, after) => {}
-                    // A destructor has nobody to tell. It must have made the call again, or waited in another way.
+                    // A destructor cannot return an error, so it must have retried the call, or waited in
+                    // another way.
                     Ok(()) => {
                         let later = after.lines().skip(1);
                         let retry: Vec<_> = match call {

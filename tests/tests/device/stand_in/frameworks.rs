@@ -1,4 +1,5 @@
-//! A call from a framework, which cudarc plays: it borrows the stream and the memory, launches, and returns.
+//! A call from a framework, played here by cudarc: the call borrows the stream and the memory, launches, and
+//! returns.
 
 use std::sync::Arc;
 
@@ -21,7 +22,7 @@ pub fn framework() -> Arc<CudaStream> {
     context.new_stream().unwrap()
 }
 
-/// Steps from one tensor to another, knowing only raw handles.
+/// Launches `step` from one tensor to another, given only raw handles.
 pub fn call(
     device: &Device,
     stream: &CudaStream,

@@ -154,7 +154,7 @@ fn a_gpu_that_was_asked_for_is_never_replaced() {
 
 #[test]
 fn a_machine_with_no_driver_has_no_gpu() {
-    // A file that is no library ends the loader's search, so a real driver stays hidden.
+    // A file that is not a library stops the loader's search, which hides any real driver.
     let folder = tempdir().unwrap();
     let junk = folder.path().join("libcuda.so");
     for name in [&junk, &folder.path().join("libcuda.so.1")] {

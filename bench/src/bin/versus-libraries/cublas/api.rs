@@ -30,7 +30,7 @@ pub enum Type {
     E4m3 = 28,
 }
 
-/// All are looked up at once, so that no search for a symbol is timed.
+/// The functions of cuBLAS. They are all looked up in advance, so that no symbol lookup is timed.
 pub struct Api {
     #[cfg(feature = "sm80")]
     library: &'static Library,
@@ -44,7 +44,7 @@ pub struct Api {
 
 impl Api {
     pub fn load(path: &Path) -> Result<Self> {
-        // Otherwise `LD_LIBRARY_PATH` could lead it to the companion of another release.
+        // Load the matching cuBLASLt first, or `LD_LIBRARY_PATH` could supply one from another release.
         if let Some(companion) = places::companion(path) {
             open(&companion)?;
         }
@@ -75,7 +75,7 @@ impl Api {
         Ok(*unsafe { self.library.get(name) }.map_err(explain)?)
     }
 
-    /// As in `13.1.0`.
+    /// The version of cuBLAS, such as `13.1.0`.
     pub fn version(&self) -> Result<String> {
         let mut parts = [0; 3];
         for (property, part) in (0..).zip(&mut parts) {
@@ -96,14 +96,14 @@ impl Api {
     }
 }
 
-/// It is never unloaded, because the CUDA runtime within it leaves handlers for the end of the process.
+/// Loads a library and never unloads it, because the CUDA runtime inside it registers exit handlers.
 fn open(path: &Path) -> Result<&'static Library> {
     // SAFETY: cuBLAS's initialisers have no preconditions.
     let library = unsafe { Library::new(path) }.map_err(explain)?;
     Ok(Box::leak(Box::new(library)))
 }
 
-/// The loader's own words are only in the error's source.
+/// Describes a failure to load. The loader's own message is only in the error's source.
 fn explain(error: libloading::Error) -> String {
     (error.source()).map_or_else(|| error.to_string(), ToString::to_string)
 }

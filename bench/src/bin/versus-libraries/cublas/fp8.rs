@@ -14,7 +14,7 @@ use crate::Result;
 const TRANSPOSE_A: i32 = 3;
 /// `CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES`.
 const MOST_WORKSPACE: i32 = 1;
-/// What NVIDIA recommends for Hopper.
+/// The size of cuBLASLt's workspace that NVIDIA recommends for Hopper.
 const WORKSPACE_BYTES: usize = 32 << 20;
 
 /// `cublasLtMatmulHeuristicResult_t`, which starts with its algorithm.
@@ -95,7 +95,7 @@ impl<'a> Fp8Product<'a> {
         let stream = device.raw_handles().ok_or("cuBLAS needs a GPU")?.stream;
         let (a, b, c) = (device.lend(a)?, device.lend(b)?, device.lend_mut(c)?);
         let workspace = device.lend_mut(&mut self.workspace)?;
-        // It goes by columns, so B comes first.
+        // cuBLASLt is column-major, so the operands are swapped and B comes first.
         // SAFETY: the buffers have the types and the sizes of the layouts.
         #[rustfmt::skip]
         let status = unsafe {

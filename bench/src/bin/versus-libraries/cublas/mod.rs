@@ -30,7 +30,8 @@ pub struct Cublas {
 }
 
 impl Cublas {
-    /// The first that loads and starts. One may be too new for the driver, and an older one work.
+    /// Finds the first cuBLAS that loads and initialises. An older one may work where a newer needs a newer
+    /// driver.
     pub fn find(device: &Device) -> Result<Self> {
         let mut reasons = String::new();
         for path in places::candidates() {
@@ -88,7 +89,7 @@ impl Cublas {
         } else {
             NOT_TRANSPOSED
         };
-        // cuBLAS goes by columns, so it sees the transposes, and Cᵀ = Bᵀ Aᵀ.
+        // cuBLAS is column-major, so it sees the transposes, and Cᵀ = Bᵀ Aᵀ.
         // SAFETY: the caller's promise.
         #[rustfmt::skip]
         let status = unsafe {
@@ -103,7 +104,7 @@ impl Cublas {
     }
 }
 
-/// Its version and its file.
+/// Shows the library's version and its file.
 impl fmt::Display for Cublas {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.name)

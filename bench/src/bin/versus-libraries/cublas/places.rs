@@ -4,10 +4,10 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// The newest first. A Python package has no name without a version.
+/// The library's file names, newest first. The Python packages have only the names with a version.
 const NAMES: [&str; 2] = ["libcublas.so.13", "libcublas.so.12"];
 const IN_TOOLKIT: [&str; 3] = ["lib64", "lib", "targets/x86_64-linux/lib"];
-/// Those of the packages `nvidia-cublas` and `nvidia-cublas-cu12`.
+/// The library folders of the Python packages `nvidia-cublas` and `nvidia-cublas-cu12`.
 const IN_PACKAGES: [&str; 2] = ["nvidia/cu13/lib", "nvidia/cublas/lib"];
 
 /// The libraries to try, in order: only the file or folder in `WARPSMITH_CUBLAS` if that is set, and otherwise
@@ -49,7 +49,7 @@ fn within(roots: &[PathBuf], folders: &[&str]) -> Vec<PathBuf> {
     found
 }
 
-/// Where Python looks for packages. Only it knows of its virtual environment, so it is asked.
+/// Asks Python where it looks for packages, since only Python knows about its virtual environment.
 fn python_folders() -> Vec<PathBuf> {
     let script = "import sys; print(*filter(None, sys.path), sep='\\n')";
     let mut folders = Vec::new();

@@ -43,7 +43,7 @@ pub fn tone_curve(duel: &Duel, n: usize) -> Outcome {
 
 pub fn sobel(duel: &Duel, n: usize) -> Outcome {
     let (device, [w, h]) = (duel.device, picture(n));
-    // Dim, or nearly every edge would be at full strength.
+    // Keep the image dim, or nearly every edge would saturate.
     let dim: Vec<_> = bytes(1, w * h).iter().map(|byte| byte / 4).collect();
     let image = device.upload(&dim)?;
     duel.run(

@@ -8,7 +8,7 @@ use super::inputs::{below, floats, signed};
 use super::{linear, uneven};
 use crate::duel::{Duel, Outcome};
 
-/// Those of the smallest GPT-2.
+/// The channels of the smallest GPT-2.
 const CHANNELS: usize = 768;
 
 pub fn add_f16(duel: &Duel, n: usize) -> Outcome {

@@ -11,10 +11,10 @@ use warpsmith_twins::short::mpm;
 /// One number of a result.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
-    /// It must be the same on both sides.
+    /// An integer, which must be equal on both sides.
     Integer(i128),
-    /// It may differ by `tolerance` times the largest of its buffer, since sums are made in another
-    /// order and the math functions are not the same ones.
+    /// A float, which may differ by `tolerance` times the largest value in its buffer. The two sides sum in
+    /// different orders and have different math functions.
     Float { value: f64, tolerance: f64 },
 }
 

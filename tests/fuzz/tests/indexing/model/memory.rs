@@ -1,7 +1,7 @@
 //! Buffers on the host, and the parameters that borrow them.
 //!
-//! A buffer notes how far it was indexed. That gives the shortest one with which a launch passes, and a
-//! check that is off by one shows only with one that is just shorter.
+//! A buffer records the highest index that was used. That gives the shortest length with which a launch
+//! passes. A bounds check that is off by one shows only with a buffer just shorter than that.
 
 #![allow(dead_code, reason = "a few seeds need not use everything")]
 

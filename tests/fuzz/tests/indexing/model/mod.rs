@@ -45,10 +45,10 @@ thread_local! {
     static FAILURES: RefCell<Vec<Failure>> = const { RefCell::new(Vec::new()) };
 }
 
-/// What is compared of a panic.
+/// The parts of a panic that are compared between the device and the model.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
-    /// `None` if it is in a library.
+    /// The line of the panic, or `None` if the panic is in a library.
     line: Option<u32>,
     /// The message of a bad index, with its numbers. Others need not be worded as on the host.
     message: Option<String>,

@@ -1,4 +1,5 @@
-//! An output that is dealt out to the threads, each of which walks its parts with a grid stride.
+//! The model of `Out`: an output that is divided among the threads, which visit their parts in a grid-stride
+//! loop.
 
 #![allow(dead_code, reason = "a few seeds need not use everything")]
 
@@ -125,7 +126,7 @@ impl<const D: usize, const HALO: usize> Split for Interior<D, HALO> {
 fn positions(shape: &[usize], halo: usize) -> Vec<([usize; 3], usize)> {
     let (mut place, mut stride) = (thread::position_in_grid(), grid::extent());
     if shape.len() == 2 {
-        // The launch's third axis counts as more of its second.
+        // For a two-dimensional output, the launch's third axis extends its second.
         place[1] += place[2] * stride[1];
         stride[1] *= stride[2];
     }

@@ -1,4 +1,4 @@
-//! Where the running thread stands, and the barriers and shared memory of its block.
+//! The position of the running thread, and the barriers and shared memory of its block.
 //!
 //! A thread cannot be suspended at a barrier. But a kernel's rounds each fill shared memory, wait, read it
 //! and wait again. So each round gets an array of its own, and the block is run again from the start for

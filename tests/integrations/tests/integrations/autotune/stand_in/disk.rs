@@ -1,4 +1,4 @@
-//! The winners on disk. A `Device` that is opened again knows only those.
+//! The tuning results on disk, which are all that a reopened `Device` knows.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
@@ -55,7 +55,8 @@ fn a_bad_file_only_costs_another_tuning() {
         let [file] = &files(cache)[..] else { panic!() };
         let good = fs::read(file)?;
         assert_eq!(good, b"3: 128;\n");
-        // The last three are two writers' lines in one, a refused configuration, and one that does not exist.
+        // The last three are two writers' lines run together, a refused configuration, and one that does not
+        // exist.
         let bad: [&[u8]; _] = [
             b"",
             b"3: 12",
@@ -72,7 +73,7 @@ fn a_bad_file_only_costs_another_tuning() {
         fs::write(file, "2: 64;\r\n")?;
         assert_eq!(again(), (64, false));
 
-        // Permissions would not stop root.
+        // File permissions are no use here, because they would not stop root.
         fs::remove_file(file)?;
         fs::create_dir(file)?;
         assert_eq!([again(), again()], [(128, true); 2]);

@@ -146,7 +146,7 @@ fn a_candidate_that_panics_is_reported_and_spoils_nothing() {
         assert_eq!(to.download()?, [10, 20]);
         assert!(!cache.join("tuning").exists());
 
-        // A panic from before is no candidate's.
+        // An earlier kernel's panic must not be blamed on a candidate.
         accumulate::launch(&device, Grid::linear(2), true, &from, &mut to)?;
         let result = add_one(&THREADS, &mut device.zeros(2)?);
         assert!(matches!(result, Err(Error::Panic(_))), "{result:?}");

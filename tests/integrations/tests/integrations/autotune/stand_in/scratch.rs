@@ -1,4 +1,4 @@
-//! Whatever the work writes, and however, it takes effect once.
+//! Tuning runs the work many times, but its writes must take effect only once, however they are made.
 
 use warpsmith::{Device, Grid, Parameters, Rows, Total, Value};
 use warpsmith_integration_tests::{accumulate, add, count, store_panel};
