@@ -10,12 +10,14 @@ type Present = present::Present<Warp>;
 pub const MAX_THREADS: usize = 1024;
 
 /// This block's place in the grid, as x, y and z: CUDA's `blockIdx`.
+#[doc(alias = "blockIdx")]
 #[inline]
 pub fn position() -> [u32; 3] {
     hardware::block_position()
 }
 
 /// The threads of a block along x, y and z: CUDA's `blockDim`.
+#[doc(alias = "blockDim")]
 #[inline]
 pub fn shape() -> [u32; 3] {
     hardware::block_shape()
@@ -36,35 +38,41 @@ pub fn index() -> usize {
     (flattened(z) * height + flattened(y)) as usize * width as usize + x as usize
 }
 
-/// Waits for every thread of the block, and makes their writes visible: CUDA's `__syncthreads`.
+/// A barrier, CUDA's `__syncthreads`: waits for every thread of the block, and makes their writes visible.
 ///
 /// All threads that have not returned must reach the same call.
+#[doc(alias("__syncthreads", "barrier"))]
 #[inline(always)]
 pub fn sync() {
     hardware::barrier();
 }
 
-/// [`sync`], which also counts the threads whose `vote` is true.
+/// CUDA's `__syncthreads_count`: a [`sync`] that also counts the threads whose `vote` is true.
+#[doc(alias = "__syncthreads_count")]
 #[inline(always)]
 pub fn sync_count(vote: bool) -> usize {
     hardware::barrier_count(vote.into()) as usize
 }
 
-/// [`sync`], which also says whether any thread's `vote` is true.
+/// CUDA's `__syncthreads_or`: a [`sync`] that also says whether any thread's `vote` is true.
+#[doc(alias = "__syncthreads_or")]
 #[inline(always)]
 pub fn sync_any(vote: bool) -> bool {
     sync_count(vote) != 0
 }
 
-/// [`sync`], which also says whether every thread's `vote` is true.
+/// CUDA's `__syncthreads_and`: a [`sync`] that also says whether every thread's `vote` is true.
+#[doc(alias = "__syncthreads_and")]
 #[inline(always)]
 pub fn sync_all(vote: bool) -> bool {
     !sync_any(!vote)
 }
 
-/// The values of all threads of the block that have not returned, combined in their order; each gets the result.
+/// Combines a value from each thread of the block, like CUB's `BlockReduce`. Every thread gets the result.
 ///
-/// `combine` must be associative. Those threads must all make the call, as for [`sync`].
+/// The values are combined in thread order, so `combine` must be associative but need not be commutative. Every thread
+/// that has not returned must make the call, as for [`sync`].
+#[doc(alias = "BlockReduce")]
 #[inline(always)]
 pub fn reduce<T: Plain>(value: T, combine: impl Fn(T, T) -> T) -> T {
     let (lanes, totals) = (Present::now(), shared![T; MAX_WARPS]);
@@ -81,7 +89,9 @@ pub fn reduce<T: Plain>(value: T, combine: impl Fn(T, T) -> T) -> T {
     total
 }
 
-/// The values of the threads up to this one, combined in order. Otherwise as [`reduce`].
+/// An inclusive prefix scan over the block, like CUB's `BlockScan::InclusiveScan`: combines the values of the threads
+/// up to and including this one. The rules of [`reduce`] apply.
+#[doc(alias("BlockScan", "InclusiveScan", "InclusiveSum", "prefix sum"))]
 #[inline(always)]
 pub fn inclusive_scan<T: Plain>(value: T, combine: impl Fn(T, T) -> T) -> T {
     let lanes = Present::now();
@@ -89,7 +99,9 @@ pub fn inclusive_scan<T: Plain>(value: T, combine: impl Fn(T, T) -> T) -> T {
     before_warp(lanes, in_warp, &combine).map_or(in_warp, |before| combine(before, in_warp))
 }
 
-/// `first`, combined with the values of the threads before this one. Otherwise as [`reduce`].
+/// An exclusive prefix scan over the block, like CUB's `BlockScan::ExclusiveScan`: combines `first` with the values of
+/// the threads before this one. The rules of [`reduce`] apply.
+#[doc(alias("BlockScan", "ExclusiveScan", "ExclusiveSum", "prefix sum"))]
 #[inline(always)]
 pub fn exclusive_scan<T: Plain>(first: T, value: T, combine: impl Fn(T, T) -> T) -> T {
     let lanes = Present::now();
@@ -104,7 +116,8 @@ pub fn exclusive_scan<T: Plain>(first: T, value: T, combine: impl Fn(T, T) -> T)
 
 const MAX_WARPS: usize = MAX_THREADS / warp::LANES;
 
-/// [`sync`]. If all threads of some warp have returned, it gives a bit for each warp that is left.
+/// A [`sync`] that also finds which warps are still running. Returns `None` if all are, and otherwise a mask with a bit
+/// for each.
 #[inline(always)]
 fn sync_warps(lanes: Present) -> Option<u32> {
     if generator::whole_block_is_here() {
@@ -139,7 +152,7 @@ fn before_warp<T: Plain>(lanes: Present, in_warp: T, combine: &impl Fn(T, T) -> 
     before
 }
 
-/// Combines the values whose bits are set in `chosen`, of which there must be one.
+/// Combines the values whose bits are set in `chosen`, which must not be zero.
 #[inline(always)]
 fn fold_chosen<T: Plain>(values: Shared<T>, chosen: u32, combine: &impl Fn(T, T) -> T) -> T {
     let mut total = values.get(chosen.trailing_zeros() as usize % MAX_WARPS);

@@ -23,12 +23,13 @@ impl Format {
         F32_FRACTION_BITS - self.fraction_bits
     }
 
-    /// The `f32` at whose size one unit in the last place is this format's smallest value.
+    /// The power of two whose ulp, as an `f32`, is this format's smallest subnormal. Adding it rounds a value to a
+    /// subnormal.
     const fn subnormal_base(&self) -> f32 {
         f32::from_bits((F32_BIAS + 1 - self.bias + self.dropped()) << F32_FRACTION_BITS)
     }
 
-    /// What the bits of a normal `f32` exceed this format's by, once those are shifted into place.
+    /// The difference between the two exponent biases, in the position of an `f32`'s exponent field.
     const fn rebias(&self) -> u32 {
         (F32_BIAS - self.bias) << F32_FRACTION_BITS
     }
@@ -39,7 +40,8 @@ impl Format {
         let magnitude = if size >= self.decode(self.largest) {
             self.largest as u32
         } else if size >= self.decode(1 << self.fraction_bits) {
-            // Half a unit, less one if the kept bits are even, carries into them exactly when the value rounds up.
+            // Round to nearest, ties to even: add half an ulp, minus one if the kept bits are even. That carries into
+            // the kept bits exactly when the value rounds up.
             let bits = size.to_bits() - self.rebias();
             (bits + (1 << (self.dropped() - 1)) - 1 + (bits >> self.dropped() & 1))
                 >> self.dropped()
@@ -95,8 +97,8 @@ macro_rules! formats {
                 self.0
             }
 
-            /// The nearest value, and of two the even one. One beyond [`MAX`](Self::MAX), even an infinity, gives that
-            /// with its sign, as in CUDA. A NaN stays one.
+            /// Rounds to the nearest value, with ties to even. As in CUDA, a magnitude beyond [`MAX`](Self::MAX)
+            /// saturates, even if it is infinite. A NaN stays a NaN.
             #[inline(always)]
             pub fn from_f32(value: f32) -> Self {
                 if !target_is_at_least!(Sm90) {
@@ -148,7 +150,7 @@ macro_rules! formats {
             }
         }
 
-        // It would crowd an error's list of types.
+        // Keep this type out of the list of implementors in rustc's error messages.
         #[diagnostic::do_not_recommend]
         // SAFETY: it is a byte, and any bits are a value.
         unsafe impl Plain for $name {

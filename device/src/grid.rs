@@ -8,6 +8,7 @@ use crate::out::domain::{Domain, Linear};
 use crate::{Scope, block, fault, fence, thread};
 
 /// The blocks of the launch along x, y and z: CUDA's `gridDim`.
+#[doc(alias = "gridDim")]
 #[inline]
 pub fn shape() -> [u32; 3] {
     hardware::grid_shape()
@@ -34,8 +35,10 @@ pub fn extent() -> [usize; 3] {
     core::array::from_fn(|k| blocks[k] as usize * threads[k] as usize)
 }
 
-/// This thread's share of the indices below `count`, dealt out as those of an [`Out`](crate::Out):
-/// `for i in grid::stride(x.len()) { .. }`.
+/// A grid-stride loop over the indices below `count`: `for i in grid::stride(x.len()) { .. }`.
+///
+/// Each thread gets the same indices as it would from an [`Out`](crate::Out) of that length.
+#[doc(alias = "grid-stride loop")]
 #[inline(always)]
 #[track_caller]
 pub fn stride(count: usize) -> Stride {
@@ -60,16 +63,19 @@ impl IntoIterator for Stride {
     }
 }
 
-/// Waits for every thread of the launch, and makes their writes to [`Cells`](crate::Cells) visible. All
-/// must reach the same call. It panics if the first thread of any block has returned. Once a thread has
-/// panicked, the waiting ones end.
+/// A barrier for the whole launch, CUDA's `this_grid().sync()`: waits for every thread, and makes their writes to
+/// [`Cells`](crate::Cells) visible.
+///
+/// All threads of a block must reach the same call. It panics if the first thread of any block has returned. If any
+/// thread panics, the waiting threads end.
 ///
 /// The kernel must have the option `cooperative`.
+#[doc(alias("this_grid", "grid_group"))]
 #[inline(always)]
 #[track_caller]
 pub fn sync() {
-    /// The arrivals of one round add up to this, so it flips when the last block arrives, and the count
-    /// never needs a reset.
+    /// The blocks' shares of one round add up to this bit. So the bit flips when the last block arrives, and the
+    /// counter never needs a reset.
     const ROUND: u32 = 1 << 31;
     needs!(GridSync);
     let (faulted, arrivals) = fault::flags();
@@ -84,7 +90,8 @@ pub fn sync() {
         let before = arrivals.ordering(Ordering::Release).add(share);
         let mut is_deserted = false;
         while !passed && !is_deserted && faulted.load() == 0 {
-            // In this order, since a block that has passed may end before this one sees the round turn.
+            // Read the departures before the arrivals. A block that has passed the barrier may end at once, and must
+            // not be mistaken for one that never arrived.
             is_deserted = fault::departures().load() != 0;
             if is_deserted {
                 fence(Ordering::Acquire, Scope::Device);
@@ -93,17 +100,22 @@ pub fn sync() {
         }
         fence(Ordering::Acquire, Scope::Device);
     }
-    // If another panic came first, this one only ends the thread.
+    // If the wait ended because another thread panicked, that panic is the one reported, and this one only ends the
+    // thread.
     assert!(
         block::sync_any(passed),
         "the first thread of some block returned without reaching `grid::sync`"
     );
 }
 
-/// Calls `poll` until it gives a value, as when another block is yet to post one in a [`Mail`](crate::Mail).
-/// Once any thread has panicked, this one ends instead.
+/// Spin-waits: calls `poll` until it returns `Some`, and returns the value. If any thread of the launch panics, this
+/// thread ends instead of waiting for ever.
 ///
-/// The other block must be running: a GPU need not start it while this one waits.
+/// Use it to wait for a value that another block posts in a [`Mail`](crate::Mail), which has an example.
+///
+/// Wait only for a block that has already started. A GPU need not start another block while this one waits, so the
+/// kernel could deadlock.
+#[doc(alias("spin", "spin_wait"))]
 #[inline(always)]
 #[track_caller]
 pub fn wait_for<T>(mut poll: impl FnMut() -> Option<T>) -> T {
@@ -111,13 +123,16 @@ pub fn wait_for<T>(mut poll: impl FnMut() -> Option<T>) -> T {
         if let Some(value) = poll() {
             return value;
         }
-        // The other panic came first, so this one only ends the thread.
+        // Only the first panic is reported, so this one just ends the thread.
         assert!(fault::flags().0.load() == 0, "another thread has panicked");
     }
 }
 
-/// Lets the next kernel of the stream start early, if it is `dependent` and was launched so. That one
-/// still waits for this one to end before it touches memory. The kernel must have `target = 90` or more.
+/// Lets the next kernel of the stream start early: CUDA's `cudaTriggerProgrammaticLaunchCompletion`.
+///
+/// That kernel must have the option `dependent`, and be launched with `Grid::programmatic`. It still waits for this
+/// kernel to end before it touches memory. This kernel must have `target = 90` or more.
+#[doc(alias("cudaTriggerProgrammaticLaunchCompletion", "PDL"))]
 #[inline(always)]
 pub fn launch_dependents() {
     needs!(LaunchDependents);

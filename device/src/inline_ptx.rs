@@ -1,7 +1,7 @@
 //! Inline PTX, on stable Rust.
 
-/// Inline PTX. It is `core::arch::asm!` with the register classes `reg16`, `reg32` and `reg64`, and so
-/// needs `unsafe`.
+/// Inline PTX, like `asm` in CUDA C++. It has the syntax of `core::arch::asm!`, with the register classes `reg16`,
+/// `reg32` and `reg64`, and needs an `unsafe` block.
 ///
 /// ```no_run
 /// # use warpsmith_device::ptx;
@@ -11,11 +11,12 @@
 /// unsafe { ptx!("brev.b32 {}, {};", out(reg32) reversed, in(reg32) x, options(pure, nomem)) };
 /// ```
 ///
-/// There is one template. Operands are `in`, `out`, `inout` and `const`, with or without a name. The
-/// host only checks their types, and panics if it gets here.
+/// It takes a single template string. Operands are `in`, `out`, `inout` and `const`, with or without a name. The host
+/// build only type-checks the operands, and panics if the macro runs there.
 ///
 /// The GPU build refuses bad syntax, an unknown opcode or name, an instruction that the kernel's target
 /// lacks, and the wrong types or operands for a common instruction, each at its line.
+#[doc(alias("asm", "inline assembly"))]
 #[cfg(not(target_arch = "nvptx64"))]
 #[macro_export]
 macro_rules! ptx {
@@ -65,7 +66,8 @@ macro_rules! ptx_operands {
 
 /// # Safety
 ///
-/// None; it is `unsafe` so that the host asks for that where the GPU does.
+/// There is no precondition. The function is `unsafe` so that `ptx!` needs an `unsafe` block on the host, as it does on
+/// the GPU.
 #[cfg(not(target_arch = "nvptx64"))]
 #[doc(hidden)]
 #[track_caller]

@@ -1,4 +1,5 @@
-//! What a thread does as it ends, so that no other is left waiting for it or reaching into its memory.
+//! The code that a thread runs as it ends. It keeps other blocks from waiting for this one for ever, and from accessing
+//! its shared memory after that is freed.
 //!
 //! Nothing here waits for a thread of the same block, which may be at a barrier that this one skipped.
 
@@ -7,8 +8,8 @@ use core::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use crate::hardware::atomic::Space;
 use crate::{Atomic, Scope, block, fault, grid, hardware, thread};
 
-/// In the block's shared memory: how many of its threads have ended, how many blocks of the cluster have, and how many
-/// have come to [`whole_cluster_is_here`].
+/// Three counters in the block's shared memory: the threads of this block that have ended, the blocks of the cluster
+/// that have ended, and the blocks that have reached [`whole_cluster_is_here`].
 #[inline(always)]
 fn counts() -> [*mut u32; 3] {
     let first = hardware::fixed_shared::<u32, _>(3, || ());
@@ -21,7 +22,8 @@ fn shared(count: *mut u32) -> Atomic<'static, u32> {
     unsafe { Atomic::from_ptr(count, Space::Shared) }
 }
 
-/// A block's shared memory exists only while it runs, so no block may start on another's too early.
+/// Zeroes the counters, and waits until every block of the cluster has started. A block's shared memory does not exist
+/// before then, so no other block may access it.
 #[inline(always)]
 pub fn enter_cluster() {
     if thread::index_in_block() == 0 {
@@ -48,7 +50,8 @@ fn tell_cluster(count: *mut u32) {
     }
 }
 
-/// A cluster's barrier, which also says whether the first thread of every block has come. A kernel can ask once.
+/// A cluster barrier that also returns whether the first thread of every block reached it. A kernel may call this only
+/// once.
 #[inline(always)]
 pub fn whole_cluster_is_here() -> bool {
     let [_, _, present] = counts();

@@ -5,8 +5,8 @@ use core::num::NonZero;
 use crate::Layout;
 use crate::parameter::{Packed, Parameter, kind};
 
-/// Data with no pointers, for which any bits are a valid value: numbers, `Option<NonZero<_>>`, arrays of
-/// them, and structs marked `#[derive(Plain)]`.
+/// Plain old data, which can be stored on a GPU: it holds no pointer, and every bit pattern is a valid value. Numbers,
+/// `Option<NonZero<_>>`, arrays of plain data and structs with `#[derive(Plain)]` qualify.
 ///
 /// Buffers, shared memory and shuffles hold only such types, so a race or an unwritten slot can give
 /// a wrong number, but never an invalid value.
@@ -15,6 +15,7 @@ use crate::parameter::{Packed, Parameter, kind};
 ///
 /// Every bit pattern must be a valid `Self`, `Self` must hold no pointer, and the items below must
 /// be as they are described. Use the derive.
+#[doc(alias("Pod", "DeviceCopy", "DeviceRepr"))]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored on a GPU",
     label = "not plain data",
@@ -65,7 +66,8 @@ numbers! {
     f32 => f32, f64 => f64,
 }
 
-/// Rust guarantees that each is its integer, with zero for `None`. They would crowd an error's list of types.
+/// Rust guarantees that an `Option<NonZero<_>>` has the layout of its integer, with zero for `None`. These types are
+/// kept out of the list of implementors in rustc's error messages.
 macro_rules! options {
     ($($integer:ty),*) => {
         numbers!($(#[diagnostic::do_not_recommend] Option<NonZero<$integer>> => $integer),*);

@@ -2,10 +2,11 @@
 
 use core::fmt::Arguments;
 
-/// Prints a line to the host's stdout, for debugging. It appears when the launch is next waited for.
+/// Prints a line to the host's stdout, like CUDA's `printf`. The line appears when the host next waits for the launch.
 ///
 /// It brings `core::fmt` into the kernel, which takes registers and a stack frame. A line of up to 255
 /// bytes is never mixed with another thread's.
+#[doc(alias = "printf")]
 #[macro_export]
 macro_rules! println {
     () => { $crate::println!("") };

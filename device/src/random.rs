@@ -8,7 +8,7 @@ use rand_core::{Rng, SeedableRng, TryRng, utils};
 
 use crate::{Float, hardware};
 
-/// The generator Philox4x32-10, of Salmon, Moraes, Dror and Shaw.
+/// The counter-based generator Philox4x32-10 of Salmon, Moraes, Dror and Shaw, which cuRAND also offers.
 ///
 /// Each seed has 2^64 independent streams. Give each element the stream of its index:
 ///
@@ -21,6 +21,7 @@ use crate::{Float, hardware};
 /// ```
 ///
 /// It is not for cryptography.
+#[doc(alias("curand", "curandState", "curandStatePhilox4_32_10_t", "rng"))]
 #[derive(Clone, Debug)]
 pub struct Philox {
     key: [u32; 2],
@@ -37,14 +38,16 @@ fn halves(x: u64) -> [u32; 2] {
     [x as u32, (x >> 32) as u32]
 }
 
-/// The low and the high word. Given a product in `u64`, LLVM widens all the rounds to 64 bits.
+/// The low and the high word of `a * b`. They are computed separately, because a `u64` product makes LLVM widen all the
+/// rounds to 64 bits.
 #[inline(always)]
 fn product(a: u32, b: u32) -> [u32; 2] {
     [a.wrapping_mul(b), hardware::high_product(a, b)]
 }
 
 impl Philox {
-    /// The start of one of a seed's streams. It costs nothing until a number is drawn.
+    /// A generator at the start of the given stream, like `curand_init`. It costs nothing until a number is drawn.
+    #[doc(alias = "curand_init")]
     #[inline]
     pub fn new(seed: u64, stream: u64) -> Self {
         Self {
@@ -78,7 +81,8 @@ impl Philox {
         counter
     }
 
-    /// Moves on by this many 32-bit words, in constant time.
+    /// Skips this many 32-bit words in constant time, like cuRAND's `skipahead`.
+    #[doc(alias = "skipahead")]
     #[inline]
     pub fn skip(&mut self, words: u64) {
         let within_block = match words.checked_sub(self.unused.into()) {
@@ -94,7 +98,9 @@ impl Philox {
         }
     }
 
-    /// A number from 0 up to but not including 1. An `f32` takes one word, and an `f64` two.
+    /// A uniform number in `0.0..1.0`. Unlike `curand_uniform`, it can be 0 and cannot be 1. An `f32` uses one word,
+    /// and an `f64` two.
+    #[doc(alias = "curand_uniform")]
     #[inline]
     pub fn uniform<T: Sample>(&mut self) -> T {
         T::uniform(self)
@@ -107,7 +113,9 @@ impl Philox {
         T::exponential(self)
     }
 
-    /// A number from the standard normal distribution: the first of a [pair](Self::normal_pair).
+    /// A standard normal number, like `curand_normal`. It is the first of a [pair](Self::normal_pair), and the second
+    /// is discarded.
+    #[doc(alias = "curand_normal")]
     #[inline]
     pub fn normal<T: Sample>(&mut self) -> T {
         T::normal_pair(self).0
@@ -188,7 +196,8 @@ macro_rules! samples {
                 -Float::ln(Float::mul_add(random.$next() as Self, STEP, 0.5 * STEP))
             }
 
-            /// Box and Muller's method, in which no thread waits for another to accept a sample.
+            /// The Box-Muller transform. Unlike rejection sampling, it has no loop in which the lanes of a warp would
+            /// diverge.
             #[inline(always)]
             fn normal_pair(random: &mut Philox) -> (Self, Self) {
                 let radius = Float::sqrt(2.0 * Self::exponential(random));

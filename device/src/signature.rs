@@ -32,7 +32,7 @@ pub unsafe trait Signature {
     unsafe fn run(slots: Self::Slots);
 }
 
-/// The whole of a thread's life.
+/// Everything that a thread runs: the set-up that the kernel's options need, the kernel's function, and the clean-up.
 ///
 /// # Safety
 ///
@@ -49,7 +49,8 @@ pub unsafe fn enter<K: Signature>(mut slots: K::Slots) {
     }
     if K::OPTIONS.dependent {
         hardware::wait_for_predecessor();
-        // The promise that nothing else writes a buffer holds only from here on.
+        // The previous kernel may have been writing the buffers until now. Hide the pointers, so that the optimiser
+        // cannot move a load above the wait.
         slots = slots.hide_pointers();
     }
     let is_cluster = K::OPTIONS.cluster[0] != 0;

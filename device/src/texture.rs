@@ -77,7 +77,7 @@ pub trait Texel: Plain + Sealed {
     fn from_channels(channels: [f32; 4]) -> Self::Sample;
 }
 
-/// The runtime relies on a texel being exactly its format's bytes.
+/// Seals [`Texel`], because the runtime relies on a texel having exactly the bytes of its format.
 pub trait Sealed {}
 
 macro_rules! texel {

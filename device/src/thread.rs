@@ -1,9 +1,10 @@
-//! Where this thread stands.
+//! This thread's position and index, within its block and within the launch.
 
 use crate::generator::flattened;
 use crate::{block, generator, hardware};
 
 /// This thread's place in its block, as x, y and z: CUDA's `threadIdx`.
+#[doc(alias = "threadIdx")]
 #[inline]
 pub fn position() -> [u32; 3] {
     hardware::thread_position()
@@ -18,7 +19,9 @@ pub fn index_in_block() -> usize {
     index as usize
 }
 
-/// This thread's number within the launch, from 0 to [`grid::threads`](crate::grid::threads).
+/// This thread's number within the launch: CUDA's `blockIdx.x * blockDim.x + threadIdx.x`, but over all three axes. It
+/// is below [`grid::threads`](crate::grid::threads).
+#[doc(alias = "global_thread_id")]
 #[inline]
 pub fn index() -> usize {
     block::index() * block::threads() + index_in_block()

@@ -1,7 +1,10 @@
-//! Loops that leave no loop behind.
+//! Loops that are unrolled completely.
 
-/// A loop from 0 to a constant of at most 32, written out in full, so that an array that it indexes stays
-/// in registers. Unlike with `unroll!`, the bound can be a const parameter.
+/// Unrolls a loop completely, like CUDA's `#pragma unroll`, so that an array indexed by the loop's variable stays in
+/// registers.
+///
+/// The loop runs from 0 to a constant of at most 32. Unlike the count of `unroll!`, that constant can be a const
+/// parameter.
 ///
 /// ```
 /// # use warpsmith_device::unrolled;
@@ -11,6 +14,7 @@
 /// ```
 ///
 /// The body is a closure, so it has no `break` or `continue`, and `return` ends one pass.
+#[doc(alias = "pragma unroll")]
 #[macro_export]
 macro_rules! unrolled {
     (for $index:pat in 0..$count:expr => $body:expr) => {

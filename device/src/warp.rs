@@ -11,15 +11,20 @@ use crate::group::{Group, Warp};
 use crate::{Plain, hardware, thread, unrolled};
 
 /// The number of lanes in a warp.
+#[doc(alias = "warpSize")]
 pub const LANES: usize = 32;
 
-/// This thread's place in its warp.
+/// This thread's number within its warp, from 0 to 31: PTX's `%laneid`.
+#[doc(alias("laneid", "lane_id"))]
 #[inline]
 pub fn lane() -> usize {
     thread::index_in_block() % LANES
 }
 
-/// Bit `i` is set if lane `i` comes before this one. With a [`ballot`], it ranks the lanes that voted.
+/// A mask of the lanes before this one: PTX's `%lanemask_lt`.
+///
+/// `(ballot(vote) & lanes_below()).count_ones()` is this lane's rank among those that voted true.
+#[doc(alias = "lanemask_lt")]
 #[inline]
 pub fn lanes_below() -> u32 {
     Warp::below()
@@ -31,37 +36,42 @@ pub fn index() -> usize {
     Warp::index_in_block()
 }
 
-/// The number of threads in this warp: 32, but for the last warp of a block of an odd size.
+/// The number of threads in this warp. It is 32, except in the last warp of a block whose size is not a multiple of 32.
 #[inline]
 pub fn threads() -> usize {
     Warp::threads()
 }
 
-/// Waits for the warp's threads, and makes their writes visible to each other.
+/// CUDA's `__syncwarp`: waits for the warp's threads, and makes their writes visible to each other.
+#[doc(alias = "__syncwarp")]
 #[inline(always)]
 pub fn sync() {
     Warp::sync();
 }
 
-/// Bit `i` is set if lane `i` votes true.
+/// CUDA's `__ballot_sync`: returns a mask in which bit `i` is set if lane `i` votes true.
+#[doc(alias = "__ballot_sync")]
 #[inline(always)]
 pub fn ballot(vote: bool) -> u32 {
     Warp::ballot(vote)
 }
 
-/// Whether any lane votes true.
+/// CUDA's `__any_sync`: whether any lane votes true.
+#[doc(alias = "__any_sync")]
 #[inline(always)]
 pub fn any(vote: bool) -> bool {
     Warp::any(vote)
 }
 
-/// Whether all lanes vote true.
+/// CUDA's `__all_sync`: whether all lanes vote true.
+#[doc(alias = "__all_sync")]
 #[inline(always)]
 pub fn all(vote: bool) -> bool {
     Warp::all(vote)
 }
 
-/// Bit `i` is set if the `value` of lane `i` has the same bits as this lane's.
+/// CUDA's `__match_any_sync`: returns a mask of the lanes whose `value` has the same bits as this lane's.
+#[doc(alias = "__match_any_sync")]
 #[inline(always)]
 pub fn matching<T: Plain>(value: T) -> u32 {
     Warp::matching(value)
@@ -69,7 +79,8 @@ pub fn matching<T: Plain>(value: T) -> u32 {
 
 /// As [`matching`], for the lowest `BITS` bits of `value`, from 1 to 32.
 ///
-/// It takes a vote for each bit, whatever the values. The instruction behind `matching` slows down as more of them differ.
+/// This takes one vote for each bit, so its cost is fixed. The instruction behind `matching` gets slower as more of the
+/// lanes' values differ.
 #[inline(always)]
 pub fn matching_bits<const BITS: usize>(value: u32) -> u32 {
     const { assert!(BITS > 0, "there must be a bit to compare") };
@@ -86,44 +97,56 @@ pub fn matching_bits<const BITS: usize>(value: u32) -> u32 {
     if BITS % 2 == 1 { same & even } else { same }
 }
 
-/// The values of all lanes that have not returned, combined in their order; each gets the result. `combine`
-/// must be associative.
+/// Combines a value from each lane that has not returned, like CUB's `WarpReduce`. Every lane gets the result.
+///
+/// The values are combined in lane order, so `combine` must be associative but need not be commutative.
+#[doc(alias("WarpReduce", "__reduce_add_sync"))]
 #[inline(always)]
 pub fn reduce<T: Plain>(value: T, combine: impl Fn(T, T) -> T) -> T {
     Warp::reduce(value, combine)
 }
 
-/// The values of the lanes up to this one, combined in order. Otherwise as [`reduce`].
+/// An inclusive prefix scan over the warp, like CUB's `WarpScan`: combines the values of the lanes up to and including
+/// this one. `combine` must be associative.
+#[doc(alias = "WarpScan")]
 #[inline(always)]
 pub fn inclusive_scan<T: Plain>(value: T, combine: impl Fn(T, T) -> T) -> T {
     Warp::inclusive_scan(value, combine)
 }
 
-/// `first`, combined with the values of the lanes before this one. Otherwise as [`reduce`].
+/// An exclusive prefix scan over the warp, like CUB's `WarpScan`: combines `first` with the values of the lanes before
+/// this one. `combine` must be associative.
+#[doc(alias = "WarpScan")]
 #[inline(always)]
 pub fn exclusive_scan<T: Plain>(first: T, value: T, combine: impl Fn(T, T) -> T) -> T {
     Warp::exclusive_scan(first, value, combine)
 }
 
-/// The `value` of lane `from % 32`.
+/// CUDA's `__shfl_sync`: returns the `value` of lane `from % 32`.
+#[doc(alias("__shfl_sync", "broadcast"))]
 #[inline(always)]
 pub fn shuffle<T: Plain>(value: T, from: usize) -> T {
     Warp::shuffle(value, from)
 }
 
-/// The `value` of the lane `distance` below this one, or this lane's own where there is none.
+/// CUDA's `__shfl_up_sync`: returns the `value` of the lane `distance` below this one, or this lane's own if there is
+/// no such lane.
+#[doc(alias = "__shfl_up_sync")]
 #[inline(always)]
 pub fn shuffle_up<T: Plain>(value: T, distance: usize) -> T {
     Warp::shuffle_up(value, distance)
 }
 
-/// The `value` of the lane `distance` above this one, or this lane's own where there is none.
+/// CUDA's `__shfl_down_sync`: returns the `value` of the lane `distance` above this one, or this lane's own if there is
+/// no such lane.
+#[doc(alias = "__shfl_down_sync")]
 #[inline(always)]
 pub fn shuffle_down<T: Plain>(value: T, distance: usize) -> T {
     Warp::shuffle_down(value, distance)
 }
 
-/// The `value` of lane `(lane() ^ mask) % 32`.
+/// CUDA's `__shfl_xor_sync`: returns the `value` of lane `(lane() ^ mask) % 32`.
+#[doc(alias("__shfl_xor_sync", "butterfly"))]
 #[inline(always)]
 pub fn shuffle_xor<T: Plain>(value: T, mask: usize) -> T {
     Warp::shuffle_xor(value, mask)

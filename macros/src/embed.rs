@@ -42,7 +42,7 @@ pub fn kernel(name: &Ident) -> TokenStream {
             None => report_late(name, &failure),
         };
     }
-    // It is the same for all the kernels of a package.
+    // The comparison of the two builds is the same for every kernel of a package, so make it only once.
     static COMPARED: Once = Once::new();
     let mut difference = None;
     COMPARED.call_once(|| {
@@ -97,8 +97,8 @@ fn embedded(
     }
 }
 
-/// A crate has no place that all its kernels can name, since any module may be private. So they find a text that
-/// they share by a symbol, and the first of them to be expanded defines that.
+/// An expression for PTX that several kernels share. They cannot refer to it by a path, since any module may be
+/// private. So they use a linker symbol, which the first kernel to be expanded defines.
 fn shared_text(file: String) -> TokenStream {
     static DEFINED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&file);
@@ -138,7 +138,8 @@ fn report_late(name: &Ident, failure: &str) -> TokenStream {
     failing_if(quote!(true), name, failure)
 }
 
-/// The same for errors that the kernel with the path `culprit` caused, which are reported at that one.
+/// Like `report_late`, for errors that were caused by the kernel whose path is `culprit`. They are reported at that
+/// kernel.
 fn report_at_culprit(name: &Ident, culprit: &str, failure: &str) -> TokenStream {
     let embedded = quote!(::warpsmith::__private::Embedded);
     let is_culprit = quote!(#embedded::find(&[#embedded { path: #culprit, ..#embedded::NOTHING }], __PATH).is_some());

@@ -13,7 +13,7 @@ use crate::{embed, trace};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Side {
     Host,
-    /// That of a `no_std` library, which has no launchers.
+    /// The GPU build of a `no_std` library, which needs no launchers.
     Gpu,
     /// The GPU build of a whole program, in which each launch names the instance that it needs.
     Program,
@@ -60,7 +60,8 @@ impl Parse for Instance {
     }
 }
 
-/// The body of a `record` for the instance `own`: one of those that are `listed` and shipped, or else an inferred one.
+/// The body of `record()` for the instance `own`. It returns the precompiled code if `own` is among the `listed`
+/// instances that the library ships, and otherwise has the instance compiled with the program.
 pub fn handle<'a>(
     own: &TokenStream,
     listed: impl IntoIterator<Item = &'a Instance>,
@@ -79,7 +80,7 @@ pub fn handle<'a>(
 }
 
 impl Instance {
-    /// The type that stands for it.
+    /// The type that implements `Signature` for this instance.
     pub fn signature(&self) -> TokenStream {
         let (kernel, arguments) = (&self.kernel, &self.arguments);
         quote!(#kernel::__Kernel<#arguments>)
@@ -90,7 +91,7 @@ impl Instance {
         quote!(::core::concat!(::core::module_path!(), "::", #label))
     }
 
-    /// The item that has a library's GPU build compile it.
+    /// The static that makes a library's GPU build compile this instance.
     pub fn record(&self) -> TokenStream {
         let (signature, path) = (self.signature(), self.path());
         let record = quote!(::warpsmith::__private::record::<#signature>(#path));
@@ -125,7 +126,7 @@ impl Instance {
         }}
     }
 
-    /// What `instances!` makes of it.
+    /// The expansion of this entry of `instances!`.
     pub fn expand(&self, side: Side) -> TokenStream {
         let (kernel, arguments) = (&self.kernel, &self.arguments);
         let private = quote!(::warpsmith::__private);
@@ -144,7 +145,7 @@ impl Instance {
             visibility,
             name,
         } = alias;
-        // A type of this crate's own is what lets it implement another crate's trait.
+        // The orphan rule allows an implementation of the kernel's trait only for a type of this crate, so declare one.
         let owner = format_ident!("__{}_owner", name);
         quote! {
             #[doc(hidden)]
@@ -163,7 +164,8 @@ impl Instance {
         }
     }
 
-    /// Its alias; or the words of its path and arguments, as in `scale_f32`.
+    /// The instance's name: its alias if it has one, and otherwise the words of its path and arguments, as in
+    /// `scale_f32`.
     fn name(&self) -> Ident {
         let last = &self
             .kernel

@@ -21,12 +21,13 @@ use syn::{Token, parse_macro_input};
 
 use instance::Side;
 
-/// Makes a function a GPU kernel.
+/// Makes a function a GPU kernel, like CUDA's `__global__`.
 ///
 /// Beside `fn saxpy` it generates a module `saxpy` with:
 ///
 /// - `launch(&device, grid, ..)`, which takes the parameters in order;
-/// - `params()`, which takes them by name, and launches once all are set.
+/// - `params()`, which takes them by name, and launches once all are set;
+/// - `function(&device)`, which gives the loaded kernel, for its attributes and occupancy.
 ///
 /// | option | effect |
 /// |---|---|
@@ -42,6 +43,7 @@ use instance::Side;
 ///
 /// Numbers are constants of type `usize`. A parameter with an `Fn` bound takes a closure. The package's `build.rs`
 /// must call `warpsmith_build::kernels()`.
+#[doc(alias("__global__", "__launch_bounds__", "__maxnreg__", "__cluster_dims__"))]
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
     kernel::kernel(Side::Host, options.into(), function.into()).into()
@@ -61,7 +63,8 @@ pub fn kernel_in_program(options: TokenStream, function: TokenStream) -> TokenSt
     kernel::kernel(Side::Program, options.into(), function.into()).into()
 }
 
-/// Has a `no_std` library ship more instances of a generic kernel, of this or another package.
+/// Precompiles more instances of a generic kernel in a `no_std` library. The kernel can be from this package or
+/// another.
 ///
 /// - After `library::scale<Metres>;`, `library::scale::launch` uses the shipped code for `Metres`.
 /// - `pub wide = library::scale<f64>;` gives the instance a name: `wide::launch` and `wide::params`.
@@ -92,10 +95,12 @@ fn expand_instances(side: Side, list: TokenStream) -> TokenStream {
         .collect()
 }
 
-/// Unrolls a loop: `unroll!(4, for i in 0..n { .. })` makes four passes in each round, and
-/// `unroll!(1, ..)` keeps a loop as it is.
+/// Unrolls a `for` loop, like CUDA's `#pragma unroll 4`. `unroll!(4, for i in 0..n { .. })` puts four copies of the
+/// body in each iteration, and `unroll!(1, ..)` keeps the loop rolled.
 ///
-/// Where the number of passes is known to be a multiple, the tests between them go away.
+/// The count is a literal from 1 to 128. If the compiler knows that the number of passes is a multiple of it, the exit
+/// tests between the copies disappear. The body cannot declare a `shared!` array or a `static`.
+#[doc(alias = "pragma unroll")]
 #[proc_macro]
 pub fn unroll(count_and_loop: TokenStream) -> TokenStream {
     parse_macro_input!(count_and_loop as unroll::Unroll)
@@ -103,13 +108,14 @@ pub fn unroll(count_and_loop: TokenStream) -> TokenStream {
         .into()
 }
 
-/// Lets a struct of plain data go to a GPU, by value and in buffers. It must be `Copy` too.
+/// Implements `Plain` for a struct whose fields are plain data, so that it can be stored in buffers and passed by
+/// value. The struct must also be `Copy`.
 #[proc_macro_derive(Plain)]
 pub fn plain(item: TokenStream) -> TokenStream {
     derive(item, plain::derive)
 }
 
-/// Lets a kernel take an enum with no fields, or a struct of parameters as one.
+/// Lets a kernel take an enum with no fields, or a struct that groups several parameters.
 ///
 /// For `struct Particles<'a>` the launcher takes a `ParticlesArguments`, with the same fields. The kernel
 /// is compiled as if each field were a parameter of its own.

@@ -22,7 +22,8 @@ pub fn derive(item: DeriveInput) -> syn::Result<TokenStream> {
     }
 }
 
-/// It travels as the position of its variant, so any bits give a valid one.
+/// Derives `Parameter` for an enum. The value is sent as the index of its variant, and an index that is too large
+/// selects the last one, so any bits are valid.
 fn choice(item: &DeriveInput, data: &DataEnum) -> syn::Result<TokenStream> {
     if let Some(variant) = data
         .variants

@@ -1,4 +1,4 @@
-//! `unroll!`. It copies the body in the source, so no optimiser can decline.
+//! `unroll!`. It copies the loop's body in the source, so the result does not depend on an optimiser's heuristics.
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -31,7 +31,7 @@ impl Parse for Unroll {
     }
 }
 
-/// Each copy of the body would get storage of its own.
+/// Refuses a `shared!` or a `static` in the body, because each copy would get storage of its own.
 fn refuse_storage(tokens: TokenStream) -> syn::Result<()> {
     let tokens: Vec<_> = tokens.into_iter().collect();
     let is = |i: usize, mark| matches!(tokens.get(i), Some(TokenTree::Punct(punct)) if punct.as_char() == mark);

@@ -6,18 +6,22 @@ use core::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqC
 use crate::Plain;
 use crate::hardware::{self, atomic::Operation, atomic::Space, atomic::Word};
 
-/// The threads with which an operation is atomic and ordered. A smaller scope makes fences cheaper.
+/// The threads with respect to which an operation is atomic and ordered: CUDA's `thread_scope`. A smaller scope makes
+/// fences cheaper.
+#[doc(alias("thread_scope", "atomicAdd_block", "atomicAdd_system"))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     /// The threads of this block.
     Block,
     /// All threads on this device.
     Device,
-    /// Those of other devices and the host, too.
+    /// All threads on all devices, and the host.
     System,
 }
 
-/// Orders this thread's accesses, as `core::sync::atomic::fence` does, but within `scope` only.
+/// A memory fence, like CUDA's `__threadfence`. It works as `core::sync::atomic::fence` does, but only among the
+/// threads in `scope`.
+#[doc(alias("__threadfence", "__threadfence_block", "__threadfence_system"))]
 #[inline(always)]
 pub fn fence(ordering: Ordering, scope: Scope) {
     if !matches!(ordering, Relaxed) {
@@ -43,10 +47,12 @@ implement!(AtomicNumber for u32, i32, u64, i64, f32, f64);
 implement!(AtomicNumber for half::f16, half::bf16, crate::Pair<half::f16>, crate::Pair<half::bf16>);
 implement!(AtomicInteger for u32, i32, u64, i64);
 
-/// One cell, from [`Cells::atomic`](super::Cells::atomic). An operation returns what the cell held before.
+/// Atomic operations on one cell, like CUDA's `atomic_ref`. Get one from [`Cells::atomic`](super::Cells::atomic). Each
+/// operation that modifies the cell, except `store`, returns its previous value.
 ///
 /// Operations are relaxed and cover the device, as CUDA's `atomicAdd` does, unless
 /// [`ordering`](Self::ordering) or [`scope`](Self::scope) says otherwise.
+#[doc(alias = "atomic_ref")]
 #[derive(Clone, Copy)]
 pub struct Atomic<'a, T> {
     cell: *mut T,
@@ -88,22 +94,22 @@ impl<T: AtomicNumber> Atomic<'_, T> {
         }
     }
 
-    /// The same cell, with operations of this ordering. A load has only its acquiring half, and a store
-    /// only its releasing half.
+    /// Sets the memory ordering of the operations. A load ignores the release half of an ordering, and a store ignores
+    /// the acquire half.
     #[inline(always)]
     #[must_use]
     pub fn ordering(self, ordering: Ordering) -> Self {
         Self { ordering, ..self }
     }
 
-    /// The same cell, with operations of this scope.
+    /// Sets the scope of the operations.
     #[inline(always)]
     #[must_use]
     pub fn scope(self, scope: Scope) -> Self {
         Self { scope, ..self }
     }
 
-    /// The value.
+    /// Reads the value.
     #[inline(always)]
     pub fn load(self) -> T {
         // SAFETY: any bits are a valid number.
@@ -111,20 +117,26 @@ impl<T: AtomicNumber> Atomic<'_, T> {
         self.apply(Operation::Load, unused, unused)
     }
 
-    /// Replaces the value.
+    /// Writes the value.
     #[inline(always)]
     pub fn store(self, value: T) {
         self.apply(Operation::Store, value, value);
     }
 
     operations! {
-        /// Replaces the value.
+        /// CUDA's `atomicExch`: writes `value`, and returns the previous value.
+        #[doc(alias = "atomicExch")]
         swap = Swap;
-        /// Adds `value`. Integers wrap, and `f32` in a buffer takes subnormal numbers for zero.
+        /// CUDA's `atomicAdd`: adds `value`, and returns the previous value.
+        ///
+        /// Integers wrap. An `f32` in a buffer flushes subnormal numbers to zero.
+        #[doc(alias("atomicAdd", "fetch_add"))]
         add = Add;
     }
 
-    /// Stores `new` if the cell has the bits of `current`, and says whether it had.
+    /// CUDA's `atomicCAS`: stores `new` if the cell has the same bits as `current`. Returns the previous value, as `Ok`
+    /// if the store happened and otherwise as `Err`.
+    #[doc(alias = "atomicCAS")]
     #[inline(always)]
     pub fn compare_exchange(self, current: T, new: T) -> Result<T, T> {
         let old = self.apply(Operation::CompareExchange, current, new);
@@ -135,7 +147,9 @@ impl<T: AtomicNumber> Atomic<'_, T> {
         }
     }
 
-    /// Replaces the value `x` by `change(x)`, which runs again whenever another thread came first.
+    /// Replaces the value `x` with `change(x)` in a compare-and-swap loop, and returns `x`. `change` runs again
+    /// whenever another thread has changed the cell in the meantime.
+    #[doc(alias = "fetch_update")]
     #[inline(always)]
     pub fn update(self, mut change: impl FnMut(T) -> T) -> T {
         let mut old = self.load();
@@ -145,7 +159,8 @@ impl<T: AtomicNumber> Atomic<'_, T> {
         old
     }
 
-    /// Keeps the smaller of the two. A NaN loses to a number.
+    /// CUDA's `atomicMin`: keeps the smaller of the cell's value and `value`. If only one is a NaN, it keeps the other.
+    #[doc(alias("atomicMin", "fetch_min"))]
     #[inline(always)]
     pub fn min(self, value: T) -> T {
         match T::FLOAT_EXTREMES {
@@ -154,7 +169,8 @@ impl<T: AtomicNumber> Atomic<'_, T> {
         }
     }
 
-    /// Keeps the larger of the two. A NaN loses to a number.
+    /// CUDA's `atomicMax`: keeps the larger of the cell's value and `value`. If only one is a NaN, it keeps the other.
+    #[doc(alias("atomicMax", "fetch_max"))]
     #[inline(always)]
     pub fn max(self, value: T) -> T {
         match T::FLOAT_EXTREMES {
@@ -183,11 +199,14 @@ impl<T: AtomicNumber> Atomic<'_, T> {
 
 impl<T: AtomicInteger> Atomic<'_, T> {
     operations! {
-        /// Bitwise and.
+        /// CUDA's `atomicAnd`: a bitwise and with `value`.
+        #[doc(alias("atomicAnd", "fetch_and"))]
         and = And;
-        /// Bitwise or.
+        /// CUDA's `atomicOr`: a bitwise or with `value`.
+        #[doc(alias("atomicOr", "fetch_or"))]
         or = Or;
-        /// Bitwise exclusive or.
+        /// CUDA's `atomicXor`: a bitwise exclusive or with `value`.
+        #[doc(alias("atomicXor", "fetch_xor"))]
         xor = Xor;
     }
 }

@@ -30,8 +30,8 @@ pub unsafe fn store<T: Copy>(to: *mut T, value: T) {
 const LOAD: bool = true;
 const STORE: bool = false;
 
-/// Copies a `T` in the widest pieces that its alignment allows. The cell's side is volatile: other
-/// threads change it, and the optimiser must not conclude that nobody ever wrote it.
+/// Copies a `T` in the widest pieces that its alignment allows. The accesses to the cell are volatile, because other
+/// threads write it: the optimiser must not conclude that it was never written.
 #[inline(always)]
 unsafe fn copy<T, const LOADS: bool>(from: *const T, to: *mut T) {
     // SAFETY: each piece is as large as, and no more aligned than, `T`'s alignment.

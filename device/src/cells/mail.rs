@@ -6,19 +6,42 @@ use super::Cells;
 use crate::Plain;
 use crate::group::members::map_words;
 
-/// Slots in which one thread posts a value of any size, and threads of any block read it with no fence.
+/// Slots through which running blocks pass values to each other, like CUB's `ScanTileState` in a decoupled look-back.
 ///
-/// Each 32 bits of the value travel with the tag in one atomic word, so a reader that finds one tag on
-/// all the words has the whole value. For that, a slot must not get two values with the same tag. A slot
-/// of zeros has the tag 0. Posting orders no other memory.
+/// One thread posts a value with a tag, which is a number that says what the slot holds. Threads of any block can then
+/// read both. The value can have any size, and no fence is needed. A zeroed slot has the tag 0.
+///
+/// Never post two values with the same tag to one slot. Each 32 bits of the value are stored beside the tag in one
+/// atomic word, and a reader takes the value as complete when all its words have the same tag.
+///
+/// Posting does not order any other memory access.
+///
+/// ```no_run
+/// # use warpsmith_device::{Mail, grid};
+/// const READY: u32 = 1;
+///
+/// /// Adds `own` to the previous tile's total, and passes the result on. One thread calls this for each tile.
+/// fn running_total(mail: Mail<u64>, tile: usize, own: u64) -> u64 {
+///     let before = match tile.checked_sub(1) {
+///         Some(previous) => grid::wait_for(|| mail.read(previous).filter(|&(tag, _)| tag == READY)).1,
+///         None => 0,
+///     };
+///     mail.post(tile, READY, before + own);
+///     before + own
+/// }
+/// ```
+///
+/// A block may wait only for a block that has already started. So number the tiles with an atomic counter, and not
+/// with `block::index()`.
+#[doc(alias("ScanTileState", "decoupled look-back", "mailbox"))]
 #[derive(Clone, Copy)]
 pub struct Mail<'a, T>(Cells<'a, u64>, PhantomData<T>);
 
 impl<'a, T: Plain> Mail<'a, T> {
-    /// The words that one slot takes.
+    /// The number of `u64`s that one slot takes. A buffer for `n` slots needs `n * WORDS` elements.
     pub const WORDS: usize = size_of::<T>().div_ceil(size_of::<u32>());
 
-    /// As many slots as fit in `words`.
+    /// Divides `words` into as many slots as fit.
     #[inline(always)]
     pub fn new(words: Cells<'a, u64>) -> Self {
         const { assert!(size_of::<T>() > 0, "a value of no size cannot be posted") };
@@ -38,7 +61,7 @@ impl<'a, T: Plain> Mail<'a, T> {
         });
     }
 
-    /// The tag and value in `slot`, or `None` while they are half replaced. Panics if there is no such slot.
+    /// The tag and the value in `slot`, or `None` if a post is only partly visible. Panics if there is no such slot.
     #[inline(always)]
     #[track_caller]
     pub fn read(self, slot: usize) -> Option<(u32, T)> {

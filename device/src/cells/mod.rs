@@ -21,7 +21,7 @@ use crate::hardware::atomic::Space;
 use crate::parameter::{Parameter, by_address, kind};
 use crate::{Layout, Plain};
 
-/// Where [`Cells`] are.
+/// The memory that some [`Cells`] are in: [`InBuffer`], [`InShared`] or [`InCluster`].
 pub trait Place: Copy + sealed::Sealed {}
 
 mod sealed {
@@ -53,9 +53,9 @@ places! {
 
 /// Elements that any thread may read and write: a buffer to scatter into, or [shared memory](Shared).
 ///
-/// It hands out values and never references, so a race can give a stale value but cannot corrupt
-/// anything, and the simulator's checker reports it. Between one thread's `set` and another's `get`
-/// there must be a barrier, or [atomics](Self::atomic) that order them.
+/// `Cells` hand out values and never references. A race condition can therefore give a stale value, but cannot corrupt
+/// anything, and the simulator's checker reports it. A barrier, or [atomics](Self::atomic) with a suitable ordering,
+/// must come between one thread's `set` and another thread's `get`.
 ///
 /// As a parameter, the launcher takes a `&mut Buffer<T>` for it.
 #[derive(Clone, Copy)]
@@ -120,7 +120,7 @@ impl<'a, T: Plain, P: Place> Cells<'a, T, P> {
         unsafe { Atomic::from_ptr(self.start.add(index), P::SPACE) }
     }
 
-    /// Some of the elements. Panics if the range is out of bounds.
+    /// The elements in `range`. Panics if the range is out of bounds.
     #[inline(always)]
     #[track_caller]
     pub fn slice(self, range: Range<usize>) -> Self {
@@ -129,8 +129,10 @@ impl<'a, T: Plain, P: Place> Cells<'a, T, P> {
         unsafe { Self::from_raw_parts(self.start.add(range.start), len) }
     }
 
-    /// The same memory as elements of another type, as many as fit. Panics unless it is aligned for
-    /// them; shared memory and whole buffers are aligned to at least 16 bytes.
+    /// Reinterprets the memory as elements of type `U`, as many as fit.
+    ///
+    /// Panics if the memory is misaligned for `U`. Shared arrays and whole buffers are aligned to at least 16 bytes.
+    #[doc(alias = "reinterpret_cast")]
     #[inline(always)]
     #[track_caller]
     pub fn cast<U: Plain>(self) -> Cells<'a, U, P> {
@@ -198,7 +200,8 @@ unsafe impl<T: Plain> Parameter for Cells<'_, T> {
     }
 }
 
-/// Rust's own bounds check, whose panic has the numbers and yet needs no `core::fmt`.
+/// Panics unless `index < len`. It indexes a slice, so that the panic reports both numbers without bringing in
+/// `core::fmt`.
 #[inline(always)]
 #[track_caller]
 pub(crate) fn check_index(index: usize, len: usize) {

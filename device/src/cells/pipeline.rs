@@ -1,18 +1,22 @@
-//! Copies from a buffer to shared memory that run while the thread computes. A kernel that uses them must
-//! have `target = 80` or more.
+//! Asynchronous copies from a buffer to shared memory: PTX's `cp.async`. They run while the thread computes. A kernel
+//! that uses them must have `target = 80` or more.
 //!
 //! A thread [starts](copy) some copies, [`commit`]s them as a group, and later [`wait`]s for its older
 //! groups. Other threads see the data after a barrier that follows that wait. Until then the cells hold
 //! old or new values, as in a race.
 
+#![doc(alias = "cp.async")]
+
 use super::{Runs, Shared, check_index};
 use crate::generator::needs;
 use crate::{Plain, Vector, ptx};
 
-/// Starts to copy run number `run` of `from` to the cell at `index`, or zeros if there is no `run`.
+/// Starts to copy run number `run` of `from` to the cell at `index`, like CUDA's `__pipeline_memcpy_async`. If `run` is
+/// `None`, the cell is filled with zeros.
 ///
 /// A run must be 16 bytes. Panics if an index is out of bounds, or if `from` is not in global memory, as
 /// buffers are.
+#[doc(alias("__pipeline_memcpy_async", "memcpy_async"))]
 #[inline(always)]
 #[track_caller]
 pub fn copy<T: Plain, const N: usize>(
@@ -24,7 +28,8 @@ pub fn copy<T: Plain, const N: usize>(
     Source::new(from).copy(to, index, run);
 }
 
-/// Runs that are known to be in global memory. [`copy`] checks that each time, so a loop is faster with one of these.
+/// [`Runs`] that are known to be in global memory. [`copy`] checks that on every call, so in a loop it is faster to
+/// make a `Source` once.
 #[derive(Clone, Copy)]
 pub struct Source<'a, T, const N: usize> {
     runs: Runs<'a, T, N>,
@@ -40,7 +45,7 @@ impl<'a, T: Plain, const N: usize> Source<'a, T, N> {
         Self { runs, address }
     }
 
-    /// What it was made from.
+    /// The runs that this source reads.
     #[inline(always)]
     pub fn runs(self) -> Runs<'a, T, N> {
         self.runs
@@ -57,7 +62,8 @@ impl<'a, T: Plain, const N: usize> Source<'a, T, N> {
             check_index(run, self.runs.len());
             (run as u64, 16)
         });
-        // The address is computed here, since LLVM would scale the run first and then choose between two of 64 bits.
+        // The PTX computes the address itself. Given the Rust for that, LLVM would scale the run first, and then need a
+        // 64-bit select between two addresses.
         // SAFETY: both sides are aligned, in bounds and in the right space, and the cell holds plain data.
         // Global memory outlives the launch, so the copy may outlive the borrow.
         unsafe {
@@ -72,7 +78,9 @@ impl<'a, T: Plain, const N: usize> Source<'a, T, N> {
     }
 }
 
-/// Makes a group of the copies that this thread has started since the last one. It may be empty.
+/// CUDA's `__pipeline_commit`: makes a group of the copies that this thread has started since its last commit. The
+/// group may be empty.
+#[doc(alias = "__pipeline_commit")]
 #[inline(always)]
 pub fn commit() {
     needs!(PipelineCommit);
@@ -80,7 +88,8 @@ pub fn commit() {
     unsafe { ptx!("cp.async.commit_group;", options(nostack)) }
 }
 
-/// Waits for all of this thread's groups but the `NEWEST`.
+/// CUDA's `__pipeline_wait_prior`: waits for all of this thread's groups except the `NEWEST` most recent ones.
+#[doc(alias = "__pipeline_wait_prior")]
 #[inline(always)]
 pub fn wait<const NEWEST: usize>() {
     needs!(PipelineWait);
@@ -88,7 +97,8 @@ pub fn wait<const NEWEST: usize>() {
     unsafe { ptx!("cp.async.wait_group {};", const NEWEST, options(nostack)) }
 }
 
-/// A slice can also be on the stack, or constant.
+/// Converts a generic address to a global one. Panics if it is not in global memory, since a slice can also be on the
+/// stack or in constant memory.
 #[inline(always)]
 #[track_caller]
 fn global_address<T>(pointer: *const T) -> u64 {

@@ -8,7 +8,7 @@ use crate::Plain;
 #[repr(C)]
 struct Aligned<Piece, V>([Piece; 0], V);
 
-/// The widest access of which a `V` is a whole number.
+/// The bytes of the widest load or store, up to 16, that divides the size of a `V`.
 const fn width<V>() -> usize {
     1 << (size_of::<V>() | 16).trailing_zeros()
 }
@@ -26,7 +26,8 @@ macro_rules! widely {
     };
 }
 
-/// A slice that is read `N` elements at a time, in as few loads as their size allows: one for four `f32`.
+/// Vectorised loads, like a cast to `float4*` in CUDA: reads a slice in runs of `N` elements, with as few instructions
+/// as their size allows. Four `f32` take one.
 ///
 /// ```
 /// # use warpsmith_device::{Runs, Vector};
@@ -34,12 +35,13 @@ macro_rules! widely {
 /// assert_eq!(Runs::<_, 4>::new(&aligned[..]).unwrap().get(1), [5, 6, 7, 8]);
 /// assert!(Runs::<_, 4>::new(&aligned[1..]).is_none());
 /// ```
+#[doc(alias("vectorized load", "LoadDirectBlockedVectorized"))]
 #[derive(Clone, Copy)]
 pub struct Runs<'a, T, const N: usize>(pub(super) &'a [[T; N]]);
 
 impl<'a, T: Plain, const N: usize> Runs<'a, T, N> {
-    /// The whole runs of `elements`, or `None` if they are misaligned for such loads. A whole buffer
-    /// never is.
+    /// Divides `elements` into runs, leaving out any remainder. Returns `None` if the slice is misaligned for wide
+    /// loads, which a whole buffer never is.
     #[inline(always)]
     pub fn new(elements: &'a [T]) -> Option<Self> {
         is_aligned::<T, N>(elements.as_ptr()).then_some(Self(elements.as_chunks().0))

@@ -3,19 +3,22 @@
 use super::{Cells, InCluster, InShared};
 use crate::{Plain, cluster, generator, hardware};
 
-/// What every shared array is aligned to at least, so that it can be read 16 bytes at a time.
+/// The minimum alignment of a shared array, so that it can be read 16 bytes at a time.
 const ALIGNMENT: usize = 16;
 
 /// Cells in the block's shared memory, from [`shared!`](crate::shared!) or [`dynamic_shared`]. What they
 /// hold before the first `set` is unspecified.
 pub type Shared<T> = Cells<'static, T, InShared>;
 
-/// Declares an array in shared memory, one for each block: `let tile = shared![f32; 256];`.
+/// Declares an array in shared memory, like CUDA's `__shared__`: `let tile = shared![f32; 256];`. Each block has its
+/// own. A kernel can declare 48 KiB in all.
 ///
-/// Each use of the macro is an array of its own, as is each instance of a generic function around it. It
-/// gives that same array each time that it runs, so reaching it again while the array is in use is a build error.
+/// Each use of the macro in the source is a separate array, and so is each instance of a generic function that contains
+/// it. One use returns the same array every time it runs. Running it again while its previous result is still in use is
+/// therefore a build error.
 ///
 /// The length is any constant expression, and may use const parameters: `shared![f32; (W + 2) * (H + 2)]`.
+#[doc(alias = "__shared__")]
 #[macro_export]
 macro_rules! shared {
     [$element:ty; $len:expr] => {{
@@ -34,8 +37,11 @@ pub unsafe fn declare_shared<T: Plain>(start: *mut T, len: usize) -> Shared<T> {
     unsafe { Cells::from_raw_parts(generator::declares(start.cast()).cast(), len) }
 }
 
-/// The shared memory whose size the launch gives, as many elements as fit. Every call gives the same
-/// memory; [`split_off`](Cells::split_off) cuts it into arrays of several types.
+/// Dynamic shared memory, CUDA's `extern __shared__`: the memory that the launch asked for with `Grid::shared`, as an
+/// array of `T`.
+///
+/// Every call returns the same memory. Use [`split_off`](Cells::split_off) to divide it into arrays of several types.
+#[doc(alias = "extern __shared__")]
 #[inline(always)]
 pub fn dynamic_shared<T: Plain>() -> Shared<T> {
     let (start, bytes) = hardware::dynamic_shared();
@@ -44,7 +50,7 @@ pub fn dynamic_shared<T: Plain>() -> Shared<T> {
 }
 
 impl Shared<u8> {
-    /// As many elements as fit.
+    /// Skips to the first address that is aligned for `U`, and returns as many elements as fit from there.
     ///
     /// # Safety
     /// The bytes must start at a multiple of `alignment`.
@@ -77,16 +83,19 @@ impl<T: Plain> Shared<T> {
     pub(crate) fn window_address(self, index: usize) -> u32 {
         super::check_index(index, self.len);
         let start: u64;
-        // SAFETY: this only computes an address. As an operand, the array's escapes the optimiser.
+        // SAFETY: this only computes an address. Passing the array as an operand also tells the optimiser that it
+        // escapes.
         unsafe {
             crate::ptx!("cvta.to.shared.u64 {}, {};", out(reg64) start, in(reg64) self.start, options(pure, nomem, nostack));
         }
         start as u32 + (index * size_of::<T>()) as u32
     }
 
-    /// The same array in the block of this cluster that has `rank`. Panics if there is none.
+    /// Distributed shared memory, CUDA's `map_shared_rank`: returns the same array in the block of this cluster that
+    /// has `rank`. Panics if there is no such block.
     ///
     /// The kernel must have the option `cluster`.
+    #[doc(alias("map_shared_rank", "distributed shared memory"))]
     #[inline(always)]
     #[track_caller]
     pub fn in_block(self, rank: usize) -> Cells<'static, T, InCluster> {

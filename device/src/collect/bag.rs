@@ -5,11 +5,13 @@ use core::ops::Deref;
 use crate::parameter::{Parameter, by_pair, kind};
 use crate::{Cells, Layout, Plain};
 
-/// Pushes items into a `Bag`, after those that it holds. The launcher takes `&mut bag`.
+/// Appends items to a list that all threads share, in no particular order. The launcher takes `&mut bag`, a `Bag<T>`,
+/// whose earlier items are kept.
+#[doc(alias = "append buffer")]
 #[derive(Clone, Copy)]
 pub struct Append<'a, T> {
     items: Cells<'a, T>,
-    /// It counts the items that did not fit too, so the host learns how much room was needed.
+    /// Includes the items that did not fit, so that the host can report how much room was needed.
     count: Cells<'a, u64>,
 }
 
@@ -45,8 +47,8 @@ unsafe impl<T: Plain> Parameter for Append<'_, T> {
     }
 }
 
-/// The items of a `Bag` as a slice, whose length never had to go to the host. The launcher takes `&bag`.
-/// The kernel panics if the bag overflowed.
+/// The items of a `Bag`, as a slice. The launcher takes `&bag`. The length is read on the device, so the host need not
+/// wait for the kernel that filled the bag. The kernel panics if the bag overflowed.
 #[derive(Clone, Copy)]
 pub struct Items<'a, T>(&'a [T]);
 

@@ -8,18 +8,19 @@ use crate::{Cells, Shared};
 pub const MOST_TERMS: usize = 1 << 31;
 /// The digits that an `f64` can touch, and one for the last carry.
 const LIMBS: usize = 67;
-/// Where the infinities and NaN are noted, which have no digits.
+/// The index of the word whose flags record infinities and NaNs, which have no digits.
 const SPECIAL: usize = LIMBS;
-/// Where bit `i` is set if some term's digits start in limb `i`. One thread works out the total while
-/// the next kernel waits, so it looks only at those.
+/// The index of the word in which bit `i` is set if some term's digits start in limb `i`. A single thread computes the
+/// total while the next kernel waits, so it saves time by visiting only the limbs in use.
 const STARTS: usize = SPECIAL + 1;
-/// The words of a sum, which are all zeros for no terms.
+/// The number of words in a sum. All zeros is the empty sum.
 pub const WORDS: usize = STARTS + 1;
 const POSITIVE_INFINITY: u64 = 1;
 const NEGATIVE_INFINITY: u64 = 2;
 const DIGIT: f64 = (1u64 << 32) as f64;
 
-/// The size of a finite number, as an integer and how far that is shifted, in units of the smallest `f64`.
+/// Splits the magnitude of a finite number into `(significand, shift)`, so that it is `significand << shift` times the
+/// smallest `f64`.
 #[inline]
 pub fn split(number: f64) -> (u64, usize) {
     let fraction = number.to_bits() % (1 << 52);
@@ -84,7 +85,7 @@ pub fn total(limbs: Shared<u64>) -> f64 {
     let mut unit = unit(32 * used.start);
     for i in used {
         carry += sign * limbs.get(i) as i64;
-        // The last units are infinite, and nothing times infinity is NaN.
+        // Skip zero digits: the highest units overflow to infinity, and zero times infinity is NaN.
         if carry as u32 != 0 {
             magnitude += f64::from(carry as u32) * unit;
         }

@@ -12,8 +12,8 @@ use crate::{
     Cells, Layout, Plain, Shared, block, generator, grid, hardware, shared, thread, unrolled, warp,
 };
 
-/// The scratch memory of a sum: the number of blocks that have added their part, and then the parts.
-/// These words are zeros between launches.
+/// The number of `u64`s of scratch memory that a sum needs. The first counts the blocks that have finished, and the
+/// rest accumulate their partial sums. All are zero between launches.
 #[doc(hidden)]
 pub const fn sum_scratch<T: Summand>() -> usize {
     1 + words::<T>()
@@ -23,14 +23,15 @@ const fn words<T: Summand>() -> usize {
     size_of::<T::Words>() / size_of::<u64>()
 }
 
-/// Adds up numbers from all threads of a launch. The launcher takes `&mut total`, a `Total<T>`, which
-/// then holds the sum of that launch.
+/// A sum over all threads of a launch, to use in place of `atomicAdd` on a single total. The launcher takes
+/// `&mut total`, a `Total<T>`, which afterwards holds the sum of that launch.
 ///
 /// A float sum has the same bits on every run with the same shape of launch: each thread adds in its own
 /// order, each block in a fixed tree, and the blocks' sums are added exactly. Integers wrap.
 ///
-/// Where a thread can return before a barrier or a shuffle that others go on to, each thread adds its part to
-/// the total by itself, which is slower.
+/// If some threads of the kernel can return while others go on to a barrier or a shuffle, there is no reduction within
+/// the block. Each thread then adds to the total separately, which is slower.
+#[doc(alias = "reduction")]
 #[derive(Clone, Copy)]
 pub struct Sum<'a, T>(&'a Cell<T>);
 
@@ -126,8 +127,10 @@ fn element<T: Summand>(index: usize) -> Range<usize> {
     index * words::<T>()..(index + 1) * words::<T>()
 }
 
-/// The sum of each warp of the block, which may be read until the next barrier. It is far cheaper than
-/// [`block::reduce`], which gives every thread the result and has no zero to fill a short warp with.
+/// Sums each warp of the block. The results can be read until the next barrier.
+///
+/// This is far cheaper than [`block::reduce`], which must give every thread the result, and has no identity value with
+/// which to pad a partial warp.
 #[inline(always)]
 fn of_warps<T: Summand>(mut sum: T) -> Shared<T> {
     if T::IS_INTEGER_WORDS && generator::target_is_at_least!(Sm80) {
@@ -147,7 +150,7 @@ fn of_warps<T: Summand>(mut sum: T) -> Shared<T> {
     sums.slice(0..block::threads().div_ceil(warp::LANES))
 }
 
-/// Moves every `step`th word of the sum, from `first` on, and leaves zeros.
+/// Moves every `step`th word from `parts` to `words`, starting at `first`, and leaves zeros for the next launch.
 #[inline(always)]
 fn fetch(parts: Cells<u64>, words: Shared<u64>, mut first: usize, step: usize) {
     while first < words.len() {
@@ -217,7 +220,7 @@ unsafe impl<T: Summand> Parameter for Sum<'_, T> {
         if !block::sync_any(is_last) {
             return;
         }
-        // The threads fetch a word each, since one alone would wait for each in turn.
+        // The whole block fetches the words, because a single thread would wait out the latency of each in turn.
         fetch(parts, words, thread::index_in_block(), block::threads());
         block::sync();
         if leads {

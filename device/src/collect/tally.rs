@@ -4,14 +4,15 @@ use super::tiny;
 use crate::parameter::{Packed, Parameter};
 use crate::{Cells, Layout, Place, Plain, Shared, block, thread, unrolled};
 
-/// 2^64, the number of steps in a unit.
+/// The fixed-point scale: a tally counts in steps of 2^-64.
 const STEPS: f64 = (1u128 << 64) as f64;
 
-/// A bin that any thread can add to, with [`Cells::add`]. Its bits are the same for any order of the
-/// terms, and so for any shape of launch.
+/// A reproducible sum of floats, such as a bin of a weighted histogram. Any thread can add to it with [`Cells::add`].
+/// The result has the same bits for any order of the terms, and so for any grid.
 ///
-/// It keeps at least 44 bits of the largest term, and the sum must stay between ±2⁶³. Terms below 2⁻²⁰ as an
-/// `f64`, or 2⁻⁴⁰ as an `f32`, can be slower to add. Zeroed memory is an empty tally.
+/// A tally takes 40 bytes, and zeroed memory is an empty tally. It keeps at least 44 bits of its largest term. A term
+/// or a sum beyond ±2⁶³ panics. Adding can be slower for an `f64` below 2⁻²⁰, or an `f32` below 2⁻⁴⁰.
+#[doc(alias("deterministic sum", "reproducible sum"))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct Tally {
@@ -27,7 +28,7 @@ impl Tally {
         self.steps() as f64 / STEPS + tiny::value(self.tiny)
     }
 
-    /// Word by word, since `==` on an array goes through the stack.
+    /// Compares the words one by one, because `==` on an array would put it on the stack.
     #[inline]
     fn is_empty(self) -> bool {
         let [a, b, c] = self.tiny;
@@ -40,7 +41,7 @@ impl Tally {
     }
 }
 
-/// What a [`Tally`] takes: `f32` or `f64`. The first needs no arithmetic in `f64`, which is slow on
+/// A type that can be added to a [`Tally`]: `f32` or `f64`. Adding an `f32` needs no `f64` arithmetic, which is slow on
 /// most GPUs.
 pub trait Term: Copy {
     #[doc(hidden)]
@@ -68,12 +69,14 @@ macro_rules! terms {
     )*};
 }
 
-// From these on, a step is at most the last bit of an `f32`, and the 45th of an `f64`.
+// The thresholds for tiny terms. At or above them, the fixed-point sum keeps every bit of an `f32`, and 45 bits of an
+// `f64`.
 terms!(f32: (tiny::LIMIT * tiny::LIMIT) as f32, f64: tiny::LIMIT);
 
 impl Cells<'_, Tally> {
-    /// Lets `body` add to the block's own copy of the tallies, in `room`, and then merges that into these.
-    /// The bits are the same as if it had added to these, but far fewer threads contend for a bin.
+    /// Privatises a histogram: `body` adds to the block's own copy of the tallies, in the shared array `room`, and that
+    /// copy is then merged into these cells. The result has the same bits as adding directly, but far fewer threads
+    /// contend for each bin.
     ///
     /// ```
     /// # use warpsmith_device::{Cells, Tally, grid, shared};

@@ -8,10 +8,10 @@ const WORDS: usize = 3;
 const DIGIT_BITS: usize = 22;
 /// The low bits of a word say which of its digits it holds. The rest is the sum, with room for 2^37 terms.
 const RANK_BITS: u32 = 4;
-/// The ranks reach only up to here.
+/// Terms must be below this, or their rank would not fit in `RANK_BITS`.
 pub const LIMIT: f64 = 1.0 / (1 << 20) as f64;
 
-/// Zeros for no terms.
+/// The state of the sum. All zeros is the empty sum.
 pub type Words = [i64; WORDS];
 
 /// `term` must be below [`LIMIT`], and not zero.

@@ -29,14 +29,14 @@ pub(crate) const REPORTED: u32 = 2;
 pub struct Record {
     /// Not zero once a thread has claimed the record.
     pub claimed: u32,
-    /// The blocks that have reached a `grid::sync`. It is here because a panic leaves it in mid-round,
-    /// and the host then zeroes the whole record.
+    /// The arrival counter of `grid::sync`. It is kept here because a panic can leave it part way through a round, and
+    /// the host zeroes the whole record after a panic.
     pub arrivals: u32,
     /// The blocks of a cooperative kernel that have ended. It is zero between launches.
     pub departures: u64,
-    /// What that thread wrote.
+    /// The location and the message of the first panic.
     pub report: Report,
-    /// What it wrote in the place of `report.message`, if the host is to format that.
+    /// The message's raw values, used instead of `report.message` when the host is to format it.
     pub values: Values,
 }
 
@@ -78,7 +78,7 @@ pub struct Report {
     pub message_len: u32,
     /// The source file, as UTF-8 that may be cut in mid-character.
     pub file: [u8; FILE_BYTES],
-    /// The message, likewise.
+    /// The message, as UTF-8 that may be cut in mid-character.
     pub message: [u8; MESSAGE_BYTES],
 }
 

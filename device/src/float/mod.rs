@@ -36,18 +36,21 @@ mod sealed {
 float! {
     /// The float methods of `std`, for kernels. The prelude brings them in.
     ///
-    /// They stay in registers and in the precision of their type. `docs/reference/math.md` has their errors.
-    /// On the host, `x.exp()` is the method of `std`, and `Float::exp(x)` is this one.
+    /// They use no local memory, and the `f32` versions use no `f64` arithmetic. `docs/reference/math.md` lists their
+    /// maximum errors. On the host, `x.exp()` is the method of `std`, and `Float::exp(x)` runs the kernel's algorithm.
     trait Float {
         /// The square root, correctly rounded.
+        #[doc(alias = "sqrtf")]
         fn sqrt() -> Self;
         /// `1 / sqrt(self)`.
+        #[doc(alias = "rsqrtf")]
         fn rsqrt() -> Self;
         /// The cube root.
         fn cbrt() -> Self;
         /// `sqrt(self² + other²)`, with no overflow on the way.
         fn hypot(other: Self) -> Self;
-        /// `self * a + b`, rounded once.
+        /// A fused multiply-add, C's `fma`: `self * a + b`, rounded once.
+        #[doc(alias("fma", "fmaf"))]
         fn mul_add(a: Self, b: Self) -> Self;
         /// Rounds down.
         fn floor() -> Self;
@@ -57,7 +60,8 @@ float! {
         fn trunc() -> Self;
         /// Rounds to the nearest integer, and halves away from zero.
         fn round() -> Self;
-        /// Rounds to the nearest integer, and halves to the even one.
+        /// Rounds to the nearest integer, with ties to even: C's `rint`.
+        #[doc(alias("rint", "rintf"))]
         fn round_ties_even() -> Self;
         /// The part after the point, with the sign of `self`.
         fn fract() -> Self;
@@ -70,14 +74,18 @@ float! {
         /// `self` to the power `n`, by repeated squaring.
         fn powi(n: i32) -> Self;
         /// `e` to the power `self`.
+        #[doc(alias = "expf")]
         fn exp() -> Self;
         /// 2 to the power `self`.
         fn exp2() -> Self;
         /// `exp(self) - 1`, accurate near zero.
+        #[doc(alias("expm1", "expm1f"))]
         fn exp_m1() -> Self;
         /// The natural logarithm.
+        #[doc(alias = "logf")]
         fn ln() -> Self;
         /// `ln(1 + self)`, accurate near zero.
+        #[doc(alias("log1p", "log1pf"))]
         fn ln_1p() -> Self;
         /// The logarithm to base 2.
         fn log2() -> Self;
@@ -90,6 +98,7 @@ float! {
         /// The cosine of an angle in radians.
         fn cos() -> Self;
         /// The sine and the cosine, for little more than the cost of one.
+        #[doc(alias("sincos", "sincosf"))]
         fn sin_cos() -> (Self, Self);
         /// The tangent of an angle in radians.
         fn tan() -> Self;

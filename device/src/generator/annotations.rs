@@ -1,6 +1,6 @@
 //! What a kernel tells the compiler, and asks of it; see `warpsmith_abi::annotations`.
 //!
-//! On the host each gives the answer that is always safe.
+//! On the host there is no such compiler, so each query returns its conservative answer.
 
 #[cfg(target_arch = "nvptx64")]
 use warpsmith_abi::annotations::*;
@@ -82,8 +82,8 @@ pub fn launch_tag() -> u64 {
     warpsmith_load_launch_tag()
 }
 
-/// True only in an entry that the launcher chooses when `condition` holds. It can work that out if the
-/// condition depends on nothing but the parameters and the shape of the launch.
+/// Returns true only in a specialised entry, which the launcher picks when `condition` holds. The launcher can evaluate
+/// a condition that depends only on the parameters and the shape of the launch.
 #[inline(always)]
 pub fn launcher_checked(_condition: bool) -> bool {
     #[cfg(target_arch = "nvptx64")]
@@ -104,8 +104,8 @@ pub unsafe fn is_within(_index: usize, _start: usize, _end: usize) {
     warpsmith_is_within(_index, _start, _end);
 }
 
-/// Marks a position along y or z that is only a part of an index over all axes. A kernel that has no other use for
-/// the axis is probably launched without it, and gets an entry for that.
+/// Marks a y or z position that is used only to compute a linear index. If a kernel has no other use for that axis, it
+/// is probably launched without it, and so the compiler makes a faster entry for that case.
 #[inline(always)]
 pub fn flattened(position: u32) -> u32 {
     #[cfg(target_arch = "nvptx64")]
@@ -123,18 +123,18 @@ pub fn cell<T>(address: *const T) -> *mut T {
     address.cast_mut()
 }
 
-/// Whether a thread of this kernel may return while others are yet to reach a barrier or a warp operation.
-/// The kernel's end must then hold none of those.
+/// Whether some thread of this kernel may return while others have yet to reach a barrier or a warp operation. If so,
+/// the code that runs after the kernel's body must not use barriers or warp operations.
 #[inline(always)]
 pub fn may_end_apart() -> bool {
     #[cfg(target_arch = "nvptx64")]
     return warpsmith_may_end_apart();
-    // Nothing looks, so it may.
+    // The host has no divergence analysis, so assume the worst.
     #[cfg(not(target_arch = "nvptx64"))]
     true
 }
 
-/// True only where the compiler can see that every thread of the block comes, unless it has panicked.
+/// True only if the compiler can prove that every thread of the block reaches this point, unless it has panicked.
 #[inline(always)]
 pub fn whole_block_is_here() -> bool {
     #[cfg(target_arch = "nvptx64")]
@@ -152,7 +152,7 @@ pub fn whole_group_is_here(_lanes: u32) -> bool {
     false
 }
 
-/// Marks a value as the same throughout this thread's group of so many lanes, and gives it back.
+/// Tells the compiler that `value` is uniform across this thread's group of `lanes` lanes, and returns it.
 #[inline(always)]
 pub fn of_group(value: u32, _lanes: u32) -> u32 {
     #[cfg(target_arch = "nvptx64")]
@@ -168,7 +168,8 @@ pub fn numbers_lanes(_index: u32) {
     warpsmith_numbers_lanes(_index);
 }
 
-/// Marks a run of a `shared!`, and gives back the address of its array.
+/// Marks each execution of a `shared!`, so that the compiler can refuse a second one while the array is in use. Returns
+/// `array`.
 #[inline(always)]
 pub fn declares(array: *mut u8) -> *mut u8 {
     #[cfg(target_arch = "nvptx64")]
@@ -203,7 +204,8 @@ pub fn same_in_warp_group(_value: u32) {
     warpsmith_same_in_warp_group(_value);
 }
 
-/// Gives back the result of counting a warp group's threads, or 1 with no count where none can have panicked.
+/// Returns `is_whole`, the result of counting a warp group's threads. Where no thread can have panicked, the compiler
+/// removes the count and returns 1.
 #[inline(always)]
 pub fn roll_call(is_whole: u32) -> u32 {
     #[cfg(target_arch = "nvptx64")]

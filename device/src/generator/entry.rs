@@ -1,8 +1,8 @@
 //! The function that the driver starts.
 //!
-//! It has a parameter for each of a kernel's slots; see `parameter::slots`. rustc takes long over a long chain of
-//! associated types. So the entry is generic, which has it checked once and not in each kernel's expansion, and it
-//! comes in several lengths, of which a kernel gets the shortest that fits.
+//! The entry has a parameter for each of the kernel's slots; see `parameter::slots`. rustc is slow to check a long
+//! chain of associated types, and two things limit that cost. The entry is generic, so it is checked once and not in
+//! every kernel's expansion. It also comes in several lengths, and a kernel gets the shortest that fits.
 
 use warpsmith_abi::Record;
 
@@ -34,8 +34,8 @@ macro_rules! entry {
             unsafe { enter::<K>(entry!(@join $rest, $($slot: $list,)*)) }
         }
 
-        // The backend has rules of its own for structs, by which an empty one is still a parameter. A tuple of one is
-        // passed as the stock generator passes its contents.
+        // The nvvm backend passes even an empty struct as a parameter. Wrapping each slot in a one-element tuple makes
+        // it pass the slot as the stock generator does.
         #[cfg(warpsmith_generator = "nvvm")]
         unsafe extern "C" fn $name<K: Signature>($(($slot,): (<$list as List>::Head,),)* _fault_record: (u64,), _launch_tag: (u64,)) {
             // SAFETY: the launcher filled the slots.

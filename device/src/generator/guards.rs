@@ -1,13 +1,15 @@
-//! What the compiler calls where safe code could otherwise get junk, or hang. It finds these by name.
+//! Run-time guards. The compiler inserts calls to them wherever safe code could otherwise hang or compute with
+//! undefined values. It finds them by name.
 
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use crate::fault::{self, report};
 use crate::{block, hardware, shared, warp};
 
-/// The passes of a loop between two looks at the fault record. A look waits for the L2 cache.
+/// How many passes of a loop go by between two reads of the fault record. Each read waits for the L2 cache.
 const PASSES_PER_POLL: u32 = 256;
-/// How long a loop may go on while a panic's message is being formatted, which may be this loop's own work.
+/// How many passes a loop may continue while a panic's message is being formatted. The loop may be part of that
+/// formatting, so it must not end at once.
 const PASSES_OF_GRACE: u32 = 1 << 16;
 
 /// Starts each pass of a loop that can depend on another thread, and ends this thread if any has panicked.
@@ -28,14 +30,16 @@ fn warpsmith_next_pass(passes: u32) -> u32 {
     passes.wrapping_add(1)
 }
 
-/// A site's number in one pass of a loop. The factor is odd, so it differs for another site or another pass.
+/// Hashes a site's number with the pass of a loop. The multiplier is odd, so changing either the site or the pass
+/// changes the result.
 #[unsafe(no_mangle)]
 fn warpsmith_in_pass(site: u32, pass: u32) -> u32 {
     site.wrapping_mul(0x9e37_79b1).wrapping_add(pass)
 }
 
-// The next five come before a barrier or a warp operation. `site` is a number that no other one has.
-// `line` is in memory, so that the code stays the same when its source moves.
+// The next five functions are called before a barrier or a warp operation, and `site` is that operation's unique
+// number. `line` is passed by reference, so that the kernel's code does not change when its source moves to another
+// line.
 
 #[unsafe(no_mangle)]
 fn warpsmith_check_group(site: u32, line: &u32, lanes: u32) {
@@ -59,7 +63,7 @@ fn warpsmith_check_block(site: u32, line: &u32) {
     }
 }
 
-/// For a kernel with no shared memory to spare.
+/// Like `warpsmith_check_block`, but uses votes, for a kernel that has no shared memory to spare.
 #[unsafe(no_mangle)]
 fn warpsmith_check_crowded_block(site: u32, line: &u32) {
     if lanes_elsewhere(site) || warps_vote_apart(site) {
@@ -84,7 +88,8 @@ fn elsewhere(line: &u32) -> ! {
     report::fixed(None, message, [*line as usize])
 }
 
-// The tests for other places are not inlined, so that threads from different places meet at one instruction.
+// These comparisons of sites are never inlined, so that threads which come from different sites meet at the same
+// instruction.
 
 #[inline(never)]
 fn lanes_elsewhere(site: u32) -> bool {

@@ -1,4 +1,5 @@
-//! What a launch is in the GPU build of a whole program: a call that tells the compiler which kernel it wants.
+//! In the GPU build of a whole program, each launch becomes a marker call that tells the compiler which kernel instance
+//! is needed.
 
 use core::any::type_name;
 use core::marker::PhantomData;

@@ -1,4 +1,4 @@
-//! All that the device library and the compiler know of each other.
+//! The interface between the device library and the compiler.
 //!
 //! `entry` is the function that the driver starts, and `launches` says which kernels a program needs.
 //! `annotations` are what a kernel tells the compiler and asks of
@@ -30,11 +30,13 @@ pub use entry::record;
 #[cfg(all(target_arch = "nvptx64", not(target_os = "cuda")))]
 pub use launches::launches;
 
-/// Declares a table in constant memory: `constant! { static WEIGHTS: [f32; 9] = ..; }`.
+/// Declares a table in constant memory, like CUDA's `__constant__` with an initialiser:
+/// `constant! { static WEIGHTS: [f32; 9] = ..; }`.
 ///
 /// It is an ordinary `static` of plain data. Constant memory is fast where all lanes of a warp read the
 /// same element, and a kernel can use at most 64 KiB of it. For a value that the host sets, take a
 /// [`Constant`](crate::Constant) parameter.
+#[doc(alias = "__constant__")]
 #[macro_export]
 macro_rules! constant {
     ($($(#[$attribute:meta])* $visibility:vis static $name:ident: $type:ty = $value:expr;)*) => {$(

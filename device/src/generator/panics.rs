@@ -4,7 +4,7 @@ use core::panic::{Location, PanicInfo};
 
 use crate::fault::report;
 
-// Beside `std` there can be no second handler, so this one is substituted for it.
+// A program that links `std` already has a panic handler, so there the compiler substitutes this function for it.
 #[cfg_attr(target_os = "cuda", panic_handler)]
 #[cfg_attr(
     not(target_os = "cuda"),

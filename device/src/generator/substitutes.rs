@@ -1,5 +1,6 @@
-//! Instructions for what popular crates compute in software, and to the same bits but for a NaN's; and [`Float`]
-//! for the float methods of `std`.
+//! Faster replacements for functions of other crates. Some use an instruction for what a popular crate computes in
+//! software, with the same result except for the bits of a NaN. The others implement the float methods of `std` with
+//! [`Float`].
 //!
 //! The compiler calls `warpsmith_for_PART` in the place of each function whose symbol holds `PART`. This
 //! is only for speed: a function that is not found stays as it is.
@@ -62,7 +63,7 @@ macro_rules! methods {
     };
 }
 
-// Our `std` leaves these as calls. Without a substitute, one is refused.
+// The GPU's `std` does not implement these methods, so a call to one that has no substitute is a build error.
 #[cfg(not(target_os = "cuda"))]
 methods! {
     4 sqrt(); 4 cbrt(); 5 hypot(y: Real); 7 mul_add(a: Real, b: Real);

@@ -8,11 +8,11 @@ use crate::{Plain, unrolled};
 
 /// The lanes of a warp that called [`Active::now`] together: CUDA's `coalesced_threads()`.
 ///
-/// The hardware decides which those are. It may be fewer than have taken the same branch, so a result should not
-/// depend on it. They are ranked from 0, in the order of their lanes.
+/// The hardware chooses the lanes, and may separate lanes that took the same branch, so a result should not depend on
+/// the choice. Their ranks count from 0, in lane order.
 ///
-/// Those of them that have not returned must all reach the same calls. It is a build error if the compiler cannot
-/// see that they do, since no check at run time could keep them from waiting for each other for ever.
+/// Every lane of the group that has not returned must reach the same calls. The build fails unless the compiler can
+/// prove that, because no run-time check could prevent a deadlock.
 ///
 /// ```no_run
 /// # use warpsmith_device::{Cells, group::Active};
@@ -40,31 +40,31 @@ impl Members for Active {
 }
 
 impl Active {
-    /// The lanes that are here now.
+    /// The lanes that are executing this call together.
     #[inline(always)]
     pub fn now() -> Self {
         Self(hardware::active_mask())
     }
 
-    /// Bit `i` is set if lane `i` of the warp is one of them.
+    /// The group's mask, like CUDA's `__activemask()`: bit `i` is set if lane `i` of the warp is in the group.
     #[inline(always)]
     pub fn lanes(self) -> u32 {
         self.0
     }
 
-    /// How many they are.
+    /// The number of lanes in the group.
     #[inline(always)]
     pub fn threads(self) -> usize {
         self.0.count_ones() as usize
     }
 
-    /// This thread's place among them.
+    /// This thread's number within the group, from 0.
     #[inline(always)]
     pub fn rank(self) -> usize {
         (self.0 & Self::below()).count_ones() as usize
     }
 
-    /// Waits for them, and makes their writes visible to each other.
+    /// Waits for the group's lanes, and makes their writes visible to each other.
     #[inline(always)]
     pub fn sync(self) {
         hardware::warp_barrier(self.0);
@@ -76,13 +76,13 @@ impl Active {
         self.by_rank(self.voters(vote))
     }
 
-    /// Whether any of them votes true.
+    /// Whether any lane of the group votes true.
     #[inline(always)]
     pub fn any(self, vote: bool) -> bool {
         self.voters(vote) != 0
     }
 
-    /// Whether all of them vote true.
+    /// Whether all lanes of the group vote true.
     #[inline(always)]
     pub fn all(self, vote: bool) -> bool {
         !self.any(!vote)
@@ -94,8 +94,8 @@ impl Active {
         self.by_rank(self.alike(value))
     }
 
-    /// The `value` of the thread with this rank, or of the last if there are not so many. If that thread has
-    /// returned, it is the value of the first that has not.
+    /// Returns the `value` of the thread with this rank, or of the last thread if `rank` is too large. If that thread
+    /// has returned, the result comes from the first thread that has not.
     #[inline(always)]
     pub fn shuffle<T: Plain>(self, value: T, rank: usize) -> T {
         let mut from_there = self.0;
@@ -111,8 +111,8 @@ impl Active {
         self.exchange::<T, FROM>(value, source.trailing_zeros() as usize)
     }
 
-    /// The values of those that have not returned, combined in their order; each gets the result. `combine` must be
-    /// associative.
+    /// Combines the values of the lanes that have not returned, in lane order. Every lane gets the result. `combine`
+    /// must be associative.
     #[inline(always)]
     pub fn reduce<T: Plain>(self, value: T, combine: impl Fn(T, T) -> T) -> T {
         let present = self.voters(true);
@@ -151,8 +151,9 @@ impl Active {
         packed
     }
 
-    /// Each lane points to the one before the run that it has combined, and takes over that one's run and pointer.
-    /// So the runs double, whatever the gaps between the lanes.
+    /// An inclusive scan by pointer jumping. Each lane has combined a run of lanes, and points to the lane before that
+    /// run. In each step it adds that lane's run and takes over its pointer, so the runs double in length whatever the
+    /// gaps between the lanes.
     #[inline(always)]
     fn scan<T: Plain>(self, present: u32, mut value: T, combine: &impl Fn(T, T) -> T) -> T {
         let mut before = highest(present & Self::below()) as u32;

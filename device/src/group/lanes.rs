@@ -154,13 +154,15 @@ impl<const N: usize> Lanes<N> {
         Self.exchange::<T, XOR>(value, Self::reaching(Self::place() ^ mask, mask))
     }
 
-    /// The hardware reads five bits of a distance, so it would take 33 for 1.
+    /// Replaces a distance that leaves the group with 0. The hardware reads only five bits of a distance, so it would
+    /// treat 33 as 1.
     #[inline(always)]
     fn within(distance: usize) -> usize {
         if distance < N { distance } else { 0 }
     }
 
-    /// The `operand` of a shuffle from lane `source`, or if that is not there the one for this lane itself.
+    /// Returns `operand` if lane `source` is present. Otherwise returns 0, which makes the shuffle read this lane's own
+    /// value.
     #[inline(always)]
     fn reaching(source: usize, operand: usize) -> usize {
         if Present::<Self>::now().has(source) {

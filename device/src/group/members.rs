@@ -1,4 +1,4 @@
-//! The instructions at which some lanes of a warp meet, on any plain data.
+//! Votes, matches and shuffles among some lanes of a warp, for any plain data.
 
 use core::mem::MaybeUninit;
 
@@ -6,7 +6,8 @@ use crate::generator::of_group;
 use crate::warp::{LANES, lane};
 use crate::{Plain, hardware, unrolled};
 
-/// The lanes that meet. They lie in one run of `WIDTH` lanes, and a place or a bit is counted from its start.
+/// The lanes that take part in a warp operation. They lie within one aligned run of `WIDTH` lanes. A lane's *place* is
+/// its number within that run, and the bits of a mask are numbered in the same way.
 pub trait Members: Copy {
     /// A power of two.
     const WIDTH: usize;
@@ -27,7 +28,8 @@ pub trait Members: Copy {
         Self::of_run((lane() / Self::WIDTH * Self::WIDTH) as u32)
     }
 
-    /// Tells the compiler that all lanes of the run have this value. It can see that for a whole warp.
+    /// Tells the compiler that `value` is uniform across the run. For a whole warp, the compiler can work that out
+    /// itself.
     #[inline(always)]
     fn of_run(value: u32) -> u32 {
         if const { Self::WIDTH == LANES } {
@@ -64,7 +66,7 @@ pub trait Members: Copy {
         Self::own_bits(same)
     }
 
-    /// The hardware's shuffle, which gives junk from a lane that is not there.
+    /// The bare shuffle instruction. Its result is undefined if the source lane has exited or does not exist.
     #[inline(always)]
     fn exchange<T: Plain, const MODE: u8>(self, value: T, operand: usize) -> T {
         map_words(value, |word| {
@@ -87,7 +89,7 @@ pub fn map_words<T: Plain>(value: T, mut change: impl FnMut(u32) -> u32) -> T {
     unsafe {
         value.write_fields(words.cast());
         if const { size_of::<Words<T>>() == size_of::<u64>() } {
-            // With no loop, the compiler sees early enough which lanes get the same value.
+            // Unroll this in the source, so that the compiler's analysis of which lanes hold equal values sees no loop.
             unrolled!(for i in 0..2 => *words.add(i) = change(*words.add(i)));
         } else {
             for i in 0..size_of::<Words<T>>() / size_of::<u32>() {

@@ -4,7 +4,8 @@
 //! each sort, and a function such as [`Group::reduce`] works on the one that the calling thread is in. [`Active`] is
 //! a value, for the lanes that happen to be running together.
 //!
-//! `members` has the instructions by which lanes meet, and `present` builds reductions and scans from those.
+//! In the source, `members` wraps the vote and shuffle instructions, and `present` builds reductions and scans on
+//! those.
 
 mod active;
 mod lanes;
@@ -69,10 +70,10 @@ pub trait Group: sealed::Sealed + Copy + 'static {
 }
 
 pub(crate) mod sealed {
-    /// An output relies on this: no two threads have both the same `index_in_grid` and the same `rank`, and those are below
-    /// `count` and `threads`.
+    /// The safety of `Out` relies on two facts about each implementation. No two threads have both the same
+    /// `index_in_grid` and the same `rank`, and those two are below `count` and `threads`.
     pub trait Sealed {
-        /// Tells the sorts of group apart.
+        /// The largest size of such a group. It identifies the kind of group in a parameter's layout.
         const MOST_THREADS: usize;
     }
 }

@@ -1,7 +1,7 @@
 //! Reductions and scans over the lanes of a group that have not returned.
 //!
-//! Nearly always that is all of them, and a tree does the work. Otherwise each lane goes through the others
-//! one by one, which is slow but short.
+//! Nearly always every lane is present, and the values are combined in a tree. Otherwise each lane visits the others
+//! one by one, which is slow but takes little code.
 
 use super::Lanes;
 use super::members::Members;
@@ -10,7 +10,7 @@ use crate::hardware::{FROM, UP, XOR};
 use crate::warp::LANES;
 use crate::{Plain, block, generator, unrolled};
 
-/// The doublings of a distance that cross a warp.
+/// The number of steps in a tree over a whole warp.
 const STEPS: usize = LANES.ilog2() as usize;
 
 #[derive(Clone, Copy)]
@@ -21,7 +21,7 @@ pub struct Present<M> {
 }
 
 impl<const N: usize> Present<Lanes<N>> {
-    /// It waits for each lane to come here, or to exit.
+    /// Finds which lanes of the group are present, by waiting until each has either arrived here or exited.
     #[inline(always)]
     pub fn now() -> Self {
         match generator::whole_group_is_here(N as u32) && block::threads().is_multiple_of(N) {
@@ -152,7 +152,8 @@ impl<M: Members> Present<M> {
     }
 }
 
-/// Visits the places below `width` of the bits that are set, but for the lowest. The loop counts, so it is seen to end.
+/// Visits the position of each set bit below `width`, except the lowest. It is a counted loop, so that the compiler can
+/// see that it ends.
 #[inline(always)]
 pub fn for_others(bits: u32, width: usize, mut visit: impl FnMut(usize)) {
     let (others, mut place) = (bits & bits.wrapping_sub(1), 1);

@@ -1,6 +1,7 @@
-//! Tests of bits, spelled so that `ptxas` moves a whole byte into predicates with one instruction.
+//! Bit tests, written as inline PTX in a form that lets `ptxas` move a whole byte into predicate registers with one
+//! instruction.
 //!
-//! LLVM would make a shift of each test, and a mask of each choice.
+//! In plain Rust, LLVM would turn each test into a shift, and each selection into a mask.
 
 use crate::ptx;
 

@@ -51,10 +51,11 @@ pub fn barrier() {
     barrier0();
 }
 
-/// The lanes meet in runs of `width`.
+/// A shuffle within each aligned run of `width` lanes.
 #[inline(always)]
 pub fn shuffle<const MODE: u8>(lanes: u32, value: u32, operand: u32, width: u32) -> u32 {
-    // The bits of a lane's number that say which run it is in. The bound below them is cut to the run.
+    // The last operand of `shfl` has the segment mask from bit 8 on: the bits of a lane's number that identify its run.
+    // Its low bits are the bound on the source lane, which the hardware restricts to the run.
     let runs = 32u32.wrapping_sub(width) << 8;
     match MODE {
         super::FROM => shuffle_from(lanes, value, operand, runs | 31),

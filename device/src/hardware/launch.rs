@@ -1,12 +1,13 @@
-//! The instructions of shared memory, and those that only later GPUs have. As inline PTX they need no twins.
+//! The instructions for shared memory, and those that only newer GPUs have. They use `ptx!`, which also compiles on the
+//! host, so they need no separate host versions.
 
 use crate::{generator, ptx};
 
 /// The address of `count` values of `T` in shared memory, aligned to at least 16 bytes. A static cannot be generic,
 /// so the compiler makes one for each instance of this function, and puts its address in the place of the calls.
 ///
-/// `count` must be a constant where the call is written. The type of a closure is unique to the place where it is
-/// written, and to that place's generics, so one serves as the site.
+/// `count` must be a constant at the call. Pass a closure as `Site`: its type is unique to its place in the source and
+/// to the generic arguments there, so each use gets its own instance of this function.
 #[inline(never)]
 pub fn fixed_shared<T, Site>(_count: usize, _: Site) -> *mut T {
     #[cfg(target_arch = "nvptx64")]
@@ -69,8 +70,8 @@ pub fn cluster_barrier() {
     }
 }
 
-/// The same, for a thread that has only to be counted. It is spelled apart, so that the compiler does not
-/// ask where the others are.
+/// A cluster barrier for a thread that has finished, and takes part only to be counted. Its PTX differs from that of
+/// `cluster_barrier`, so that the compiler adds no check that all threads are at the same barrier.
 #[inline(always)]
 pub fn idle_at_cluster_barrier() {
     // SAFETY: as in `cluster_barrier`.
@@ -107,7 +108,7 @@ pub fn launch_dependents() {
     unsafe { ptx!("griddepcontrol.launch_dependents;", options(nostack)) }
 }
 
-/// The same address, of which the optimiser knows nothing.
+/// Returns `address` unchanged, but hides its origin from the optimiser.
 #[inline(always)]
 pub fn opaque(address: *mut u8) -> *mut u8 {
     let same;

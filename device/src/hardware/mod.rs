@@ -1,5 +1,5 @@
-//! The instructions that the rest of the crate is built from, spelled so that all code generators
-//! take them. The host has twins with the same signatures.
+//! The instructions that the rest of the crate is built from, written so that every code generator accepts them. The
+//! host build has stand-ins with the same signatures.
 
 pub(crate) mod atomic;
 mod bits;

@@ -33,7 +33,7 @@ impl Patience {
 pub struct Barrier(pub u32);
 
 impl Barrier {
-    /// The one so many further on in its array.
+    /// The barrier `count` places later in the same array.
     #[inline(always)]
     pub fn plus(self, count: u32) -> Self {
         Self(self.0 + count * size_of::<u64>() as u32)
@@ -50,7 +50,7 @@ impl Barrier {
         }
     }
 
-    /// Arrives, and keeps the phase open until so many bytes have landed.
+    /// Arrives, and keeps the current phase from ending until copies have delivered `bytes`.
     #[inline(always)]
     pub fn expect(self, bytes: usize) {
         // SAFETY: the barrier is initialised, and no other memory is touched.
@@ -76,8 +76,8 @@ impl Barrier {
         Self(address)
     }
 
-    /// One lane for each of the `blocks` arrives, once the whole warp is here. With several, the barrier is from
-    /// [`in_block`](Self::in_block).
+    /// Synchronises the warp, and then has its first `blocks` lanes arrive. If `blocks` is above 1, each lane's `self`
+    /// must come from [`in_block`](Self::in_block), and name a different block.
     #[inline(always)]
     pub fn arrive_for_warp(self, blocks: usize) {
         crate::warp::sync();
@@ -103,8 +103,8 @@ impl Barrier {
 
     /// Waits for the end of the phase with this parity, or until the block abandons its barriers.
     ///
-    /// It is one piece of PTX, so that the compiler's guards see no loop in which to end the thread. Every 256 tries
-    /// it looks at the fault record and at the clock, whose upper word counts in 4.3 seconds.
+    /// The loop is a single piece of inline PTX, so that the compiler does not add a guard that could end the thread
+    /// inside it. Every 256 tries it reads the fault record and the clock, whose upper word ticks every 4.3 seconds.
     #[inline(always)]
     pub fn wait(self, parity: u32, patience: Patience) {
         // SAFETY: the barrier is initialised, and the two flags are live and only ever accessed atomically.
@@ -146,9 +146,11 @@ impl Barrier {
     }
 }
 
-/// Counts the threads of a warp group in `counter`. All of them get 1 if all come. Otherwise, once a thread has
-/// panicked, all that came get 0: one that gives up takes its count back, which it can do only while the count is short.
-/// The vote changes nothing, but shows `ptxas` that the lanes agree.
+/// Counts the threads of a warp group in `counter`, and returns 1 to all of them if all 128 arrive.
+///
+/// If some are missing and a thread has panicked, every thread that arrived gets 0. They always agree, because a thread
+/// gives up by taking back its own count, which it can do only while the count is incomplete. The final vote does not
+/// change the result, but shows `ptxas` that it is uniform.
 #[inline(always)]
 pub fn count_group(counter: u32) -> u32 {
     let is_whole;
@@ -197,7 +199,7 @@ pub struct Cursor<const SLOTS: usize>(u32);
 impl<const SLOTS: usize> Cursor<SLOTS> {
     pub const START: Self = Self(0);
 
-    /// The slot and the parity of its phase, and moves on.
+    /// Returns the current slot and the parity of its phase, and advances to the next slot.
     #[inline(always)]
     pub fn take(&mut self) -> (u32, u32) {
         let (count, slots) = (self.0, SLOTS as u32);

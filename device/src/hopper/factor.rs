@@ -15,7 +15,7 @@ pub trait Element: Plain + Formatted {}
 
 impl<T: Plain + Formatted> Element for T {}
 
-/// Only this crate can name it.
+/// The `wgmma` format of an element type. It is not exported, which seals [`Element`].
 pub trait Formatted {
     const FORMAT: Format;
 }
@@ -48,7 +48,7 @@ pub trait LeftFactor: Operand {}
 impl<T: Element, const DEPTH: usize, O: Order> LeftFactor for View<'_, T, 64, DEPTH, O> {}
 impl<T: Half, const STEPS: usize> LeftFactor for [Left<T, GROUP_WARPS>; STEPS] {}
 
-/// Only this crate can name it.
+/// How a factor is passed to `wgmma`. It is not exported, which seals [`LeftFactor`].
 pub trait Operand: Copy {
     /// What the instruction takes for each step: a descriptor, or four registers.
     type Words;

@@ -3,15 +3,15 @@
 use super::Consumer;
 use super::barrier::{Barrier, Patience};
 
-/// The pattern of the widest swizzle repeats after so many bytes, so everything starts at a multiple of it.
+/// The period in bytes of the widest swizzle pattern. Every tile starts at a multiple of it.
 pub const ALIGN: usize = 1024;
 
 /// What the roles of [`WarpGroups`](super::WarpGroups) share: a [`Pipeline`](super::Pipeline), an `Outlet`,
 /// [`Turns`](super::Turns), or a tuple of up to six of those.
 pub trait Memory: Part {
-    /// What the producer gets of it.
+    /// The producer's handle to this memory.
     type Producer;
-    /// What each consumer gets of it.
+    /// Each consumer's handle to this memory.
     type Consumer;
 
     /// # Safety
@@ -37,10 +37,10 @@ pub trait Memory: Part {
     fn end_consumer(_: Self::Consumer) {}
 }
 
-/// The room that a [`Memory`] takes. Only this crate can name it.
+/// The shared memory and the barriers that a [`Memory`] needs. It is not exported, which seals that trait.
 pub trait Part {
     const BARRIERS: usize = 0;
-    /// Like the next, a multiple of [`ALIGN`].
+    /// This and `BYTES_PER_CONSUMER` are multiples of [`ALIGN`].
     const BYTES: usize = 0;
     const BYTES_PER_CONSUMER: usize = 0;
     /// The blocks that fill its tiles together.
@@ -55,7 +55,7 @@ pub trait Part {
     unsafe fn prepare(_: Place) {}
 }
 
-/// The size of the cluster for two things that each either need none, or the same.
+/// The cluster size that satisfies two parts, where 1 means that a part needs no cluster. Other sizes must be equal.
 pub const fn common_blocks(a: usize, b: usize) -> usize {
     assert!(
         a == 1 || b == 1 || a == b,
@@ -75,7 +75,7 @@ pub struct Region {
 }
 
 impl Region {
-    /// What follows so many bytes, which are a multiple of 16.
+    /// The region that starts `count * bytes` later. `bytes` must be a multiple of 16.
     #[inline(always)]
     pub fn skip(self, count: u32, bytes: usize) -> Self {
         let offset = count.wrapping_mul(bytes as u32);

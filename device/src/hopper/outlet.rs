@@ -134,7 +134,7 @@ pub trait Output: Plain + Written {}
 
 impl<T: Plain + Written> Output for T {}
 
-/// Only this crate can name it.
+/// How sums are written to shared memory as this type. It is not exported, which seals [`Output`].
 pub trait Written {
     /// Writes the warp's 16 by 16 sums to a tile of [`COLUMNS`], from `column` on.
     ///

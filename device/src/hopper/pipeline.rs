@@ -68,7 +68,8 @@ impl<S: Tiles, const STAGES: usize> Memory for Pipeline<S, STAGES> {
             place, mut cursor, ..
         }: Self::Producer,
     ) {
-        // A barrier that is in its first phase takes the one before for ended.
+        // Wait for the last fill of each stage. For a stage that was never filled the wait returns at once, because a
+        // new barrier treats the phase before its first as complete.
         for _ in 0..STAGES {
             generator::keep_rolled();
             let (slot, parity) = cursor.take();
@@ -94,8 +95,8 @@ impl<S: Tiles, const STAGES: usize> Filler<S, STAGES> {
         let full = place.barriers.plus(slot);
         full.plus(STAGES as u32).wait(parity ^ 1, place.patience);
         if S::BLOCKS > 1 {
-            // A block that has abandoned its barriers drops stages that were never full. One more arrival would then be
-            // more than `full` counts on.
+            // Also wait for this stage's previous fill. A block that has abandoned its barriers drops stages that never
+            // became full, and arriving again then would exceed the count that `full` expects.
             full.wait(parity ^ 1, place.patience);
         }
         place.patience.check();

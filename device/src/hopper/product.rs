@@ -61,10 +61,11 @@ impl Consumer {
         self.start::<true, _, _, _, _, _, _>(sums, left, right)
     }
 
-    /// Has `sums` computed here, before the next product is started or waited for. It changes no result.
+    /// A scheduling barrier: forces `sums` to be computed here, before the next product is started or waited for. It
+    /// changes no result.
     ///
-    /// Left to themselves, the optimisers start products and wait for them as early as they can. Then work that was meant
-    /// to overlap a product follows it, or two products hold registers at once.
+    /// Without it, the optimisers start products and wait for them as early as they can. Work that was meant to overlap
+    /// a product then runs after it, or two products hold their registers at once.
     #[inline(always)]
     pub fn compute<const M: usize>(self, sums: &Sums<M, GROUP_WARPS>) {
         // SAFETY: these only read registers. `ptxas` reorders freely within a basic block, so a loop starts

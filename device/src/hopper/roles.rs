@@ -47,7 +47,8 @@ impl<M: Memory, const CONSUMERS: usize> WarpGroups<M, CONSUMERS> {
         bytes
     };
 
-    /// The registers of the producer and of a consumer. Together they are what the block starts with.
+    /// The registers for each thread of the producer, and of a consumer. They redistribute the registers that the block
+    /// starts with.
     const REGISTERS: [usize; 2] = {
         let producer = if CONSUMERS == 2 { 40 } else { 32 };
         let all = warpsmith_abi::registers_for_block(Self::THREADS) * (CONSUMERS + 1);
@@ -160,7 +161,8 @@ impl<M: Memory, const CONSUMERS: usize> WarpGroups<M, CONSUMERS> {
             block::sync_count(is_ready) == Self::THREADS,
             "all threads of a block must reach `WarpGroups::run`, and so must all blocks that share a tile"
         );
-        // That has counted every thread, so no product needs a roll call for an earlier panic.
+        // The barrier has just counted every thread. Tell the compiler, so that it does not count again for a panic
+        // before this point.
         generator::roll_call(1);
         (place, counters)
     }
@@ -182,8 +184,8 @@ pub(super) fn elect() -> bool {
 
 /// One of the warp groups that compute: four warps, which multiply matrices of 64 rows together.
 ///
-/// All its threads must take the same way to each use of a pipeline and to each product, with the same tiles. If the
-/// compiler cannot see that they do, the kernel does not build. Different consumers may take different ways.
+/// All its threads must follow the same path to each use of a pipeline and to each product, with the same tiles. The
+/// build fails unless the compiler can prove that. Different consumers may follow different paths.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(feature = "half"), allow(dead_code))]
 pub struct Consumer {

@@ -30,7 +30,8 @@ impl<'a, T, const D: usize, const ROWS: usize, const COLUMNS: usize, G>
     pub fn tile(&self, corner: [usize; D]) -> TileAt<'a, T, D, ROWS, COLUMNS> {
         check_column::<T>(corner[0]);
         let mut signed = [0; D];
-        // A tile at the lowest coordinate is outside every tensor, as one beyond the highest would be.
+        // A coordinate too large for an `i32` is outside the tensor. So is `i32::MIN`, which therefore gives the same
+        // zeros.
         unrolled!(for k in 0..D => signed[k] = corner[k].try_into().unwrap_or(i32::MIN));
         self.signed_tile(signed)
     }
@@ -100,7 +101,7 @@ pub trait Source<S: Tiles>: Sealed {
     unsafe fn copy(self, to: Region, full: Barrier);
 }
 
-/// A stage's barrier counts on exactly its bytes being copied.
+/// Seals [`Source`], because a stage's barrier relies on exactly the stage's bytes being copied.
 pub trait Sealed {}
 
 impl<T, const D: usize, const ROWS: usize, const COLUMNS: usize> Sealed

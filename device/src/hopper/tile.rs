@@ -84,11 +84,11 @@ pub trait Tiles: Contents {}
 
 impl<S: Contents> Tiles for S {}
 
-/// Only this crate can name it.
+/// The size of a stage's tiles, and how to find them. It is not exported, which seals [`Tiles`].
 pub trait Contents {
     /// The bytes that are copied.
     const COPIED: usize;
-    /// Those with their padding.
+    /// The bytes that the tiles occupy, including padding.
     const BYTES: usize;
     const BLOCKS: usize;
 

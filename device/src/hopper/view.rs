@@ -23,11 +23,11 @@ pub struct View<'s, T, const ROWS: usize, const COLUMNS: usize, O> {
 
 /// How a [`View`] lies in its tile: [`ByRows`] or [`ByColumns`].
 pub trait Order: Stored {
-    /// That of the view's transpose.
+    /// The order of the view's transpose.
     type Transposed: Order;
 }
 
-/// Only this crate can name it.
+/// The shape of a view's tile, and whether the view transposes it. It is not exported, which seals [`Order`].
 pub trait Stored: Copy {
     const TILE: [usize; 2];
     const IS_TRANSPOSED: bool;
@@ -68,7 +68,7 @@ impl<T: Plain, const ROWS: usize, const COLUMNS: usize, const BLOCKS: usize>
 
     /// The tile cut into pieces of `R` rows, which are put side by side. Its rows must be 128 bytes.
     ///
-    /// With that, one kernel can take a matrix with or without a transpose, as the launch says.
+    /// This lets one kernel take a matrix either transposed or not, as chosen at run time.
     #[inline(always)]
     pub fn side_by_side<const R: usize, const C: usize>(&self) -> View<'_, T, R, C, ByRows<R, C>> {
         const {

@@ -63,13 +63,15 @@ impl<T: Half> Right<T> {
     }
 }
 
-/// The vector that this lane names, if the quarters in memory are taken down and then across.
+/// The index of the vector whose address this lane gives to `ldmatrix`, when the four 8 by 8 quarters are read down and
+/// then across.
 #[inline(always)]
 fn down_first(stride: usize) -> usize {
     warp::lane() % SIDE * stride + warp::lane() / SIDE
 }
 
-/// The vector that this lane names, if the quarters in memory are taken across and then down.
+/// The index of the vector whose address this lane gives to `ldmatrix`, when the quarters are read across and then
+/// down.
 #[inline(always)]
 fn across_first(stride: usize) -> usize {
     let (quarter, row) = (warp::lane() / QUARTER, warp::lane() % QUARTER);
@@ -88,8 +90,8 @@ fn load_quarters<T: Half, const TRANSPOSES: bool>(
     check_warp();
     check_index(first + own, cells.len());
     let mut start = cells.window_address(own);
-    // Hidden from LLVM, this sum stays whole. A constant `first` then becomes the instruction's offset, and several
-    // loads share one register.
+    // Hide `start` from LLVM, so that it cannot reassociate the sum below. A constant `first` then becomes the
+    // instruction's immediate offset, and several loads share one address register.
     // SAFETY: it changes nothing.
     unsafe { ptx!("mov.b32 {0}, {0};", inout(reg32) start, options(pure, nomem, nostack)) };
     let address = start.wrapping_add((first as u32).wrapping_mul(size_of::<Vector<T, 8>>() as u32));

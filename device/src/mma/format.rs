@@ -21,6 +21,7 @@ impl Format for half::bf16 {
 }
 
 /// Rounds two values to the nearest `T` in one instruction, like CUDA's `__float22half2_rn`.
+#[doc(alias = "__float22half2_rn")]
 #[inline(always)]
 pub fn round_pair<T: Half>(values: [f32; 2]) -> Pair<T> {
     // SAFETY: a pair of either format is four bytes, and any bits are valid.

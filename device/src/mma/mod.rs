@@ -1,5 +1,5 @@
-//! Small matrices that a warp holds in its registers, and multiplies on the tensor cores. A kernel that
-//! uses them must have `target = 80` or more.
+//! Matrix products on the tensor cores for one warp, like CUDA's `wmma`. The warp holds small matrices, called
+//! fragments, in its registers. A kernel that uses them must have `target = 80` or more.
 //!
 //! [`Left`] and [`Right`] are the factors of a product, loaded from shared memory with or without a transpose.
 //! [`Sums`] accumulate the products, and an [`Accumulator`] is the smallest of those. [`PerRow`] has a value for each
@@ -34,6 +34,8 @@
 //!     output.zip_rows(weights.reduce_rows(|a, b| a + b), |x, total| x / total)
 //! }
 //! ```
+
+#![doc(alias("wmma", "tensor cores"))]
 
 mod factors;
 pub(crate) mod format;

@@ -24,7 +24,8 @@ pub struct Sums<const N: usize, const WARPS: usize = 1>(
 pub type Accumulator = Sums<1>;
 
 impl<const N: usize, const WARPS: usize> Sums<N, WARPS> {
-    /// The empty sum.
+    /// A matrix of zeros, in place of CUDA's `fill_fragment`.
+    #[doc(alias = "fill_fragment")]
     pub const ZERO: Self = Self([[0.0; 8]; N]);
     /// The number of rows.
     pub const ROWS: usize = SIDE * WARPS;
@@ -33,6 +34,7 @@ impl<const N: usize, const WARPS: usize> Sums<N, WARPS> {
 
     /// Calls `visit` with the row, the first column and the values of each of this thread's pairs. That column
     /// is even.
+    #[doc(alias = "store_matrix_sync")]
     #[inline(always)]
     pub fn for_each_pair(self, visit: impl FnMut(usize, usize, [f32; 2])) {
         self.for_each_pair_with(PerRow::numbers(), visit);

@@ -1,7 +1,8 @@
 //! Sets of indices, and which thread gets which.
 //!
-//! A walk strides, and so is right for any launch. But most launches have a thread for each index. The
-//! compiler makes an entry for those, in which `launcher_checked` is true and a walk is no loop.
+//! A *walk* is one thread's grid-stride loop over a set, and so is correct for any grid. Most launches have a thread
+//! for each index, though. The compiler makes a specialised entry for those, in which `launcher_checked` is true and
+//! the loop disappears.
 
 use core::array::from_fn;
 use core::marker::PhantomData;
@@ -42,7 +43,8 @@ pub fn assert_same_shape<const D: usize>(first: [usize; D], second: [usize; D]) 
     );
 }
 
-/// A position, with the axes that a box of `D` dimensions lacks marked as parts of its last.
+/// Converts a position for use with a box of `D` dimensions. The axes that the box lacks are marked as `flattened`,
+/// since they only extend its last axis.
 #[inline(always)]
 fn for_box<const D: usize>([x, y, z]: [u32; 3]) -> [usize; 3] {
     let (y, z) = (
@@ -52,7 +54,7 @@ fn for_box<const D: usize>([x, y, z]: [u32; 3]) -> [usize; 3] {
     [x as usize, y as usize, z as usize]
 }
 
-/// Those to whom the indices are dealt out.
+/// The workers among which indices are divided: single threads, or groups.
 pub trait Workers: Copy {
     fn index() -> usize;
     fn count() -> usize;
@@ -133,13 +135,14 @@ unsafe impl<W: Workers> Domain for Linear<W> {
 }
 
 impl LinearWalk {
-    /// The next index, even if it is past the end, unless the whole block's are.
+    /// The next index of a `lockstep` loop. It may be past the end. The walk ends only when the indices of the whole
+    /// block are.
     #[inline(always)]
     pub(super) fn next_in_step(&mut self) -> Option<usize> {
         let (index, end) = (self.next, self.end);
         let first_in_block = index - thread::index_in_block();
         self.next += grid::threads();
-        // The block's first index is below no end of 0.
+        // If one pass covers everything, an end of 0 makes the next call return `None`.
         self.end = if self.is_single { 0 } else { end };
         (first_in_block < end).then_some(index)
     }
@@ -163,8 +166,8 @@ impl<W: Workers> Iterator for LinearWalk<W> {
     }
 }
 
-/// A box of positions. Each axis of the launch strides along the same axis of the box, and any that
-/// are left over count as more of the last. Where the box has more axes, z is shared among those.
+/// A box of positions. Each axis of the launch strides along the same axis of the box. If the launch has more axes than
+/// the box, the extra ones extend the box's last axis. If the box has more, they share the launch's z axis.
 #[derive(Clone, Copy)]
 pub struct Box<const D: usize> {
     /// How many positions are left out at each end of each axis.
@@ -182,7 +185,7 @@ pub struct BoxWalk<const D: usize> {
 }
 
 impl<const D: usize> BoxWalk<D> {
-    /// The walk of whoever is at `place` in a launch of this `extent`.
+    /// The walk of the thread or block at `place`, in a launch of this `extent`.
     #[inline(always)]
     fn new(place: [usize; 3], extent: [usize; 3], domain: Box<D>) -> Self {
         let Box { halo, shape } = domain;
@@ -201,7 +204,7 @@ impl<const D: usize> BoxWalk<D> {
         let (mut is_covered, mut is_over) = (true, false);
         unrolled!(for k in 0..D => is_covered &= D > 3 && k >= 2 || shape[k] <= stride[k] + halo);
         if const { D > 3 } {
-            // Only a box with no positions can wrap.
+            // The product can overflow only if the box is empty, and then the result does not matter.
             is_covered &= shape[2..].iter().copied().fold(1, usize::wrapping_mul) <= depth;
         }
         let is_single = launcher_checked(is_covered);
@@ -269,7 +272,7 @@ impl<const D: usize> Iterator for BoxWalk<D> {
             return None;
         }
         let (current, Box { halo, shape }) = (self.next, self.domain);
-        // With no branch, so that a loop over this stays a simple one.
+        // This is branch-free, so that the caller's loop stays simple enough to optimise.
         let mut carry = true;
         unrolled!(for k in 0..D => {
             let end = shape[k] - halo;

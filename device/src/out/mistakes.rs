@@ -1,4 +1,5 @@
-//! What people try first on an output, and cannot have. These exist to say why, and what to write.
+//! Operations that newcomers try on an `Out`, and that it cannot allow. They are declared with bounds that nothing
+//! satisfies, so that the compile error can explain why, and what to write instead.
 
 use core::iter::Enumerate;
 use core::ops::{Index, IndexMut};

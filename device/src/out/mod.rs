@@ -21,9 +21,11 @@ use domain::Linear;
 use owned::Outputs;
 use split::{Elements, Split};
 
-/// A buffer that a kernel writes. `S` says how it is [split] into parts, and the launch gives each part
-/// to one thread, whatever its shape. The split is in the type, so no two threads can split it
-/// differently, and no two can reach the same element.
+/// A buffer that a kernel writes, in which each thread has its own elements. [`owned`](Self::owned) loops over them.
+///
+/// `S` says how the buffer is [split] into parts. Each part goes to exactly one thread or group, for any grid. Because
+/// the split is in the type, all threads divide the buffer in the same way, and no two can hold a reference to the same
+/// element.
 ///
 /// For an `Out<T>` the launcher takes a `&mut Buffer<T>`.
 pub struct Out<'a, T, S: Split = Elements> {
@@ -46,10 +48,11 @@ impl<'a, T: Plain, S: Split> Out<'a, T, S> {
         self.len == 0
     }
 
-    /// This thread's parts with their indices: `for (i, y) in y.owned() { .. }`.
+    /// A grid-stride loop over this thread's parts and their indices: `for (i, y) in y.owned() { .. }`.
     ///
     /// Threads make different numbers of passes, so a body with a barrier or a shuffle needs
     /// [`lockstep`](Self::lockstep), or a split [for each group](split::Per).
+    #[doc(alias = "grid-stride loop")]
     #[inline]
     pub fn owned(self) -> Owned<Self> {
         Owned(self)

@@ -21,7 +21,7 @@ pub enum Colour {
 
 /// The cells of the other colour, by their distance from a thread's own: `around[[-1, 0]]`. No thread writes those.
 ///
-/// The steps must have an odd sum, or it panics. For constant steps within the halo, no check is left.
+/// Indexing panics unless the steps have an odd sum. For constant steps within the halo, the checks compile to nothing.
 #[derive(Clone, Copy)]
 pub struct Around<'a, T, const D: usize> {
     cell: *const T,

@@ -34,24 +34,30 @@ use crate::{Cells, Layout, Parameter, Plain};
 
 /// One element for each index.
 pub struct Elements;
-/// `N` elements in a row for each index. The buffer's length must be a multiple of `N`.
+/// `N` consecutive elements for each index. The buffer's length must be a multiple of `N`.
 pub struct Chunks<const N: usize>;
 /// Rows of a width that the launch gives.
 pub struct EvenRows;
-/// Rows of any lengths: row `i` is `starts[i]..starts[i + 1]`. The starts may come from another kernel,
-/// so nothing proves that rows do not overlap, and a row is [`Cells`].
+/// Rows of different lengths, as in a CSR matrix: row `i` is `starts[i]..starts[i + 1]`.
+///
+/// The starts may come from another kernel, so nothing proves that the rows do not overlap. Each row is therefore
+/// [`Cells`], and not a `&mut [T]`.
+#[doc(alias = "CSR")]
 pub struct RaggedRows;
-/// Every cell of a box of `D` dimensions.
+/// Every element of an array of `D` dimensions, each with its position.
 pub type Dense<const D: usize> = Interior<D, 0>;
-/// The cells of a box that are at least `HALO` from its edges. The others are left as they are.
+/// The elements of an array of `D` dimensions that are at least `HALO` from its edges. The others are left unchanged.
 pub struct Interior<const D: usize, const HALO: usize = 1>;
-/// `P` boxes, one after another. A thread gets the same cell of each.
+/// A structure of arrays: `P` arrays of `D` dimensions, one after another in the buffer. A thread gets the same
+/// position in each.
+#[doc(alias = "structure of arrays")]
 pub struct Planes<const D: usize, const P: usize>;
-/// A box with gaps, such as a column or a block of a larger matrix.
+/// An array of `D` dimensions with gaps, such as a column or a submatrix of a larger matrix.
+#[doc(alias = "pitch")]
 pub struct Strided<const D: usize>;
 /// Tiles of `W` x `H`, each for a whole block. The body may hold barriers.
 pub struct Tiles<const W: usize, const H: usize>;
-/// One element for each index, which is the one that a `Permutation` sends that index to.
+/// A scatter: index `i` gets the element at `permutation[i]`, where the launcher takes a `Permutation`.
 #[doc(alias = "scatter")]
 pub struct Permuted;
 /// The cells of one [`Colour`](super::Colour) of a checkerboard that are at least `HALO` from its edges. A thread
@@ -71,10 +77,11 @@ pub struct Per<G, S = Elements>(PhantomData<(G, S)>);
 pub unsafe trait Split: 'static {
     #[doc(hidden)]
     type Kind<T: Plain>;
-    /// How the buffer travels: as a reference only if no two threads can write one element.
+    /// How the buffer is passed. It is a `&mut`, which promises no aliasing, only if no two threads can write one
+    /// element.
     #[doc(hidden)]
     type Buffer<T: Plain>: for<'a> Parameter<Received<'a> = (*mut T, usize)>;
-    /// What travels after the buffer.
+    /// The parameter that follows the buffer, such as its shape.
     #[doc(hidden)]
     type Extra: Parameter;
     #[doc(hidden)]

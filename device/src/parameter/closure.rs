@@ -36,7 +36,8 @@ unsafe impl<F: Copy + Send + 'static> ByValue for Closure<F> {
     unsafe fn write_bytes(&self, to: *mut u8) {
         // SAFETY: the caller gives room for a `Self`.
         unsafe { ptr::copy_nonoverlapping(ptr::from_ref(self).cast(), to, size_of::<Self>()) };
-        // Nothing says where the padding is. After this, the optimiser must take those bytes as written too.
+        // A closure's padding cannot be located, so it is copied uninitialised. `black_box` makes the optimiser treat
+        // those bytes as written.
         hint::black_box(to);
     }
 }

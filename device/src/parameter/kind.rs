@@ -31,7 +31,7 @@ pub struct Coloured<T, const D: usize>(PhantomData<T>);
 pub struct Sums<T>(PhantomData<T>);
 /// Takes a `&mut Bag<T>`, and sends its items and its count as buffers.
 pub struct Appends<T>(PhantomData<T>);
-/// Takes a `&Bag<T>`, and sends the same.
+/// Takes a `&Bag<T>`, and sends its items and its count as buffers.
 pub struct ReadsBag<T>(PhantomData<T>);
 /// Takes a `&TextureObject<T, D>`, and sends its handle and its shape.
 pub struct Samples<T, const D: usize>(PhantomData<T>);

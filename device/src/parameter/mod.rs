@@ -1,4 +1,4 @@
-//! What a kernel can take, and how each sort of parameter travels.
+//! The types that a kernel can take as parameters, and how each is passed from the host.
 
 mod buffers;
 mod closure;
@@ -16,10 +16,10 @@ use crate::{Layout, Plain};
 
 /// A type that a kernel can take as a parameter.
 ///
-/// A parameter travels in slots, each of which is a parameter of the PTX. A pointer has a slot of its
-/// own so that it can be a reference: that is how the optimiser learns that a buffer is read-only or
-/// unaliased. A group has the slots of its members, and so costs nothing. `#[kernel]` knows nothing
-/// but this trait.
+/// A parameter is passed in one or more *slots*, each of which is a parameter of the PTX entry. A pointer gets a slot
+/// of its own, so that it can be a Rust reference, which tells the optimiser that the buffer is read-only or unaliased.
+/// A group's slots are simply those of its fields, so grouping costs nothing. `#[kernel]` handles every parameter
+/// through this trait.
 ///
 /// # Safety
 ///
@@ -36,7 +36,7 @@ pub unsafe trait Parameter {
     type Kind;
     /// Its slots, followed by `Rest`.
     type Slots<Rest: List>: List;
-    /// What a thread keeps of it while the kernel runs.
+    /// The state that each thread keeps for this parameter while the kernel runs.
     type State;
     /// `Self`, borrowing for `'a`.
     type Received<'a>;
@@ -46,7 +46,7 @@ pub unsafe trait Parameter {
     /// Takes its slots off the list.
     fn open<Rest: List>(slots: Self::Slots<Rest>) -> (Self::State, Rest);
 
-    /// What the kernel is given.
+    /// Makes the value that the kernel's function receives.
     ///
     /// # Safety
     ///

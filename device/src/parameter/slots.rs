@@ -20,7 +20,7 @@ pub trait List {
     /// The list of `head` and then `tail`.
     fn join(head: Self::Head, tail: Self::Tail) -> Self;
 
-    /// The same, with pointers of which the optimiser knows nothing.
+    /// The same slots, with the origin of each pointer hidden from the optimiser.
     fn hide_pointers(self) -> Self;
 }
 

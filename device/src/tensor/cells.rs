@@ -8,8 +8,8 @@ use crate::parameter::{Parameter, by_pair, kind};
 use crate::split::Dense;
 use crate::{Atomic, AtomicNumber, Cells, InBuffer, Layout, Place, Plain};
 
-/// A box of `D` dimensions that any thread may read and write, as `grid.set([x, y], value)` with each axis checked.
-/// It has the rules of [`Cells`].
+/// An array of `D` dimensions that any thread may read and write, as in `grid.set([x, y], value)`. Each axis is
+/// bounds-checked, and the rules of [`Cells`] apply.
 ///
 /// As a parameter, the launcher takes `(&mut buffer, [width, height])`. [`Cells::shaped`] makes one of shared memory.
 #[derive(Clone, Copy)]
@@ -43,7 +43,8 @@ impl Position<1> for usize {
 }
 
 impl<'a, T: Plain, P: Place> Cells<'a, T, P> {
-    /// The same cells as a box, with x counting fastest. Panics unless the shape has exactly as many.
+    /// The same cells as an array of this shape, in which x is the contiguous axis. Panics unless the shape has exactly
+    /// as many cells.
     #[inline(always)]
     #[track_caller]
     pub fn shaped<const D: usize>(self, shape: [usize; D]) -> TensorCells<'a, T, D, P> {
@@ -152,7 +153,7 @@ impl<'a, T: Plain, const D: usize, P: Place> TensorCells<'a, T, D, P> {
         }
     }
 
-    /// Takes a frame that is made from this one's.
+    /// A view of these cells. The frame and its offset must be derived from this one's frame.
     #[inline(always)]
     pub(super) fn view<const E: usize>(
         self,

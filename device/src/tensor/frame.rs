@@ -7,7 +7,8 @@ use crate::parameter::kind::Misfit;
 
 /// A shape, and the distance in elements between neighbours along each axis.
 ///
-/// A frame that is made from another comes with the offset of its start, and reaches only what that one does.
+/// A method that derives a new frame also returns the offset of that frame's start. The new frame never reaches an
+/// element outside the old one.
 #[derive(Clone, Copy)]
 pub struct Frame<const D: usize> {
     pub shape: [usize; D],
@@ -18,7 +19,7 @@ impl<const D: usize> Frame<D> {
     /// With no gaps, and x counting fastest.
     #[inline(always)]
     pub fn dense(shape: [usize; D]) -> Self {
-        // Only a box with no positions can wrap.
+        // A stride can overflow only if the box is empty, and then it is never used.
         let strides = from_fn(|k| shape[..k].iter().copied().fold(1, usize::wrapping_mul));
         Self { shape, strides }
     }
@@ -104,7 +105,7 @@ impl<const D: usize> Frame<D> {
         assert!((0..D).all(|k| steps[k] > 0), "a step must be above 0");
         Self {
             shape: from_fn(|k| self.shape[k].div_ceil(steps[k])),
-            // If one wraps, its axis has no index but 0.
+            // A stride can overflow only if its axis is left with the single index 0.
             strides: from_fn(|k| self.strides[k].wrapping_mul(steps[k])),
         }
     }
@@ -140,7 +141,7 @@ pub fn strided_offset<const D: usize>(strides: [usize; D], position: [usize; D])
         .fold(0, usize::wrapping_add)
 }
 
-/// `copies` boxes of this shape must be exactly the buffer.
+/// Checks that `copies` boxes of this shape fill a buffer of `len` elements exactly.
 #[inline]
 pub fn check_dense<const D: usize>(
     shape: [usize; D],
@@ -171,7 +172,8 @@ pub fn check_strided<const D: usize>(
     }
 }
 
-/// A walk adds a stride to a position, which must not wrap even along a box that is empty.
+/// Checks that each extent is below 2^63. A walk adds a stride to a position, and that sum must not overflow even if
+/// the box is empty.
 #[inline]
 fn check_extents<const D: usize>(shape: [usize; D]) -> Result<(), Misfit> {
     match shape.iter().all(|&extent| extent <= isize::MAX as usize) {

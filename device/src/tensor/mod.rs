@@ -12,9 +12,12 @@ use crate::split::Dense;
 use crate::{Layout, Plain};
 use frame::{Frame, check_strided, strided_offset};
 
-/// A read-only box of `D` dimensions, indexed as `tensor[[x, y]]` with each axis checked.
+/// A read-only array of `D` dimensions, indexed as `tensor[[x, y]]`. Each axis is bounds-checked, and x is the
+/// contiguous axis.
 ///
-/// The launcher takes `(&buffer, [width, height])`. A kernel can make others from it, with no copy.
+/// The launcher takes `(&buffer, [width, height])`. Methods such as [`window`](Self::window) make views of the same
+/// elements, without copying.
+#[doc(alias = "mdspan")]
 #[derive(Clone, Copy)]
 pub struct Tensor<'a, T, const D: usize> {
     /// Every position within the shape has an offset within this.
@@ -108,7 +111,7 @@ impl<'a, T, const D: usize> Tensor<'a, T, D> {
         self.view(self.frame.window(corner, shape))
     }
 
-    /// Takes a frame that is made from this one's.
+    /// A view of these elements. The frame and its offset must be derived from this one's frame.
     #[inline(always)]
     fn view<const E: usize>(&self, (start, frame): (usize, Frame<E>)) -> Tensor<'a, T, E> {
         // Only a view with no positions can start past the elements.

@@ -96,7 +96,7 @@ fn parameter(input: PatType, errors: &mut Errors) -> Option<Parameter> {
                 "every thread would hold this `&mut` at once; take `Out<T>` to write a buffer";
             errors.add(ty, message);
         }
-        // One that hides behind an alias is left to the borrow checker, in the entry.
+        // A `'static` behind a type alias is not seen here. The borrow checker refuses it in the kernel's entry.
         Type::Reference(_) | Type::Path(_) if is_static(&input.ty) => {
             let message = "a buffer is borrowed for one launch only; remove `'static`";
             errors.add(&input.ty, message);

@@ -1,6 +1,7 @@
 //! The parameters that take closures: those of type `impl Fn(..)`, or of a generic type with such a bound.
 //!
-//! No trait can be implemented for all closures beside other types, so each gets a wrapper that the user never sees.
+//! A blanket implementation of `Parameter` for closures would conflict with those for other types. So each closure is
+//! put in a wrapper type, which the user never sees.
 
 use quote::format_ident;
 use syn::spanned::Spanned;

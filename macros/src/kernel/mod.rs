@@ -20,7 +20,7 @@ use options::Options;
 
 pub fn kernel(side: Side, options: TokenStream, function: TokenStream) -> TokenStream {
     let parsed = syn::parse2::<ItemFn>(function.clone());
-    // rustc warns of `inline` beside another, and beside `unsafe(no_mangle)`.
+    // Do not add `#[inline]` beside the user's own, or beside `unsafe(no_mangle)`: rustc warns of both.
     let mut attributes = parsed
         .iter()
         .flat_map(|function| &function.attrs)
@@ -33,9 +33,9 @@ pub fn kernel(side: Side, options: TokenStream, function: TokenStream) -> TokenS
     let generated = checked.map_or_else(Error::into_compile_error, |kernel| expand(side, &kernel));
     // The function is kept whatever happens, so that an editor still understands its body.
     match side {
-        // Within its entry, it knows the shape of its block and what the launcher has checked.
+        // Inlined into its entry, the function is optimised with the block's shape and the launcher's checks known.
         Side::Gpu | Side::Program => quote!(#[inline(always)] #function #generated),
-        // The host then generates code for it only if something calls it.
+        // With `#[inline]`, the host build generates code for the function only if something calls it.
         Side::Host if may_inline => quote!(#[inline] #function #generated),
         Side::Host => quote!(#function #generated),
     }

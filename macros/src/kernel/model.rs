@@ -11,7 +11,7 @@ pub struct Kernel {
     pub visibility: Visibility,
     /// With a parameter for each `impl Fn`, after the function's own.
     pub generics: Generics,
-    /// How many of them the function has.
+    /// How many of `generics` the function itself declares.
     pub named_generics: usize,
     pub is_unsafe: bool,
     pub parameters: Vec<Parameter>,
@@ -28,8 +28,8 @@ impl Kernel {
         !self.generics.params.is_empty()
     }
 
-    /// The name of an item that is generated beside the function, where the user's names mean what they
-    /// do in it.
+    /// The name of a hidden item that is generated in the same module as the function, so that the user's paths resolve
+    /// in it as they do in the function.
     pub fn hidden(&self, what: &str) -> Ident {
         format_ident!(
             "__{}_{what}",

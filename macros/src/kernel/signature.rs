@@ -30,7 +30,8 @@ pub fn expand(side: Side, kernel: &Kernel) -> TokenStream {
     // As the result of a function of `&'static ()`, a type's elided lifetimes become `'static`.
     let aliases = kernel.parameters.iter().enumerate().map(|(i, parameter)| {
         let (alias, ty) = (alias(kernel, i), &parameter.ty);
-        // A constant within a type cannot depend on generics. The check is for the error, which the host reports.
+        // The check exists only to give a clear error, so only the host build needs it. A generic kernel cannot have
+        // it, because a constant within a type cannot depend on generic parameters.
         let checked = match kernel.is_generic() || side != Side::Host {
             true => quote!(true),
             false => quote!(#private::is_parameter::<#ty>()),

@@ -12,7 +12,8 @@ use core::sync::atomic::{AtomicU32, Ordering};
 
 use super::{CLAIMED, FILE_BYTES, REPORTED, Record, Report, hidden_parameters};
 
-/// A position, in instructions that are never merged with the kernel's own. That would hold it in registers all through.
+/// Reads a special register's x, y and z with inline PTX, which the optimiser cannot merge with the kernel's own reads.
+/// A merged value would occupy registers for the whole kernel, only for the sake of a panic.
 macro_rules! read_again {
     ($name:literal) => {{
         let (x, y, z): (u32, u32, u32);
@@ -91,7 +92,7 @@ fn state<'a>(record: *mut Record) -> &'a AtomicU32 {
     unsafe { AtomicU32::from_ptr(&raw mut (*record).claimed) }
 }
 
-/// The record, with all but the message filled in, if no thread has claimed it before.
+/// Claims the record and fills in everything but the message. Returns `None` if another thread claimed it first.
 #[inline(always)]
 fn claim<'a>(
     record: *mut Record,

@@ -20,7 +20,7 @@ fn top(x: Real) -> i32 {
     (x.to_bits() >> LOW_BITS) as i32
 }
 
-/// The coefficients start with the constant term.
+/// Evaluates a polynomial at `x`. The coefficients start with the constant term.
 #[inline(always)]
 pub fn polynomial<const N: usize>(x: Real, coefficients: [Real; N]) -> Real {
     horner::<N>(x, |i| coefficients[i])
@@ -61,13 +61,14 @@ pub fn shifted(x: Real, count: i32) -> Real {
     Real::from_bits((top as Word) << LOW_BITS | low)
 }
 
-/// The count that [`shifted`] takes off a positive normal `x` to leave it from `low` to `2 * low`.
+/// The `n` for which `x / 2^n` is between `low` and `2 * low`, for a positive normal `x`.
 #[inline(always)]
 pub fn exponent_above(x: Real, low: Real) -> i32 {
     top(x).wrapping_sub(top(low)) >> TOP_FRACTION_BITS
 }
 
-/// A positive `x` as a normal float, and the power of two to multiply that by. That is a multiple of 3.
+/// Returns a normal float `m` and an exponent `n`, with `x = m * 2^n`, for a positive `x`. `n` is a multiple of 3, as
+/// `cbrt` requires.
 #[inline(always)]
 pub fn normalised(x: Real) -> (Real, i32) {
     if x < Real::MIN_POSITIVE {
@@ -83,7 +84,7 @@ pub fn at_most(x: Real, limit: Real) -> Real {
     if x > limit { limit } else { x }
 }
 
-/// `a / b`, all but correctly rounded, where `b` and its reciprocal are normal.
+/// `a / b`, almost always correctly rounded. `b` and its reciprocal must be normal.
 #[inline(always)]
 pub fn divide(a: Real, b: Real) -> Real {
     let inverse = reciprocal(b);

@@ -7,7 +7,7 @@ use super::coefficients::{COS, HALF_PI, QUARTER_PI_BITS, SIN, TAN, TWO_OVER_PI_B
 use super::hardware::fma;
 use super::{DoubleWord, LARGE_ANGLE, Real, Word};
 
-/// `r`, and the low bits of `n`.
+/// Reduces the argument: returns `r` and the low bits of `n`, where `|x| = n π/2 + r`.
 #[inline(always)]
 fn reduce(x: Real) -> (Real, i32) {
     let a = x.abs();
@@ -30,8 +30,9 @@ fn two_over_pi(start: u32, i: usize) -> Word {
     high << (start % Word::BITS) | low >> 1 >> (!start % Word::BITS)
 }
 
-/// Multiplies by `2/π` in integers. Only three words of it matter: those above give whole turns, and
-/// those below are too small to show, even for the float nearest to a multiple of `π/2`.
+/// Payne-Hanek reduction, which multiplies by `2/π` in integers. Only three words of `2/π` matter. Higher words
+/// contribute whole turns, and lower ones are too small to affect the result, even for the float nearest to a multiple
+/// of `π/2`.
 #[inline]
 fn reduce_large(a: Real) -> (Real, i32) {
     const WIDTH: u32 = Word::BITS;

@@ -21,7 +21,8 @@ pub fn exp_near_zero(r: Real) -> Real {
     fma(fma(polynomial(r, EXP), r, 1.0), r, 1.0)
 }
 
-/// `x * 2^count` for `x` near 1. `rough` is within 2 of the count, even where that is no `i32`.
+/// `x * 2^count`, for `x` near 1. `rough` is the exponent as a float, within 2 of the true one. It detects overflow and
+/// underflow, where `count` may have wrapped.
 #[inline(always)]
 pub fn scale(x: Real, rough: Real, count: i32) -> Real {
     if rough.abs() < (BIAS - 4) as Real {

@@ -7,7 +7,7 @@ use super::{Real, ln_near_one, reciprocal};
 
 const ROOT_HALF: Real = core::f64::consts::FRAC_1_SQRT_2 as Real;
 
-/// `f` and `n`.
+/// Reduces the argument: returns `f` and `n`, where `x = (1 + f) * 2^n`.
 #[inline(always)]
 fn reduce(x: Real) -> (Real, Real) {
     let (x, scale) = normalised(x);

@@ -1,4 +1,4 @@
-//! The roundings and remainders that are no instruction.
+//! The rounding and remainder functions for which the GPU has no instruction.
 
 use super::Real;
 use super::hardware::{rounded_sum, trunc};

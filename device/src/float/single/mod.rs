@@ -44,7 +44,7 @@ fn ln_near_one(f: Real) -> [Real; 2] {
     [f, hardware::rounded_product(f * f, polynomial(f, LN))]
 }
 
-/// `sqrt`, all but correctly rounded, where `x` is neither subnormal nor infinite.
+/// `sqrt`, almost always correctly rounded. `x` must be neither subnormal nor infinite.
 #[inline(always)]
 fn moderate_sqrt(x: Real) -> Real {
     let inverse = hardware::flushed_rsqrt(x);

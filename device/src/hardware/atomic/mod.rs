@@ -29,7 +29,7 @@ pub enum Space {
 #[inline(always)]
 fn within<T>(space: Space, cell: *mut T) -> *mut T {
     let mut address = cell;
-    // SAFETY: this only computes an address. As an operand, the cell's escapes the optimiser.
+    // SAFETY: this only computes an address. Passing the cell as an operand also tells the optimiser that it escapes.
     unsafe {
         match space {
             Space::Global => {
@@ -47,12 +47,13 @@ fn within<T>(space: Space, cell: *mut T) -> *mut T {
 pub type Choice<T> = fn(T, T) -> T;
 
 pub trait Word: Copy {
-    /// The smaller and the larger of two, for a float; the hardware has those for integers only.
+    /// For a float, its `min` and `max` functions. The hardware has atomic minimum and maximum only for integers.
     const FLOAT_EXTREMES: Option<[Choice<Self>; 2]>;
 
     fn bits(self) -> u64;
 
-    /// If the target has no instruction for an add or a swap, the new value from the old one and the operand.
+    /// If the target has no instruction for this add or swap, returns a function that computes the new value from the
+    /// old value and the operand, for use in a compare-and-swap loop.
     #[inline(always)]
     fn in_software(_operation: Operation) -> Option<Choice<Self>> {
         None

@@ -1,4 +1,4 @@
-//! Generates the module that stands beside a kernel.
+//! Generates the module that has the kernel's name, and holds its launchers.
 
 mod params;
 
