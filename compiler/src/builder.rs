@@ -14,7 +14,7 @@ use crate::nvvm::Search;
 use crate::pipeline::for_each_build;
 use crate::{application, embed};
 
-/// A code generator. The same kernels build with each.
+/// A code generator: the tools that turn Rust into PTX. The same kernels build with each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {
@@ -39,17 +39,11 @@ impl FromStr for Backend {
     }
 }
 
-/// A GPU build with other than the default settings.
-///
-/// ```no_run
-/// use warpsmith_build::{Arch, Builder};
-///
-/// Builder::new().target(Arch::Sm120).build();
-/// ```
+/// Configures the GPU build from `build.rs`. For the default settings, call [`kernels`](crate::kernels) instead.
 #[derive(Clone, Debug)]
 #[must_use = "nothing is built until `build` is called"]
 pub struct Builder {
-    /// Those that the user has added.
+    /// The targets that the user has added to the default ones.
     targets: BTreeSet<Target>,
     backend: Backend,
     nvvm_toolchain: Option<String>,
@@ -73,7 +67,8 @@ impl Builder {
         }
     }
 
-    /// Also builds for `arch`, with its `cfg(target_feature)`. A launch uses the highest target that its device can run.
+    /// Also builds for `arch`, with `cfg(target_feature)` set for it. A launch uses the highest target that its device
+    /// can run.
     pub fn target(mut self, arch: Target) -> Self {
         self.targets.insert(arch);
         self
@@ -85,24 +80,25 @@ impl Builder {
         self
     }
 
-    /// Names the toolchain that the nvvm backend was built with, unless `WARPSMITH_NVVM_TOOLCHAIN`
-    /// does: a rustup name or a folder. Only the GPU build uses it.
+    /// Sets the toolchain that the nvvm backend was built with, as a rustup name or a folder. Only the GPU build uses
+    /// it, and `WARPSMITH_NVVM_TOOLCHAIN` overrides it.
     pub fn nvvm_toolchain(mut self, toolchain: &str) -> Self {
         self.nvvm_toolchain = Some(toolchain.to_owned());
         self
     }
 
-    /// Builds the kernels as for a release in every profile: with no overflow checks, and with
-    /// `debug_assertions` off. It suits a tested library or a benchmark. The host's build keeps its own.
+    /// Builds the kernels with overflow checks and `debug_assertions` off in every profile, as a release build does.
+    /// This suits a tested library or a benchmark. The host's build is not affected, and bounds checks stay on.
     pub fn without_debug_checks(mut self) -> Self {
         self.debug_checks = false;
         self
     }
 
-    /// Builds the kernels that a `no_std` library ships, and has those of the package's programs built when each is linked.
+    /// Compiles the kernels that a `no_std` library ships, and arranges for each of the package's programs to get its
+    /// own kernels when it is linked.
     ///
-    /// A mistake in the package's code is reported when the package itself is compiled. Any other
-    /// failure ends the build script with its cause.
+    /// A mistake in the package's code is reported later, when the package itself is compiled. Any other failure prints
+    /// its cause and ends the build script.
     pub fn build(self) {
         if let Err(error) = self.try_build() {
             eprintln!("{}", error.for_user());
@@ -111,7 +107,7 @@ impl Builder {
     }
 
     fn try_build(&self) -> Result<()> {
-        // Each GPU build runs this very build script again.
+        // The nested GPU build runs this same build script again, and must not start another.
         let path = |name| {
             env::var_os(name)
                 .map(PathBuf::from)

@@ -1,8 +1,8 @@
-//! Makes one typed table of a package's kernels: for each, its images, and the texts of their modules.
+//! Collects a package's compiled kernels into one table: for each kernel, its images and the text of their PTX modules.
 //!
-//! A kernel has a module to itself, so that a launch makes the driver compile only what it needs. Kernels that use
-//! the same writable `static` share one, since there must be only one copy of that. A kernel has a further image
-//! only for a target at which its module's code changes. No large text is stored twice.
+//! Each kernel has its own module, so that a launch makes the driver compile only that kernel. Kernels that use the
+//! same writable `static` share a module, because there must be only one copy of the `static`. A kernel gets an extra
+//! image only for a target at which its module's code changes. No large text is stored twice.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -13,7 +13,8 @@ use crate::error::{Error, Result};
 use crate::ptx::module::{Module, check_constants};
 use crate::ptx::{Code, Files, Piece, Role};
 
-/// A variable with this much text that several modules hold is stored apart from them, and joined with them at load time.
+/// A variable whose PTX is at least this long, and which several modules use, is stored once and joined to each module
+/// at load time.
 const SHARED_TEXT_BYTES: usize = 4096;
 
 pub struct Bundle {
@@ -28,25 +29,27 @@ pub struct Bundle {
 
 #[derive(Default)]
 pub struct Kernel {
-    /// From the lowest target up.
+    /// The kernel's images, from the lowest target up.
     pub images: Vec<Image>,
-    /// The indices in [`Bundle::texts`] of the texts that those number.
+    /// Maps the numbers of the images' parts to indices in [`Bundle::texts`].
     pub texts: Vec<usize>,
 }
 
 pub struct Text {
     pub text: Arc<str>,
-    /// The target of the module, if it is a whole one.
+    /// The module's target, if this text is a whole module and not a part of one.
     pub module_for: Option<Target>,
     /// How many kernels use it.
     pub users: usize,
 }
 
-/// One kernel's code, from the lowest target up. Each differs from what its target would get without it.
+/// One kernel's code, from the lowest target up. A version is kept only if it differs from the one that its target
+/// would otherwise run.
 struct Versions(Vec<Code>);
 
 impl Versions {
-    /// Of two for one target, the later is from the build whose `cfg` is closer, and wins.
+    /// If two codes have the same target, the later one wins, since it comes from the rustc run whose `cfg` is closer
+    /// to that target.
     fn new(codes: Vec<Code>) -> Self {
         let by_target: BTreeMap<_, _> = codes.into_iter().map(|code| (code.target, code)).collect();
         let mut kept = Self(Vec::new());
@@ -71,7 +74,7 @@ impl Versions {
 }
 
 impl Bundle {
-    /// `codes` are those of every kernel for every target.
+    /// `codes` holds every kernel's code for every target.
     pub fn new(codes: Vec<Code>, files: &Files) -> Result<Self> {
         refuse_unwritten_statics(&codes)?;
         let mut by_path = BTreeMap::<_, Vec<_>>::new();
@@ -83,7 +86,7 @@ impl Bundle {
         }
         let kernels: Vec<_> = by_path.into_values().map(Versions::new).collect();
 
-        // Each with its target, and with the index and the code of each of its kernels.
+        // Each module, with its target and with the index and the code of each of its kernels.
         let mut modules = Vec::new();
         for group in groups(&kernels) {
             refuse_mixed_targets(group.iter().map(|&i| kernels[i].lowest()))?;
@@ -145,7 +148,7 @@ impl Bundle {
 }
 
 impl Kernel {
-    /// The number that this kernel has for one of the bundle's texts.
+    /// This kernel's own number for one of the bundle's texts. The first use assigns it.
     fn number(&mut self, text: usize, texts: &mut [Text]) -> usize {
         self.texts
             .iter()
@@ -185,7 +188,7 @@ impl<'a> Texts<'a> {
             .then_some((&piece.name, &piece.text))
     }
 
-    /// Returns the parts of the module.
+    /// Stores a module's text, and returns the indices of its parts.
     fn add(&mut self, module: &Module<'a>, target: Target) -> Vec<usize> {
         let mut push = |text: Arc<str>, module_for| {
             self.all.push(Text {
@@ -215,7 +218,7 @@ impl<'a> Texts<'a> {
     }
 }
 
-/// The indices of the kernels of each module.
+/// Groups the kernels into modules, by the statics that they share. Returns their indices.
 fn groups(kernels: &[Versions]) -> Vec<Vec<usize>> {
     let (mut alone, mut sharing) = (Vec::new(), Vec::<(Vec<usize>, BTreeSet<&str>)>::new());
     for (i, kernel) in kernels.iter().enumerate() {
@@ -252,8 +255,8 @@ fn refuse_mixed_targets<'a>(mut kernels: impl Iterator<Item = &'a Code>) -> Resu
     }
 }
 
-/// The GPU has a copy of its own of each static. One that no kernel writes can only be meant for the host to set,
-/// and the kernels would go on seeing its initial value.
+/// Refuses a mutable static that no kernel writes. Such a static can only be meant for the host to set. But the GPU has
+/// its own copy, so the kernels would keep seeing the initial value.
 fn refuse_unwritten_statics(codes: &[Code]) -> Result<()> {
     let statics = || codes.iter().flat_map(|code| &code.statics);
     let written: BTreeSet<_> = statics()

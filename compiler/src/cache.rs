@@ -1,8 +1,8 @@
-//! Compiled kernels, by name, in a folder of bounded size.
+//! The on-disk cache of compiled kernels: one file for each name, in a folder of bounded size.
 //!
-//! A file is its contents and then their digest. One that a killed build or a power cut has left incomplete fails
-//! that check and counts as absent, so nothing needs renaming or syncing. The time of a file's last change is that
-//! of its last use. The caller holds the lock of the target directory.
+//! A file holds its contents followed by their digest. A file that a killed build or a power cut has left incomplete
+//! fails that check and counts as absent, so writes need no renaming or syncing. A file's modification time records its
+//! last use. The caller must hold the lock of the target directory.
 
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -14,7 +14,7 @@ use warpsmith_abi::embedding::{DeBin, SerBin};
 use crate::error::{At, Result};
 use crate::llvm::{Digest, Hasher};
 
-/// A kernel takes some tens of KiB.
+/// The size to which the cache is trimmed. One kernel takes some tens of KiB.
 pub const LIMIT_BYTES: u64 = 256 << 20;
 
 pub struct Cache {
@@ -38,7 +38,7 @@ impl Cache {
         if digest(name, contents) != *stored {
             return None;
         }
-        // Failing to do so only has the file dropped sooner.
+        // Record the use. If that fails, the file is only evicted sooner.
         let _ = File::options()
             .append(true)
             .open(path)
@@ -53,7 +53,7 @@ impl Cache {
         fs::write(&path, bytes).at(path)
     }
 
-    /// Drops the files that were used longest ago, until at most `limit` bytes are left.
+    /// Deletes the least recently used files until at most `limit` bytes are left.
     pub fn trim(&self, limit: u64) -> Result<()> {
         if !self.has_grown.swap(false, Relaxed) {
             return Ok(());

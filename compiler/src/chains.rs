@@ -1,4 +1,4 @@
-//! Explains why a kernel cannot use a symbol, and by which calls it gets there.
+//! Explains why a kernel cannot use a symbol, and shows the chain of calls that reaches it.
 
 use std::collections::{HashMap, VecDeque};
 use std::fmt::Write;
@@ -9,7 +9,7 @@ use crate::collect::{self, path_of};
 use crate::error::Error;
 use crate::llvm::{Module, Value};
 
-/// Parts of a function's path, what a kernel does that reaches it, and the way out.
+/// The known kinds of symbol that the GPU lacks: substrings of their paths, what the kernel is doing, and advice.
 const KINDS: [(&[&str], &str, &str); 3] = [
     (
         &["__rust_", "alloc::"],
@@ -28,8 +28,8 @@ const KINDS: [(&[&str], &str, &str); 3] = [
     ),
 ];
 
-/// `symbols` are what the kernel with this `entry` uses and nothing defines. `libraries` are the source folders whose
-/// lines are of no interest to the user.
+/// The error for a kernel that uses `symbols`, which nothing defines. `entry` is the kernel. Lines in the folders
+/// `libraries` are left out of the chain.
 pub fn undefined(
     module: &Module,
     entry: Value,
@@ -56,7 +56,7 @@ pub fn undefined(
     )
 }
 
-/// The same for a static that can change, of which the host has another copy.
+/// The error for a kernel that uses a mutable static, of which the host has a separate copy.
 pub fn changing(module: &Module, entry: Value, symbol: &str, libraries: &[PathBuf]) -> Error {
     let mut globals = module.globals().into_iter();
     let global = globals.find(|global| collect::symbol(&global.name()) == symbol);
@@ -89,13 +89,14 @@ fn refusal(chain: &[(PathBuf, u32)], what: &str, help: &str) -> Error {
     Error::refusal(format!("{message}\n  = help: {help}"))
 }
 
-/// The nearest of `targets`, and the user's lines on the way from `entry` to it.
+/// The one of `targets` that is fewest calls away from `entry`, and the user's source lines along those calls.
 fn chain(
     entry: Value,
     targets: &[Value],
     libraries: &[PathBuf],
 ) -> (Option<Value>, Vec<(PathBuf, u32)>) {
-    // For each function or constant: the instruction in it that leads on, and what that leads to.
+    // A breadth-first search back from the targets. For each function or constant reached: the instruction in it that
+    // leads towards a target, and the symbol which that instruction uses.
     let mut steps = HashMap::<Value, (Option<Value>, Value)>::new();
     let mut pending = VecDeque::from_iter(targets.iter().copied());
     while let Some(used) = pending.pop_front().filter(|_| !steps.contains_key(&entry)) {

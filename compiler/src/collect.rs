@@ -8,20 +8,20 @@ use crate::error::{Error, Result};
 use crate::launches::Launch;
 use crate::llvm::{Module, Value};
 
-/// In the symbol of each instance of the functions in `warpsmith_device::generator::entry`.
+/// A substring of the mangled symbol of every kernel's entry function, from `warpsmith_device::generator::entry`.
 const ENTRY_SYMBOL: &str = "16warpsmith_device9generator5entry";
 
 /// One instance of one kernel, which is the unit of compilation.
 pub struct Instance {
     pub description: Description,
-    /// Two instances have the same if they name one kernel with the same generic arguments.
+    /// The entry function. Two instances share it if they are the same kernel with the same generic arguments.
     pub entry: Value,
     /// `None` if a library ships it.
     pub launch: Option<Launch>,
 }
 
-/// Each [`Record`](warpsmith_abi::Record) in the module, with its first field. Nothing else can start with the
-/// address of an entry.
+/// Each [`Record`](warpsmith_abi::Record) in the module, with its entry function. A record is recognised by its first
+/// field: no other global starts with the address of an entry.
 fn records(module: &Module) -> impl Iterator<Item = (Value, Value)> {
     let is_entry = |field: &Value| field.is_function() && field.name().contains(ENTRY_SYMBOL);
     (module.globals().into_iter())
@@ -36,7 +36,7 @@ pub fn instances(module: &Module) -> Result<Vec<Instance>> {
     Ok(instances)
 }
 
-/// The one with this record.
+/// The instance that `record` describes.
 pub fn instance(module: &Module, record: Value) -> Result<Instance> {
     let description = module.contents(record).and_then(|contents| {
         Description::read(&contents.bytes, |offset| {
@@ -50,7 +50,7 @@ pub fn instance(module: &Module, record: Value) -> Result<Instance> {
             record.name()
         )));
     };
-    // The nvvm backend has no calling convention for it.
+    // The nvvm backend does not give the entry a kernel's calling convention.
     entry.make_kernel();
     Ok(Instance {
         description,
@@ -59,7 +59,7 @@ pub fn instance(module: &Module, record: Value) -> Result<Instance> {
     })
 }
 
-/// Lets go of all that `#[used]` has kept, and so of the records and their kernels.
+/// Lets the optimiser drop everything that `#[used]` keeps alive, including the records and their kernels.
 pub fn drop_records(module: &Module) {
     for list in ["llvm.used", "llvm.compiler.used"] {
         module
@@ -73,8 +73,9 @@ pub fn drop_records(module: &Module) {
     }
 }
 
-/// The name of each kernel's entry in the PTX. It is that of its function. Where several share that, each has
-/// its path within the crate, with `__` for `::`. `is_taken` holds for the names of the module's other symbols.
+/// The name of each kernel's entry in the PTX, which is normally the name of its function. If several kernels share a
+/// name, each gets its path within the crate, with `__` for `::`. `is_taken` says whether another symbol of the module
+/// has a name.
 pub fn entry_names(kernels: &[&Description], is_taken: impl Fn(&str) -> bool) -> Vec<String> {
     let (mut seen, mut repeated) = (BTreeSet::new(), BTreeSet::new());
     for name in kernels.iter().map(|kernel| symbol(kernel.name())) {
@@ -102,7 +103,7 @@ pub fn entry_names(kernels: &[&Description], is_taken: impl Fn(&str) -> bool) ->
     kernels.iter().map(name_of).collect()
 }
 
-/// A Rust identifier, or any other name, as a PTX one.
+/// Escapes a Rust identifier, or any other name, to make a valid PTX identifier.
 pub fn symbol(identifier: &str) -> String {
     let mut symbol = String::new();
     for c in identifier.trim_start_matches("r#").chars() {
@@ -115,14 +116,15 @@ pub fn symbol(identifier: &str) -> String {
 }
 
 /// The path of the Rust function with this symbol. An inline function has a copy in each crate that calls it, and the
-/// linker numbers those after a dot.
+/// linker tells the copies apart by a number after a dot, which is ignored here.
 pub fn path_of(symbol: &str) -> String {
     let own = symbol.split('.').next().unwrap_or(symbol);
     format!("{:#}", rustc_demangle::demangle(own))
 }
 
-/// What is the same in the symbols of all copies of a generic function's instance. Its generic arguments end in `E`,
-/// and then comes the crate that has the copy. The path would not do, since two types in one function can share theirs.
+/// The prefix of `symbol` that all copies of one instance of a generic function share. In a mangled name the generic
+/// arguments end in `E`, and the crate that holds the copy follows. The demangled path cannot identify an instance,
+/// because two types in one function can have the same path.
 pub fn instance_of(symbol: &str) -> &str {
     let mut starts = symbol.match_indices('E').map(|(at, _)| &symbol[..=at]);
     (starts.find(|start| rustc_demangle::try_demangle(start).is_ok())).unwrap_or(symbol)

@@ -1,4 +1,4 @@
-//! Leaves a bundle where `#[kernel]` and `cargo warpsmith` look for it; see `warpsmith_abi::embedding`.
+//! Writes a bundle where `#[kernel]` and `cargo warpsmith` look for it. `warpsmith_abi::embedding` describes the files.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -28,18 +28,18 @@ impl Embedded {
     /// The variable, set for the package's own compilation, that names the folder.
     pub const VARIABLE: &str = FOLDER_VARIABLE;
 
-    /// The variable that names the folder with a folder for each of the package's programs.
+    /// The environment variable that names the folder which holds a subfolder for each of the package's programs.
     pub const PROGRAMS_VARIABLE: &str = PROGRAMS_VARIABLE;
 
-    /// The folder among `programs` of the one that starts from the file `source`. It exists once that is linked, if
-    /// it has kernels that no library ships.
+    /// The subfolder of `programs` for the program whose crate root is `source`. It exists once that program is linked,
+    /// provided that the program has kernels which no library ships.
     pub fn folder_of(programs: &Path, source: &Path, is_test: bool) -> PathBuf {
         let source = source.canonicalize().unwrap_or(source.to_owned());
         let hash = short_hash((source, is_test));
         programs.join(hash)
     }
 
-    /// Gives the errors of the GPU build, if that failed.
+    /// Opens the folder. If the GPU build failed, this returns that build's errors.
     pub fn open(folder: PathBuf) -> Result<Self> {
         match fs::read_to_string(folder.join(FAILURE_FILE)) {
             Ok(failure) => Err(Error::Compile {
@@ -69,7 +69,7 @@ impl Embedded {
         modules.iter().map(join).collect()
     }
 
-    /// What is known of each kernel in those modules.
+    /// The image of each kernel in [`modules`](Self::modules).
     pub fn images(&self, device: Target) -> Result<Vec<Image>> {
         let chosen = self.chosen(device)?.into_iter();
         Ok(chosen.map(|(image, _)| image).collect())
@@ -115,7 +115,7 @@ fn write(folder: &Path, file: &str, bytes: &[u8]) -> Result<()> {
     fs::write(folder.join(file), bytes).at(folder.join(file))
 }
 
-/// Leaves the kernels that a library ships.
+/// Writes the kernels that a library ships.
 pub fn kernels(package: &Package, bundle: &Bundle, inputs: &Inputs) -> Result<()> {
     let folder = fresh_folder(package)?;
     write_bundle(&folder, bundle)?;
@@ -134,7 +134,7 @@ pub fn kernels(package: &Package, bundle: &Bundle, inputs: &Inputs) -> Result<()
     write(&folder, DOUBTS_FILE, &doubts.serialize_bin())
 }
 
-/// Replaces what `folder` holds.
+/// Replaces the contents of `folder` by the bundle.
 pub fn write_bundle(folder: &Path, bundle: &Bundle) -> Result<()> {
     remove(folder)?;
     fs::create_dir_all(folder).at(folder)?;
@@ -169,9 +169,9 @@ pub fn write_bundle(folder: &Path, bundle: &Bundle) -> Result<()> {
     (lists.iter()).try_for_each(|(name, list)| write(&list_file(name), &list.serialize_bin()))
 }
 
-/// Records a mistake in the user's code. Failing the build script would hide the errors of the
-/// host's compiler, which are the ones that editors show; so `#[kernel]` fails the build instead, at the
-/// kernel with the path `culprit` if there is one.
+/// Records a mistake in the user's code, without failing the build script. Failing it would hide the errors of the
+/// host's compiler, which are the ones that editors show. So `#[kernel]` fails the build instead, at the kernel with
+/// the path `culprit` if there is one.
 pub fn failure(
     package: &Package,
     summary: &str,
@@ -194,8 +194,8 @@ pub fn failure(
     Ok(())
 }
 
-/// Records that the GPU build was left out. As after a failure, documentation can be made of the
-/// package, but no program.
+/// Records that the GPU build was skipped. As after a failure, the package can be documented but not built into a
+/// program.
 pub fn left_out(package: &Package, why: &str) -> Result<()> {
     let file = fresh_folder(package)?.join(FAILURE_FILE);
     fs::write(&file, why).at(&file)

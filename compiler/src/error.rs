@@ -84,7 +84,8 @@ pub enum Error {
 }
 
 impl Error {
-    /// As a compiler would print it. It says so if the toolchain was never tried, since that may then be the cause.
+    /// The error as a compiler would print it. It adds a note if the toolchain is newer than any that was tested, since
+    /// that may be the cause.
     pub(crate) fn for_user(&self) -> String {
         let text = match self {
             Self::Compile { rendered, .. } => rendered.clone(),
@@ -97,7 +98,7 @@ impl Error {
         }
     }
 
-    /// Says of a mistake in the user's code that the kernel with this path has it. Other errors stay as they are.
+    /// Attributes a mistake in the user's code to the kernel with this path. Other errors are returned unchanged.
     pub(crate) fn in_kernel(self, path: &str) -> Self {
         match self {
             Self::Compile { .. } => Self::InKernel {
@@ -126,7 +127,7 @@ impl Error {
         ))
     }
 
-    /// A mistake in the user's code that rustc did not see.
+    /// An error for a mistake in the user's code that rustc does not detect.
     pub(crate) fn refusal(message: String) -> Self {
         Self::Compile {
             rendered: format!("error: {message}\n"),

@@ -1,4 +1,5 @@
-//! A code generator is a front end and a back end. All that lies between the two is the `pipeline`.
+//! A code generator: a front end that turns Rust into LLVM IR, and a back end that turns IR into PTX. Everything
+//! between the two is the `pipeline`.
 
 use std::path::{Path, PathBuf};
 
@@ -12,27 +13,27 @@ use crate::nvvm::{LibNvvm, RustCuda, Search};
 use crate::stock::{Nvptx, Rustc};
 use crate::toolchain::Toolchain;
 
-/// The architectures that brought instructions which the device library or LLVM can use unasked.
+/// The architectures that added instructions which the device library or LLVM uses automatically.
 pub const DEFAULT_TARGETS: [Target; 3] = [Target::LOWEST, Target::Sm80, Target::Sm90];
 
-/// What every front end gives rustc for every crate, `core` included.
+/// The flags that every front end passes to rustc for every crate, `core` included.
 pub const RUSTFLAGS: [&str; 5] = [
     "-Copt-level=3",
     "-Ccodegen-units=1",
     // `panics` finds the functions of `core` by these names.
     "-Csymbol-mangling-version=v0",
-    // Jump threading copies a barrier into both arms of a branch, which hangs a GPU. rustc's own
-    // pass is off for good, and LLVM's passes wait until calls have been marked convergent.
+    // Jump threading would copy a barrier into both arms of a branch, which hangs a GPU. So rustc's own jump threading
+    // is turned off, and LLVM's passes are delayed until calls have been marked convergent.
     "-Zmir-enable-passes=-JumpThreading",
     "-Cno-prepopulate-passes",
 ];
 
-/// What the functions in `warpsmith_device::generator::substitutes` start with.
+/// The prefix of the functions in `warpsmith_device::generator::substitutes`.
 pub const SUBSTITUTE_PREFIX: &str = "warpsmith_for_";
 
 /// The name of the shared memory whose size a launch gives.
 pub const DYNAMIC_SHARED: &str = "warpsmith_dynamic_shared";
-/// The alignment that the device library takes it to have.
+/// The alignment of that memory, which the device library relies on.
 pub const DYNAMIC_SHARED_ALIGN: u32 = 16;
 
 /// A copy of a kernel's hidden parameters in shared memory, for the functions that are not inlined into it.
@@ -42,7 +43,7 @@ pub const HIDDEN_COPY: &str = "warpsmith_hidden_parameters";
 const DRIVER_FUNCTIONS: [&str; 1] = ["vprintf"];
 
 pub struct Generator {
-    /// The one whose LLVM runs the passes.
+    /// The toolchain whose LLVM runs the passes.
     pub toolchain: Toolchain,
     pub front: Box<dyn FrontEnd>,
     pub back: Box<dyn BackEnd>,
@@ -63,19 +64,19 @@ pub trait FrontEnd: Sync {
         inputs: &mut Inputs,
     ) -> Result<Vec<Artifact>>;
 
-    /// The modules of a crate that was so built.
+    /// The bitcode modules of a crate that [`build`](Self::build) has compiled.
     fn bitcode(&self, rlib: &Path) -> Result<Vec<Vec<u8>>>;
 
-    /// Makes the linked module say what rustc's own code generator would have said.
+    /// Corrects the linked module, so that it means what rustc's own code generator would have written.
     fn raise(&self, module: &Module) -> Result<()>;
 }
 
 /// Turns one kernel's IR into PTX.
 pub trait BackEnd: Sync {
-    /// Differs between two that could write different PTX.
+    /// A text for the cache's key, which differs between two back ends that could write different PTX.
     fn identity(&self) -> &str;
 
-    /// `machine` is for `target`. The module is of no use afterwards.
+    /// Compiles the module to PTX. `machine` must be for `target`. The module cannot be used afterwards.
     fn emit(&self, module: &Module, machine: &Machine, target: Target) -> Result<String>;
 }
 
@@ -113,7 +114,7 @@ impl Generator {
     }
 }
 
-/// What to compile a kernel for, given the `lowest` target that it runs on and those that the build wants.
+/// The targets to compile a kernel for, given the `lowest` target that it runs on and the targets that the build wants.
 pub fn targets_of_kernel(lowest: Target, wanted: &[Target]) -> Vec<Target> {
     let suited = wanted
         .iter()
@@ -123,7 +124,7 @@ pub fn targets_of_kernel(lowest: Target, wanted: &[Target]) -> Vec<Target> {
     targets
 }
 
-/// Takes the symbols that the finished code uses and does not define.
+/// Refuses the symbols that the finished code uses without defining them, except those that the driver supplies.
 pub fn refuse_undefined(mut symbols: Vec<String>) -> Result<()> {
     symbols.retain(|name| !DRIVER_FUNCTIONS.contains(&name.as_str()) && name != DYNAMIC_SHARED);
     match symbols.is_empty() {

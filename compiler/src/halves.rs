@@ -1,10 +1,12 @@
-//! Puts LLVM's own `half` and `bfloat` operations in the place of the `half` crate's software.
+//! Replaces the `half` crate's software arithmetic by LLVM's own `half` and `bfloat` operations.
 //!
-//! Rust has no `bf16`, so these substitutes are IR, unlike those of the device library. The optimiser can pair them,
-//! and the backend picks the target's instruction, or software where there is none.
+//! Rust has no `bf16` type, so these substitutes are written in IR, unlike those in the device library. The optimiser
+//! can then pair two operations into one, and the backend picks the target's instruction, or software where there is
+//! none.
 //!
-//! The results are the crate's, to the same bits but for a NaN's. It computes in `f32` and rounds again, which gives
-//! the correctly rounded result since `f32` has more than twice the digits. No operation here may be fused.
+//! The results match the crate's bit for bit, except for the payload of a NaN. The crate computes in `f32` and rounds
+//! again, which gives the correctly rounded result because `f32` has more than twice the digits. No operation here may
+//! be fused.
 
 use std::path::{Path, PathBuf};
 
@@ -19,7 +21,8 @@ const TYPES: [(&str, &str); 2] = [
     ("half::binary16::f16", "half"),
     ("half::bfloat::bf16", "bfloat"),
 ];
-/// Each method, and its instruction. Those of `f16` need no help once its conversions are instructions.
+/// Each operator of `bf16`, and its instruction. LLVM optimises those of `f16` by itself once the conversions are
+/// instructions.
 const OPERATORS: [(&str, &str); 4] = [
     ("Add>::add", "fadd"),
     ("Sub>::sub", "fsub"),
@@ -35,7 +38,8 @@ const COMPARISONS: [(&str, &str); 5] = [
     ("PartialEq>::eq", "oeq"),
 ];
 
-/// This is only for speed: a function that is not found stays as it is.
+/// Replaces the functions that it recognises. This is only for speed, so a function that is not recognised is left
+/// alone.
 pub fn substitute(module: &Module) -> Result<()> {
     let functions = module.functions().into_iter().map(Value::name);
     for symbol in functions
@@ -94,11 +98,11 @@ fn definition(path: &str) -> Option<(&'static str, String)> {
     })
 }
 
-/// Improves the crate's tests for a NaN, `bits & 0x7fff > INFINITY`. rustc has inlined them, so they are known by their
-/// form and their source file.
+/// Speeds up the crate's tests for a NaN, `bits & 0x7fff > INFINITY`. rustc has already inlined them, so they are
+/// recognised by their shape and their source file.
 ///
-/// The one in widening a `bf16` only sets a NaN's quiet bit. It goes, and a shift is left. The others become the
-/// comparison of floats that means the same, so that `min` and `max` need no branch.
+/// The test in the conversion from `bf16` to `f32` only sets a NaN's quiet bit. It is removed, which leaves just a
+/// shift. The others become the equivalent float comparison, so that `min` and `max` need no branch.
 pub fn lighten_nan_tests(module: &Module) {
     const F16_INFINITY: u64 = 0x7c00;
     const BF16_INFINITY: u64 = 0x7f80;
@@ -125,8 +129,8 @@ pub fn lighten_nan_tests(module: &Module) {
     }
 }
 
-/// Makes one branch of `if is_nan || a < b`, where LLVM would leave two. The comparison reads two values through
-/// references that exist already, so it can be made for a NaN too.
+/// Merges the two branches of `if is_nan || a < b`, which LLVM would leave apart. The comparison only reads two local
+/// variables, so it is safe to evaluate for a NaN too.
 fn join_with_comparison(module: &Module, branch: Value) -> Option<()> {
     let [yes, otherwise] = branch.block().branches()?;
     let [comparison, second] = otherwise.instructions().try_into().ok()?;

@@ -8,7 +8,7 @@ use crate::collect::{self, Instance};
 use crate::error::{Error, Result};
 use crate::llvm::{Module, Value};
 
-/// The instances that the host's program has no code for, by their signature.
+/// The instances that the host's program can launch but has no PTX for, by their signature.
 pub type Wanted = BTreeMap<u64, Lacking>;
 
 #[derive(Clone)]
@@ -20,7 +20,7 @@ pub struct Lacking {
 
 /// What is known of an instance that no library ships.
 pub struct Launch {
-    /// How the host finds it.
+    /// The key by which the runtime looks the instance up.
     pub identity: Identity,
     holds_address: bool,
     /// The greatest alignment of its closures that capture something, or zero.
@@ -32,10 +32,10 @@ pub struct Launch {
 pub const SAME_LAYOUT: &str = "a type that a kernel takes must not depend on `cfg(target_arch)`. Of a SIMD vector such \
      as `glam::Vec4`, capture the whole, or copy a field to a variable before the closure";
 
-/// Those with a signature that is wanted, in the order of their paths. `own_calls` are the calls of the marker in the
-/// program's own crate.
+/// The launched instances whose signatures are `wanted`, in the order of their paths. `own_calls` are the calls of the
+/// marker in the program's own crate.
 pub fn instances(module: &Module, wanted: &Wanted, own_calls: &[Value]) -> Result<Vec<Instance>> {
-    // Each crate that launches an instance has a copy of it, under a symbol that starts alike.
+    // Each crate that launches an instance has its own copy of it, and the copies' symbols share a prefix.
     let mut found = BTreeMap::<String, (Instance, Launch)>::new();
     let unreadable = || Error::not_constant(MARKER);
     for call in module.calls_of(MARKER) {
@@ -60,7 +60,7 @@ pub fn instances(module: &Module, wanted: &Wanted, own_calls: &[Value]) -> Resul
         (launch.identity.places).extend(places(module, call.function(), place)?);
     }
     let mut found = Vec::from_iter(found.into_values());
-    // An instance with no place is in a function that nothing calls.
+    // An instance with no launch location is in a function that nothing calls.
     found.retain(|(_, launch)| !launch.identity.places.is_empty());
     refuse_missing(&found, wanted)?;
     found.retain(|(_, launch)| wanted.contains_key(&launch.identity.signature));
@@ -89,7 +89,8 @@ pub fn instances(module: &Module, wanted: &Wanted, own_calls: &[Value]) -> Resul
     Ok(instances)
 }
 
-/// What `location` can be in `function`. `#[track_caller]` makes it the last parameter of each function on the way.
+/// The source locations that `location` can hold in `function`. `#[track_caller]` passes it down as the last parameter
+/// of each function, so this follows the callers up to a constant.
 fn places(module: &Module, function: Value, location: Value) -> Result<BTreeSet<Place>> {
     let (mut pending, mut seen) = (vec![(function, location)], HashSet::new());
     let mut places = BTreeSet::new();
@@ -100,7 +101,7 @@ fn places(module: &Module, function: Value, location: Value) -> Result<BTreeSet<
             return Err(Error::not_constant(MARKER));
         } else if seen.insert(function) {
             let passed = |call: Value| Some((call.function(), *call.arguments().last()?));
-            // A table of a `dyn` trait holds it, so any call can reach it.
+            // If the function's address is taken, as in the vtable of a `dyn` trait, a call from anywhere can reach it.
             places
                 .extend((function.users().len() > function.calls_of().len()).then(Place::anywhere));
             pending.extend(function.calls_of().into_iter().filter_map(passed));
@@ -125,8 +126,8 @@ fn place(module: &Module, location: Value) -> Option<Place> {
     })
 }
 
-/// The words of an instance's generic arguments, as in `_f32_main_closure`. A closure is called after the function that it
-/// is in, so that a profiler tells it from the others.
+/// A suffix for an entry's name, made from the instance's generic arguments, as in `_f32_main_closure`. A closure is
+/// named after its enclosing function, so that it can be recognised in a profiler.
 fn suffix(type_name: &str) -> String {
     const MOST_WORDS: usize = 8;
     let name = without_modules(&type_name.replace("::{{closure}}", "_closure"));
@@ -179,7 +180,8 @@ fn refuse_missing(found: &[(Instance, Launch)], wanted: &Wanted) -> Result<()> {
     }))
 }
 
-/// The host could not tell two instances apart that have one name and are launched at one place.
+/// Refuses two instances that have the same name and are launched at the same location, because the runtime could not
+/// tell them apart.
 fn refuse_twins(found: &[&Identity]) -> Result<()> {
     for (i, own) in found.iter().enumerate() {
         let namesakes = found[..i].iter();

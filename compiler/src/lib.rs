@@ -4,18 +4,21 @@
 //! warpsmith_build::kernels();
 //! ```
 //!
-//! The unit of compilation is one instance of one kernel. In the order of the work:
+//! [`Builder`] does the same with other settings, such as an extra GPU architecture or another code generator. The
+//! public modules serve tools such as `cargo warpsmith`: [`setup`] installs what a build needs, [`ptxas`] reports the
+//! registers and memory that a kernel uses, and [`machine_code`] lists its instructions.
 //!
-//! 1. `builder` runs it all. `cargo` is the nested build of a `no_std` library for the GPU, against a `sysroot` of our
-//!    own. `application` is that of a whole program, which happens when that is linked.
-//! 2. The `pipeline` makes PTX of that build: `link` joins the crates and `collect` and `launches` find the kernels.
-//!    `program` and
-//!    `sites` give each kernel a key, and one that the `cache` lacks goes through the `passes`. All that stands on
-//!    `llvm`. A `generator` supplies the first step and the last, from `stock` or from [`nvvm`].
-//! 3. `ptx` holds each kernel's code, `bundle` makes one table of it, and `embed` leaves that where `#[kernel]` looks.
+//! # Reading the source
 //!
-//! [`setup`] provides the tools, and [`ptxas`] asks one of them what a kernel takes of a GPU.
-//! [`machine_code`] reads the instructions that it makes.
+//! The unit of compilation is one instance of one kernel. `builder` drives these steps:
+//!
+//! 1. rustc compiles the code for the GPU. `cargo` does that for a `no_std` library, against a `sysroot` of our own.
+//!    `application` does it for a whole program, when the program is linked.
+//! 2. The `pipeline` turns the bitcode into PTX. `link` joins the crates, and `collect` and `launches` find the
+//!    kernels. `program` and `sites` give each kernel a key, and a kernel that is not in the `cache` goes through the
+//!    `passes`. All of these use `llvm`. A `generator` supplies the front end and the back end, from `stock` or [`nvvm`].
+//! 3. `ptx` holds each kernel's code, `bundle` collects it in one table, and `embed` writes that where `#[kernel]`
+//!    includes it.
 
 mod application;
 mod builder;

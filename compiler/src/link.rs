@@ -1,7 +1,8 @@
-//! Links the bitcode of every crate into one module, which holds what the package's kernels can reach and no more.
+//! Links the bitcode of every crate into one module, which holds only what the package's kernels can reach.
 //!
-//! This runs after every edit, so it reads a dependency's function only if something needs it, and it optimises
-//! nothing. All that depends on a symbol's name or on its crate is decided here, and left as an attribute.
+//! This runs after every edit, so it has to be fast: it reads a dependency's function only if something needs it, and
+//! it optimises nothing. Every decision that depends on a symbol's name or crate is made here, and recorded as an
+//! attribute for the passes.
 
 use std::path::PathBuf;
 
@@ -21,7 +22,8 @@ pub struct Crates {
     /// The package whose kernels are wanted.
     pub package: PathBuf,
     pub dependencies: Vec<PathBuf>,
-    /// `libm` and the standard library, each before those that it uses. Their arithmetic relies on each rounding.
+    /// `libm` and the standard library, each before its dependencies. Their arithmetic relies on every rounding, so it
+    /// is never fused.
     pub exact: Vec<PathBuf>,
 }
 
@@ -29,11 +31,12 @@ pub struct Crates {
 pub enum Roots {
     /// Those that the package's library ships.
     Listed,
-    /// Those that a program launches and lacks. Its dependencies must each be before their own.
+    /// Those that a program launches and that no library ships. Each of [`Crates::dependencies`] must come before its
+    /// own dependencies.
     Launched(Wanted),
 }
 
-/// The bitcode in those.
+/// The bitcode of the [`Crates`]: the package's, the dependencies', and the exact libraries'.
 pub struct Bitcode([Vec<Vec<u8>>; 3]);
 
 impl Crates {
@@ -76,7 +79,7 @@ pub fn link<'a>(
         // A dependency embeds its own kernels.
         collect::drop_records(&part);
         if let Roots::Launched(_) = roots {
-            // The others are found by their names.
+            // Only functions with Rust's mangled names may be dropped. The others are looked up by name later.
             take_only_if_used(&part, |name| name.starts_with("_R"));
         }
         module.absorb(part)?;
@@ -101,7 +104,7 @@ pub fn link<'a>(
     front.raise(&module)?;
     halves::lighten_nan_tests(&module);
     for function in module.functions() {
-        // The handler can then see that a panic's message is fixed.
+        // With the path to the panic handler inlined, the handler can see whether a panic's message is a constant.
         if !function.is_declaration() && is_on_path(&function.name()) {
             function.inline_everywhere();
         }
@@ -112,7 +115,7 @@ pub fn link<'a>(
     Ok((module, instances))
 }
 
-/// Has the linker leave out the functions that `may` go, unless something that it has already calls them.
+/// Lets the linker skip each function for which `may` holds, unless code that is already linked calls it.
 fn take_only_if_used(part: &Module, may: impl Fn(&str) -> bool) {
     for function in part.functions() {
         if !function.is_declaration() && !function.is_internal() {
@@ -124,8 +127,8 @@ fn take_only_if_used(part: &Module, may: impl Fn(&str) -> bool) {
     }
 }
 
-/// Calls the device library's lean panics, and the instructions that it offers, in the place of other crates'
-/// functions. This is only for speed: a function that is not found stays as it is.
+/// Replaces functions of other crates by the device library's substitutes: cheaper panics, and GPU instructions. This
+/// is only for speed, so a function that is not found is left alone.
 fn substitute(module: &Module) {
     let functions: Vec<_> = (module.functions().into_iter())
         .map(|f| (f.name(), f))
@@ -140,7 +143,8 @@ fn substitute(module: &Module) {
     };
     for (name, function) in &functions {
         if let Some(part) = name.strip_prefix(SUBSTITUTE_PREFIX) {
-            // These only pass the call on, to a method that is inlined or not as if the kernel had called it.
+            // The substitutes for `std` only forward to a method. Inlining them lets LLVM treat that method as if the
+            // kernel had called it directly.
             if part.starts_with("3std") {
                 function.inline_everywhere();
             }
@@ -154,7 +158,8 @@ fn substitute(module: &Module) {
     }
 }
 
-/// Leaves every symbol internal, so that each kernel can later take just what it needs.
+/// Drops what no kernel or helper reaches. Every remaining symbol is made internal, so that each kernel can later take
+/// only what it needs.
 fn drop_unreachable(module: &Module, instances: &[Instance]) -> Result<()> {
     collect::drop_records(module);
     let internalize_all = || {

@@ -10,7 +10,7 @@ use warpsmith_abi::Target as Arch;
 use crate::error::{At, Error, Result, run};
 use crate::ptxas::{self, Resources};
 
-/// How the names start of the routines that `ptxas` adds, for division and the like.
+/// The prefix of the subroutines that `ptxas` adds, such as those for division.
 const ROUTINE_PREFIX: &str = "$__internal_";
 
 /// The two programs of the CUDA toolkit that turn PTX into a listing.
@@ -26,7 +26,7 @@ pub struct Tools {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Kernel {
-    /// What it takes of a GPU.
+    /// The registers and memory that it uses.
     pub resources: Resources,
     /// Its instructions, then those of the functions that it calls. The padding after them is left out.
     pub instructions: Vec<Instruction>,

@@ -1,5 +1,7 @@
-//! The functions on the way from a panic to its report, known by their v0 symbols. With some replaced
-//! and the rest inlined, a kernel whose panics have fixed messages needs no `core::fmt` and no stack.
+//! Recognises, by their mangled symbols, the functions between a panic and its report.
+//!
+//! `link` replaces some of them and inlines the rest. A kernel whose panics all have constant messages then needs no
+//! `core::fmt` and no stack.
 
 use warpsmith_abi::message;
 
@@ -16,7 +18,7 @@ pub const LEAN_PANICS: [(&str, &str); 3] = [
     ("4core6option13expect_failed", "warpsmith_expect_failed"),
 ];
 
-/// In the symbols of `warpsmith_device::fault::report`.
+/// A substring of the symbols in `warpsmith_device::fault::report`.
 const REPORTING: &str = "16warpsmith_device5fault6report";
 
 /// Whether it is one of the functions that write a report, which are never inlined.
@@ -24,7 +26,7 @@ pub fn is_report(symbol: &str) -> bool {
     symbol.contains(REPORTING) && symbol.ends_with("_outlined")
 }
 
-/// Whether it is one of those that need no `core::fmt`.
+/// Whether it is a report function that needs no `core::fmt`.
 pub fn is_lean_report(symbol: &str) -> bool {
     is_report(symbol) && !symbol.ends_with("formatted_outlined")
 }

@@ -1,7 +1,7 @@
-//! From the bitcode of a build to the PTX of each kernel. It is the same for every code generator.
+//! Turns the bitcode of a build into the PTX of each kernel, in the same way for every code generator.
 //!
-//! `link` joins the crates and `program` gives each kernel a key. A kernel whose key is not in the `cache` goes
-//! through the `passes`, in a thread and an LLVM context of its own.
+//! `link` joins the crates, and `program` gives each kernel a key. A kernel whose key is not in the `cache` goes
+//! through the `passes`, on a worker thread and in its own LLVM context.
 
 use std::collections::BTreeSet;
 use std::num::NonZero;
@@ -26,7 +26,7 @@ use crate::sites::{PackageFolder, SourceFiles};
 use crate::sysroot::{self, SOURCE_PREFIX};
 use crate::toolchain::Toolchain;
 
-/// LLVM recurses as deep as a kernel's expressions go. rustc gives it 8 MiB.
+/// The stack of a worker thread. LLVM recurses as deep as a kernel's expressions go, and rustc gives it only 8 MiB.
 const STACK_BYTES: usize = 64 << 20;
 
 /// What one run of rustc over the crates gave.
@@ -40,9 +40,9 @@ pub struct Source {
 
 /// Compiles the kernels for the default targets and those that the user has `added`, with the cache in `target_dir`.
 ///
-/// `build` runs rustc for a target and links the result. It also says which targets the source asks about. rustc's
-/// output depends on the target only through `cfg(target_feature)`. So one run of it serves the targets above it too,
-/// but for those that are added or asked about.
+/// `build` runs rustc for a target, links the result, and says which targets the source mentions. rustc's output
+/// depends on the target only through `cfg(target_feature)`. So one run also serves the higher targets, up to the next
+/// one that was added or is mentioned.
 pub fn for_each_build(
     generator: &Generator,
     added: &[Target],
@@ -73,7 +73,7 @@ impl Generator {
             may_have_kernels: each.folder() == package.folder || each.depends_on_warpsmith(),
         });
         let (mut own, mut dependencies, mut exact) = (None, Vec::new(), Vec::new());
-        // Cargo reports them in the order in which they were done, and the keys must not depend on that.
+        // Cargo reports artifacts in the order in which they finished, and the keys must not depend on that.
         let mut built: Vec<_> = built.iter().collect();
         built.sort_by_key(|artifact| &artifact.package);
         for artifact in built {
@@ -106,7 +106,8 @@ impl Generator {
         Ok(Program::new(&module, instances, files))
     }
 
-    /// The error that `explain` makes of a kernel's entry. A program has lost the lines, so this links again.
+    /// The error that `explain` makes from a kernel's entry. A `Program` no longer has source lines, so this links the
+    /// crates again.
     fn refusal(
         &self,
         source: &Source,
@@ -126,7 +127,8 @@ impl Generator {
         )
     }
 
-    /// The name in the cache of a kernel's code for one target. It starts with words, for people to read.
+    /// The file name in the cache of a kernel's code for one target. It starts with the crate and the kernel, for
+    /// people to read.
     fn cache_name(&self, unit: &Unit, target: Target) -> String {
         let Toolchain {
             version, commit, ..
@@ -143,7 +145,7 @@ impl Generator {
         )
     }
 
-    /// The kernel for each of `targets` at which its code may change.
+    /// The kernel's code for each of `targets` at which that code may differ, from the cache or newly compiled.
     fn objects(
         &self,
         cache: &Cache,
@@ -159,7 +161,7 @@ impl Generator {
             {
                 continue;
             }
-            // If rustc ran for a lower target too, and gave the same IR, that code may do.
+            // If rustc also ran for a lower target and produced the same IR, that target's code may serve this one.
             let candidates = Target::ALL
                 .iter()
                 .rev()
@@ -215,7 +217,8 @@ impl Generator {
             let codes = Vec::from_iter(
                 codes.map(|(target, object)| resolve(program, unit, target, object, &numbers)),
             );
-            // The kernels that a library ships can share a static that the host's code never sees.
+            // Only shipped kernels may use a mutable static. In a program, the host's code could use it too, and would
+            // see another copy.
             match codes.iter().flat_map(|code| &code.statics).next() {
                 Some(used) if unit.launch.is_some() => {
                     Err(self.refusal(source, unit, |module, entry| {
@@ -247,8 +250,8 @@ impl Generator {
     }
 }
 
-/// Fills in what the key leaves out: today's lines, and the constants that were taken out of the IR. `numbers` are
-/// those that the program's files have in the PTX.
+/// Fills in what the cache's key leaves out: the current source lines, and the constants that were taken out of the IR.
+/// `numbers` gives the `.file` number of each of the program's files.
 fn resolve(
     program: &Program,
     unit: &Unit,
@@ -279,8 +282,8 @@ fn resolve(
     )
 }
 
-/// The results of `work`, in order, or the error of the first item that has one. It takes as many threads as Cargo
-/// has jobs, or else as the machine has.
+/// Runs `work` on each item, and returns the results in order, or the first item's error. It uses as many threads as
+/// Cargo has jobs, or else as the machine has cores.
 fn in_parallel<T: Sync, R: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<R> + Sync,

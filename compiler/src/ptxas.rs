@@ -1,5 +1,6 @@
-//! What NVIDIA's assembler makes of a module. PTX has any number of registers, and only it knows how
-//! many a GPU will use.
+//! Asks NVIDIA's assembler for the registers and memory that each kernel of a module uses.
+//!
+//! PTX has an unlimited number of virtual registers, so only the assembler knows how many real ones a kernel needs.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -9,15 +10,16 @@ use warpsmith_abi::Target as Arch;
 
 use crate::error::{At, Error, Result};
 
-/// What a kernel takes of a GPU.
+/// The registers and memory that a kernel uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Resources {
     /// The registers of a thread.
     pub registers: u32,
-    /// A thread's stack, with that of what it calls. It holds the spills, and arrays with a computed index.
+    /// The bytes of a thread's stack, including the functions that it calls. The stack holds register spills, and
+    /// arrays with a run-time index.
     pub local_bytes: u32,
-    /// The bytes that instructions store there for lack of registers.
+    /// The bytes that the kernel's instructions spill to the stack for lack of registers.
     pub spill_bytes: u32,
     /// The static shared memory of a block.
     pub shared_bytes: u32,
@@ -28,7 +30,7 @@ pub fn resources(ptxas: &Path, file: &Path, arch: Arch) -> Result<BTreeMap<Strin
     assemble(ptxas, file, arch, &[], Path::new("/dev/null"))
 }
 
-/// The same with more `options`, and leaves the machine code in `cubin`.
+/// Like [`resources`], but passes extra `options`, and leaves the machine code in `cubin`.
 pub fn assemble(
     ptxas: &Path,
     file: &Path,

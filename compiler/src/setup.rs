@@ -31,8 +31,8 @@ pub fn prepare_std(toolchain: &Toolchain) -> Result<()> {
     Sysroot::provide(toolchain, Target::LOWEST, false).map(drop)
 }
 
-/// Compiles a small kernel with this code generator, in the empty folder `scratch`. Returns its name and its PTX.
-/// It takes the address of a `u32`, to which each thread adds one.
+/// Compiles a small test kernel with this code generator, in the empty folder `scratch`, and returns its name and its
+/// PTX. The kernel takes the address of a `u32`, to which each thread adds one.
 pub fn compile_trial(
     backend: Backend,
     search: Search,

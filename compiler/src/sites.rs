@@ -1,12 +1,13 @@
-//! Numbers the source lines of a kernel, so that its code does not depend on where they are.
+//! Replaces a kernel's source lines by numbers that stay the same when the code moves, so that a move does not
+//! invalidate the cache.
 //!
-//! A site is one line of one function. A function's sites are numbered in the order in which its instructions
-//! first name them, and a kernel's in the order of its functions, from 1. The optimiser and the backend carry a
-//! site's number where they would a line. Moving the code changes only which line each number stands for.
+//! A *site* is one line of one function. A function's sites are numbered in the order in which its instructions first
+//! mention them, and a kernel's sites in the order of its functions, from 1. The optimiser and the backend carry a
+//! site's number in the place of a line number. Moving the code changes only which line each site stands for.
 //!
-//! PTX has one line for each instruction. Where `core`, `warpsmith-device` or a dependency was inlined, that is the
-//! line of the call, which is what a profiler or the checker should name. A dependency that itself depends on
-//! `warpsmith` can hold kernels, and so keeps its lines.
+//! PTX has one line for each instruction. For code that was inlined from `core`, `warpsmith-device` or a dependency,
+//! that is the line of the user's call, which is what a profiler or the checker should show. A dependency that itself
+//! depends on `warpsmith` can hold kernels, so it keeps its own lines.
 
 use std::collections::BTreeMap;
 use std::iter;
@@ -101,8 +102,8 @@ impl<'a> SourceFiles<'a> {
         lines
     }
 
-    /// The innermost place that is in the user's code, or else that of `innermost`; and its column. That is
-    /// [`MATH_COLUMN`] within a math function.
+    /// The innermost inlined frame that is in the user's code, or else `innermost` itself, with its column. Inside a
+    /// math function the column is [`MATH_COLUMN`].
     fn users_place(&mut self, innermost: Frame, function: Value) -> (Place, u32) {
         let frames = iter::successors(Some(innermost), |frame| frame.caller());
         let places = frames.map(|frame| (frame.file(), frame.line(), frame.column()));
@@ -160,7 +161,7 @@ impl FunctionLines {
             .any(|place| !files[place.file].is_library)
     }
 
-    /// Adds all that the passes can see of them, which is not the lines and the files.
+    /// Hashes everything that the passes can see of these lines. That excludes the actual line numbers and files.
     pub fn hash(&self, files: &[SourceFile], hasher: &mut Hasher) {
         let is_library = self
             .places
@@ -191,7 +192,7 @@ impl<'a> Sites<'a> {
         Self { files, places }
     }
 
-    /// Zero is no site.
+    /// The file and line of a site. Site 0 stands for no line.
     pub fn place(&self, site: u32) -> Option<Place> {
         self.places.get(site.checked_sub(1)? as usize).copied()
     }
@@ -211,17 +212,18 @@ impl<'a> Sites<'a> {
         })
     }
 
-    /// The site of that frame.
+    /// The site of an instruction's [`users_frame`](Self::users_frame).
     pub fn users_site(&self, instruction: Value) -> u32 {
         self.users_frame(instruction).map_or(0, Frame::line)
     }
 
-    /// `file:line: ` of that frame, for an error. Errors are not cached, so this may depend on where the code is.
+    /// The `file:line: ` prefix for an error about an instruction. Errors are not cached, so they may depend on real
+    /// lines.
     pub fn heading(&self, instruction: Value) -> String {
         self.heading_of(self.users_site(instruction))
     }
 
-    /// The same of a site.
+    /// The `file:line: ` prefix for an error about a site.
     pub fn heading_of(&self, site: u32) -> String {
         let place = self.file_and_line(site);
         place.map_or(String::new(), |(file, line)| {

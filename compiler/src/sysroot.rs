@@ -1,7 +1,8 @@
-//! `core` for the GPU, built once for each user, toolchain and target.
+//! Builds `core` for the GPU, once for each user, toolchain and target.
 //!
-//! The one that rustup ships is for a single target, and has been through the passes that copy
-//! barriers. The two crates have no other dependencies, so rustc builds them directly, offline.
+//! The `core` that rustup ships cannot be used: it is for a single architecture, and it has been through the
+//! optimisations that duplicate barriers. `core` and `compiler_builtins` have no other dependencies, so rustc builds
+//! them directly, with no Cargo and no network.
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -30,8 +31,9 @@ const CRATES: [(&str, &str, &[&str]); 2] = [
 /// What the paths of the standard library start with, in panics and line tables.
 pub const SOURCE_PREFIX: &str = "/rustc/library";
 
-/// A sysroot built with `flags`. `label` tells it from the toolchain's others, and `adapt` may swap
-/// the source for a changed copy, in the folder that it is given.
+/// A sysroot built with `flags`, from the cache if possible. `label` distinguishes it from the toolchain's other
+/// sysroots. `adapt` gets the library's source and a scratch folder, and returns the source to build, which may be an
+/// edited copy.
 pub fn provide(
     toolchain: &Toolchain,
     label: &str,
@@ -42,7 +44,7 @@ pub fn provide(
     (&toolchain.commit, flags, CRATES).hash(&mut key);
     let name = format!("core-{}-{label}-{:016x}", toolchain.version, key.finish());
     tools::cached(&name, |sysroot| {
-        // Beside the draft, and so removed when that is done.
+        // This path is in the cache's scratch folder, so it is removed when the entry is complete.
         let source = adapt(source(toolchain)?, &sysroot.with_extension("source"))?;
         let libraries = libraries(sysroot, TRIPLE);
         fs::create_dir_all(&libraries).at(&libraries)?;

@@ -70,7 +70,7 @@ impl Toolchain {
         }
     }
 
-    /// For a release that is newer than any that was tried: what to add to a failure.
+    /// A note to add to a failure, if this release is newer than any that was tested.
     pub fn caveat(&self) -> Option<String> {
         (release(&self.version) > release(NEWEST_TRIED)).then(|| {
             format!(

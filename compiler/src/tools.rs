@@ -50,10 +50,10 @@ fn lock_cache(cache: &Path, name: &str) -> Result<File> {
     })
 }
 
-/// The cache's entry `name`, which `make` fills if it is missing.
+/// The path of the cache's entry `name`, which `make` fills if it is missing.
 ///
-/// One process makes it while the others wait. It gets its name only when it is whole, so an
-/// interruption leaves nothing that looks finished.
+/// One process makes the entry while any others wait. It is built under a temporary name and renamed when it is
+/// complete, so an interruption leaves nothing that looks finished.
 pub(crate) fn cached(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     let cache = cache()?;
     let entry = cache.join(name);
@@ -62,7 +62,8 @@ pub(crate) fn cached(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Resu
     }
     let _lock = lock_cache(&cache, name)?;
     if !entry.exists() {
-        // Named by process, since the children of an interrupted one may still be writing theirs.
+        // Each process has its own draft, because the children of an interrupted process may still be writing to
+        // theirs.
         let drafts = cache.join(format!("{name}.partial"));
         let _ = fs::remove_dir_all(&drafts);
         fs::create_dir_all(&drafts).at(&drafts)?;

@@ -18,7 +18,7 @@ use crate::embed;
 use crate::error::{At, Error, Result};
 use crate::naming::short_hash;
 
-/// Is set for all that this build runs.
+/// An environment variable that is set for every process of this nested build.
 const NESTED: &str = "WARPSMITH_NESTED";
 
 const WHOLE: &str =
@@ -36,7 +36,7 @@ pub fn is_nested() -> bool {
 /// The crates of a program, each before its dependencies. The first is the program's own.
 pub struct Built {
     pub units: Vec<Unit>,
-    /// Holds that one's files, until the next build.
+    /// The folder with the files of the program's own crate. The next build replaces it.
     pub folder: PathBuf,
 }
 
@@ -49,7 +49,8 @@ pub fn run(settings: &Settings, host: &Host, sysroot: &Sysroot) -> Result<Built>
     .concat();
     // Whatever the user remaps, the lines of a kernel must lead to its files.
     flags.push("--remap-path-scope=macro,diagnostics".to_owned());
-    // Units name each other by their whole paths, so a build that was moved starts again.
+    // Units refer to each other by absolute paths, so the key includes the folder, and a build that has moved starts
+    // again.
     let all_builds = settings.target_dir();
     let key = (&flags, settings.debug_checks, VERSION, &all_builds);
     let key = short_hash(key);

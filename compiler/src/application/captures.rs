@@ -1,11 +1,12 @@
-//! Checks that a closure holds the same values at the same offsets in both builds.
+//! Checks that a closure's captures have the same layout in both builds.
 //!
-//! One compiler lays it out from the same source, and the launch compares its size. So it can differ unseen only
-//! through a type that depends on the architecture. `glam`'s `Vec4` is one: `move || v.w` captures the whole vector
-//! on the host, where that is a SIMD register, and one field on the GPU.
+//! One compiler lays the closure out from the same source, and the launch compares its size. So the layouts can differ
+//! unnoticed only through a type that depends on the architecture. `glam`'s `Vec4` is an example: `move || v.w`
+//! captures the whole vector on the host, where that is a SIMD register, but only one field on the GPU.
 //!
-//! Only debug information tells, and that takes another run of rustc for each build. It is done for a closure that is
-//! aligned as SIMD types are, and for any closure in a program whose own source asks about the architecture.
+//! Only debug information reveals the layout, and getting that takes another run of rustc for each build. So the check
+//! is made only for a closure that is aligned like a SIMD type, or for any closure in a program whose own source tests
+//! the architecture.
 
 use std::collections::HashMap;
 use std::fs;
@@ -21,8 +22,8 @@ use crate::error::{At, Error, Result, run};
 use crate::launches::Launch;
 
 const SIMD_BYTES: u64 = 16;
-/// What makes a command of rustc's describe every type, and optimise nothing. At this level, no crate borrows the
-/// instance of a generic function from another.
+/// The flags that make rustc emit debug information for every type, and run no optimisation. From `opt-level=2` up, no
+/// crate reuses another crate's instance of a generic function.
 const DESCRIBE: [&str; 5] = [
     "-Cdebuginfo=2",
     "-Copt-level=2",
@@ -75,7 +76,7 @@ pub fn compare(
 
 /// A type, or a member of one.
 struct Node {
-    /// Empty for a type with members, whose name holds those of modules.
+    /// Empty for a composite type, whose name includes module paths that can differ between the builds.
     name: String,
     offset: u64,
     bits: u64,
@@ -84,7 +85,8 @@ struct Node {
 }
 
 impl Node {
-    /// `self` is the host's.
+    /// Whether the host's layout, `self`, matches the GPU's. A SIMD register on the host matches a struct of the same
+    /// size on the GPU.
     fn is_like(&self, other: &Self) -> bool {
         let is_register = self.name.is_empty()
             && self.parts.len() == 1

@@ -1,8 +1,8 @@
-//! Refuses code that chooses by `cfg(target_os = "cuda")`.
+//! Refuses code that uses `cfg(target_os = "cuda")` to choose between two implementations.
 //!
-//! That holds in the GPU build of a `no_std` library, and not in that of a program, which needs the launchers. Code
-//! that only hides its host's side with it is the better for that. Code that chooses what a kernel does would silently
-//! get the host's choice.
+//! That condition is true in the GPU build of a `no_std` library, but false in the GPU build of a program, which needs
+//! the launchers to compile. So code that uses it only to hide host items from the GPU still works. But code that uses
+//! it to choose what a kernel does would silently get the host's version.
 
 use std::fs;
 use std::path::PathBuf;
@@ -60,7 +60,8 @@ fn squeezed(text: &str) -> Vec<String> {
     text.lines().map(squeeze).collect()
 }
 
-/// The line of the first use that does more than to hide an item from the GPU, or to set a crate's attributes.
+/// The line of the first use of the condition that does more than hide an item from the GPU or set a crate's
+/// attributes.
 fn choice(text: &str) -> Option<usize> {
     if !text.contains("\"cuda\"") {
         return None;

@@ -23,12 +23,13 @@ pub struct Host {
     pub cargo: PathBuf,
     working_dir: PathBuf,
     environment: Vec<(OsString, OsString)>,
-    /// Cargo's own, with any alias expanded.
+    /// Cargo's arguments, with any alias expanded.
     arguments: Vec<String>,
 }
 
 impl Host {
-    /// `None` unless Cargo runs the compiler that runs the linker. For a doctest, it does not.
+    /// Finds rustc and Cargo among this process's ancestors. `None` if Cargo did not start the rustc that is linking,
+    /// as for a doctest.
     pub fn find() -> Option<Self> {
         let cargo = Path::new(&env::var_os("CARGO")?).canonicalize().ok()?;
         let mut ancestors = Process::ancestors();
@@ -54,7 +55,7 @@ impl Host {
         })
     }
 
-    /// The host's rustc, in its surroundings.
+    /// A command for the host's rustc, with its folder and environment but no arguments.
     fn bare_rustc(&self) -> Command {
         let mut rustc = Command::new(self.rustc.program().unwrap_or_default());
         rustc.current_dir(self.rustc.working_dir().unwrap_or_default());
@@ -90,7 +91,7 @@ impl Host {
         (rustc, names.into_iter().collect())
     }
 
-    /// The command that compiles the program, but for what to emit and where.
+    /// The command that compiles the program, without the options that say what to emit and where.
     pub fn rustc(&self) -> Command {
         let mut rustc = self.bare_rustc();
         let mut words = self.rustc.arguments().into_iter().skip(1).peekable();
@@ -120,7 +121,7 @@ impl Host {
         self.arguments.iter().any(|word| word == option)
     }
 
-    /// Cargo, in the surroundings of the outer one.
+    /// A command for Cargo, with the outer Cargo's folder and environment.
     fn cargo(&self) -> Command {
         let mut cargo = Command::new(&self.cargo);
         cargo.current_dir(&self.working_dir);

@@ -73,7 +73,8 @@ pub fn compile(
     })
 }
 
-/// Links the crates that have code, and has rustc generate that of others until the kernels lack none.
+/// Links the crates that have code. While the kernels use undefined symbols, it has rustc generate code for the crates
+/// that may define them, and links again.
 fn link(
     generator: &Generator,
     units: &mut [Unit],
@@ -104,8 +105,8 @@ fn link(
             packages: packages.collect(),
         };
         let program = generator.link(&source)?;
-        // A symbol has the name of its crate, after the length of that.
-        // One with `no_mangle` has not, and is looked for in the user's own crates.
+        // A mangled symbol contains its crate's name, preceded by the name's length. A `no_mangle` symbol does not, so
+        // it is looked for in the user's own crates.
         let is_plain = |symbol: &String| {
             !["_R", "llvm.", "warpsmith_", "vprintf"]
                 .iter()
@@ -125,8 +126,8 @@ fn link(
     }
 }
 
-/// The crates that the kernels may have been made from. A function that gives a constant leaves no line in them, so
-/// the user's own crates always count, as do libraries of kernels.
+/// The crates that may have contributed to the kernels. A function that returns a constant leaves no source line in a
+/// kernel, so the user's own crates and libraries of kernels always count.
 fn used_units<'a>(units: &'a [Unit], program: &Program) -> Vec<&'a Unit> {
     let has_lines =
         |unit: &Unit| (program.files.iter()).any(|file| file.path.starts_with(&unit.folder));

@@ -1,7 +1,8 @@
-//! Lets a program that holds this crate act as the linker or as Cargo's wrapper of rustc.
+//! Lets the build script's executable also act as the linker, or as Cargo's wrapper of rustc.
 //!
-//! A build script is the only executable that a package can give those tools, and its `main` is the user's. So the
-//! choice is made before `main`, by the name of the link through which the program was started.
+//! A build script is the only executable that a package can offer to those tools, and its `main` belongs to the user.
+//! So the role is chosen in a constructor that runs before `main`, from the name of the link through which the
+//! executable was started.
 
 #![cfg(all(target_os = "linux", target_env = "gnu"))]
 

@@ -1,7 +1,8 @@
-//! `std` for the GPU, built once for each user, toolchain and target.
+//! Builds `std` for the GPU, once for each user, toolchain and target.
 //!
-//! A program's own code and its dependencies must compile whole, so the target passes for Linux. No kernel can call
-//! the operating system, and of all these crates only `core` and `compiler_builtins` have any code.
+//! All of a program's code and dependencies must compile for the GPU, so the target pretends to be Linux. No kernel can
+//! really call the operating system: of the standard library's crates, only `core` and `compiler_builtins` get any
+//! code, and the rest are only type-checked.
 
 use std::fs;
 use std::path::PathBuf;
@@ -73,7 +74,7 @@ impl Sysroot {
     }
 
     fn build(&self, toolchain: &Toolchain, is_offline: bool) -> Result<()> {
-        // Beside the draft, and so removed when that is done.
+        // These paths are in the cache's scratch folder, so they are removed when the entry is complete.
         let [copy, built] = ["source", "built"].map(|end| self.folder.with_extension(end));
         copy_folder(&source(toolchain)?, &copy)?;
         for file in FLOATS.map(|file| copy.join(file)) {
@@ -134,7 +135,7 @@ impl Sysroot {
     }
 }
 
-/// rustc's own for NVIDIA GPUs, with the `cfg`s and the file names of Linux.
+/// The target specification: rustc's own for NVIDIA GPUs, with the `cfg`s and the file names of Linux.
 fn specification(toolchain: &Toolchain) -> Result<Value> {
     let mut rustc = toolchain.command(&toolchain.rustc);
     rustc.env("RUSTC_BOOTSTRAP", "1").args(["--target", TRIPLE]);

@@ -1,4 +1,4 @@
-//! Which kernels a linked program can launch and has no code for.
+//! Finds the kernels that a linked program can launch but has no PTX for, by searching it for tickets.
 
 use std::collections::BTreeMap;
 use std::ffi::c_void;

@@ -22,7 +22,7 @@ pub const FOR_RUSTC: [(&str, &str); 2] = [("RUSTC_BOOTSTRAP", "1"), ("RUSTC_ICE"
 /// Those of our packages that no kernel calls.
 const HOST_PACKAGES: [&str; 2] = ["warpsmith-ptx", "warpsmith-sim"];
 
-/// What tells one of a workspace's crates from the others, in both builds.
+/// Identifies one of a workspace's crates, in both builds.
 #[derive(Clone, Debug, PartialEq, SerBin, DeBin)]
 pub struct Root {
     pub name: String,
@@ -31,14 +31,14 @@ pub struct Root {
     pub is_test: bool,
 }
 
-/// The source follows the name and the edition.
+/// The crate's root file in a rustc command. It is the first positional argument after the crate's name.
 pub fn source_of(arguments: &[String]) -> Option<&String> {
     let rest = arguments.iter().skip_while(|word| *word != "--crate-name");
     rest.skip(2).find(|word| !word.starts_with('-'))
 }
 
 impl Root {
-    /// That of a command with which Cargo runs rustc.
+    /// The root of the crate that a rustc command from Cargo compiles.
     pub fn of(arguments: &[String], working_dir: &Path) -> Option<Self> {
         let source = working_dir.join(source_of(arguments)?);
         Some(Self {
@@ -49,7 +49,7 @@ impl Root {
         })
     }
 
-    /// What the names of that command's files start with, after any `lib`.
+    /// The stem of the file names that the command writes, without any `lib` prefix.
     pub fn file_stem(&self, arguments: &[String]) -> String {
         let mut options = option(arguments, &["-C"]).into_iter();
         let extra = options.find_map(|each| each.strip_prefix("extra-filename="));
@@ -72,15 +72,15 @@ pub struct Unit {
     pub launches: bool,
     /// Whether rustc has generated its code.
     pub has_code: bool,
-    /// The file that then holds that.
+    /// The rlib or object file, which holds the crate's code if `has_code` is set.
     pub code: String,
     pub dep_info: String,
     /// The files of the units that it depends on.
     pub dependencies: Vec<String>,
-    /// rustc, and its arguments but for `--emit` and `--out-dir`.
+    /// The path of rustc and its arguments, except `--emit` and `--out-dir`.
     pub command: Vec<String>,
     pub working_dir: String,
-    /// What Cargo has set for it, and then what the host's build had.
+    /// The environment variables that Cargo set for it, followed by the host's values, which override them.
     pub variables: Vec<(String, Option<String>)>,
 }
 
@@ -139,7 +139,7 @@ impl Unit {
         fs::remove_file(&rlib).at(rlib)
     }
 
-    /// The command that compiles it, but for what to emit and where.
+    /// The command that compiles the crate, without the options that say what to emit and where.
     pub fn rustc(&self) -> Command {
         let mut rustc = Command::new(&self.command[0]);
         rustc
@@ -155,7 +155,8 @@ impl Unit {
         rustc
     }
 
-    /// Has rustc generate its code. That goes to a folder of its own, since Cargo would take a new rlib for a change.
+    /// Has rustc generate the crate's code. The output goes to a separate folder, because Cargo would treat a new rlib
+    /// as a change.
     pub fn generate(&mut self) -> Result<()> {
         let checked = PathBuf::from(&self.code);
         let folder = checked.with_file_name("code");

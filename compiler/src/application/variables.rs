@@ -1,7 +1,7 @@
-//! Gives the user's crates, in the GPU build, the variables that they read in the host's.
+//! Makes `env!` give the host's values in the GPU build of the user's crates.
 //!
-//! A build script runs once for each build, and may give a time or a random seed. With the host's variables, and so
-//! its `OUT_DIR`, both builds compile the same values and the same generated files.
+//! A build script runs once for each build, and may produce a timestamp or a random seed. With the host's variables,
+//! which include its `OUT_DIR`, both builds compile the same values and the same generated files.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -12,8 +12,8 @@ use super::unit::Unit;
 use crate::cargo::{Variables, files_read_by, variables_read_by};
 use crate::error::{At, Result, run};
 
-/// The libraries among `units` that have read other values than on the host, with the host's. `folder` is for
-/// scratch files.
+/// The libraries among `units` that read different values than on the host, each with the host's values. `folder` is
+/// for scratch files.
 pub fn differing<'a>(
     units: &'a [Unit],
     host: &Host,
@@ -46,8 +46,8 @@ pub fn differing<'a>(
 
 type Libraries = BTreeMap<(String, Option<PathBuf>), PathBuf>;
 
-/// The dep-info file of each library of the host's program, by its name and its first source. rustc lists them for a
-/// crate with the program's dependencies and no code.
+/// The dep-info file of each library of the host's program, by the library's name and root file. To get the list, rustc
+/// is run on an empty crate that has the program's dependencies.
 fn host_libraries(host: &Host, folder: &Path) -> Result<Libraries> {
     let [source, listing] = ["libraries.rs", "libraries.d"].map(|name| folder.join(name));
     let (mut rustc, names) = host.rustc_for_dependencies();

@@ -1,7 +1,8 @@
-//! Stands between Cargo and rustc, and turns a build for the host into one for the GPU.
+//! The wrapper between Cargo and rustc, which turns a build for the host into a build for the GPU.
 //!
-//! Cargo is asked for the host's target. Build scripts thus see the `TARGET` that they saw before, and compile the
-//! same C and generate the same Rust. Only rustc is given the GPU's target, and Cargo takes its `cfg`s from there.
+//! Cargo is asked to build for the host's target. Build scripts therefore see the same `TARGET` as before, and compile
+//! the same C and generate the same Rust. Only rustc is given the GPU's target, and Cargo gets its `cfg`s by asking
+//! rustc through this wrapper.
 
 use std::ffi::OsString;
 use std::os::unix::fs::symlink;
@@ -28,8 +29,8 @@ pub const TWINS: &str = "twins";
 /// Cargo does not know what the wrapper does, so each version of it needs its own target directory.
 pub const VERSION: [&str; 2] = [include_str!("wrapper.rs"), include_str!("unit.rs")];
 
-/// The crates that do not compile for an architecture that they do not know, and the one that each is told it has.
-/// `std` takes nothing but constants from `mips64`.
+/// The crates that fail to compile for an unknown architecture, each with the architecture that it is told it has.
+/// `std` takes only constants from `mips64`.
 const BORROWED_ARCHITECTURES: [(&str, &str); 5] = [
     ("libc", "x86_64"),
     ("linux_raw_sys", "x86_64"),
@@ -39,7 +40,7 @@ const BORROWED_ARCHITECTURES: [(&str, &str); 5] = [
 ];
 /// The crates whose code every kernel needs.
 const WITH_CODE: [&str; 3] = ["core", "compiler_builtins", "warpsmith_device"];
-/// The options of Cargo's that are for the host's code and files. Each has a value.
+/// The options from Cargo that describe the host's code and files, and are dropped. Each takes a value.
 const REPLACED: [&str; 10] = [
     "--remap-path-scope",
     "-C",
@@ -57,11 +58,11 @@ const REPLACED: [&str; 10] = [
 pub struct Wrapper {
     /// What rustc gets for each crate, with the target.
     pub flags: Vec<String>,
-    /// Whether a crate has the debug checks that it has on the host.
+    /// Whether crates keep the debug checks that they have on the host.
     pub debug_checks: bool,
     /// The one executable to compile.
     pub program: Option<Program>,
-    /// The host's values for the libraries in these folders.
+    /// The host's environment variables, for the library in each of these folders.
     pub variables: Vec<(String, Variables)>,
 }
 
@@ -70,7 +71,7 @@ pub struct Program {
     pub root: Root,
     /// Where its files go.
     pub folder: String,
-    /// What the host's rustc has for `--cfg`, and the variables that it has read.
+    /// The `--cfg` values of the host's rustc, and the environment variables that it read.
     pub cfgs: Vec<String>,
     pub variables: Variables,
 }
@@ -88,7 +89,7 @@ impl Wrapper {
         cargo.env("CARGO_TARGET_DIR", target_dir);
         cargo.env("CARGO_BUILD_BUILD_DIR", target_dir);
         cargo.env("CARGO_BUILD_WARNINGS", "allow");
-        // Its macros and build scripts are for this build alone.
+        // Only this build uses these copies of the macros and build scripts, so incremental state would be wasted.
         cargo.env("CARGO_INCREMENTAL", "0");
         Ok(())
     }
@@ -98,7 +99,8 @@ impl Wrapper {
         Unit::file_beside(&folder.join(&root.name))
     }
 
-    /// What to run for one crate. Other executables are left out, and Cargo then asks for them again next time.
+    /// The command to run for one crate, or `None` for an executable other than the wanted one. Cargo will ask for such
+    /// an executable again next time.
     fn compile(&self, rustc: &str, given: &[String], root: &Root) -> Result<Option<Command>> {
         let types = option(given, &["--crate-type"]);
         let program = (self.program.as_ref()).filter(|wanted| wanted.root == *root);
@@ -180,7 +182,8 @@ impl Wrapper {
         Ok(Some(rustc))
     }
 
-    /// rustc's defaults for these follow the level of optimisation, which is not the host's here.
+    /// Explicit flags for the host's debug assertions and overflow checks. rustc's defaults for them depend on
+    /// `opt-level`, which differs in the GPU build.
     fn checks(&self, given: &[String]) -> [String; 2] {
         let options = option(given, &["-C"]);
         let is_on = |name| switch(options.iter().copied(), name);
@@ -198,7 +201,7 @@ impl Wrapper {
     }
 }
 
-/// `arguments` are rustc and its own.
+/// Acts as the wrapper. `arguments` are the path of rustc and then its arguments.
 pub fn run(link: &Path, arguments: Vec<OsString>) -> Result<i32> {
     let words = Vec::from_iter(
         arguments
@@ -206,7 +209,7 @@ pub fn run(link: &Path, arguments: Vec<OsString>) -> Result<i32> {
             .map(|word| word.to_string_lossy().into_owned()),
     );
     let (rustc, given) = words.split_first().expect("Cargo names the compiler");
-    // Only a build script has this variable. What it asks of rustc is about the host.
+    // Only a build script has `NUM_JOBS` set. When a script runs rustc, it is asking about the host.
     if option(given, &["--target"]).is_empty() || env::var_os("NUM_JOBS").is_some() {
         return match reuse::copy(given, &link.with_file_name(TWINS)) {
             Some(()) => Ok(0),
@@ -234,7 +237,8 @@ pub fn run(link: &Path, arguments: Vec<OsString>) -> Result<i32> {
     command.map_or(Ok(0), |mut command| Err(command.exec()).at(rustc))
 }
 
-/// Leaves out the variables that Cargo itself was given, which may hold secrets.
+/// The environment variables that Cargo added for this crate. Those that Cargo itself inherited are left out, because
+/// the result is saved to disk and they may hold secrets.
 fn set_by_cargo() -> Variables {
     let inherited = (Process::ancestors().next()).map_or(Vec::new(), |cargo| cargo.environment());
     let own = env::vars_os()

@@ -1,4 +1,4 @@
-//! Runs Cargo on the wrapper, with what a code generator asks for.
+//! Runs the nested Cargo on the generated `wrapper` package, with a code generator's settings.
 
 use std::env;
 use std::fs::{self, File};
@@ -19,7 +19,7 @@ use crate::naming::short_hash;
 use crate::toolchain::{TRIPLE, Toolchain};
 use crate::tools;
 
-/// Beginnings of the variables that describe the host's build, and would mislead the nested one.
+/// The prefixes of the environment variables that describe the host's build, and would mislead the nested one.
 const HOST_VARIABLES: &[&str] = &[
     "CARGO_BUILD_",
     "CARGO_CFG_",
@@ -44,7 +44,7 @@ pub fn without_host_variables(mut cargo: Command) -> Command {
     cargo
 }
 
-/// What rustc gets for every crate but those of the standard library.
+/// The rustc flags for every crate outside the standard library.
 pub fn kernel_flags(generator: &str) -> Vec<String> {
     vec![
         // By default rustc inlines `half`'s rounding to `bf16`, and no instruction could then be substituted for it.
@@ -70,7 +70,7 @@ pub struct Build<'a> {
 struct Outcome {
     succeeded: bool,
     messages: Messages,
-    /// What it said for people to read.
+    /// Cargo's stderr, for people to read.
     report: String,
 }
 
@@ -167,9 +167,11 @@ impl Build<'_> {
         self.package.target_dir().join(self.generator)
     }
 
-    /// The flags that make paths in errors and panics read as they do on the host, and the file from
-    /// which rustc takes them. If Cargo saw them, it would give the artifacts of all sets of flags the
-    /// same names, and two targets would rebuild each other's dependencies after every edit.
+    /// A response file's path, and its contents: the flags that make paths in errors and panics read as they do on the
+    /// host.
+    ///
+    /// The flags go in a file to hide them from Cargo. If Cargo saw them, it would give the same artifact names to
+    /// builds with different flags, and two targets would rebuild each other's dependencies after every edit.
     fn remapping(&self) -> Option<(PathBuf, String)> {
         let root = self.package.workspace.root.as_ref()?.display();
         let flags = format!("--remap-path-prefix={root}=\n--remap-path-scope=macro,diagnostics\n");
@@ -182,7 +184,8 @@ impl Build<'_> {
         let mut rustflags = self.rustflags.clone();
         rustflags.push(format!("--sysroot={}", self.sysroot.display()));
         rustflags.extend(kernel_flags(self.generator));
-        // Unused by the code, but it keeps apart the artifacts, and the runs of build scripts, of builds that differ in these.
+        // No code tests this `cfg`. It makes Cargo keep separate artifacts, and separate runs of build scripts, for
+        // each target and profile.
         let root = wrapper::root_profile(self.package);
         rustflags.push(format!("--cfg=warpsmith_build=\"{} {root}\"", self.target));
         // Lints are left to the host's build. Here, what only the host uses would look dead.
@@ -212,7 +215,7 @@ impl Build<'_> {
             .env("CARGO_BUILD_DEP_INFO_BASEDIR", manifest.with_file_name(""))
             .env("CARGO_BUILD_WARNINGS", "allow")
             .env("CARGO_ENCODED_RUSTFLAGS", rustflags.join("\x1f"))
-            // Empty turns them off. Those of clippy and rust-analyzer do not generate code.
+            // An empty value turns the wrappers off. Those of clippy and rust-analyzer would generate no code.
             .env("RUSTC_WRAPPER", "")
             .env("RUSTC_WORKSPACE_WRAPPER", "")
             // If it crashes, rustc must not leave a report among the user's files.

@@ -1,4 +1,5 @@
-//! The debug checks of the host's build, which kernels get too so that they mean the same.
+//! Works out the host's debug assertions and overflow checks. Kernels get the same, so that they behave as the host's
+//! code does.
 
 use std::collections::BTreeMap;
 use std::env;
@@ -22,7 +23,8 @@ pub struct Checks {
 }
 
 impl Checks {
-    /// Cargo tells a build script of its own debug assertions. For the rest this follows its rules for profiles.
+    /// Cargo tells a build script only whether its own package has debug assertions. The other settings are worked out
+    /// by following Cargo's rules for profiles.
     pub fn of_host(package: &str, workspace: &Workspace, rustflags: &str) -> Self {
         let (settings, arguments) = (&workspace.settings, &workspace.arguments);
         let is_dev = env::var("PROFILE").is_ok_and(|root| root == "debug");
@@ -111,7 +113,7 @@ fn flag(rustflags: &str, name: &str) -> Option<bool> {
     )
 }
 
-/// The same among `options`, which have no `-C`.
+/// The last value of a switch among `options`, which are given without `-C`.
 pub fn switch<'a>(options: impl DoubleEndedIterator<Item = &'a str>, name: &str) -> Option<bool> {
     let value = options.rev().find_map(|option| option.strip_prefix(name))?;
     Some(!matches!(value, "=n" | "=no" | "=off" | "=false"))

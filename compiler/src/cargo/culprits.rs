@@ -1,9 +1,9 @@
-//! Finds the kernel for which a generic constant failed, as in `const { assert!(N > 0) }`.
+//! Finds the kernel that made a generic constant fail, as in `const { assert!(N > 0) }`.
 //!
-//! rustc evaluates such a constant while it walks the functions that need code. It names the function that holds the
-//! constant, but not the kernel that led there. So the crate is compiled once more, with a constant that fails on
-//! each side of every kernel's entry. The walk is depth first, so a kernel's errors come between its own two.
-//! If they did not, the errors would be shown as they are, with no kernel.
+//! rustc evaluates such a constant while it collects the functions to instantiate. Its error names the function that
+//! holds the constant, but not the kernel that led there. So the crate is compiled once more, with a deliberately
+//! failing constant before and after each kernel's entry. The collection is depth first, so a kernel's real errors
+//! appear between its two markers. If they ever do not, the errors are shown unchanged, with no kernel named.
 
 use serde_json::Value;
 use warpsmith_abi::embedding::{TRACE_END, TRACE_START};
@@ -14,11 +14,12 @@ use crate::error::{Error, Result};
 /// rustc's code for a constant that could not be evaluated.
 const FAILED_CONSTANT: &str = "E0080";
 
-/// What rustc gets for the crate that is compiled again. Where it inlines, it evaluates constants before the walk.
+/// The extra flag for the second compilation. With MIR inlining on, rustc would evaluate constants before the
+/// collection, and so out of order.
 pub const TRACE_FLAG: &str = "-Zinline-mir=no";
 
-/// The error of a build that gave these `messages`, if a kernel is to blame for it. `repeat` takes the id of a package
-/// and the name of its crate. It runs the build again, with that name in `TRACE_VARIABLE` and with [`TRACE_FLAG`].
+/// The error of a build that gave these `messages`, if it can be blamed on a kernel. `repeat` takes a package's id and
+/// its crate's name, and must run the build again with that name in `TRACE_VARIABLE` and with [`TRACE_FLAG`].
 pub fn blame(
     messages: &Messages,
     repeat: impl FnOnce(&str, &str) -> Result<Messages>,

@@ -1,4 +1,4 @@
-//! Reads the files in which rustc and Cargo say what a crate was made from.
+//! Reads dep-info files, in which rustc and Cargo list the files and variables that a crate was built from.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,7 +18,8 @@ fn prerequisites(rule: &str) -> impl Iterator<Item = PathBuf> {
     words.map(PathBuf::from).collect::<Vec<_>>().into_iter()
 }
 
-/// Those of the first rule in a file. A relative path is from the folder in which the tool ran.
+/// The prerequisites of the first rule in a dep-info file. A relative path starts from the folder in which the tool
+/// ran.
 pub fn files_read_by(dep_info: &Path) -> Result<Vec<PathBuf>> {
     let text = fs::read_to_string(dep_info).at(dep_info)?;
     Ok(prerequisites(text.lines().next().unwrap_or_default()).collect())
@@ -28,7 +29,7 @@ pub fn variables_read_by(dep_info: &Path) -> Result<Variables> {
     Ok(variables(&fs::read_to_string(dep_info).at(dep_info)?))
 }
 
-/// rustc ends its file with a comment for each.
+/// Parses the `# env-dep:` comments with which rustc ends its file.
 fn variables(text: &str) -> Variables {
     let unescape = |value: &str| {
         let parts = value

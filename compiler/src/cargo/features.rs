@@ -1,7 +1,8 @@
-//! The features that a dependency lacks in the GPU build, and that could change what it computes.
+//! Lists the features that a dependency lacks in the GPU build, and that could change what it computes.
 //!
-//! Cargo turns on each feature that any package of the host's build asks for, and tells no build script of it.
-//! So `#[kernel]` looks, when the host's build compiles it, whether that has one of these.
+//! In the host's build, Cargo turns on every feature that any package asks for, and does not tell build scripts. So the
+//! comparison has to wait: `#[kernel]` checks, while the host's build compiles it, whether that build has any of these
+//! features.
 
 use std::collections::BTreeSet;
 
@@ -48,7 +49,7 @@ pub fn lacking(artifact: &Artifact) -> Result<Vec<LackingFeature>> {
         (!implied.iter().any(needs_host)).then(|| LackingFeature {
             folder: artifact.folder().display().to_string(),
             package: package.to_owned(),
-            // The id ends in it, after `@` or `#`.
+            // The package's id ends with its version, after `@` or `#`.
             version: (artifact
                 .package
                 .rsplit(['@', '#'])

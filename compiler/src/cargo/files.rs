@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{At, Result};
 
-/// All of a package but what is hidden, and any cache such as a target directory.
+/// The entries of a package's folder, except hidden ones and caches such as a target directory.
 pub fn contents(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let shown = entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
@@ -31,7 +31,7 @@ pub fn copy_folder(from: &Path, to: &Path) -> Result<()> {
         let (from, to) = (from.join(&name), to.join(&name));
         match from.is_dir() {
             true => copy_folder(&from, &to)?,
-            // Not `fs::copy`, which would keep a read-only file so.
+            // Not `fs::copy`, which would make the copy of a read-only file read-only.
             false => fs::write(&to, fs::read(&from).at(&from)?).at(&to)?,
         }
     }

@@ -1,8 +1,9 @@
-//! Keeps what a build script generates the same in both builds.
+//! Keeps the output of a package's build script the same in both builds.
 //!
-//! The GPU build runs the package's script a second time, with an `OUT_DIR` of its own. Running it after any
-//! change to the package, as Cargo does by default, would compile every kernel again after an edit of a test.
-//! So there it watches only a file of ours, and is made to run again if it generates something and that may be stale.
+//! The GPU build runs the script a second time, with a separate `OUT_DIR`. By default Cargo reruns a script after any
+//! change to its package, so an edit of a test would recompile every kernel. To avoid that, the script watches only a
+//! marker file of ours in the GPU build. If the script generates anything and that may be stale, we delete the marker
+//! to make it run again.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -15,7 +16,8 @@ use crate::error::{At, Result};
 
 /// A folder in the script's `OUT_DIR`.
 const OURS: &str = ".warpsmith";
-/// In it: a file that is written each time that the script runs, and one that is removed to make it run.
+/// Two files in that folder. `RAN` is written each time that the script runs, and `FRESH` is the marker that is deleted
+/// to make it run.
 const RAN: &str = "ran";
 const FRESH: &str = "fresh";
 
@@ -24,8 +26,8 @@ pub fn own_folder(out_dir: &Path) -> PathBuf {
     out_dir.join(OURS)
 }
 
-/// Says what the script of the package in `folder` depends on, where there is no GPU build to tell. If it has
-/// generated something, that is the whole package, as it would be by default.
+/// Tells Cargo what the script of the package in `folder` depends on, when there is no GPU build to find out. If the
+/// script has generated anything, that is the whole package, as it is by default.
 pub fn watch_inputs(folder: &Path, out_dir: &Path) {
     let inputs = match contents(out_dir).next() {
         Some(_) => contents(folder)
@@ -56,7 +58,8 @@ pub fn generates(script: &Script) -> bool {
     script.configures || entries.any(|entry| entry.file_name() != OURS)
 }
 
-/// Each file that a script generated, after the place of its twin in the host's `OUT_DIR`.
+/// Each file that a script generated in the GPU build, as a pair: the matching path in the host's `OUT_DIR`, and its
+/// own path.
 pub fn twins(script: &Script, package: &Package) -> impl Iterator<Item = [PathBuf; 2]> {
     files_in(contents(&script.out_dir))
         .into_iter()
@@ -70,7 +73,8 @@ pub fn twins(script: &Script, package: &Package) -> impl Iterator<Item = [PathBu
         })
 }
 
-/// What the twin of a generated file should hold: the same, but that it names the host's `OUT_DIR`.
+/// What the host's version of a generated file should hold: the same bytes, with the host's `OUT_DIR` in place of the
+/// GPU's.
 pub fn as_on_host(gpu_out_dir: &Path, host_out_dir: &Path, file: &Path) -> Option<Vec<u8>> {
     let [host, gpu] = [host_out_dir, gpu_out_dir].map(Path::to_string_lossy);
     Some(match String::from_utf8(fs::read(file).ok()?) {
@@ -79,7 +83,7 @@ pub fn as_on_host(gpu_out_dir: &Path, host_out_dir: &Path, file: &Path) -> Optio
     })
 }
 
-/// Has each script that may have generated something stale run in the next build, and says whether there is one.
+/// Makes the next build rerun each script whose output may be stale, and returns whether there was any.
 pub fn expire_stale(package: &Package, messages: &Messages) -> Result<bool> {
     let mut any = false;
     for script in messages.scripts.iter().filter(|script| generates(script)) {
@@ -91,7 +95,8 @@ pub fn expire_stale(package: &Package, messages: &Messages) -> Result<bool> {
             continue;
         };
         let inputs = files_in(contents(folder).filter(|path| !package.out_dir.starts_with(path)));
-        // An edit of a kernel is far more common than a script that reads Rust, which the second test finds.
+        // Changes to `.rs` files are ignored, since most are edits of kernels. The rare script that reads Rust is
+        // caught by `differ`.
         let is_newer =
             |file: &PathBuf| file.extension() != Some("rs".as_ref()) && modified(file) > Some(ran);
         let differ = |[host, gpu]: [PathBuf; 2]| {

@@ -1,8 +1,8 @@
-//! Tells the outer Cargo all that the GPU build read, so that the PTX is never stale.
+//! Tells the outer Cargo about every file and variable that the GPU build read, so that the PTX is never stale.
 //!
-//! The layout of Cargo's build directory is private, and has changed. So this goes only by what Cargo
-//! documents: its JSON messages, the dep-info files beside the artifacts that those name, and what build
-//! scripts print under `-vv`. Where these leave a doubt, more is watched.
+//! The layout of Cargo's build directory is private, and changes between releases. So this relies only on what Cargo
+//! documents: its JSON messages, the dep-info files beside the artifacts that those name, and what build scripts print
+//! under `-vv`. Where these leave any doubt, more is watched rather than less.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -52,8 +52,9 @@ impl Inputs {
         }
         for artifact in crates.iter().filter(|artifact| artifact.is_local) {
             self.files.insert(artifact.manifest.clone());
-            // Cargo's rule leaves out a local package that only a published one depends on, as a patch can be.
-            // Nor does it say whether a script relies on being run again after any change to its package.
+            // Watch the whole package in two cases. Cargo's dep-info omits a local package that only a published one
+            // depends on, such as a patch. And it does not say whether a script relies on being rerun after any change
+            // to its package.
             let mut scripts = messages
                 .scripts
                 .iter()
@@ -73,7 +74,8 @@ impl Inputs {
         Ok(())
     }
 
-    /// Adds where the host's build may differ. The artifacts must be the GPU's alone.
+    /// Records what the host's build must later compare: generated files and features. `messages` must hold only the
+    /// GPU's artifacts.
     pub fn record_doubts(&mut self, package: &Package, messages: &Messages) -> Result<()> {
         let is_own =
             |script: &&Script| messages.folder_of(&script.package) == Some(&package.folder);
@@ -96,7 +98,8 @@ impl Inputs {
     }
 
     pub fn watch(&self, package: &Package) {
-        // What the GPU build generated follows from the rest, and is newer than this script's start.
+        // Files that the GPU build generated are not watched. They follow from the other inputs, and are newer than
+        // this script's start, so Cargo would always see them as changed.
         let generated = package.target_dir();
         for file in (self.files.iter()).filter(|file| !file.starts_with(&generated)) {
             println!("cargo::rerun-if-changed={}", file.display());
@@ -111,7 +114,8 @@ impl Inputs {
     }
 }
 
-/// Those of `targets` that the Rust among `files` names as a `target_feature`, and may so compile differently for.
+/// The `targets` that the Rust sources among `files` mention as a `target_feature`, and may therefore compile
+/// differently for.
 pub fn asked_about(files: &[PathBuf], targets: &[Target]) -> Vec<Target> {
     let files = files
         .iter()
@@ -132,7 +136,7 @@ pub fn asked_about(files: &[PathBuf], targets: &[Target]) -> Vec<Target> {
     named.filter(|target| targets.contains(target)).collect()
 }
 
-/// A setting that changes what is built, so Cargo is told to watch it.
+/// Reads an environment variable that affects the build, and tells Cargo to watch it.
 pub fn variable(name: &str) -> Option<String> {
     println!("cargo::rerun-if-env-changed={name}");
     env::var(name).ok().filter(|value| !value.is_empty())

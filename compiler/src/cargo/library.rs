@@ -21,7 +21,8 @@ pub fn is_no_std(root: &Path, features: &[String]) -> bool {
     says_no_std(&fs::read_to_string(root).unwrap_or_default(), features)
 }
 
-/// A condition counts as true unless it is about features alone, and one of those is on after a `not`.
+/// Whether the source has a `no_std` attribute that applies on the GPU. A `cfg_attr` condition counts as true, unless
+/// it mentions only features and one that it negates is on.
 fn says_no_std(text: &str, features: &[String]) -> bool {
     let lines = text.lines().filter_map(|line| line.split("//").next());
     let code: String = lines.flat_map(str::split_whitespace).collect();

@@ -135,7 +135,7 @@ impl Messages {
             matches!(missing, Some("`std`" | "`alloc`"))
         };
         let rendered = match self.errors.iter().find(lacks_std) {
-            // All else follows from this one, and rustc's advice on it is wrong here.
+            // Every other error follows from the missing `std`, and rustc's advice about it is wrong here.
             Some(error) => {
                 let lines = text(&error["rendered"]).trim_end().lines();
                 let excerpt = lines.filter(|line| !line.trim_start().starts_with("= "));

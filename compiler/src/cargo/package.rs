@@ -50,7 +50,7 @@ pub fn target_dir(out_dir: &Path, triple: Option<&str>) -> PathBuf {
     let is_build = |folder: &&Path| folder.ends_with("build");
     let host = out_dir.ancestors().find(is_build);
     let host = (host.and_then(|build| build.ancestors().nth(2))).unwrap_or(out_dir);
-    // `--target` adds a folder, below the one that Cargo has tagged as its own.
+    // With `--target`, there is an extra folder below the one that Cargo has tagged as its target directory.
     let is_added = triple.is_some_and(|triple| host.ends_with(triple));
     let above = host
         .parent()

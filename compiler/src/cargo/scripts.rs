@@ -19,7 +19,7 @@ pub struct Watched {
 impl Watched {
     pub fn open(target_dir: &Path) -> Result<Self> {
         let path = target_dir.join("watched-variables.txt");
-        // Without the list, no script there may count as having run.
+        // If the list is lost, every script must run again to print its variables, so start from an empty directory.
         if !path.exists() && target_dir.exists() {
             fs::remove_dir_all(target_dir).at(target_dir)?;
         }
@@ -33,7 +33,8 @@ impl Watched {
         })
     }
 
-    /// Takes a line of Cargo's output. That of a script has the package's name in front.
+    /// Notes the variable, if any, in a line of Cargo's output. A build script's lines are prefixed with the package's
+    /// name.
     pub fn note(&mut self, line: &str) -> Result<()> {
         if let Some(name) = variable(line)
             && self.variables.insert(name.to_owned())

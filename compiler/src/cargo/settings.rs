@@ -5,7 +5,7 @@ use std::{env, fs, io};
 
 use toml::{Table, Value};
 
-/// The tables that Cargo takes settings from, the one that wins first.
+/// The tables that Cargo takes settings from, in order of precedence.
 #[derive(Default)]
 pub struct Settings {
     working_dir: PathBuf,

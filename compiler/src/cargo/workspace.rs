@@ -21,7 +21,7 @@ pub struct Workspace {
     pub working_dir: PathBuf,
     /// Whether the outer Cargo was told to stay off the network.
     pub offline: bool,
-    /// The outer Cargo's own.
+    /// The outer Cargo's command-line arguments.
     pub arguments: Vec<String>,
     pub settings: Settings,
 }
@@ -72,7 +72,7 @@ impl Workspace {
         manifest.into_iter().chain(self.lockfile.clone())
     }
 
-    /// The names of the packages that are in folders, which as a rule are its members.
+    /// The names of the path packages in the lockfile, which are usually the workspace's members.
     pub fn local_packages(&self) -> Vec<String> {
         let lockfile = self.lockfile.as_ref().and_then(|file| read_toml(file).ok());
         let packages = lockfile

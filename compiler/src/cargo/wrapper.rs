@@ -1,7 +1,7 @@
-//! The generated package through which the user's is built.
+//! Generates the wrapper: a package whose only dependency is the user's, and through which that is built for the GPU.
 //!
-//! Built in place, a package would need its dev-dependencies, and Cargo would write a lockfile beside
-//! its source. As the one dependency of a wrapper it needs neither.
+//! Building the user's package directly would need its dev-dependencies, and Cargo would write a lockfile beside its
+//! source. As a dependency it needs neither.
 
 use std::fs;
 use std::path::PathBuf;
@@ -45,7 +45,8 @@ pub fn write(package: &Package) -> Result<PathBuf> {
             overflow-checks = (switches.overflow)
         }
     };
-    // Macros are then built once for all profiles, and our own crates are as fast in each.
+    // Macros and our own crates never get debug checks. Macros are then built once for all profiles, and our crates are
+    // equally fast in each.
     let unchecked = Switches::default();
     let overrides: toml::Table = (package.checks.of_packages.clone().into_iter())
         .chain(OUR_PACKAGES.map(|name| (name.to_owned(), unchecked)))

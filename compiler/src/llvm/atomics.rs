@@ -1,4 +1,4 @@
-//! Makes atomic instructions, on integers, for all threads of the system.
+//! Builds atomic instructions on integers, with system scope.
 
 use super::builder::UNNAMED;
 use super::{Builder, Ordering, Value};
@@ -16,7 +16,7 @@ impl Builder {
         llvm!(LLVMSetOrdering(store, order as i32));
     }
 
-    /// `operation` is LLVM's number for one.
+    /// An `atomicrmw`. `operation` is LLVM's number for the operation.
     pub fn atomic_change(
         &self,
         operation: i32,
@@ -34,7 +34,7 @@ impl Builder {
         )))
     }
 
-    /// Gives the value that it found. The orderings are for success and for failure.
+    /// A `cmpxchg`, which gives the value that it read. The orderings are for success and for failure.
     pub fn compare_exchange(
         &self,
         address: Value,

@@ -1,4 +1,4 @@
-//! What functions and calls promise the optimiser.
+//! The attributes of functions and calls, which are promises to the optimiser.
 
 use super::{Ref, Value, text};
 
@@ -19,13 +19,14 @@ impl Value {
         ));
     }
 
-    /// Overrules the function's own attributes, and those of its calls.
+    /// Makes `always-inline` inline every call of this function, overriding `noinline` on the function and on its
+    /// calls.
     pub fn inline_everywhere(self) {
         self.always_inline();
         self.calls_of().into_iter().for_each(Self::allow_inlining);
     }
 
-    /// Says of a declaration that it returns, and that its one effect is on nothing that code can reach.
+    /// Marks a declaration as always returning, and as touching only memory that the program cannot reach.
     pub fn mark_as_annotation(self) {
         let others = ["nounwind", "willreturn", "nosync", "nofree", "nocallback"]
             .map(|name| self.attribute(name));
@@ -62,7 +63,7 @@ impl Value {
         ))
     }
 
-    /// Says of a declaration that it only computes its result.
+    /// Marks a declaration as having no side effects, so that its calls can be moved anywhere.
     pub fn mark_speculatable(self) {
         for name in ["memory", "nounwind", "willreturn", "speculatable"] {
             llvm!(LLVMAddAttributeAtIndex(
@@ -73,7 +74,8 @@ impl Value {
         }
     }
 
-    /// Two calls of it are then never merged, so a constant argument stays one. Also for a call.
+    /// Stops LLVM from merging calls of this function, or this call with another, so that a constant argument stays
+    /// constant.
     pub fn forbid_merging(self) {
         self.add_flag("nomerge");
     }
@@ -84,7 +86,7 @@ impl Value {
         self.add_flag("alwaysinline");
     }
 
-    /// Also for a call.
+    /// Marks a function or a call as `convergent`.
     pub fn mark_convergent(self) {
         self.add_flag("convergent");
     }
@@ -145,7 +147,7 @@ impl Value {
         .is_null()
     }
 
-    /// Whether a function's parameter is the address of a copy that is the function's own.
+    /// Whether a function's parameter is `byval`: the address of the function's own copy.
     pub fn takes_copy(self, parameter: usize) -> bool {
         !llvm!(LLVMGetEnumAttributeAtIndex(
             self.0,
@@ -155,7 +157,7 @@ impl Value {
         .is_null()
     }
 
-    /// How many bytes a function may read at a pointer parameter, whatever it goes on to do.
+    /// The `dereferenceable` bytes of a pointer parameter, which are safe to read whatever the function goes on to do.
     pub fn readable_bytes(self, parameter: usize) -> Option<usize> {
         (self.parameter_attribute(parameter, "dereferenceable")).map(|bytes| bytes as usize)
     }
@@ -172,7 +174,7 @@ impl Value {
         Self::optional(attribute).map(|_| llvm!(LLVMGetEnumAttributeValue(attribute)))
     }
 
-    /// What a call promises of a pointer that it passes.
+    /// The alignment that a call promises for a pointer argument.
     pub fn argument_alignment(self, index: u32) -> u64 {
         let attribute = llvm!(LLVMGetCallSiteEnumAttribute(
             self.0,
@@ -193,7 +195,7 @@ impl Value {
         }
     }
 
-    /// rustc marks each call of a function that does not return as one not to inline.
+    /// Removes `noinline` from a call. rustc puts it on every call of a function that does not return.
     fn allow_inlining(self) {
         llvm!(LLVMRemoveCallSiteEnumAttribute(
             self.0,

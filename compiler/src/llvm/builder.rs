@@ -6,7 +6,7 @@ use super::{Binary, Block, Module, Ref, Value};
 
 pub(super) const UNNAMED: *const c_char = c"".as_ptr();
 
-/// A place in a function, where each new instruction goes after the last.
+/// An insertion point in a function. Each new instruction goes after the previous one.
 pub struct Builder {
     pub(super) handle: Ref,
     module: Ref,
@@ -22,14 +22,15 @@ impl Module<'_> {
         }
     }
 
-    /// The new instructions get that one's line.
+    /// Inserts before `instruction`. The new instructions get its source line.
     pub fn before(&self, instruction: Value) -> Builder {
         let builder = self.builder();
         llvm!(LLVMPositionBuilderBefore(builder.handle, instruction.0));
         builder
     }
 
-    /// The first place where `value` can be used, which is the start of `function` unless it is an instruction.
+    /// Inserts at the first point where `value` is available: just after it, or at the start of `function` if it is not
+    /// an instruction.
     pub fn after(&self, value: Value, function: Value) -> Builder {
         let mut next = match value.is_instruction() {
             true => llvm!(LLVMGetNextInstruction(value.0)),
@@ -54,7 +55,7 @@ impl Module<'_> {
         Value(llvm!(LLVMConstInt(ty, low_bits, 0)))
     }
 
-    /// A `phi` of `like`'s type at the start of `block`, as yet with no choices.
+    /// An empty `phi` of `like`'s type at the start of `block`.
     pub fn phi(&self, block: Block, like: Value) -> Value {
         let first = Value::optional(llvm!(LLVMGetFirstInstruction(block.0)));
         let builder = first.map_or_else(|| self.at_end(block), |first| self.before(first));
@@ -93,7 +94,7 @@ impl Value {
         llvm!(LLVMTypeOf(self.0))
     }
 
-    /// Has a `phi` be `value` when it is reached from `from`.
+    /// Adds an incoming value to a `phi`, for the edge from `from`.
     pub fn add_choice(self, value: Self, from: Block) {
         llvm!(LLVMAddIncoming(
             self.0,
@@ -113,7 +114,7 @@ impl Builder {
         })
     }
 
-    /// Cuts or extends an integer, or an address.
+    /// Truncates or extends an integer, or converts an address to an integer.
     pub fn resize(&self, value: Value, bits: u32, is_signed: bool) -> Value {
         let (ty, is_signed) = (
             llvm!(LLVMIntTypeInContext(self.context, bits)),
@@ -141,7 +142,7 @@ impl Builder {
         )))
     }
 
-    /// Some fixed value, if `value` is poison, and otherwise that.
+    /// A `freeze`: `value` itself, or an arbitrary but fixed value if `value` is poison.
     pub fn freeze(&self, value: Value) -> Value {
         Value(llvm!(LLVMBuildFreeze(self.handle, value.0, UNNAMED)))
     }
@@ -171,7 +172,7 @@ impl Builder {
         }
     }
 
-    /// Calls an intrinsic. If it comes in several types, it is the one for those of `overloaded`.
+    /// Calls an intrinsic. The types of `overloaded` choose among its overloads.
     pub fn intrinsic(&self, name: &str, overloaded: &[Value], arguments: &[Value]) -> Value {
         let id = llvm!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
         let mut types = Vec::from_iter(overloaded.iter().map(|it| it.ty()));
@@ -200,7 +201,7 @@ impl Builder {
         )))
     }
 
-    /// Inline PTX. With a result, which has the type of `like`, it only computes that. With none it is kept as it is.
+    /// Inline PTX. If `like` gives it a result type, it is pure. Otherwise it has side effects, and is never removed.
     pub fn assembly(
         &self,
         text: &str,
@@ -267,7 +268,8 @@ impl Builder {
         )))
     }
 
-    /// Loads values of the types of `like`, which have one size, in `bytes` at once.
+    /// Loads adjacent values with one access of `bytes` bytes. They have the types of `like`, which must all have the
+    /// same size.
     pub fn load_together(&self, address: Value, like: &[Value], bytes: u32) -> Vec<Value> {
         let count = like.len() as u32;
         let ty = if count == 1 {
@@ -306,7 +308,7 @@ impl Builder {
             .collect()
     }
 
-    /// Stores values of one size side by side, in `bytes` at once.
+    /// Stores adjacent values, all of the same size, with one access of `bytes` bytes.
     pub fn store_together(&self, address: Value, values: &[Value], bytes: u32) {
         let count = values.len() as u32;
         let piece = llvm!(LLVMIntTypeInContext(self.context, 8 * bytes / count));
@@ -387,9 +389,9 @@ impl Builder {
         self.insert(instruction);
     }
 
-    /// A copy of an instruction that is no `phi`, with each operand replaced by what `map` gives for it.
+    /// A copy of an instruction other than a `phi`, with each operand replaced by what `map` gives for it.
     ///
-    /// What a scope says of aliasing holds for one run of the code, so a copy has none.
+    /// The copy has no alias scopes, because those hold only within one execution of the original code.
     pub fn copy(&self, instruction: Value, mut map: impl FnMut(Value) -> Value) -> Value {
         let copy = Value(llvm!(LLVMInstructionClone(instruction.0)));
         for i in 0..copy.operand_count() {

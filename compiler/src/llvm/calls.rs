@@ -17,14 +17,14 @@ impl Value {
         calls
     }
 
-    /// Replaces this function's calls of `name` by a result, and says whether there were any.
+    /// Replaces this function's calls of `name` by the constant `answer`, and returns whether there were any.
     pub fn answer_calls(self, name: &str, answer: bool) -> bool {
         let calls = self.calls_in(name);
         calls.iter().for_each(|call| call.answer(answer));
         !calls.is_empty()
     }
 
-    /// Replaces a call by its result.
+    /// Replaces a call by the constant `answer`.
     pub fn answer(self, answer: bool) {
         self.replace_uses_with(self.with_value(answer.into()));
         self.erase();
@@ -93,7 +93,8 @@ impl Module<'_> {
         Value(call)
     }
 
-    /// Starts each pass of a loop with a call that takes the last one's result, or zero the first time.
+    /// Starts each iteration of a loop with a call of `function` on the previous iteration's result, or on zero the
+    /// first time.
     pub fn call_in_each_pass(&self, header: Block, function: Value) -> Value {
         let instructions = header.instructions();
         let zero = self.word(0);

@@ -4,7 +4,7 @@ use std::ptr::null_mut;
 
 use super::{Module, Ref, Value};
 
-/// What a global starts with.
+/// A global's initial value.
 #[derive(Default)]
 pub struct Constant {
     /// With zeros for pointers and for padding.
@@ -14,7 +14,7 @@ pub struct Constant {
 }
 
 impl Value {
-    /// The first field of what a global starts with, if that is a struct.
+    /// The first field of a global's initial value, if that is a struct.
     pub fn first_field(self) -> Option<Self> {
         let initial = Self::optional(llvm!(LLVMGetInitializer(self.0)))?;
         Self::optional(llvm!(LLVMIsAConstantStruct(initial.0))).map(|_| initial.operand(0))
@@ -55,7 +55,7 @@ impl Module<'_> {
                 == 8 * self.size_of_value(value) as u64
     }
 
-    /// The bytes of a kernel's parameters, at most. None is aligned to more than 16.
+    /// An upper bound on the size of a kernel's parameters. It assumes that none is aligned to more than 16 bytes.
     pub fn parameter_bytes(&self, kernel: Value) -> usize {
         let size = |(i, parameter): (usize, Value)| {
             self.size_of_type(kernel.copied_type(i).unwrap_or(parameter.ty()))

@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 use super::attributes::WHOLE_FUNCTION;
 use super::{Block, Module, Opcode, Ref, Value};
 
-/// What stands for each value and block in a copy. All else stands for itself.
+/// Maps values and blocks to their copies. Anything that was not copied maps to itself.
 #[derive(Clone, Default)]
 pub struct Copies {
     pub values: HashMap<Value, Value>,
@@ -22,7 +22,8 @@ impl Copies {
         self.blocks.get(&original).copied().unwrap_or(original)
     }
 
-    /// Has each `phi` of `block` choose, when reached from `from`, the copy of what it chooses from `original`.
+    /// Extends each `phi` of `block` for a new edge from `from`, with the copy of its value for the edge from
+    /// `original`.
     pub fn join(&self, block: Block, original: Block, from: Block) {
         for phi in block.phis() {
             phi.add_choice(self.value(phi.choice(original)), from);
@@ -31,7 +32,7 @@ impl Copies {
 }
 
 impl Value {
-    /// What a `phi` is when it is reached from `from`.
+    /// A `phi`'s incoming value for the edge from `from`.
     pub fn choice(self, from: Block) -> Self {
         let choice = self.choices().into_iter().find(|(_, block)| *block == from);
         choice.expect("a phi has a choice for each way in").0
@@ -54,13 +55,13 @@ impl Block {
             .collect()
     }
 
-    /// The blocks that end in a branch to it, once for each way.
+    /// The blocks that branch to this one, once for each edge.
     pub fn predecessors(self) -> Vec<Self> {
         let branches = Value(llvm!(LLVMBasicBlockAsValue(self.0))).users();
         branches.into_iter().map(Value::block).collect()
     }
 
-    /// Has it go to `new` where it went to `old`. No `phi` is told.
+    /// Redirects the block's edges from `old` to `new`. No `phi` is updated.
     pub fn redirect(self, old: Self, new: Self) {
         for (i, _) in (0..).zip(self.successors()).filter(|(_, to)| *to == old) {
             llvm!(LLVMSetSuccessor(self.terminator().0, i, new.0));
@@ -69,10 +70,10 @@ impl Block {
 }
 
 impl Module<'_> {
-    /// Copies `blocks`, which are in reverse postorder, to just before `next`.
+    /// Copies `blocks`, which must be in reverse postorder, to just before `next`.
     ///
-    /// An instruction that `copies` already has is not copied, nor is the end of the block `open`. A block outside
-    /// that a copy goes to gets the choices for that way.
+    /// An instruction that `copies` already maps is not copied, and neither is the terminator of the block `open`. If a
+    /// copy branches to a block outside `blocks`, that block's `phi`s get values for the new edge.
     pub fn copy_blocks(
         &self,
         blocks: &[Block],
@@ -117,8 +118,8 @@ impl Module<'_> {
         }
     }
 
-    /// Moves all that comes before `instruction` in its block to a new one, which has no end yet, and which the
-    /// ways to the old block now go to.
+    /// Splits a block before `instruction`, and returns the first half. That is a new block with no terminator yet, and
+    /// the old block's predecessors now branch to it.
     pub fn split_before(&self, instruction: Value) -> Block {
         let old = instruction.block();
         let new = self.block_before(old);
@@ -133,7 +134,7 @@ impl Module<'_> {
         new
     }
 
-    /// Has the `phi`s of `block` lose their choice for a way from `from` that is gone.
+    /// Removes from the `phi`s of `block` their values for an edge from `from` that no longer exists.
     pub fn forget_way(&self, block: Block, from: Block) {
         for old in block.phis() {
             let new = self.phi(block, old);
@@ -184,7 +185,7 @@ impl Module<'_> {
         self.retype(old, types);
     }
 
-    /// Each parameter that is used must keep its type.
+    /// Replaces a function by one with these parameter types. A parameter that is used must keep its type.
     fn retype(&self, old: Value, mut types: Vec<Ref>) -> Value {
         let (name, parameters) = (old.name(), old.parameters());
         let result = llvm!(LLVMGetReturnType(llvm!(LLVMGlobalGetValueType(old.0))));

@@ -61,12 +61,12 @@ impl Value {
             && !self.is_atomic()
     }
 
-    /// Whether it only starts a scope of what is said about aliasing.
+    /// Whether it is the intrinsic that declares an alias scope, which generates no code.
     pub fn declares_scope(self) -> bool {
         self.calls("llvm.experimental.noalias.scope.decl")
     }
 
-    /// Of a function.
+    /// Whether a function is `noreturn`.
     pub fn never_returns(self) -> bool {
         self.promises("noreturn", WHOLE_FUNCTION)
     }
@@ -75,7 +75,7 @@ impl Value {
         matches!(self.opcode(), Opcode::Load | Opcode::Store) && llvm!(LLVMGetVolatile(self.0)) != 0
     }
 
-    /// Takes from a conversion of an unsigned number the promise that its highest bit is clear.
+    /// Removes the `nneg` flag from a conversion of an unsigned integer to a float.
     pub fn forget_sign(self) {
         if matches!(self.opcode(), Opcode::UnsignedToFloat) {
             llvm!(LLVMSetNNeg(self.0, 0));
@@ -86,7 +86,7 @@ impl Value {
         llvm!(LLVMSetVolatile(self.0, 0));
     }
 
-    /// Makes a load a relaxed atomic one within the block, which happens exactly once and may use the nearest cache.
+    /// Makes a load a relaxed atomic with block scope. Such a load is never repeated, but may still use the L1 cache.
     pub fn make_single(self) {
         const SCOPE: &str = "block";
         self.make_plain();
@@ -124,12 +124,12 @@ impl Value {
         self.is_exclusive() && self.is_parameter_with("readonly")
     }
 
-    /// Whether it is a parameter that points to memory of which no other thread writes a part that this one uses.
+    /// Whether it is a `noalias` parameter: no other thread writes the memory that this thread uses through it.
     pub fn is_exclusive(self) -> bool {
         self.is_parameter_with("noalias")
     }
 
-    /// What a parameter promises of the address that it holds.
+    /// The alignment that a pointer parameter promises.
     pub fn parameter_alignment(self) -> u64 {
         let attribute = self
             .parameter_index()
@@ -153,7 +153,7 @@ impl Value {
         ));
     }
 
-    /// Has a parameter promise that each of its bits has a value.
+    /// Marks a parameter as `noundef`.
     pub fn promise_defined(self) {
         let index = self.parameter_index().expect("only a parameter is asked") as u32 + 1;
         llvm!(LLVMAddAttributeAtIndex(
@@ -194,7 +194,7 @@ impl Value {
         ))
     }
 
-    /// Gives an instruction empty metadata of this kind. A pass may drop it, and never adds it.
+    /// Attaches empty metadata of this kind to an instruction. LLVM's passes may drop such a mark, but never add one.
     pub fn mark(self, kind: &str) {
         let node = llvm!(LLVMMDNodeInContext2(self.context(), null_mut(), 0));
         llvm!(LLVMSetMetadata(
@@ -212,12 +212,12 @@ impl Value {
         !llvm!(LLVMGetMetadata(self.0, self.kind(kind))).is_null()
     }
 
-    /// What the branches that close one loop have in common, if it has any property.
+    /// The `llvm.loop` metadata that a loop's back edges share, or null if the loop has none.
     pub(super) fn loop_identity(self) -> super::Ref {
         llvm!(LLVMGetMetadata(self.0, self.kind("llvm.loop")))
     }
 
-    /// Whether it closes a loop that has this property, as from `Module::mark_loop`.
+    /// Whether this branch is the back edge of a loop with this property, as set by `Module::mark_loop`.
     pub fn closes_loop_with(self, property: &str) -> bool {
         let node = Self::optional(self.loop_identity());
         let properties = node

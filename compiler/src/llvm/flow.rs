@@ -1,4 +1,4 @@
-//! Basic blocks, and the ways between them. The numbers are those of `llvm-c/Core.h`.
+//! Basic blocks, and the edges between them. The numbers are those of `llvm-c/Core.h`.
 
 use std::collections::HashSet;
 
@@ -69,7 +69,7 @@ impl Block {
         (self.successors().try_into().ok()).filter(|_| is_branch)
     }
 
-    /// Has the conditional branch at its end always find `truth`.
+    /// Replaces the condition of the block's branch by the constant `truth`.
     pub fn decide(self, truth: bool) {
         let branch = self.terminator();
         branch.set_operand(0, branch.operand(0).with_value(truth.into()));
@@ -79,7 +79,7 @@ impl Block {
         self.ends_in(RETURN)
     }
 
-    /// Whether it ends in a call that does not return.
+    /// Whether it ends in `unreachable`, as a block that calls a panic does.
     pub fn panics(self) -> bool {
         self.ends_in(UNREACHABLE)
     }

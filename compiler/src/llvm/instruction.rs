@@ -13,7 +13,7 @@ pub enum Opcode {
     LShr,
     /// An unsigned quotient or remainder.
     UnsignedDivision,
-    /// A signed one.
+    /// A signed quotient or remainder.
     SignedDivision,
     /// An integer `add`, `sub`, `or` or `xor`.
     Sum,
@@ -30,7 +30,7 @@ pub enum Opcode {
     FloatToSigned,
     UnsignedToFloat,
     SignedToFloat,
-    /// Of integers or addresses.
+    /// A comparison of integers or addresses.
     Compare,
     Phi,
     /// A cast between address spaces, a `freeze`, or putting a value into a struct or taking it out.
@@ -109,7 +109,7 @@ impl Value {
         llvm!(LLVMInstructionEraseFromParent(self.0));
     }
 
-    /// Erases it, and has its users take `other`.
+    /// Replaces all its uses by `other`, and erases it.
     pub fn replace_with(self, other: Self) {
         self.replace_uses_with(other);
         self.erase();
@@ -124,8 +124,8 @@ impl Value {
         matches!(llvm!(LLVMGetFCmpPredicate(self.0)), 2..=5 | 10..=13)
     }
 
-    /// Text that is the same for two instructions only if they differ in nothing but the operands that
-    /// `is_variable` holds for.
+    /// The instruction as text, with the operands for which `is_variable` holds blanked out. Two instructions have the
+    /// same text only if they differ in nothing else.
     pub fn form(self, is_variable: impl Fn(Self) -> bool) -> String {
         let copy = Self(llvm!(LLVMInstructionClone(self.0)));
         copy.forget_line();

@@ -14,11 +14,11 @@ pub enum Integer {
     Element(Value, u32),
     /// Operand 0, which may be an address, as an unsigned number in the result's width.
     Resized,
-    /// The same, as a signed number.
+    /// Operand 0, sign-extended to the result's width.
     SignExtended,
-    /// Operand 0 chooses between 1 and 2.
+    /// A `select`: operand 0 chooses between operands 1 and 2.
     Choice,
-    /// Of operands 0 and 1.
+    /// An operation on operands 0 and 1.
     Binary(Binary),
 }
 
@@ -75,7 +75,8 @@ pub struct Offset {
 }
 
 impl Value {
-    /// `None` for a parameter, for more than 64 bits, and for any other operation.
+    /// The operation that produced this integer. `None` for a parameter, for more than 64 bits, and for an operation
+    /// that [`Integer`] does not list.
     pub fn origin(self) -> Option<Integer> {
         self.integer_bits().filter(|&bits| bits <= 64)?;
         if let Some(number) = self.constant() {
@@ -117,8 +118,8 @@ impl Value {
             && llvm!(LLVMGetNUW(self.0)) == 0
     }
 
-    /// The name of the intrinsic that gives a result and whether that overflowed, if this is a part of such a pair;
-    /// and whether it is the second part.
+    /// If this is extracted from the result of an intrinsic such as `llvm.uadd.with.overflow`: the operation (`uadd`),
+    /// and whether this is the overflow flag.
     pub fn part_of_checked(self) -> Option<(String, bool)> {
         (llvm!(LLVMGetInstructionOpcode(self.0)) == 53).then_some(())?;
         let name = self.operand(0).callee()?.name();
@@ -126,7 +127,8 @@ impl Value {
         Some((operation.to_owned(), self.integer_bits() == Some(1)))
     }
 
-    /// What an `extractvalue` takes from an array. The first field of a struct is where such an element is.
+    /// The element that an `extractvalue` takes from an array. The first field of a struct counts as element 0, since
+    /// it has the same offset.
     fn element(self) -> Option<Integer> {
         let mut array = self.operand(0);
         if llvm!(LLVMGetInstructionOpcode(array.0)) == FREEZE {

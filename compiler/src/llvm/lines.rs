@@ -42,7 +42,7 @@ impl Frame {
         )))))
     }
 
-    /// The mark that [`Context::module_with_scopes`] gave its function.
+    /// Whether [`Context::module_with_scopes`] marked the scope of this frame's function.
     pub fn is_in_marked_scope(self) -> bool {
         llvm!(LLVMDISubprogramGetLine(llvm!(LLVMDILocationGetScope(
             self.0

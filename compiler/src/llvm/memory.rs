@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Module, Opcode, Ordering, Value};
 
 impl Value {
-    /// Whether it is an atomic access. A fence is none.
+    /// Whether it is an atomic access. A fence does not count.
     pub fn is_atomic(self) -> bool {
         match self.opcode() {
             Opcode::Load | Opcode::Store => llvm!(LLVMGetOrdering(self.0)) != 0,
@@ -67,7 +67,7 @@ impl Value {
         self
     }
 
-    /// The parameter that an address is an offset from, on every way that leads to it.
+    /// The buffer parameter that an address points into, if that is the same on every path.
     pub fn sole_buffer(self) -> Option<Self> {
         let (mut seen, mut pending, mut found) = (HashSet::from([self]), vec![self], None);
         while let Some(address) = pending.pop().map(Self::base) {
@@ -114,7 +114,7 @@ impl Value {
         llvm!(LLVMGetAlignment(self.0))
     }
 
-    /// The address that an atomic access is to, as the number of an operand.
+    /// The index of the address operand of a load, a store or an atomic.
     pub fn address_operand(self) -> u32 {
         matches!(self.opcode(), Opcode::Store).into()
     }
@@ -151,7 +151,7 @@ impl Module<'_> {
         global
     }
 
-    /// The same for a local variable. rustc gives each a fixed size.
+    /// Like [`pad_global`](Self::pad_global), for a local variable. rustc gives each of those a fixed size.
     pub fn pad_variable(&self, variable: Value, bytes: u32) {
         let size = self.size_of_type(llvm!(LLVMGetAllocatedType(variable.0))) as u64;
         let byte = llvm!(LLVMInt8TypeInContext(self.context.handle));
@@ -164,7 +164,7 @@ impl Module<'_> {
         variable.erase();
     }
 
-    /// Replaces an atomic access by what follows from `old`, the value that it found, as 32 bits.
+    /// Replaces a narrow atomic access by its result, given `old`, the value that was read, widened to 32 bits.
     pub fn replace_narrow_atomic(&self, access: Value, old: Value) {
         let name = c"".as_ptr();
         if access.has_result() {

@@ -1,7 +1,7 @@
-//! Just enough of a wrapper around LLVM for the compiler to read as what it does.
+//! A thin wrapper around LLVM's C API, with just what the compiler needs.
 //!
-//! Every call leans on one invariant: a handle is used while its [`Context`] lives and before a pass
-//! or a deletion has removed it, and with methods for its sort of value.
+//! Every call relies on one invariant: a handle is used only while its [`Context`] lives, before a pass or a deletion
+//! has removed it, and only with the methods for its kind of value. The types do not enforce that.
 
 /// Calls a function of the C API.
 macro_rules! llvm {
@@ -72,7 +72,7 @@ pub fn load(sysroot: &Path) -> Result<()> {
     })
 }
 
-/// One of LLVM's lists, copied, so that the caller may change it on the way.
+/// Copies one of LLVM's linked lists, so that the caller may change the list while iterating.
 fn list(first: Ref, next: impl Fn(Ref) -> Ref) -> Vec<Ref> {
     let (mut items, mut item) = (Vec::new(), first);
     while !item.is_null() {

@@ -54,7 +54,8 @@ impl Context {
         context
     }
 
-    /// Reads a function's body only when another module [absorbs](Module::absorb) this one and needs it.
+    /// Opens bitcode lazily: a function's body is read only when another module [absorbs](Module::absorb) this one and
+    /// needs it.
     pub fn open<'a>(&'a self, bitcode: &'a [u8]) -> Result<Module<'a>> {
         let (start, name) = (bitcode.as_ptr().cast(), c"module".as_ptr());
         // The module owns the buffer, which only borrows the bytes.
@@ -99,7 +100,7 @@ impl Context {
         }
     }
 
-    /// Fails if a call said so, or if LLVM reported an error and went on.
+    /// Fails if `failed` is not zero, or if LLVM has reported an error and carried on.
     pub(super) fn check(&self, failed: i32) -> Result<()> {
         let errors = self.errors.take();
         match failed == 0 && errors.is_empty() {
@@ -170,7 +171,8 @@ impl Module<'_> {
         take_message(llvm!(LLVMPrintModuleToString(self.handle)))
     }
 
-    /// Takes what `other` exports, and whatever else of it is needed.
+    /// Links `other` into this module: its exported symbols, and whatever else is needed. `other` cannot be used
+    /// afterwards.
     pub fn absorb(&self, other: Module) -> Result<()> {
         self.context
             .check(llvm!(LLVMLinkModules2(self.handle, other.handle)))

@@ -1,5 +1,5 @@
-//! Small new functions, which are always inlined. The C API cannot split a block, so this is how an instruction
-//! comes to stand under a branch.
+//! Wraps an instruction in a small function that is always inlined. The C API cannot split a block, so this is how an
+//! instruction is put under a new branch.
 
 use std::ptr::null_mut;
 

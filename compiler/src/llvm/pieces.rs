@@ -14,12 +14,12 @@ const NOT_EQUAL: i32 = 33;
 /// A conditional branch or a `switch`.
 pub struct Fork {
     pub selector: Value,
-    /// Each way with the value that takes it. The last has none, and is for all others.
+    /// Each successor, with the value that selects it. The last has no value, and is the default.
     pub ways: Vec<(Option<u64>, Block)>,
 }
 
 impl Block {
-    /// The choice that ends it, if that is on at most 64 bits.
+    /// The conditional branch or `switch` that ends the block, if its selector has at most 64 bits.
     pub fn fork(self) -> Option<Fork> {
         let end = self.terminator();
         let ways = match self.branches() {
@@ -59,13 +59,13 @@ impl Value {
         self.cast_from(INT_TO_PTR)?.constant()
     }
 
-    /// The pointer whose address it is, or else itself.
+    /// The operand, if this is a 64-bit `ptrtoint`, and otherwise the value itself.
     pub fn as_pointer(self) -> Self {
         let pointer = self.cast_from(PTR_TO_INT);
         (pointer.filter(|_| self.integer_bits() == Some(64))).unwrap_or(self)
     }
 
-    /// Whether a comparison is `==` or `!=`, as its result for equal operands.
+    /// `Some(true)` for `==`, `Some(false)` for `!=`, and `None` for any other comparison.
     pub fn tests_equality(self) -> Option<bool> {
         let predicate = llvm!(LLVMGetICmpPredicate(self.0));
         matches!(predicate, EQUAL | NOT_EQUAL).then_some(predicate == EQUAL)
@@ -123,7 +123,7 @@ impl Module<'_> {
         global
     }
 
-    /// Does what `original` does, to other operands, if that is a cast or arithmetic that is safe on any values.
+    /// Repeats the operation of `original` on other operands, if it is a cast or arithmetic that is safe on any values.
     pub fn recompute(&self, before: Value, original: Value, operands: &[Value]) -> Option<Value> {
         let (opcode, name) = (original.any_opcode(), c"".as_ptr());
         let operands: Vec<_> = operands.iter().map(|operand| operand.0).collect();
@@ -158,7 +158,8 @@ impl Module<'_> {
         load
     }
 
-    /// The bits of a number or a pointer, in the type of `like`, which has the same size. At most one is no integer.
+    /// The bits of a number or a pointer, in the type of `like`, which has the same size. At least one of the two types
+    /// must be an integer.
     pub fn reinterpret(&self, before: Value, value: Value, like: Value) -> Value {
         let opcode = match (value.is_pointer(), like.is_pointer()) {
             (true, false) => PTR_TO_INT,

@@ -1,8 +1,8 @@
-//! Proves that the loaded LLVM means by its numbers what the bindings take them for.
+//! Checks that the loaded LLVM's numbers for opcodes, types and the like mean what the bindings assume.
 //!
-//! The C API is not stable across releases, and a changed number gives no error. LLVM 23 renumbered the
-//! branch, for one. Mistaking an instruction could drop a repair or a bounds check, so a small module of
-//! known text is read through the bindings, changed through them, and printed again.
+//! The C API is not stable across releases, and a changed number gives no error. LLVM 23 renumbered the branch
+//! instruction, for example. Mistaking one instruction for another could drop a repair or a bounds check. So a small
+//! module with known text is read through the bindings, changed through them, and printed again.
 
 use super::{Context, Integer, Module, Opcode, Ordering, Value};
 use crate::error::Error;
@@ -41,7 +41,8 @@ fn expect(holds: bool, what: &str) -> Checked {
     (holds.then_some(())).ok_or_else(|| format!("it differs in {what}"))
 }
 
-/// An instruction's name is its [`Opcode`] and then, after a dot, its [`Integer`] origin if it has one.
+/// Checks opcodes. In `probe.ll`, each instruction is named after its [`Opcode`] and then, after a dot, its [`Integer`]
+/// origin if it has one.
 fn instructions(kernel: Value) -> Checked {
     let named = (kernel.instructions().into_iter()).filter(|value| !value.name().is_empty());
     for instruction in named {
@@ -86,7 +87,7 @@ fn values(module: &Module, kernel: Value) -> Checked {
     )
 }
 
-/// After the store, each is named for its operation.
+/// Checks atomics. In `probe.ll`, each instruction after the store is named after its operation.
 fn atomics(function: Value) -> Checked {
     let instructions = function.instructions();
     let (store, named) = (instructions[0], &instructions[1..instructions.len() - 1]);

@@ -15,11 +15,11 @@ enum Shape {
     Pointer,
     /// An integer of this many bits, in as few registers as hold it.
     Integer(u32),
-    /// As the same bits do in this type.
+    /// It is stored like the same bits in this other type.
     Like(Ref),
-    /// Those of a vector, each alone.
+    /// A vector with this many lanes, each stored separately.
     Lanes(u32),
-    /// Those of a struct or an array.
+    /// A struct or an array with this many fields, each stored separately.
     Fields(u32),
 }
 
@@ -35,7 +35,7 @@ impl Value {
         }
     }
 
-    /// A value of its type that stands for no computation.
+    /// An `undef` of the same type, for use where only the type matters.
     pub fn placeholder(self) -> Self {
         Self(llvm!(LLVMGetUndef(self.ty())))
     }
@@ -77,7 +77,7 @@ fn register_bits(bits: u32) -> u32 {
 }
 
 impl Builder {
-    /// Floats of 32 and 64 bits, and integers of 16, 32 and 64.
+    /// Splits a value into registers: floats of 32 or 64 bits, and integers of 16, 32 or 64 bits.
     pub fn split(&self, value: Value) -> Vec<Value> {
         match value.shape() {
             Shape::Float => vec![value],
@@ -102,7 +102,7 @@ impl Builder {
         }
     }
 
-    /// The value of `like`'s type that [`Self::split`] would turn into the next of `registers`.
+    /// The inverse of [`Self::split`]: builds a value of `like`'s type from the next items of `registers`.
     pub fn join(&self, like: Value, registers: &mut dyn Iterator<Item = Value>) -> Value {
         let empty = like.placeholder();
         let mut next = || {
@@ -171,7 +171,8 @@ impl Builder {
         )))
     }
 
-    /// Inline PTX that takes and gives registers. It names the results first. Unless it `is_pure`, it may touch any memory and meet other threads.
+    /// Inline PTX whose operands are registers, numbered with the results first. Unless `is_pure` is set, it may touch
+    /// any memory and synchronise with other threads.
     pub fn assembly_on(
         &self,
         text: &str,

@@ -87,7 +87,7 @@ impl Module<'_> {
         load.erase();
     }
 
-    /// Gives a property to the loop that `branches` close.
+    /// Attaches a property to the loop whose back edges are `branches`.
     pub fn mark_loop(&self, branches: &[Value], property: &str) {
         let context = self.context.handle;
         let mut name = llvm!(LLVMMDStringInContext2(
@@ -95,7 +95,7 @@ impl Module<'_> {
             property.as_ptr().cast(),
             property.len()
         ));
-        // A loop's node starts with itself.
+        // LLVM requires the first operand of a loop's metadata node to be the node itself.
         let itself = llvm!(LLVMTemporaryMDNode(context, null_mut(), 0));
         let mut parts = [itself, llvm!(LLVMMDNodeInContext2(context, &mut name, 1))];
         let node = llvm!(LLVMMDNodeInContext2(

@@ -7,12 +7,12 @@ use super::{Module, Value};
 const PTR_TO_INT: i32 = 39;
 
 impl Value {
-    /// Of a pointer.
+    /// The address space of a pointer.
     pub fn address_space(self) -> u32 {
         llvm!(LLVMGetPointerAddressSpace(self.ty()))
     }
 
-    /// Whether it is an address among a kernel's parameters, and no generic one.
+    /// Whether it is a pointer in the address space of a kernel's parameters.
     pub fn is_in_parameters(self) -> bool {
         self.is_pointer() && self.address_space() == super::tables::PARAMETERS
     }
@@ -32,7 +32,7 @@ impl Module<'_> {
         })
     }
 
-    /// For a constant that is the number of an address within some space: the number of its generic address.
+    /// Given the constant `ptrtoint` of an address in a specific space, the `ptrtoint` of the generic address.
     pub fn generic_number(&self, constant: Value) -> Option<Value> {
         (constant.is_constant() && constant.any_opcode() == PTR_TO_INT).then_some(())?;
         let address = Some(constant.operand(0)).filter(|it| !it.is_generic())?;
@@ -40,7 +40,7 @@ impl Module<'_> {
         Some(Value(llvm!(LLVMConstPtrToInt(generic.0, constant.ty()))))
     }
 
-    /// Converts each address that a global starts with. rustc writes such a global as one packed struct.
+    /// Makes each address in a global's initial value generic. rustc writes such a value as one packed struct.
     pub fn make_contents_generic(&self, global: Value) {
         if global.first_field().is_none() {
             return;

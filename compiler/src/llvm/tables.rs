@@ -1,5 +1,5 @@
-//! What it takes to follow a kernel's parameters into local variables, and to address them where they are. The numbers
-//! are those of `llvm-c/Core.h`.
+//! Support for `passes/tables`: follows a kernel's parameters into local variables, and takes their addresses in place.
+//! The numbers are those of `llvm-c/Core.h`.
 
 use super::{Module, Opcode, Value};
 
@@ -26,7 +26,7 @@ impl Value {
         matches!(llvm!(LLVMGetTypeKind(self.ty())), 10 | 11)
     }
 
-    /// Whether it is a `ptrtoint` of which nothing is made but differences from another, which it gives.
+    /// If this is a `ptrtoint` that is used only in subtractions of two addresses: all the addresses involved.
     pub fn subtracted_addresses(self) -> Option<Vec<Self>> {
         let is_address = |value: &Self| value.as_pointer() != *value;
         let is_difference =
@@ -56,7 +56,7 @@ impl Value {
 }
 
 impl Module<'_> {
-    /// `None` for an instruction that does more than move whole bytes.
+    /// How `value` is made from the bytes of its operands, or `None` if it does more than move whole bytes.
     pub fn bytes_of(&self, value: Value) -> Option<Bytes> {
         let is_whole = |value: Value| {
             let bits = value.lane().integer_bits();
@@ -90,7 +90,7 @@ impl Module<'_> {
                 (value.operand(2).constant()? as usize)
                     .checked_mul(self.stored_bytes(value.lane()))?,
             ),
-            // `extractvalue`. The first field of a struct is where that of an array is.
+            // `extractvalue`. The first field of a struct is at offset 0, like the first element of an array.
             53 if llvm!(LLVMGetNumIndices(value.0)) == 1 => {
                 let indices = llvm!(LLVMGetIndices(value.0));
                 // SAFETY: there is one index.
@@ -110,7 +110,7 @@ impl Module<'_> {
         )) as usize
     }
 
-    /// `None` unless it is an `alloca` of one value.
+    /// The size of a local variable, or `None` unless it is an `alloca` of one value.
     pub fn size_of_variable(&self, variable: Value) -> Option<usize> {
         let is_one = matches!(variable.opcode(), Opcode::Alloca)
             && variable.operand(0).constant() == Some(1);

@@ -96,7 +96,7 @@ impl Value {
         }
     }
 
-    /// That of its float type, in each lane.
+    /// The constant -0 of its float type, in every lane.
     pub(super) fn negative_zero(self) -> Self {
         Self(llvm!(LLVMConstReal(self.ty(), -0.0)))
     }
@@ -206,7 +206,8 @@ impl Value {
         ));
     }
 
-    /// Makes it one symbol with its namesakes in other modules. It is still dropped where nothing uses it.
+    /// Gives it `linkonce_odr` linkage, so that it merges with symbols of the same name in other modules. It is still
+    /// dropped if nothing uses it.
     pub fn merge_by_name(self) {
         const LINK_ONCE_ODR: i32 = 3;
         llvm!(LLVMSetLinkage(self.0, LINK_ONCE_ODR));

@@ -28,7 +28,8 @@ impl BackEnd for LibNvvm {
         &self.identity
     }
 
-    /// What only later GPUs have is inline PTX by then, so their code can be compiled as that of the newest target.
+    /// Instructions that only GPUs after `NEWEST_TARGET` have are inline PTX after lowering, so their code can be
+    /// compiled as for that target.
     fn emit(&self, module: &Module, machine: &Machine, target: Target) -> Result<String> {
         lower::run(module, machine)?;
         let ir = Dialect::write(module)?;

@@ -1,7 +1,7 @@
-//! Steers a private copy of `core` around what the backend refuses or gets wrong.
+//! Patches a private copy of `core` to avoid what the backend refuses or miscompiles.
 //!
-//! These are the faults that cannot be repaired in the IR, because the backend stops before there is
-//! any, or because nothing in it tells the faulty code from the user's.
+//! These are the faults that cannot be corrected in the IR, either because the backend stops before it writes any, or
+//! because the faulty IR looks the same as correct code of the user's.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -21,12 +21,13 @@ pub const FOLDERS: [&str; 4] = [
 const ATOMIC: &str = "core/src/sync/atomic.rs";
 const UNSIGNED: &str = "core/src/num/uint_macros.rs";
 
-/// A file, a text that must be in it, and what takes its place.
+/// A file, a text that must occur in it, and the replacement for that text.
 type Edit = (&'static str, &'static str, &'static str);
 
 #[rustfmt::skip]
 pub const ALL: &[Edit] = &[
-    // A fence and `fetch_nand` are fatal errors, loads and stores become read-modify-writes, and some orderings trap.
+    // The backend fails on a fence and on `fetch_nand`, compiles atomic loads and stores as read-modify-writes, and
+    // traps on some orderings.
     (ATOMIC, "use crate::{fmt, intrinsics};", concat!("use crate::fmt;\n", include_str!("core_atomics.rs"))),
     // A 128-bit rotation does not wrap its count.
     (UNSIGNED, "intrinsics::rotate_left(self, n)", "intrinsics::rotate_left(self, n % Self::BITS)"),
@@ -41,7 +42,7 @@ pub fn edited_copy(source: PathBuf, copy: &Path) -> Result<PathBuf> {
     for &(file, expected, replacement) in ALL {
         let path = copy.join(file);
         let text = fs::read_to_string(&path).at(&path)?;
-        // An edit that no longer applies would let its fault back in unseen.
+        // If an edit were silently skipped, the fault that it avoids would come back unnoticed.
         if !text.contains(expected) {
             return Err(Problem::UnknownCore { file, expected }.into());
         }

@@ -1,4 +1,4 @@
-//! What the backend is run with.
+//! The flags that rustc gets when it runs the backend.
 
 use std::path::Path;
 

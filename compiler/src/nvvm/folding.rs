@@ -1,8 +1,8 @@
-//! Refuses what the backend would get wrong before there is any IR to repair.
+//! Refuses code that the backend miscompiles before there is any IR to correct.
 //!
-//! It folds two operations on constants to an undefined value: `as` from a float that is out of a signed integer's
-//! range, and a 128-bit shift of zero by zero. rustc has by then folded those itself, except where a constant depends on
-//! a generic parameter. These are found here, in the text of a crate's MIR.
+//! The backend folds two operations on constants to an undefined value: `as` from a float that is out of a signed
+//! integer's range, and a 128-bit shift of zero by zero. rustc normally folds those itself first, but not if a constant
+//! depends on a generic parameter. This module finds the remaining cases in the text of a crate's MIR.
 
 use std::collections::HashMap;
 
@@ -21,12 +21,13 @@ pub fn refuse(crate_name: &str, mir: &str) -> Result<()> {
     )))
 }
 
-/// The function's name, and what it does.
+/// The function's name and a description of its first such operation, if it has one.
 fn first_fault(function: &str) -> Option<(&str, String)> {
     let (body, _) = function.split_once("\n}")?;
     let mut assignments =
         (body.lines()).filter_map(|line| line.trim().strip_suffix(';')?.split_once(" = "));
-    // Only a local that is assigned once is kept out of memory, and a call's result is never folded.
+    // The backend can fold only a local that is assigned once, since any other lives in memory. It never folds a call's
+    // result.
     let mut values = Values::new();
     for (local, value) in assignments.clone() {
         let only = (!value.contains(" -> ")).then_some(value);
@@ -70,7 +71,8 @@ fn shift<'a>(value: &'a str, values: &mut Values<'a>) -> Option<String> {
     })
 }
 
-/// A field's type is written in the place, and that of the local that it starts from where that is declared.
+/// Whether a MIR place may be a 128-bit integer. A field's type is written in the place itself, and a local's type in
+/// its declaration.
 fn has_128_bits(body: &str, place: &str) -> bool {
     let declared = locals(place).next().and_then(|local| {
         let (_, rest) = body.split_once(&format!("{local}: "))?;
@@ -101,7 +103,7 @@ fn is_known_nonzero(operand: &str) -> bool {
     })
 }
 
-/// A local is looked at once, and then stands for its answer.
+/// Whether `value` is computed from constants alone. The answer for each local is memoised in `values`.
 fn is_constant<'a>(value: &'a str, values: &mut Values<'a>) -> bool {
     locals(value).all(|local| {
         let holds =

@@ -1,4 +1,5 @@
-//! Runs rustc with Rust-CUDA's backend. That links nothing here, so it never gets to call libNVVM itself.
+//! Runs rustc with Rust-CUDA's backend, only to get bitcode. Nothing is linked, so the backend never calls libNVVM
+//! itself.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -17,7 +18,7 @@ use crate::toolchain::Toolchain;
 
 pub struct RustCuda {
     pub backend: PathBuf,
-    /// Tells this build of it from another.
+    /// Identifies this build of the backend.
     pub(super) identity: String,
     pub(super) toolchain: Toolchain,
 }
@@ -40,7 +41,7 @@ impl RustCuda {
     ) -> Build<'a> {
         let mut rustflags = rustflags(&self.backend, target);
         let more = [
-            // At every other level the backend describes types, and crashes on some of `core`.
+            // At any other level the backend emits type information, and crashes on some types of `core`.
             "-Cdebuginfo=limited",
             "--emit=mir,obj",
             "-Zcrate-attr=feature(register_tool)",

@@ -86,7 +86,7 @@ impl Program {
 
     fn compile(&self, target: Target) -> Result<String> {
         let arch = CString::new(format!("-arch=compute_{}", target.version())).unwrap_or_default();
-        // What is to be fused has been.
+        // `-fma=0`, because `lower` has already fused everything that may be fused.
         let options = [&arch, c"-generate-line-info", c"-fma=0"].map(CStr::as_ptr);
         let count = options.len() as c_int;
         // SAFETY: the program is live, and the options are that many C strings.

@@ -1,11 +1,13 @@
-//! NVIDIA's ends of the pipeline: Rust-CUDA's `rustc_codegen_nvvm` in front, and libNVVM at the back.
+//! NVIDIA's two ends of the pipeline: Rust-CUDA's `rustc_codegen_nvvm` (the *backend*) as a front end, and libNVVM as a
+//! back end.
 //!
-//! Both speak the IR of LLVM 7, and the passes run on the toolchain's LLVM. That reads the backend's bitcode as it
-//! is. For libNVVM, each kernel is written in the old dialect again.
+//! Both speak the IR of LLVM 7, whereas the passes run on the toolchain's LLVM. The newer LLVM can read the backend's
+//! bitcode as it is. For libNVVM, each kernel is printed in the old dialect again.
 //!
-//! Reading order: [`Search`] finds the tools, and a [`Problem`] says which is missing. `front` runs the backend:
-//! `core_edits` steers `core` around what it cannot compile, `folding` refuses what is past repair, and `raise`
-//! repairs the rest. In `back`, `lower` takes out what the old dialect cannot say, and `libnvvm` compiles the result.
+//! Reading order: [`Search`] finds the tools, and a [`Problem`] says which is missing. `front` runs the backend. Of the
+//! code that the backend gets wrong, `core_edits` avoids some by patching `core`, `raise` corrects most in the IR, and
+//! `folding` refuses the rest. In `back`, `lower` removes what the old dialect cannot express, and `libnvvm` compiles
+//! the result.
 
 mod back;
 mod core_edits;
@@ -30,7 +32,7 @@ use std::path::Path;
 
 use crate::error::{At, Result};
 
-/// What tells one build of a tool from another.
+/// A file's size and modification time, which tell one build of a tool from another.
 fn stamp(tool: &Path) -> Result<String> {
     let about = fs::metadata(tool).at(tool)?;
     Ok(format!("{} {:?}", about.len(), about.modified().ok()))

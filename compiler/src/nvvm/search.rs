@@ -50,7 +50,8 @@ impl Search {
         if toolkits.is_empty() {
             toolkits.extend(TOOLKIT_FOLDERS.map(PathBuf::from));
         }
-        // Not a setting to watch: `cargo run` and `cargo test` extend it for what they start.
+        // Cargo is not told to watch this variable, because `cargo run` and `cargo test` extend it for the programs
+        // that they start.
         let library_path = env::var_os(LIBRARY_PATH).unwrap_or_default();
         Self {
             named_backend: setting("WARPSMITH_NVVM_BACKEND").map(PathBuf::from),
@@ -63,7 +64,7 @@ impl Search {
         }
     }
 
-    /// That of a build script. `toolchain` is the one to use if no variable names another.
+    /// The search for a build script. `toolchain` is used unless a variable names another.
     pub(crate) fn for_package(package: &Package, toolchain: Option<&str>) -> Self {
         let gpu_target_dir = package.target_dir();
         let mut search = Self::new(gpu_target_dir.parent().unwrap_or(&gpu_target_dir), variable);
@@ -200,8 +201,8 @@ fn named_toolchain(name: &str) -> Result<Toolchain> {
     Toolchain::of(rustc, cargo)
 }
 
-/// A backend loads only into the very compiler that it was built with. This one then gives itself
-/// away by turning `-arch` into a target feature.
+/// Checks that `toolchain` can load `backend`, which works only in the exact compiler that it was built with.
+/// Rust-CUDA's backend is recognised by the way it turns `-arch` into a target feature.
 fn try_backend(toolchain: &Toolchain, backend: &Path) -> Result<()> {
     let mut rustc = toolchain.command(&toolchain.rustc);
     rustc

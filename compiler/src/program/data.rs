@@ -1,9 +1,11 @@
-//! Takes constants out of the module, to be written as PTX without LLVM.
+//! Takes two kinds of constant out of the module, to be written as PTX without LLVM.
 //!
-//! A `core::panic::Location` holds a line, which must not be in a kernel's key. A large table would be hashed and
-//! printed again for each kernel that uses it. Both become declarations. The optimiser then knows nothing of
-//! their contents, so it can assume nothing that a later build makes false. They are recognised by their shape
-//! alone, and another constant of that shape comes to no harm: the same bytes are defined in the end.
+//! A `core::panic::Location` holds a line number, which must not affect a kernel's key. A large table would be hashed
+//! and printed again for each kernel that uses it. Both become declarations. The optimiser then knows nothing about
+//! their contents, so it cannot assume anything that a later build makes false.
+//!
+//! They are recognised by their shape alone. Mistaking another constant for one does no harm, because the same bytes
+//! are defined in the end.
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -12,12 +14,13 @@ use crate::collect::symbol;
 use crate::llvm::{Constant, Hasher, Module, Value};
 use crate::ptx::Piece;
 
-/// A constant of this size is named for its contents, so that all kernels have the same text for it and the
-/// program stores that once.
+/// A constant of at least this size is named after its contents, so that all kernels have the same PTX for it and the
+/// program stores it once.
 const TABLE_BYTES: usize = 1 << 10;
-/// From this size on, it costs more to show a table to the optimiser than folding a look-up can gain.
+/// A table of at least this size is hidden from the optimiser. Compiling it would cost more than folding a constant
+/// look-up could gain.
 const LARGE_TABLE_BYTES: usize = 32 << 10;
-/// A file's name, as a pointer and a length; a line; and a column.
+/// The size of a `Location`: a file's name as a pointer and a length, a line, and a column.
 const LOCATION_BYTES: usize = 24;
 
 pub enum Data {
@@ -32,7 +35,7 @@ pub enum Data {
     },
 }
 
-/// Returns what it took, by the name of its declaration.
+/// Turns the constants into declarations, and returns their contents with the declarations' names.
 pub fn take_out(module: &Module) -> Vec<(String, Data)> {
     let (mut taken, mut files) = (Vec::new(), Vec::new());
     for global in module.globals() {
@@ -55,7 +58,7 @@ pub fn take_out(module: &Module) -> Vec<(String, Data)> {
     taken
 }
 
-/// `files` are the names of files so far, each with its PTX.
+/// Reads `global` as a `Location`. `files` caches the file names seen so far, each with its PTX.
 fn location(module: &Module, global: Value, files: &mut Vec<(Value, Piece)>) -> Option<Data> {
     let Constant { bytes, pointers } = module.contents(global)?;
     let is_plain = |global: Value, align| {
@@ -73,7 +76,7 @@ fn location(module: &Module, global: Value, files: &mut Vec<(Value, Piece)>) -> 
     let file = match files.iter().find(|(known, _)| *known == name) {
         Some((_, file)) => file,
         None => {
-            // Only a `Location` has a terminator after the name.
+            // Only the file name of a `Location` ends in a NUL.
             let name_bytes = (module.contents(name))
                 .filter(|name| name.pointers.is_empty() && name.bytes.ends_with(b"\0"))?
                 .bytes;
@@ -110,7 +113,7 @@ fn table(module: &Module, global: Value) -> Option<Data> {
         global.rename(&name);
         global.set_anonymous(false);
     }
-    // One with a section is bound for constant memory, which is small.
+    // A table with a section is going to constant memory, which is small, so it stays in the module.
     (bytes.len() >= LARGE_TABLE_BYTES && global.section().is_empty()).then(|| {
         global.rename(&symbol(&global.name()));
         Data::Table {
@@ -149,19 +152,20 @@ impl Data {
     }
 }
 
-/// As much of a symbol's name as belongs in a key. The rest is numbers that rustc and the linker count up, and
-/// that change when unrelated code is added.
+/// The part of a symbol's name that belongs in a key. The rest consists of counters from rustc and the linker, which
+/// change when unrelated code is added.
 pub fn significant_name(symbol: Value, name: &str) -> Cow<'_, str> {
     if !symbol.is_function() {
         return if symbol.is_anonymous() { "" } else { name }.into();
     } else if symbol.is_declaration() || !name.starts_with("_R") {
         return name.into();
     } else if symbol.is_always_inlined() {
-        // It does not reach the PTX.
+        // The function is always inlined, so its name never reaches the PTX.
         return "".into();
     }
     let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    // These start an `impl` block that is not the first of its module. Demangling drops its number, but is slow.
+    // `Ms` and `Xs` start an `impl` block that has a counter, because it is not the first in its module. Demangling
+    // drops the counter, but is too slow to do for every symbol.
     match name.contains("Ms") || name.contains("Xs") {
         true => format!("{:#}", rustc_demangle::demangle(name)).into(),
         false => name.into(),

@@ -21,13 +21,13 @@ use crate::llvm::{Digest, Hasher};
 pub struct Graph {
     /// The globals, the functions and any aliases, each in the module's order.
     nodes: Vec<Node>,
-    /// Of the lines that are of no symbol.
+    /// The digest of the lines that belong to no symbol.
     rest: Digest,
 }
 
 struct Node {
     digest: Digest,
-    /// What fills each blank.
+    /// The symbol that each `@name` in its text refers to.
     uses: Vec<usize>,
 }
 
@@ -43,7 +43,8 @@ struct Sections<'a> {
 }
 
 impl Graph {
-    /// `add` hashes whatever else matters of a node. Its name is not hashed here.
+    /// Builds the graph from a printed module. `add` hashes whatever else matters about a node. A node's name is not
+    /// hashed here.
     pub fn of(module: &str, add: impl Fn(usize, &mut Hasher)) -> Self {
         let sections = Sections::of(module);
         let node = |i| {
@@ -61,8 +62,8 @@ impl Graph {
         }
     }
 
-    /// The nodes that `roots` reach, in the order in which a search finds them. It hashes their digests and how
-    /// they are connected, so two searches with the same hash give matching nodes at each place.
+    /// The nodes that `roots` reach, in breadth-first order. Their digests and the edges between them are added to
+    /// `key`, so two searches with the same hash give matching nodes in the same order.
     pub fn reach(&self, roots: &[usize], key: &mut Hasher) -> Vec<usize> {
         // Each is one more than the node's place in `found`, or zero.
         let mut places = vec![0u32; self.nodes.len()];
@@ -89,7 +90,7 @@ impl Graph {
 impl<'a> Sections<'a> {
     fn of(module: &'a str) -> Self {
         let (mut sections, mut aliases) = (Self::default(), Vec::new());
-        // Where the function that is being passed starts.
+        // `function` is the offset at which the current function starts, while the loop is inside one.
         let (mut function, mut end) = (None, 0);
         for line in module.split_inclusive('\n') {
             let start = end;
@@ -134,14 +135,15 @@ impl<'a> Sections<'a> {
         sections
     }
 
-    /// The text of a symbol without the numbers of its references, and the symbols that it uses. The first is itself.
+    /// A symbol's text with its references normalised as the table at the top of this file describes, and the symbols
+    /// that it uses. The first of those is the symbol itself.
     fn normalise(&self, symbol: usize) -> (Vec<u8>, Vec<usize>) {
         let mut text = self.symbols[symbol];
         let (mut normal, mut uses) = (Vec::with_capacity(text.len()), Vec::new());
         let (mut metadata, mut done) = (Vec::new(), 0);
         loop {
             let (mut at, mut copied, len) = (0, 0, text.len());
-            // This loop sees every byte of the module, unoptimised, so it is kept plain.
+            // This loop visits every byte of the module, and build scripts are not optimised, so it avoids iterators.
             while at < len {
                 let sigil = text[at];
                 if sigil > b'@' || sigil == b' ' {
@@ -183,7 +185,8 @@ impl<'a> Sections<'a> {
     }
 }
 
-/// The linkage and the like stand between the name and the keyword, and hold no quote.
+/// Whether a global's line defines an alias. Only words such as the linkage, which hold no quotes, come between the
+/// name and the keyword.
 fn is_alias(line: &[u8]) -> bool {
     let mut words = line[after_name(line, 0)..].split(|&byte| byte == b' ');
     let keyword = words.find(|word| matches!(*word, b"global" | b"constant" | b"alias" | b"ifunc"));

@@ -1,14 +1,14 @@
 //! The linked module, taken apart so that each kernel can be hashed and compiled alone.
 //!
-//! A kernel's key must change whenever its code could, and should change at no other time. Two things in the
-//! module change with edits that do not concern a kernel, so they are taken out first and put back once the PTX
+//! A kernel's key in the cache must change whenever its code could, and should change at no other time. Two things in
+//! the module change with edits that do not concern a kernel, so they are taken out first, and put back once the PTX
 //! exists:
 //!
 //! - `sites` replaces the source line of each instruction by a number that stays the same when the code moves.
-//! - `data` makes declarations of the constants that hold a panic's line, and of large tables.
+//! - `data` turns into declarations the constants that hold a panic's line, and also large tables.
 //!
-//! `graph` then hashes what is left, symbol by symbol, and says which uses which. A [`Unit`] is one kernel with
-//! all that it reaches.
+//! `graph` then hashes what is left, symbol by symbol, and records which symbol uses which. A [`Unit`] is one kernel
+//! with everything that it reaches.
 
 mod data;
 mod graph;
@@ -28,7 +28,7 @@ use data::Data;
 use graph::Graph;
 use warpsmith_abi::embedding::SerBin;
 
-/// It holds nothing of LLVM's, so threads can share it.
+/// The linked module as bitcode, with its kernels. It holds no LLVM handles, so threads can share it.
 pub struct Program {
     bitcode: Vec<u8>,
     symbols: Vec<Symbol>,
@@ -41,7 +41,7 @@ pub struct Program {
 /// A function or a global, in the order of the graph's nodes.
 struct Symbol {
     name: String,
-    /// Empty but for a function with a body.
+    /// Its source lines. Only a function with a body has any.
     lines: FunctionLines,
     /// Its contents, if they were taken out.
     data: Option<Data>,
@@ -53,14 +53,15 @@ pub struct Unit {
     pub launch: Option<Launch>,
     /// The name of its general entry in the PTX.
     pub entry: String,
-    /// Stands for all that its code is made from, but for the compiler and the target.
+    /// A hash of everything that its code depends on, except the compiler and the target.
     pub key: Digest,
-    /// Its entry, and then all that it and the passes' helpers reach, in an order that the key fixes.
+    /// Its entry, and then every symbol that the entry and the passes' helpers reach. Two units with the same key have
+    /// matching symbols in the same order.
     symbols: Vec<usize>,
 }
 
 impl Program {
-    /// `files` has read nothing yet.
+    /// Takes the module apart. `files` must be new.
     pub fn new(module: &Module, instances: Vec<Instance>, mut files: SourceFiles) -> Self {
         let declared = module
             .symbols()
@@ -132,7 +133,7 @@ impl Program {
         unit.symbols.iter().map(|&i| &self.symbols[i])
     }
 
-    /// Where the unit's sites are in the source today.
+    /// The current source lines of the unit's sites.
     pub fn sites<'a>(&'a self, unit: &'a Unit) -> Sites<'a> {
         Sites::new(
             &self.files,
@@ -140,8 +141,8 @@ impl Program {
         )
     }
 
-    /// A module with the unit's entry, under the name [`ENTRY`], and the helpers that its passes may call. Also
-    /// the constants that it only declares.
+    /// Extracts a module with the unit's entry, renamed to [`ENTRY`], and the helpers that the passes may call. Also
+    /// returns the constants that the module only declares.
     pub fn extract<'a>(
         &'a self,
         context: &'a Context,

@@ -19,7 +19,7 @@ pub struct Code {
     pub banner: String,
     /// The version of PTX that the generator wrote.
     pub version: (u32, u32),
-    /// Each is after those that it uses.
+    /// The top-level items, each after the items that it uses.
     pub pieces: Vec<Piece>,
     /// The numbers of the files that its lines are in.
     pub files: BTreeSet<u32>,
@@ -28,13 +28,13 @@ pub struct Code {
     pub shared: Vec<SharedArray>,
 }
 
-/// One top-level item. Those of two kernels that have the same name and role are the same item.
+/// One top-level item of PTX. If two kernels have pieces with the same name and role, those are the same item.
 #[derive(Clone, PartialEq)]
 pub struct Piece {
     pub name: String,
     pub role: Role,
     pub text: Arc<str>,
-    /// The size and alignment of what it takes of constant memory.
+    /// Its size and alignment, if it is in constant memory.
     pub constant: Option<(usize, usize)>,
 }
 
@@ -43,7 +43,7 @@ pub enum Role {
     /// The general entry, or a function.
     Code,
     Variable,
-    /// Of a function that is defined further down, or of something that the driver supplies.
+    /// A declaration of a function that is defined later, or of something that the driver supplies.
     Declaration,
     /// One of the faster entries.
     Faster,

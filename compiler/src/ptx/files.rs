@@ -32,10 +32,11 @@ impl Files {
             })
     }
 
-    /// The `.file` lines of a module that uses these files, which have been numbered.
+    /// The `.file` lines for a module that uses these file numbers.
     ///
-    /// `ptxas` lists the files one after another in the line table, and yet refers to them by their numbers. With a gap,
-    /// the table is corrupt, and `nvdisasm` crashes on it. So each lower number gets a name too, which must not be empty.
+    /// `ptxas` lists the files consecutively in its line table, but refers to them by their numbers. If a number is
+    /// skipped, the table is corrupt and `nvdisasm` crashes on it. So every lower number gets a `.file` line too, with
+    /// a dummy name that must not be empty.
     pub fn directives(&self, used: &BTreeSet<u32>) -> String {
         let directive = |number| match used.contains(&number) {
             true => self.directives[number as usize - 1].clone(),

@@ -1,8 +1,8 @@
-//! Refuses inline PTX that the driver would refuse, at its line in the source.
+//! Refuses inline PTX that the driver would refuse, and reports it at its line in the Rust source.
 //!
-//! The backend copies inline PTX into its output unread, between two comments. Only those pieces are parsed here,
-//! together with the declarations of each function's registers, so a kernel costs as much as it has inline PTX.
-//! A function's pieces stay in their order, since one can declare what the next uses.
+//! The backend copies inline PTX into its output unchecked, between two comments. Only those pieces are parsed here,
+//! together with each function's register declarations, so the time taken depends on the amount of inline PTX and not
+//! on the kernel's size. A function's pieces stay in order, since one can declare what the next uses.
 
 use warpsmith_abi::{HIDDEN_PARAMETERS, Requirement};
 use warpsmith_ptx::Mistake;
@@ -11,11 +11,11 @@ use super::object::location;
 use crate::error::{Error, Result};
 use crate::passes::Job;
 
-/// It follows each piece, so that one which ends too early is not blamed on the next.
+/// A statement that is put after each piece, so that an unterminated piece is not blamed on the next one.
 const FENCE: &str = ".pragma \"end\";";
-/// It stands for the end of one function and the header of the next.
+/// A placeholder for the end of one function and the header of the next.
 const NEXT_FUNCTION: &str = "} .func {";
-/// Marks of valid operands that the parser has no grammar for.
+/// Substrings of valid instructions that our parser cannot read. A parse error on such a line is ignored.
 const UNPARSED: [&str; 2] = ["vmad", ".unified"];
 
 /// A module of only the inline PTX.
@@ -31,7 +31,8 @@ impl<'a> Extract<'a> {
     fn of(ptx: &'a str) -> Self {
         let mut extract = Self::default();
         let (lines, mut site, mut is_inline) = (&mut extract.lines, 0, false);
-        // The last piece's site stays in force to the end of its function, which is where an open brace shows.
+        // The site of the latest piece. An unclosed brace is noticed only at the end of the function, and is blamed on
+        // it.
         let mut last = 0;
         lines.push((".version 8.0 .target sm_75 .address_size 64 .func f() {", 0));
         for line in ptx.lines() {
@@ -67,7 +68,7 @@ impl<'a> Extract<'a> {
     }
 }
 
-/// `ptx` is what the backend made of the job's kernel. The line of each `.loc` is a site.
+/// Checks the inline PTX in `ptx`, the backend's output for the job's kernel. The line of each `.loc` there is a site.
 pub fn check(ptx: &str, job: &Job) -> Result<()> {
     let extract = Extract::of(ptx);
     let mut text = String::new();

@@ -6,7 +6,7 @@ use warpsmith_ptx::{Item, ItemKind, Space};
 use super::code::Piece;
 use crate::error::{Error, Result};
 
-/// What a space is called, its bytes on every GPU, and the way out.
+/// A memory space's name, its limit in bytes on every GPU, and advice for a kernel that exceeds it.
 type Limit = (&'static str, usize, &'static str);
 const SHARED: Limit = (
     "static shared memory",
@@ -25,7 +25,7 @@ pub fn parameter_room(bytes: usize) -> usize {
     PARAMETERS.1.saturating_sub(bytes)
 }
 
-/// Takes a feature that the kernel uses.
+/// Refuses a kernel that uses `feature` without the option that the feature requires.
 pub fn refuse_unless_allowed(kernel: &Description, feature: Feature) -> Result<()> {
     let (path, name, option) = (&kernel.path, feature.name(), feature.requirement());
     match option.is_met_by(&kernel.options) {
@@ -36,7 +36,7 @@ pub fn refuse_unless_allowed(kernel: &Description, feature: Feature) -> Result<(
     }
 }
 
-/// `items` are one entry and all that it reaches.
+/// Checks the limits on shared memory and parameters. `items` are one entry and all that it reaches.
 pub fn check_kernel<'a>(
     kernel: &Description,
     items: impl Iterator<Item = &'a Item<'a>> + Clone,
@@ -56,7 +56,8 @@ pub fn check_kernel<'a>(
     check(&who, PARAMETERS, parameters)
 }
 
-/// `pieces` are those of a module, which has `kernel` and, if `has_company`, others.
+/// Checks the limit on a module's constant memory. `has_company` says whether the module has other kernels besides
+/// `kernel`.
 pub fn check_constants(kernel: &Description, has_company: bool, pieces: &[&Piece]) -> Result<()> {
     let company = if has_company {
         ", with those that share a static with it,"
@@ -71,7 +72,7 @@ pub fn check_constants(kernel: &Description, has_company: bool, pieces: &[&Piece
     )
 }
 
-/// `variables` are sizes and alignments.
+/// Checks one limit. `variables` gives the size and the alignment of each variable.
 fn check(
     who: &str,
     (name, limit, help): Limit,

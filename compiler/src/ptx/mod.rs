@@ -1,9 +1,11 @@
-//! A kernel's PTX once a generator has written it.
+//! A kernel's PTX, after a back end has written it.
 //!
-//! An [`Object`] is that PTX cut into items, with the places marked that only the build at hand can fill in. It is
-//! what the cache holds. Filled in, it is [`Code`], and a `module` is the code of one or more kernels. `limits` and
-//! `inline` refuse what the driver would, and `short_integers` steers around a fault in `ptxas`. `shared_names`
-//! finds what the source calls each shared array.
+//! An [`Object`] is that PTX split into top-level items, with placeholders for what each build must fill in, such as
+//! source lines. Objects are what the cache holds. Once filled in, an object is [`Code`], and a `module` is the code of
+//! one or more kernels.
+//!
+//! `limits` and `inline` refuse at build time what the driver would refuse. `short_integers` works around a bug in
+//! `ptxas`. `shared_names` finds the source name of each shared array.
 
 mod code;
 mod files;

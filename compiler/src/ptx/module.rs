@@ -11,7 +11,7 @@ pub use super::limits::check_constants;
 pub struct Module<'a> {
     /// The banner, the version and the target.
     pub head: String,
-    /// What several of its kernels have is here once.
+    /// The items of all its kernels, with shared items listed once.
     pub pieces: Vec<&'a Piece>,
     /// The source files.
     pub tail: String,

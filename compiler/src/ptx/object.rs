@@ -1,4 +1,4 @@
-//! One kernel's PTX for one target, in a form that stays right when its source moves.
+//! One kernel's PTX for one target, in a form that stays valid when the kernel's source moves.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -27,9 +27,9 @@ pub struct Object {
 pub struct Facts {
     /// What it was compiled for.
     pub target: Target,
-    /// The lowest compute capability, times ten, for which the generator might write other code.
+    /// The lowest compute capability, times ten, for which the generator might write different code.
     pub same_below: u32,
-    /// The place of each check is `[0, site]`.
+    /// The faster entries. Until the object is resolved, the place of each check is `[0, site]`.
     pub faster: Entries,
     pub statics: Vec<Static>,
     pub constants: Vec<ConstantParameter>,
@@ -46,7 +46,7 @@ pub struct Import {
 
 #[derive(Clone, Copy, SerBin, DeBin)]
 pub enum Imported {
-    /// The contents of this one among the kernel's symbols.
+    /// The contents of the symbol at this index in the kernel's list of symbols.
     Data(usize),
     /// The line of this site, as a `u32`.
     Line(u32),
@@ -72,7 +72,7 @@ struct Location {
 }
 
 impl Object {
-    /// Takes a module with one kernel. The line of each `.loc` is a site.
+    /// Splits up a PTX module that holds one kernel. The line of each `.loc` there is a site.
     pub fn new(ptx: &str, description: &Description, facts: Facts) -> Result<Self> {
         let (header, items) = warpsmith_ptx::outline(ptx).map_err(|error| {
             Error::refusal(format!(
@@ -128,7 +128,8 @@ impl Object {
             || self.facts.target.is_within(target) && target.version() < self.facts.same_below
     }
 
-    /// `place` gives the number of a site's file and its line, and `define` the PTX of an import.
+    /// Fills in the source lines and the imports. `place` gives a site's file number and line, and `define` gives the
+    /// PTX of an import.
     pub fn resolve(
         self,
         description: Description,
@@ -170,8 +171,9 @@ impl Object {
 }
 
 impl Item {
-    /// Names the two parameters before an entry's last `arguments`. LLVM numbers a kernel's parameters and has no way to name one, so
-    /// the code refers to these by names that are bound only here.
+    /// Renames the two hidden parameters, which come just before the entry's last `arguments` parameters. LLVM numbers
+    /// a kernel's parameters and cannot name one, so the inline PTX that reads them uses names that are bound only
+    /// here.
     fn with_hidden_parameters(mut self, kind: &ItemKind, arguments: usize) -> Self {
         let ItemKind::Entry(Signature { parameters, .. }) = kind else {
             return self;
@@ -210,7 +212,7 @@ impl Item {
         {
             text.push_str(&self.text[copied..offset as usize]);
             copied = offset as usize;
-            // Code of no line stays in the file that it was in. At the start of a function it needs no `.loc`.
+            // Code with no line gets line 0 of the current file. At the start of a function it needs no `.loc`.
             let Some((number, line)) = place(site).or(file.map(|file| (file, 0))) else {
                 continue;
             };
@@ -239,7 +241,7 @@ pub fn location(line: &str) -> Option<[u32; 3]> {
     ])
 }
 
-/// The text without its `.loc` lines, and those.
+/// Separates an item's text from its `.loc` lines.
 fn take_locations(item: &str) -> (String, Vec<Location>) {
     let (mut text, mut locations) = (String::with_capacity(item.len()), Vec::new());
     for line in item.lines() {

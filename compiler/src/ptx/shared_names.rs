@@ -1,7 +1,7 @@
-//! Names a kernel's shared arrays for the variables that hold them.
+//! Finds the name of the Rust variable that holds each shared array, for the simulator's reports.
 //!
-//! A macro cannot see the `let` that it stands in, and the bitcode has lines but no variables. So the name is read
-//! from the source, by each build: renaming a variable compiles nothing again.
+//! A macro cannot see the `let` that it is part of, and the bitcode has lines but no variable names. So each build
+//! reads the name from the source file. As a result, renaming a variable recompiles nothing.
 
 use std::fs;
 

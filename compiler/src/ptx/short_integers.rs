@@ -1,13 +1,14 @@
-//! Negation of 16-bit integers, which `ptxas` 13.0 gets wrong.
+//! Works around a bug in `ptxas` 13.0, which miscompiles the negation of 16-bit integers.
 //!
-//! It computes `neg.s16` and `abs.s16` in 32 bits and takes the result to be sign-extended, so
-//! `i16::MIN.wrapping_neg()` widens to 32768. It does the same to a `sub.s16` once it finds that the first
-//! operand is zero. With the widening and narrowing spelled out, the machine code is right.
+//! `ptxas` computes `neg.s16` and `abs.s16` in 32 bits and assumes that the result is sign-extended. So
+//! `i32::from(i16::MIN.wrapping_neg())` gives 32768 instead of -32768. It does the same to a `sub.s16` once it finds
+//! that the first operand is zero. The workaround is to write out the widening and the narrowing, for which the machine
+//! code is right.
 //!
-//! This is the one change to an instruction that is not made on IR. The backends make these instructions themselves,
-//! out of `x * -4`, `x / -4`, `x % 7` and much else, so only here can all of them be seen.
+//! This is the only change to instructions that is made on PTX text and not on IR. The backends create these
+//! instructions themselves, from `x * -4`, `x / -4`, `x % 7` and much else, so only the text shows them all.
 
-/// What does the same as `line` in 32 bits, if it is one of those instructions.
+/// The 32-bit equivalent of `line`, if it is one of the affected instructions.
 pub fn widen(line: &str) -> Option<String> {
     let (name, operands) = (line.trim().strip_suffix(';')?).split_once(char::is_whitespace)?;
     let operation = name.strip_suffix(".s16")?;

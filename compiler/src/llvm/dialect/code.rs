@@ -1,4 +1,4 @@
-//! Instructions. The numbers are those of `llvm-c/Core.h`.
+//! Prints instructions as NVVM IR. The numbers are those of `llvm-c/Core.h`.
 
 use std::fmt::Write;
 
@@ -45,7 +45,7 @@ const FLOAT_TESTS: [&str; 16] = [
 ];
 const NEGATE: i32 = 66;
 
-/// Of arithmetic or a cast, which may be a constant expression.
+/// The name of an arithmetic operation or a cast, which may be a constant expression.
 pub fn mnemonic(value: Value) -> Result<&'static str> {
     Ok(match value.any_opcode() as usize {
         opcode @ 8..=25 => ARITHMETIC[opcode - 8],
@@ -281,7 +281,7 @@ impl Dialect {
         Ok(format!("{passed} {wide}"))
     }
 
-    /// One that takes pointers has their pointee in its name.
+    /// A call of an intrinsic. In LLVM 7, the name of an intrinsic that takes pointers includes their pointee type.
     fn intrinsic(&mut self, it: Value, name: &str, result: &str) -> Result<String> {
         let with_pointee = |part: &str| match part
             .strip_prefix('p')
@@ -349,7 +349,7 @@ impl Dialect {
         name
     }
 
-    /// An address as one of `pointee`, with its type.
+    /// An address cast to a pointer to `pointee`, as a typed operand.
     fn pointer(&mut self, instruction: Value, address: Value, pointee: &str) -> Result<String> {
         let ty = pointer_to(pointee, address.ty());
         let cast = format!("bitcast {} to {ty}", self.typed(address)?);

@@ -1,8 +1,9 @@
-//! Writes a module as NVVM IR, which is the text of LLVM 7 with fewer instructions and intrinsics.
+//! Prints a module as NVVM IR, which is the text format of LLVM 7 with fewer instructions and intrinsics.
 //!
-//! There each pointer has a type. Here all are `i8*`, and are cast where they are used. Floats of 16 bits are written
-//! as integers, so nothing may compute with them. No instruction gets a flag that could make its result poison: LLVM 7
-//! has no `freeze`, and takes a `select` of conditions for an `and`, so it could not keep poison in check.
+//! Pointers are typed in that format, so each is written as `i8*` and cast where it is used. Floats of 16 bits are
+//! written as integers, so no instruction may compute with them. No instruction gets a flag that could make its result
+//! poison, because LLVM 7 could not contain it: it has no `freeze`, and it turns a `select` of conditions into an
+//! `and`.
 //!
 //! This file writes the symbols and the metadata, `values` the types and constants, and `code` the instructions.
 
@@ -35,7 +36,8 @@ const NAMED_NODES: &str =
     "!llvm.dbg.cu = !{!0}\n!llvm.module.flags = !{!3}\n!nvvmir.version = !{!4}\n";
 const NO_UNROLLING: usize = 5;
 
-/// A kernel's attributes that are annotations there. Those with three values have one for each axis.
+/// The attributes of a kernel that NVVM IR expresses as annotations. An attribute with three values becomes one
+/// annotation for each axis.
 const ANNOTATIONS: [(&str, &[&str]); 3] = [
     ("nvvm.reqntid", &["reqntidx", "reqntidy", "reqntidz"]),
     (
@@ -54,7 +56,7 @@ pub struct Dialect {
     intrinsics: BTreeMap<String, String>,
     /// The number of each value and block of the function that is being written.
     locals: HashMap<Ref, usize>,
-    /// Its node, and those of its lines and of its loops by their headers.
+    /// The current function's metadata node, and the nodes of its lines and of its loops.
     scope: usize,
     lines: HashMap<[u32; 2], usize>,
     loops: HashMap<Ref, usize>,
@@ -99,7 +101,8 @@ impl Dialect {
 
     fn global(&mut self, global: Value) -> Result<()> {
         let initial = Value::optional(llvm!(LLVMGetInitializer(global.0)));
-        // A kernel may read shared memory that it does not write, and must get whatever is there.
+        // A kernel may read shared memory that it does not write, so libNVVM must not assume that the contents are
+        // undefined.
         let is_unknown = llvm!(LLVMIsExternallyInitialized(global.0)) != 0
             || initial.is_some_and(Value::is_undefined);
         let _ = writeln!(
@@ -154,7 +157,7 @@ impl Dialect {
         if function.is_kernel() {
             self.annotate(function, &format!("{}* {name}", kernel_type(function)?));
         } else {
-            // What was to be inlined has been.
+            // The passes have already inlined everything that should be.
             attributes.push("noinline");
         }
         self.scope = self.node(
@@ -178,7 +181,8 @@ impl Dialect {
         Ok(())
     }
 
-    /// Only a kernel's parameters keep their attributes, which are what `ld.global.nc` and wide accesses follow from.
+    /// A parameter's declaration. Only a kernel's parameters keep their attributes, from which libNVVM derives
+    /// `ld.global.nc` and vector accesses.
     fn parameter(&mut self, function: Value, parameter: Value) -> Result<String> {
         let mut words = vec![type_name(parameter.ty())?];
         if is_record(parameter) {
@@ -199,7 +203,7 @@ impl Dialect {
         Ok(words.join(" "))
     }
 
-    /// Gives their values to the parameters that come in another form.
+    /// Converts the parameters that are passed in another form, by address or widened, to their own types.
     fn receive(&mut self, function: Value) -> Result<()> {
         for parameter in function.parameters() {
             let (ty, passed) = (type_name(parameter.ty())?, passed_type(parameter.ty())?);
@@ -249,8 +253,8 @@ impl Dialect {
     }
 }
 
-/// Whether it is a kernel's parameter that is a struct or an array. libNVVM reads such a one byte by byte, unless it
-/// comes as the address of a copy.
+/// Whether it is a kernel's parameter that is a struct or an array. libNVVM reads such a parameter byte by byte unless
+/// it is passed `byval`.
 fn is_record(value: Value) -> bool {
     value.is_aggregate()
         && value.parameter_index().is_some()
@@ -265,7 +269,7 @@ fn kernel_type(kernel: Value) -> Result<String> {
     ))
 }
 
-/// Of a symbol that is defined.
+/// The linkage of a symbol that is defined.
 fn linkage(symbol: Value) -> &'static str {
     const EXTERNAL: i32 = 0;
     match llvm!(LLVMGetLinkage(symbol.0)) {

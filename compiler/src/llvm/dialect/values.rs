@@ -1,4 +1,4 @@
-//! Types and constants. The numbers are those of `llvm-c/Core.h`.
+//! Prints types and constants as NVVM IR. The numbers are those of `llvm-c/Core.h`.
 
 use std::fmt::Write;
 use std::ptr::null_mut;
@@ -89,7 +89,7 @@ pub fn list(items: impl Iterator<Item = Result<String>>) -> Result<String> {
     Ok(items.collect::<Result<Vec<_>>>()?.join(", "))
 }
 
-/// Without its type.
+/// A constant's text, without its type.
 pub fn constant(value: Value) -> Result<String> {
     let (ty, opcode) = (value.ty(), value.any_opcode());
     let cast = |from: &str| Ok(format!("bitcast ({from} to {})", type_name(ty)?));

@@ -1,7 +1,7 @@
-//! Takes out of a kernel's IR what libNVVM lacks, and what it would compile wrongly.
+//! Removes from a kernel's IR whatever libNVVM lacks or would miscompile.
 //!
-//! libNVVM runs its own optimiser over the result. A few instructions are written here in older ones that it can
-//! work with. `spelling` makes inline PTX of all the others.
+//! libNVVM runs its own optimiser over the result. A few instructions are rewritten here in terms of older ones, which
+//! that optimiser can work with. `spelling` turns all the others into inline PTX.
 
 mod spaces;
 mod spelling;
@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::llvm::{Binary, Dialect, Integer, Machine, Module, Opcode, Value};
 use crate::passes::fuse_now;
 
-/// Each intrinsic that chooses between two integers, and the test for the first.
+/// Each integer `min` and `max` intrinsic, and the comparison that picks its first operand.
 const EXTREMES: [(&str, Binary); 4] = [
     ("llvm.smin.", Binary::Slt),
     ("llvm.smax.", Binary::Sgt),
@@ -43,8 +43,11 @@ pub fn run(module: &Module, machine: &Machine) -> Result<()> {
     module.verify()
 }
 
-/// The dialect drops the flags that make poison, so `freeze` matters only for an undefined value, of which each use may
-/// see another. An opaque copy gives all uses the same. `defined` are the values that are known to need none.
+/// Removes a `freeze`, which LLVM 7 lacks.
+///
+/// The dialect drops every flag that makes poison, so `freeze` matters only for an undefined value, whose uses could
+/// each see different bits. An opaque copy gives all uses the same bits. `defined` caches the values that are known to
+/// need no copy.
 fn freeze(module: &Module, freeze: Value, defined: &mut HashSet<Value>) {
     let value = freeze.operand(0);
     if freeze.users().len() <= 1 || is_defined(value, defined) {
@@ -70,7 +73,7 @@ fn is_defined(value: Value, defined: &mut HashSet<Value>) -> bool {
                 return false;
             }
             _ if !value.is_instruction() => continue,
-            // What a launch gives has a value. A local variable may have none yet.
+            // A buffer's contents are defined. A local variable may not be yet.
             (Opcode::Load, ..)
                 if value.operand(0).base().is_buffer() && value.function().is_kernel() =>
             {
@@ -111,8 +114,8 @@ fn moves_short_lanes(access: Value) -> bool {
     }
 }
 
-/// Whether it gives a loop's counter its next value. If libNVVM saw that, it would unroll the loop again and rewrite the
-/// counters that the passes have chosen.
+/// Whether `sum` increments a loop's counter. Such sums are hidden, or libNVVM would unroll the loop again and rewrite
+/// the counters that the passes have chosen.
 fn steps_counter(sum: Value) -> bool {
     let comes_round = |phi: Value| phi.choices().iter().any(|&(next, _)| next == sum);
     matches!(
@@ -121,8 +124,8 @@ fn steps_counter(sum: Value) -> bool {
     ) && sum.operands().into_iter().any(comes_round)
 }
 
-/// Whether it is a computed address from which another block computes more. libNVVM would add up the offsets there, in
-/// each pass of a loop.
+/// Whether `address` is a computed base from which another block computes further addresses. Such bases are hidden, or
+/// libNVVM would redo the whole sum in that block, in every iteration of a loop.
 fn is_base_elsewhere(address: Value) -> bool {
     let is_computed = |it: Value| {
         matches!(it.opcode(), Opcode::Address)
@@ -134,8 +137,8 @@ fn is_base_elsewhere(address: Value) -> bool {
             .any(|user| is_computed(user) && user.block() != address.block())
 }
 
-/// libNVVM makes `min` of `if a < b { a } else { b }`, also where that is a branch. But that puts -0 below +0, and the
-/// comparison does not.
+/// Keeps the sign of zero. libNVVM turns `if a < b { a } else { b }` into `min`, even when it is a branch. For
+/// `a = -0.0` and `b = 0.0` the Rust gives `0.0`, but `min` gives `-0.0`.
 fn keep_sign_of_zero(module: &Module, comparison: Value) {
     let may_be_zero = |value: Value| {
         value
@@ -152,7 +155,8 @@ fn keep_sign_of_zero(module: &Module, comparison: Value) {
     }
 }
 
-/// One instruction makes two halves of two floats. LLVM's own back end finds such pairs by itself.
+/// Merges two conversions from `f32` to half precision into the one instruction that converts a pair. LLVM's own
+/// backend finds such pairs by itself.
 fn narrow_in_pairs(module: &Module, second: Value) -> Option<()> {
     let first = Some(second.operand(0)).filter(|it| matches!(it.opcode(), Opcode::InsertLane))?;
     let lanes = (first.operand(2).constant()?, second.operand(2).constant()?);

@@ -1,4 +1,4 @@
-//! Says which memory each access is to. libNVVM would find that out by itself, but not through inline PTX.
+//! Gives each access its address space. libNVVM would infer that by itself, but cannot through inline PTX.
 
 use crate::error::Result;
 use crate::llvm::{Machine, Module, Opcode, UNCHANGING, Value};

@@ -1,16 +1,17 @@
-//! Makes inline PTX of an instruction that libNVVM lacks: an atomic, an operation on halves, a newer intrinsic.
+//! Turns an instruction that libNVVM lacks into inline PTX: an atomic, an operation on halves, or a newer intrinsic.
 //!
-//! The toolchain's LLVM knows how to spell each for each target. So the instruction is put in a function of its own,
-//! between comments that show the registers of its operands and results, and that function's PTX takes its place.
+//! The toolchain's LLVM already knows the PTX for each of these, on each target. So the instruction is put in a small
+//! *sample* function, between comments that reveal the registers of its operands and results. LLVM compiles the sample,
+//! and the sample's PTX replaces the instruction.
 
 use std::collections::HashMap;
 
 use crate::error::{Error, Result};
 use crate::llvm::{Machine, Module, Value};
 
-/// What the comment with a register starts with.
+/// The prefix of a comment that reveals a register.
 const MARK: &str = "// operand ";
-/// Comes before the name of each register and label, so that none hides one of libNVVM's.
+/// A prefix for the sample's registers and labels, so that none shadows one of libNVVM's.
 const OWN: &str = "own_";
 
 /// An instruction, and the registers that its inline PTX takes and gives.
@@ -73,7 +74,8 @@ pub fn replace(module: &Module, machine: &Machine, instructions: &[Value]) -> Re
                 ))
             })?;
         let builder = module.before(instruction);
-        // No load counts as pure, even of what never changes: libNVVM would move it above the test of its index.
+        // No load is marked pure, even from memory that never changes, because libNVVM would hoist it above its bounds
+        // check.
         let results = builder.assembly_on(&text, &results, &inputs, instruction.is_pure());
         let result =
             (instruction.has_result()).then(|| builder.join(instruction, &mut results.into_iter()));
@@ -88,13 +90,15 @@ pub fn replace(module: &Module, machine: &Machine, instructions: &[Value]) -> Re
     Ok(())
 }
 
-/// Whether an operand comes in registers. A plain constant stays in the instruction, which may need it to.
+/// Whether an operand is passed in registers. A plain constant stays in the instruction, which may require an
+/// immediate.
 fn is_variable(operand: Value) -> bool {
     let is_intrinsic = operand.is_function() && operand.name().starts_with("llvm.");
     !is_intrinsic && !operand.is_plain_constant()
 }
 
-/// The comments are numbered as the operands of inline PTX are, with the results first.
+/// Adds the sample function for `instruction`. Its comments are numbered like the operands of inline PTX, results
+/// first.
 fn add_sample(samples: &Module, instruction: Value, name: &str) {
     let builder = samples.before(samples.add_empty_function(name));
     let results = if instruction.has_result() {

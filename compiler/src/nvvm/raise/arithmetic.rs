@@ -1,4 +1,5 @@
-//! Restores Rust's meaning where the backend's IR has another, and LLVM's intrinsics where it calls a library.
+//! Corrects arithmetic for which the backend's IR differs from Rust's meaning, and replaces its library calls by LLVM's
+//! intrinsics.
 
 use std::collections::HashSet;
 
@@ -49,8 +50,8 @@ pub fn use_intrinsics(module: &Module) {
     }
 }
 
-/// Has all that `fmod` calls inlined into it. The backend writes a 128-bit division at such length that LLVM would leave
-/// a call, whose result comes back in local memory.
+/// Inlines everything that `fmod` calls. The backend's code for a 128-bit division is so long that LLVM would otherwise
+/// leave a call, whose result is returned through local memory.
 pub fn flatten_remainder(module: &Module) {
     let (mut pending, mut seen) = (Vec::from_iter(module.function("fmod")), HashSet::new());
     while let Some(function) = pending.pop() {
@@ -71,7 +72,7 @@ pub fn flatten_remainder(module: &Module) {
     }
 }
 
-/// Takes each instruction in turn.
+/// Corrects one instruction, if it needs that.
 pub fn repair(module: &Module, instruction: Value) {
     let builder = || module.before(instruction);
     match instruction.opcode() {
@@ -88,7 +89,7 @@ pub fn repair(module: &Module, instruction: Value) {
         Opcode::Shl | Opcode::LShr if carries_between_halves(instruction) => {
             guard_shift(&builder(), instruction)
         }
-        // `count_ones` and its kin return a `u32`, but the backend stores one as wide as their argument.
+        // `count_ones` and similar functions return a `u32`, but the backend stores a result as wide as their argument.
         Opcode::Store if is_bit_count(instruction.operand(0)) => {
             instruction.set_operand(0, builder().resize(instruction.operand(0), 32, false));
         }
@@ -97,7 +98,8 @@ pub fn repair(module: &Module, instruction: Value) {
     }
 }
 
-/// The backend gives `as` the meaning of `to_int_unchecked`, or clamps to a limit that has been rounded out of range.
+/// Makes a cast from a float saturate. The backend compiles `as` like `to_int_unchecked`, or clamps to a limit that
+/// rounding has put out of range.
 fn saturate(builder: &Builder, cast: Value, intrinsic: &str, float: Value) {
     cast.replace_with(builder.intrinsic(intrinsic, &[cast, float], &[float]));
 }
@@ -125,7 +127,7 @@ fn carries_between_halves(shift: Value) -> bool {
     shift.integer_bits() == Some(64) && minuend.constant() == Some(64)
 }
 
-/// Has it give zero for a count of 64 or more.
+/// Makes the shift give zero for a count of 64 or more.
 fn guard_shift(builder: &Builder, shift: Value) {
     let count = shift.operand(1);
     let is_short = builder.binary(Binary::Ult, count, count.with_value(64));
@@ -153,7 +155,7 @@ fn is_bit_count(value: Value) -> bool {
     }
 }
 
-/// Makes the intrinsic for `a.cmp(&b)` of `if a < b { -1 } else if a != b { 1 } else { 0 }`.
+/// Turns `if a < b { -1 } else if a != b { 1 } else { 0 }` back into the intrinsic for `a.cmp(&b)`.
 fn compare_three_ways(module: &Module, select: Value) -> Option<()> {
     let [is_less, less, rest] = select.operands().try_into().ok()?;
     (less.signed_constant() == Some(-1) && matches!(rest.opcode(), Opcode::Select)).then_some(())?;

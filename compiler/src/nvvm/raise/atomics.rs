@@ -1,4 +1,4 @@
-//! Makes LLVM's atomic instructions of the calls that `core_atomics.rs` has put in their place.
+//! Builds LLVM's atomic instructions from the placeholder calls in `core_atomics.rs`.
 
 use crate::error::{Error, Result};
 use crate::llvm::{Module, Ordering, Value};
@@ -19,7 +19,7 @@ pub fn build(module: &Module) -> Result<()> {
     Ok(())
 }
 
-/// Returns the value that it found. A store gives its own.
+/// Builds one access, and returns the value that it read. A store or a fence returns its operand.
 fn access(module: &Module, call: Value) -> Option<Value> {
     let [operation, bytes, order, on_failure, address, a, b] = call.arguments().try_into().ok()?;
     let ordering = |number: Value| ORDERINGS.get(number.constant()? as usize).copied();

@@ -1,8 +1,10 @@
-//! Makes the backend's IR say what that of rustc's own code generator would, so that one set of passes serves both.
+//! Corrects the backend's IR to mean what rustc's own code generator would have written, so that the same passes serve
+//! both.
 //!
-//! This comes before any LLVM pass, which would take the backend's mistakes at their word. `arithmetic` and `products`
-//! restore Rust's results, `atomics` makes the instructions that `core` has asked for, and `statics` gives statics generic
-//! addresses. What is left here only adds promises that Rust makes and LLVM 7 has no words for.
+//! This runs before any LLVM pass, which would optimise on the basis of the backend's mistakes. `arithmetic` and
+//! `products` restore Rust's results, `atomics` builds the atomic instructions that the patched `core` asks for, and
+//! `statics` gives statics generic addresses. The rest of this file only adds guarantees that Rust makes and LLVM 7
+//! cannot express.
 
 mod arithmetic;
 mod atomics;
@@ -27,7 +29,7 @@ pub fn run(module: &Module) -> Result<()> {
                 statics::keep_generic(module, instruction);
             }
             match instruction.opcode() {
-                // LLVM 7 has a type of pointer for each pointee.
+                // LLVM 7 has typed pointers, and its casts between them are now no-ops.
                 Opcode::Reinterpret if instruction.is_same_type(instruction.operand(0)) => {
                     instruction.pass_through()
                 }

@@ -8,7 +8,7 @@ use crate::llvm::{Binary, Integer, Module, Opcode, Value};
 
 const ADD: &str = "llvm.uadd.with.overflow.i64";
 
-/// Takes each choice between two truth values, and leaves one that is no such flag.
+/// Corrects `flag`, a `select` of booleans, if it is such an overflow flag.
 pub fn repair(module: &Module, flag: Value) -> Result<()> {
     let Some([low_by_high, high_by_low]) = cross_terms(flag).filter(|_| flag.is_used()) else {
         return Ok(());

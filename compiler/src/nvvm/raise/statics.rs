@@ -1,14 +1,14 @@
 //! Gives statics generic addresses, which is what Rust's pointers are.
 //!
-//! The backend says that a static never changes by putting it in global memory, and `constant!` has it put one in
-//! constant memory. It then stores such an address where it will load a generic one.
+//! The backend puts an immutable static in the global address space, and a `constant!` in the constant one. It then
+//! stores such an address to memory and loads it back as a generic address, with no conversion.
 
 use crate::llvm::{Module, Opcode, Value};
 use crate::passes::CONSTANT_SECTION;
 
 const CONSTANT_MEMORY: u32 = 4;
 
-/// Says whether there were any to move.
+/// Moves every static to the generic address space, and returns whether there were any to move.
 pub fn make_generic(module: &Module) -> bool {
     let mut placed = module.globals();
     placed.retain(|global| !global.is_generic() && !global.is_declaration());
