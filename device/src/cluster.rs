@@ -1,8 +1,6 @@
 //! The cluster: a few blocks that run together and can reach each other's shared memory, through
 //! [`Shared::in_block`](crate::Cells::in_block). The kernel must have the option `cluster`.
 
-#![doc(alias("this_cluster", "cluster_group"))]
-
 use crate::generator::needs;
 use crate::hardware;
 

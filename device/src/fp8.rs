@@ -174,9 +174,7 @@ macro_rules! formats {
 
 formats! {
     /// An 8-bit float with 4 bits of exponent and 3 of fraction. It reaches 448, and has a NaN but no infinity.
-    #[doc(alias("__nv_fp8_e4m3", "fp8"))]
     F8E4M3, "e4m3x2", Format { fraction_bits: 3, bias: 7, largest: 0x7e, infinity: None };
     /// An 8-bit float with 5 bits of exponent and 2 of fraction: the upper byte of an `f16`. It reaches 57,344.
-    #[doc(alias = "__nv_fp8_e5m2")]
     F8E5M2, "e5m2x2", Format { fraction_bits: 2, bias: 15, largest: 0x7b, infinity: Some(0x7c) };
 }

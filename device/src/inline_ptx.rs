@@ -16,7 +16,6 @@
 ///
 /// The GPU build refuses bad syntax, an unknown opcode or name, an instruction that the kernel's target
 /// lacks, and the wrong types or operands for a common instruction, each at its line.
-#[doc(alias("asm", "inline assembly"))]
 #[cfg(not(target_arch = "nvptx64"))]
 #[macro_export]
 macro_rules! ptx {

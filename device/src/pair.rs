@@ -8,7 +8,6 @@ use crate::{Layout, Parameter, Plain};
 /// Each half of that add is atomic, but the two need not be so together.
 ///
 /// `cells.cast::<Pair<f16>>()` gives the pairs of some [`Cells`](crate::Cells).
-#[doc(alias("half2", "bfloat162", "f16x2", "bf16x2"))]
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C, align(4))]
 pub struct Pair<T>(pub [T; 2]);

@@ -15,7 +15,6 @@ use crate::parameter::{Packed, Parameter, kind};
 ///
 /// Every bit pattern must be a valid `Self`, `Self` must hold no pointer, and the items below must
 /// be as they are described. Use the derive.
-#[doc(alias("Pod", "DeviceCopy", "DeviceRepr"))]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored on a GPU",
     label = "not plain data",

@@ -6,7 +6,6 @@ use core::fmt::Arguments;
 ///
 /// It brings `core::fmt` into the kernel, which takes registers and a stack frame. A line of up to 255
 /// bytes is never mixed with another thread's.
-#[doc(alias = "printf")]
 #[macro_export]
 macro_rules! println {
     () => { $crate::println!("") };

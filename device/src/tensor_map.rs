@@ -61,7 +61,6 @@ unsafe impl<const D: usize> Mapping<D> for Strided<D> {
 macro_rules! tensor_map {
     ($(#[$doc:meta])* $name:ident<$a:lifetime>, $access:ident, $elements:ty) => {
         $(#[$doc])*
-        #[doc(alias = "CUtensorMap")]
         pub struct $name<$a, T, const D: usize, const ROWS: usize, const COLUMNS: usize, G = Dense<D>> {
             address: u64,
             shape: [u32; D],

@@ -11,7 +11,6 @@ use crate::{Layout, Plain, Vector, hardware};
 ///
 /// The launcher takes a `&TextureObject<T, D>`, whose sampler says how it is filtered, what its coordinates
 /// are, and what lies beyond its edges.
-#[doc(alias = "cudaTextureObject_t")]
 #[derive(Clone, Copy)]
 pub struct Texture<'a, T, const D: usize> {
     object: u64,

@@ -14,7 +14,6 @@
 /// ```
 ///
 /// The body is a closure, so it has no `break` or `continue`, and `return` ends one pass.
-#[doc(alias = "pragma unroll")]
 #[macro_export]
 macro_rules! unrolled {
     (for $index:pat in 0..$count:expr => $body:expr) => {

@@ -16,7 +16,6 @@ use crate::{Layout, Parameter, Plain};
 /// let sum = Vector([1.0, 2.0, 3.0, 4.0]) * 2.0 + Vector::splat(0.5);
 /// assert_eq!((sum[0], sum.iter().sum()), (2.5, 22.0));
 /// ```
-#[doc(alias("float4", "int4", "uint4", "double2"))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C, align(16))]
 pub struct Vector<T, const N: usize>(pub [T; N]);

@@ -43,7 +43,6 @@ use instance::Side;
 ///
 /// Numbers are constants of type `usize`. A parameter with an `Fn` bound takes a closure. The package's `build.rs`
 /// must call `warpsmith_build::kernels()`.
-#[doc(alias("__global__", "__launch_bounds__", "__maxnreg__", "__cluster_dims__"))]
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
     kernel::kernel(Side::Host, options.into(), function.into()).into()
@@ -100,7 +99,6 @@ fn expand_instances(side: Side, list: TokenStream) -> TokenStream {
 ///
 /// The count is a literal from 1 to 128. If the compiler knows that the number of passes is a multiple of it, the exit
 /// tests between the copies disappear. The body cannot declare a `shared!` array or a `static`.
-#[doc(alias = "pragma unroll")]
 #[proc_macro]
 pub fn unroll(count_and_loop: TokenStream) -> TokenStream {
     parse_macro_input!(count_and_loop as unroll::Unroll)

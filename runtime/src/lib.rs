@@ -103,19 +103,82 @@ mod host;
 
 #[cfg(not(target_os = "cuda"))]
 pub use host::public::*;
-pub use warpsmith_device::{
-    Append, Around, Atomic, AtomicInteger, AtomicNumber, CellRuns, Cells, Closure, Colour,
-    Constant, F8E4M3, F8E5M2, Float, InBuffer, InCluster, InShared, Items, Layout, Lockstep, Mail,
-    Out, Owned, Parameter, Place, Plain, Position, RowShare, Runs, Scope, Shared, Sum, Summand,
-    Tally, Tensor, TensorCells, TensorMap, TensorMapMut, Term, Texel, Texture, Tile, TileShare,
-    Vector, block, cluster, constant, dynamic_shared, erf, fast, fence, grid, group, hopper,
-    parameter, pipeline, println, ptx, random, shared, split, thread, unrolled, warp,
-};
+
+// rustdoc drops the aliases of an item that is re-exported by name, so they are on the re-exports.
+#[doc(alias = "append buffer")]
+pub use warpsmith_device::Append;
+#[doc(alias = "atomic_ref")]
+pub use warpsmith_device::Atomic;
+#[doc(alias = "Color")]
+pub use warpsmith_device::Colour;
+#[doc(alias("__constant__", "cudaMemcpyToSymbol", "cudaMemcpyToSymbolAsync"))]
+pub use warpsmith_device::Constant;
+#[doc(alias("__nv_fp8_e4m3", "fp8"))]
+pub use warpsmith_device::F8E4M3;
+#[doc(alias = "__nv_fp8_e5m2")]
+pub use warpsmith_device::F8E5M2;
+#[doc(alias("ScanTileState", "decoupled look-back", "mailbox"))]
+pub use warpsmith_device::Mail;
 #[cfg(feature = "half")]
-pub use warpsmith_device::{Pair, mma};
-pub use warpsmith_macros::{Parameter, Plain, unroll};
+#[doc(alias("half2", "bfloat162", "f16x2", "bf16x2"))]
+pub use warpsmith_device::Pair;
+#[doc(alias("Pod", "DeviceCopy", "DeviceRepr"))]
+pub use warpsmith_device::Plain;
+#[doc(alias("vectorized load", "LoadDirectBlockedVectorized"))]
+pub use warpsmith_device::Runs;
+#[doc(alias("thread_scope", "atomicAdd_block", "atomicAdd_system"))]
+pub use warpsmith_device::Scope;
+#[doc(alias = "reduction")]
+pub use warpsmith_device::Sum;
+#[doc(alias("deterministic sum", "reproducible sum"))]
+pub use warpsmith_device::Tally;
+#[doc(alias = "mdspan")]
+pub use warpsmith_device::Tensor;
+#[doc(alias = "CUtensorMap")]
+pub use warpsmith_device::TensorMap;
+#[doc(alias = "CUtensorMap")]
+pub use warpsmith_device::TensorMapMut;
+#[doc(alias = "cudaTextureObject_t")]
+pub use warpsmith_device::Texture;
+#[doc(alias("float4", "int4", "uint4", "double2"))]
+pub use warpsmith_device::Vector;
+#[doc(alias("this_cluster", "cluster_group"))]
+pub use warpsmith_device::cluster;
+#[doc(alias = "__constant__")]
+pub use warpsmith_device::constant;
+#[doc(alias = "extern __shared__")]
+pub use warpsmith_device::dynamic_shared;
+#[doc(alias("fast math", "use_fast_math"))]
+pub use warpsmith_device::fast;
+#[doc(alias("__threadfence", "__threadfence_block", "__threadfence_system"))]
+pub use warpsmith_device::fence;
+#[cfg(feature = "half")]
+#[doc(alias("wmma", "tensor cores"))]
+pub use warpsmith_device::mma;
+#[doc(alias = "cp.async")]
+pub use warpsmith_device::pipeline;
+#[doc(alias = "printf")]
+pub use warpsmith_device::println;
+#[doc(alias("asm", "inline assembly"))]
+pub use warpsmith_device::ptx;
+#[doc(alias = "__shared__")]
+pub use warpsmith_device::shared;
+#[doc(alias = "pragma unroll")]
+pub use warpsmith_device::unrolled;
+pub use warpsmith_device::{
+    Around, AtomicInteger, AtomicNumber, CellRuns, Cells, Closure, Float, InBuffer, InCluster,
+    InShared, Items, Layout, Lockstep, Out, Owned, Parameter, Place, Position, RowShare, Shared,
+    Summand, TensorCells, Term, Texel, Tile, TileShare, block, erf, grid, group, hopper, parameter,
+    random, split, thread, warp,
+};
 #[cfg(not(target_arch = "nvptx64"))]
-pub use warpsmith_macros::{instances, kernel};
+pub use warpsmith_macros::instances;
+#[cfg(not(target_arch = "nvptx64"))]
+#[doc(alias("__global__", "__launch_bounds__", "__maxnreg__", "__cluster_dims__"))]
+pub use warpsmith_macros::kernel;
+#[doc(alias = "pragma unroll")]
+pub use warpsmith_macros::unroll;
+pub use warpsmith_macros::{Parameter, Plain};
 #[cfg(all(target_arch = "nvptx64", not(target_os = "cuda")))]
 pub use warpsmith_macros::{instances_in_program as instances, kernel_in_program as kernel};
 #[cfg(target_os = "cuda")]

@@ -37,7 +37,6 @@ pub enum Filter {
 }
 
 /// How a texture handles coordinates beyond its edges along one axis, like `cudaTextureAddressMode`.
-#[doc(alias = "cudaTextureAddressMode")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AddressMode {
     /// Repeats the texel at the edge.

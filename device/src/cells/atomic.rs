@@ -8,7 +8,6 @@ use crate::hardware::{self, atomic::Operation, atomic::Space, atomic::Word};
 
 /// The threads with respect to which an operation is atomic and ordered: CUDA's `thread_scope`. A smaller scope makes
 /// fences cheaper.
-#[doc(alias("thread_scope", "atomicAdd_block", "atomicAdd_system"))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     /// The threads of this block.
@@ -21,7 +20,6 @@ pub enum Scope {
 
 /// A memory fence, like CUDA's `__threadfence`. It works as `core::sync::atomic::fence` does, but only among the
 /// threads in `scope`.
-#[doc(alias("__threadfence", "__threadfence_block", "__threadfence_system"))]
 #[inline(always)]
 pub fn fence(ordering: Ordering, scope: Scope) {
     if !matches!(ordering, Relaxed) {
@@ -52,7 +50,6 @@ implement!(AtomicInteger for u32, i32, u64, i64);
 ///
 /// Operations are relaxed and cover the device, as CUDA's `atomicAdd` does, unless
 /// [`ordering`](Self::ordering) or [`scope`](Self::scope) says otherwise.
-#[doc(alias = "atomic_ref")]
 #[derive(Clone, Copy)]
 pub struct Atomic<'a, T> {
     cell: *mut T,

@@ -33,7 +33,6 @@ use crate::group::members::map_words;
 ///
 /// A block may wait only for a block that has already started. So number the tiles with an atomic counter, and not
 /// with `block::index()`.
-#[doc(alias("ScanTileState", "decoupled look-back", "mailbox"))]
 #[derive(Clone, Copy)]
 pub struct Mail<'a, T>(Cells<'a, u64>, PhantomData<T>);
 

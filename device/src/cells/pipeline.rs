@@ -5,8 +5,6 @@
 //! groups. Other threads see the data after a barrier that follows that wait. Until then the cells hold
 //! old or new values, as in a race.
 
-#![doc(alias = "cp.async")]
-
 use super::{Runs, Shared, check_index};
 use crate::generator::needs;
 use crate::{Plain, Vector, ptx};

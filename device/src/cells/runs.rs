@@ -35,7 +35,6 @@ macro_rules! widely {
 /// assert_eq!(Runs::<_, 4>::new(&aligned[..]).unwrap().get(1), [5, 6, 7, 8]);
 /// assert!(Runs::<_, 4>::new(&aligned[1..]).is_none());
 /// ```
-#[doc(alias("vectorized load", "LoadDirectBlockedVectorized"))]
 #[derive(Clone, Copy)]
 pub struct Runs<'a, T, const N: usize>(pub(super) &'a [[T; N]]);
 

@@ -18,7 +18,6 @@ pub type Shared<T> = Cells<'static, T, InShared>;
 /// therefore a build error.
 ///
 /// The length is any constant expression, and may use const parameters: `shared![f32; (W + 2) * (H + 2)]`.
-#[doc(alias = "__shared__")]
 #[macro_export]
 macro_rules! shared {
     [$element:ty; $len:expr] => {{
@@ -41,7 +40,6 @@ pub unsafe fn declare_shared<T: Plain>(start: *mut T, len: usize) -> Shared<T> {
 /// array of `T`.
 ///
 /// Every call returns the same memory. Use [`split_off`](Cells::split_off) to divide it into arrays of several types.
-#[doc(alias = "extern __shared__")]
 #[inline(always)]
 pub fn dynamic_shared<T: Plain>() -> Shared<T> {
     let (start, bytes) = hardware::dynamic_shared();

@@ -7,7 +7,6 @@ use crate::{Cells, Layout, Plain};
 
 /// Appends items to a list that all threads share, in no particular order. The launcher takes `&mut bag`, a `Bag<T>`,
 /// whose earlier items are kept.
-#[doc(alias = "append buffer")]
 #[derive(Clone, Copy)]
 pub struct Append<'a, T> {
     items: Cells<'a, T>,

@@ -31,7 +31,6 @@ const fn words<T: Summand>() -> usize {
 ///
 /// If some threads of the kernel can return while others go on to a barrier or a shuffle, there is no reduction within
 /// the block. Each thread then adds to the total separately, which is slower.
-#[doc(alias = "reduction")]
 #[derive(Clone, Copy)]
 pub struct Sum<'a, T>(&'a Cell<T>);
 

@@ -12,7 +12,6 @@ const STEPS: f64 = (1u128 << 64) as f64;
 ///
 /// A tally takes 40 bytes, and zeroed memory is an empty tally. It keeps at least 44 bits of its largest term. A term
 /// or a sum beyond ±2⁶³ panics. Adding can be slower for an `f64` below 2⁻²⁰, or an `f32` below 2⁻⁴⁰.
-#[doc(alias("deterministic sum", "reproducible sum"))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct Tally {

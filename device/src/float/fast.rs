@@ -3,8 +3,6 @@
 //! All except [`tanh`] flush subnormal arguments and results to zero. The simulator and the host give more accurate
 //! results than a GPU does.
 
-#![doc(alias("fast math", "use_fast_math"))]
-
 use core::f32::consts::{LN_2, LOG2_E};
 
 use crate::hardware::float::single as hardware;

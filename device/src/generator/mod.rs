@@ -36,7 +36,6 @@ pub use launches::launches;
 /// It is an ordinary `static` of plain data. Constant memory is fast where all lanes of a warp read the
 /// same element, and a kernel can use at most 64 KiB of it. For a value that the host sets, take a
 /// [`Constant`](crate::Constant) parameter.
-#[doc(alias = "__constant__")]
 #[macro_export]
 macro_rules! constant {
     ($($(#[$attribute:meta])* $visibility:vis static $name:ident: $type:ty = $value:expr;)*) => {$(

@@ -35,8 +35,6 @@
 //! }
 //! ```
 
-#![doc(alias("wmma", "tensor cores"))]
-
 mod factors;
 pub(crate) mod format;
 mod product;

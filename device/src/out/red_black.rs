@@ -11,7 +11,6 @@ use crate::unrolled;
 
 /// Half of the cells of a [`RedBlack`](super::split::RedBlack) output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(alias = "Color")]
 pub enum Colour {
     /// Those whose indices have an even sum.
     Red,

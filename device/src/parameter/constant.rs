@@ -11,7 +11,6 @@ use crate::{Layout, Plain, generator};
 ///
 /// As for a `&T`, the launcher takes a `&Buffer<T>` of one element. If that has changed, the launch first copies it to
 /// the kernel's constant memory, which is fast where all lanes of a warp read the same address.
-#[doc(alias("__constant__", "cudaMemcpyToSymbol", "cudaMemcpyToSymbolAsync"))]
 #[derive(Clone, Copy)]
 pub struct Constant<'a, T>(&'a T);
 

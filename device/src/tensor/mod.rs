@@ -17,7 +17,6 @@ use frame::{Frame, check_strided, strided_offset};
 ///
 /// The launcher takes `(&buffer, [width, height])`. Methods such as [`window`](Self::window) make views of the same
 /// elements, without copying.
-#[doc(alias = "mdspan")]
 #[derive(Clone, Copy)]
 pub struct Tensor<'a, T, const D: usize> {
     /// Every position within the shape has an offset within this.

@@ -59,7 +59,6 @@ impl<T: Summand> Kind for kind::Sums<T> {
 /// An append buffer: a list on the device, to which a kernel's [`Append`](crate::Append) parameter adds items in no
 /// particular order. The length stays on the device, so another kernel can read the list through an
 /// [`Items`](crate::Items) parameter without a download.
-#[doc(alias = "append_buffer")]
 #[derive(Debug)]
 pub struct Bag<T> {
     items: Buffer<T>,

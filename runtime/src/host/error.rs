@@ -16,7 +16,6 @@ pub type Result<T, E = Error> = core::result::Result<T, E>;
 
 /// An error from a device operation, in place of `cudaError_t`. The device stays usable unless the error is
 /// [`Error::Lost`].
-#[doc(alias("cudaError_t", "CUresult"))]
 #[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages say what the fields are")]

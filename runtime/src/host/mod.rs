@@ -46,36 +46,73 @@ mod shapes;
 mod tiles;
 
 pub mod public {
+    // rustdoc drops the aliases of an item that is re-exported by name, so they are on the re-exports.
     pub use super::arguments::{Argument, Set, Unset};
+    #[doc(alias("autotune", "tune"))]
     pub use super::autotune::Autotune;
-    pub use super::backend::config::{ClusterPolicy, MemoryDomain, Shape, Trigger};
-    pub use super::backend::function::{BankWidth, CachePreference, FunctionAttributes};
+    #[doc(alias = "cudaLaunchMemSyncDomain")]
+    pub use super::backend::config::MemoryDomain;
+    pub use super::backend::config::{ClusterPolicy, Shape, Trigger};
+    pub use super::backend::function::BankWidth;
+    #[doc(alias = "cudaFuncCache")]
+    pub use super::backend::function::CachePreference;
+    #[doc(alias = "cudaFuncAttributes")]
+    pub use super::backend::function::FunctionAttributes;
     #[cfg(feature = "cudarc")]
-    pub use super::bridge::{Bridge, Bridged, Slices};
-    pub use super::collections::{Bag, Total};
-    pub use super::device::{Device, RawHandles, Stream};
-    pub use super::error::{Error, Result};
-    pub use super::launch::function::{Function, Occupancy};
+    #[doc(alias("cudarc", "cuBLAS", "NCCL"))]
+    pub use super::bridge::Bridge;
+    #[cfg(feature = "cudarc")]
+    pub use super::bridge::{Bridged, Slices};
+    #[doc(alias = "append_buffer")]
+    pub use super::collections::Bag;
+    pub use super::collections::Total;
+    #[doc(alias("GPU", "CUdevice", "CUcontext", "CudaContext"))]
+    pub use super::device::Device;
+    pub use super::device::RawHandles;
+    #[doc(alias("cudaStream_t", "CUstream"))]
+    pub use super::device::Stream;
+    #[doc(alias("cudaError_t", "CUresult"))]
+    pub use super::error::Error;
+    pub use super::error::Result;
+    #[doc(alias("CUfunction", "CudaFunction"))]
+    pub use super::launch::function::Function;
+    pub use super::launch::function::Occupancy;
+    #[doc(alias("dim3", "LaunchConfig", "cudaLaunchConfig_t"))]
     pub use super::launch::grid::Grid;
+    #[doc(alias("CUmodule", "CudaModule"))]
     pub use super::launch::module::Module;
+    #[doc(alias = "kernelParams")]
     pub use super::launch::parameters::Parameters;
     pub use super::launch::value::Value;
     pub use super::memory::borrowed::{Borrowed, BorrowedMut};
+    #[doc(alias("device_vector", "DeviceBuffer", "CudaSlice"))]
     pub use super::memory::buffer::Buffer;
+    #[doc(alias = "CUdeviceptr")]
     pub use super::memory::foreign::Loan;
-    pub use super::memory::pinned::{Pinned, Transfer};
+    #[doc(alias("page-locked", "host_vector"))]
+    pub use super::memory::pinned::Pinned;
+    pub use super::memory::pinned::Transfer;
+    #[doc(alias("cudaArray", "cudaCreateTextureObject"))]
     pub use super::memory::texture::TextureObject;
     pub use super::memory::view::{View, ViewMut};
     pub use super::panic::Panic;
     pub use super::permutation::Permutation;
     pub use super::profile;
+    #[doc(alias = "cudaDeviceProp")]
     pub use super::properties::Properties;
+    #[doc(alias("cudaEvent_t", "CUevent"))]
     pub use super::queue::event::Event;
+    #[doc(alias("cudaGraph_t", "cudaGraphExec_t", "CUgraph"))]
     pub use super::queue::graph::Graph;
+    #[doc(alias("Future", "async"))]
     pub use super::queue::pending::Pending;
+    #[doc(alias = "pitch")]
     pub use super::rows::Rows;
+    #[doc(alias = "cudaTextureDesc")]
     pub use super::sampler::Sampler;
-    pub use warpsmith_abi::texture::{AddressMode, TextureError};
+    #[doc(alias = "cudaTextureAddressMode")]
+    pub use warpsmith_abi::texture::AddressMode;
+    pub use warpsmith_abi::texture::TextureError;
     #[cfg(feature = "sim")]
     pub use {super::device::simulator::Simulator, warpsmith_sim as sim};
 

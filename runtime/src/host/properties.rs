@@ -4,7 +4,6 @@ use core::ops::RangeInclusive;
 use std::prelude::rust_2024::*;
 
 /// A device's name and limits, like `cudaDeviceProp`.
-#[doc(alias = "cudaDeviceProp")]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Properties {

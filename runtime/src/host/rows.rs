@@ -13,7 +13,6 @@
 /// assert_eq!(cells.download()?, [3, 1, 2, 3, 7, 5, 6, 7]);
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
-#[doc(alias = "pitch")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rows {
     /// Where the first run starts.

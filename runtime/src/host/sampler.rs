@@ -13,7 +13,6 @@ use warpsmith_abi::texture::{AddressMode, Axis, Description, Filter, Format};
 /// let globe = tiled.address_modes([AddressMode::Wrap, AddressMode::Clamp]);
 /// assert_ne!(tiled, globe);
 /// ```
-#[doc(alias = "cudaTextureDesc")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Sampler<const D: usize> {

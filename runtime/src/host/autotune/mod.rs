@@ -54,7 +54,6 @@ use store::Entry;
 /// # Ok(())
 /// # }
 /// ```
-#[doc(alias = "autotune", alias = "tune")]
 pub struct Autotune<C: 'static> {
     configs: &'static [C],
     /// The index of the winning configuration for each case. A case holds a context's address, so the `Weak` keeps

@@ -72,7 +72,6 @@ pub enum Trigger {
 
 /// A memory synchronization domain, which decides whose writes a kernel's fences wait for. Between domains, only a
 /// system-wide fence orders memory.
-#[doc(alias = "cudaLaunchMemSyncDomain")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum MemoryDomain {
     /// The domain of ordinary kernels.

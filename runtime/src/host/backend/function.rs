@@ -41,7 +41,6 @@ pub trait Function: Any + Send + Sync {
 }
 
 /// The resources that a compiled kernel uses, like `cudaFuncAttributes`.
-#[doc(alias = "cudaFuncAttributes")]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FunctionAttributes {
@@ -58,7 +57,6 @@ pub struct FunctionAttributes {
 
 /// A kernel's preferred split between shared memory and the L1 cache, like `cudaFuncCache`. It is only a hint, and
 /// a launch always gets the shared memory that it needs.
-#[doc(alias = "cudaFuncCache")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum CachePreference {
     /// The driver chooses.

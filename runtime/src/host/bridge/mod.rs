@@ -39,7 +39,6 @@ pub use slices::Slices;
 /// assert_eq!(buffer.download()?, [0.0, 0.0]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[doc(alias("cudarc", "cuBLAS", "NCCL"))]
 #[derive(Clone, Debug)]
 pub struct Bridge {
     ours: Device,

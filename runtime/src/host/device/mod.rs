@@ -39,7 +39,6 @@ use crate::Plain;
 /// Open one with [`best`](Self::best). A device allocates [`Buffer`]s, and is the first argument of every launch.
 /// Clones share the device and the stream, and can be used from any thread. [`stream`](Self::stream) adds another
 /// stream.
-#[doc(alias("GPU", "CUdevice", "CUcontext", "CudaContext"))]
 #[derive(Clone)]
 #[repr(transparent)] // `Buffer::device` relies on this.
 pub struct Device(pub(super) Arc<Queue>);
@@ -59,7 +58,6 @@ pub struct Device(pub(super) Arc<Queue>);
 /// assert_eq!(b.download()?, [7, 7]);
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
-#[doc(alias("cudaStream_t", "CUstream"))]
 #[derive(Clone)]
 pub struct Stream(Device);
 

@@ -22,7 +22,6 @@ use crate::host::queue::Queue;
 /// A kernel that is loaded on one device, like a `CUfunction`. It keeps its module loaded.
 ///
 /// Get one from [`Module::function`](crate::Module::function), or for a `#[kernel]` from `name::function(&device)`.
-#[doc(alias("CUfunction", "CudaFunction"))]
 #[derive(Clone)]
 pub struct Function {
     pub(in crate::host) versions: Arc<Versions>,

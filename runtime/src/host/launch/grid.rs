@@ -19,7 +19,6 @@ use crate::host::queue::event::Event;
 /// let explicit = Grid::blocks([8, 1, 1]).block(Grid::SMALL_BLOCK).shared::<f32>(128);
 /// assert_eq!(explicit.to_string(), "[8, 1, 1] blocks of [128, 1, 1] threads, 512 shared bytes");
 /// ```
-#[doc(alias("dim3", "LaunchConfig", "cudaLaunchConfig_t"))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grid {
     pub(super) extent: Extent,

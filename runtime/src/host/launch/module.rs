@@ -44,7 +44,6 @@ use crate::host::queue::Queue;
 /// assert_eq!(total.download()?, [768]);
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
-#[doc(alias("CUmodule", "CudaModule"))]
 pub struct Module {
     code: Box<dyn backend::Module>,
     entries: Vec<Entry>,

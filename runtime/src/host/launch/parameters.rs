@@ -22,7 +22,6 @@ use crate::host::queue::Queue;
 /// assert!(parameters.add(1u8).is_err());
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
-#[doc(alias = "kernelParams")]
 #[derive(Clone, Debug)]
 pub struct Parameters {
     slots: Vec<Option<Value>>,

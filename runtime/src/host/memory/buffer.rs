@@ -31,7 +31,6 @@ use crate::parameter::ByValue;
 /// assert_eq!(buffer.download()?, [7, 8, 9]);
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
-#[doc(alias("device_vector", "DeviceBuffer", "CudaSlice"))]
 pub struct Buffer<T> {
     pub(in crate::host) allocation: Arc<Allocation>,
     /// The device address. An empty buffer may have no memory, and its address is then only aligned and not null.

@@ -27,7 +27,6 @@ use crate::host::queue::Queue;
 /// }
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
-#[doc(alias = "CUdeviceptr")]
 pub struct Loan<'a> {
     queue: &'a Queue,
     access: Access,

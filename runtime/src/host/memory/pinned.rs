@@ -19,7 +19,6 @@ use crate::host::queue::pending::Pending;
 
 /// Page-locked host memory, which a GPU can copy to and from directly. It comes from
 /// [`Device::pinned`](crate::Device::pinned), and dereferences to a slice.
-#[doc(alias("page-locked", "host_vector"))]
 pub struct Pinned<T> {
     allocation: Arc<Allocation>,
     start: NonNull<T>,

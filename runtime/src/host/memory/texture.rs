@@ -33,7 +33,6 @@ use crate::host::sampler::Sampler;
 /// assert_eq!(texture.shape(), [3, 2]);
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
-#[doc(alias("cudaArray", "cudaCreateTextureObject"))]
 pub struct TextureObject<T, const D: usize> {
     pub(in crate::host) allocation: Arc<Allocation>,
     pub(in crate::host) raw: Texture,

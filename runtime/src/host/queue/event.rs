@@ -28,7 +28,6 @@ use crate::host::order::work::{EventId, Marker};
 /// println!("clearing a MiB took {:?}", end.since(&start)?);
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
-#[doc(alias("cudaEvent_t", "CUevent"))]
 pub struct Event {
     context: Arc<Context>,
     pub(in crate::host) id: EventId,

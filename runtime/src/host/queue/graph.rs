@@ -34,7 +34,6 @@ use crate::host::order::recording::{Step, operations, summarise};
 /// assert_eq!(b.download()?, [9, 9]);
 /// # Ok::<(), warpsmith::Error>(())
 /// ```
-#[doc(alias("cudaGraph_t", "cudaGraphExec_t", "CUgraph"))]
 pub struct Graph {
     executable: Box<dyn backend::Graph>,
     steps: Vec<Step>,

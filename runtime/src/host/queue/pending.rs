@@ -38,7 +38,6 @@ use crate::host::order::schedule::Point;
 /// Once a device has used another library's stream, dropping a future may wait for its work. The library can then
 /// safely destroy the stream or its context. A forgotten future goes on using both, so their owner must then never
 /// destroy them.
-#[doc(alias("Future", "async"))]
 #[must_use = "it gives the result, and any kernel's panic, only when it is awaited"]
 pub struct Pending<T> {
     progress: Arc<Mutex<Progress<T>>>,
