@@ -16,6 +16,11 @@ use crate::image::Image;
 pub const FOLDER_VARIABLE: &str = "WARPSMITH_KERNELS";
 /// The variable that names the folder for the kernels of the package's programs. It is set wherever the build script has run.
 pub const PROGRAMS_VARIABLE: &str = "WARPSMITH_PROGRAMS";
+/// The variable that says why no kernel can be compiled when a program is linked. It is set only where that is so.
+pub const NO_PROGRAMS_VARIABLE: &str = "WARPSMITH_NO_PROGRAMS";
+/// What the user can do in that case.
+pub const NO_PROGRAMS_HELP: &str = "help: move the kernels to a `#![no_std]` library, and list the `instances` of generic \
+    ones there; its build script compiles them for every host\nhelp: see docs/reference/hosts.md";
 /// Says in plain text why there are no kernels. There is then no other file but [`CULPRIT_FILE`].
 pub const FAILURE_FILE: &str = "failure.txt";
 /// Holds the path of the kernel that caused the failure, if one did.

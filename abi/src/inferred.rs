@@ -153,7 +153,7 @@ impl Place {
 
     /// A generated file is in another folder in each build, so the folder does not count.
     pub fn is(&self, other: &Self) -> bool {
-        let [own, others] = [self, other].map(|place| place.file.rsplit('/').next());
+        let [own, others] = [self, other].map(|place| place.file.rsplit(['/', '\\']).next());
         (self.line, self.column, own) == (other.line, other.column, others)
             || [self, other].contains(&&Self::anywhere())
     }

@@ -12,11 +12,15 @@
 //! 5. A kernel that panics leaves the values of its [`message`], which the runtime formats.
 //! 6. The runtime describes a [`texture`] to the driver or the simulator, with the format that the device library gives.
 //! 7. It describes a [`tensor_map`] likewise.
+//!
+//! `system` has what several of the crates ask of the operating system.
 
 #![no_std]
 
 #[cfg(not(target_os = "cuda"))]
 extern crate alloc;
+#[cfg(any(unix, windows))]
+extern crate std;
 
 #[macro_use]
 mod numbered;
@@ -41,6 +45,8 @@ mod options;
 mod record;
 #[cfg(not(target_os = "cuda"))]
 mod selection;
+#[cfg(any(unix, windows))]
+pub mod system;
 mod target;
 pub mod tensor_map;
 pub mod texture;

@@ -149,7 +149,7 @@ fn stock(report: &mut Report, is_needed: bool) {
     });
     let source = report.check("rust-src", is_needed, source, display);
     let llvm = setup::check_llvm(&toolchain);
-    let llvm = report.check("libLLVM", true, llvm, |()| "the toolchain's own".to_owned());
+    let llvm = report.check("libLLVM", true, llvm, display);
     let cache = report.check("cache", true, setup::check_cache(), display);
     if is_needed && source.and(llvm).and(cache).is_some() {
         let core = setup::prepare(&toolchain).map_err(|error| {

@@ -72,8 +72,23 @@ fn repository(text: &str) -> Result<String> {
         return Ok(text.to_owned());
     }
     match fs::canonicalize(text) {
-        Ok(folder) if folder.is_dir() => Ok(format!("file://{}", folder.display())),
+        Ok(folder) if folder.is_dir() => Ok(file_url(&folder)),
         _ => bail!("it is not a folder, or a URL such as https://HOST/PATH or ssh://git@HOST/PATH"),
+    }
+}
+
+/// On Windows, the canonical path `\\?\C:\a` is `file:///C:/a`, and `\\?\UNC\host\a` is `file://host/a`.
+fn file_url(folder: &Path) -> String {
+    let path = folder.display().to_string();
+    let Some(rest) = path
+        .strip_prefix(r"\\?\")
+        .map(|rest| rest.replace('\\', "/"))
+    else {
+        return format!("file://{path}");
+    };
+    match rest.strip_prefix("UNC/") {
+        Some(shared) => format!("file://{shared}"),
+        None => format!("file:///{rest}"),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::{Result, anyhow};
-use warpsmith_build::{Toolchain, setup};
+use warpsmith_build::{Error, Toolchain, setup};
 
 /// Provides what a GPU build needs and the toolchain lacks
 #[derive(clap::Args, Default)]
@@ -22,10 +22,13 @@ pub fn run(options: &Options) -> Result<()> {
     );
     toolchain.check_version()?;
     note!("rust-src  {}", setup::rust_source(&toolchain)?.display());
-    setup::prepare(&toolchain).map_err(|error| match toolchain.caveat() {
+    let with_caveat = |error: Error| match toolchain.caveat() {
         Some(caveat) => anyhow!("{error}\n{caveat}"),
         None => error.into(),
-    })?;
+    };
+    let llvm = setup::provide_llvm(&toolchain).map_err(with_caveat)?;
+    note!("libLLVM   {}", llvm.display());
+    setup::prepare(&toolchain).map_err(with_caveat)?;
     note!(
         "core      built for the GPU, in {}",
         setup::check_cache()?.display()

@@ -154,7 +154,7 @@ fn a_toolchain_that_cannot_work_is_explained() {
     // It answers the two questions that any rustc does, and compiles nothing.
     let install = |version: &str, sysroot: &Path| {
         let script = format!(
-            "#!/bin/sh\ncase $1 in -vV) echo 'release: {version}';; --print) echo '{}';; *) echo 'error: no' >&2; exit 1;; esac\n",
+            "#!/bin/sh\ncase $1 in -vV) echo 'release: {version}'; rustc -vV | grep LLVM;; --print) echo '{}';; *) echo 'error: no' >&2; exit 1;; esac\n",
             sysroot.display()
         );
         fs::write(&rustc, script).unwrap();
@@ -169,7 +169,7 @@ fn a_toolchain_that_cannot_work_is_explained() {
         "problem rust-src",
         "run `cargo warpsmith setup`",
         "problem libLLVM",
-        "rustup or conda-forge",
+        "or set WARPSMITH_LLVM",
     ];
     machine.expect(&settings, 1, &bare);
 

@@ -6,13 +6,14 @@ use std::str::FromStr;
 use std::{env, process};
 
 use warpsmith_abi::Target;
+use warpsmith_abi::embedding::{NO_PROGRAMS_HELP, NO_PROGRAMS_VARIABLE};
 
 use crate::cargo::{self, Inputs, Package, variable};
 use crate::error::{Error, Result};
 use crate::generator::{DEFAULT_TARGETS, Generator};
 use crate::nvvm::Search;
 use crate::pipeline::for_each_build;
-use crate::{application, embed};
+use crate::{application, embed, llvm};
 
 /// A code generator: the tools that turn Rust into PTX. The same kernels build with each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,9 +134,18 @@ impl Builder {
         }
         let named = variable("WARPSMITH_BACKEND").map(|name| name.parse());
         let backend = named.unwrap_or(Ok(self.backend))?;
-        application::linker::install(&package, self.targets(), self.debug_checks, backend)?;
+        variable(llvm::VARIABLE);
+        let obstacle =
+            application::linker::install(&package, self.targets(), self.debug_checks, backend)?;
+        if let Some(why) = &obstacle {
+            println!("cargo::rustc-env={NO_PROGRAMS_VARIABLE}={why}");
+        }
         let library = cargo::library_root(&package.folder);
         if !library.is_some_and(|root| cargo::is_no_std(&root, &package.features)) {
+            // None of this package's kernels could ever run.
+            if let Some(why) = obstacle {
+                return Err(Error::refusal(format!("{why}\n{NO_PROGRAMS_HELP}")));
+            }
             cargo::watch_inputs(&package.folder, &package.out_dir);
             return Ok(());
         }

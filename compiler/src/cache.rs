@@ -40,7 +40,7 @@ impl Cache {
         }
         // Record the use. If that fails, the file is only evicted sooner.
         let _ = File::options()
-            .append(true)
+            .write(true)
             .open(path)
             .and_then(|file| file.set_modified(SystemTime::now()));
         T::deserialize_bin(contents).ok()
@@ -91,7 +91,7 @@ mod tests {
     use crate::{Toolchain, llvm};
 
     fn cache(folder: &tempfile::TempDir) -> Cache {
-        llvm::load(&Toolchain::current().unwrap().sysroot).unwrap();
+        llvm::load(&Toolchain::current().unwrap()).unwrap();
         Cache::open(folder.path().to_owned()).unwrap()
     }
 
@@ -121,7 +121,7 @@ mod tests {
         for (seconds, name) in (1..).zip(["a", "b", "c", "d"]) {
             cache.put(name, &"x".repeat(1000)).unwrap();
             let file = File::options()
-                .append(true)
+                .write(true)
                 .open(folder.path().join(name))
                 .unwrap();
             file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds))

@@ -14,6 +14,7 @@ use crate::bundle::Bundle;
 use crate::cargo::{Inputs, Package, own_folder};
 use crate::error::{At, Error, Result};
 use crate::naming::short_hash;
+use crate::paths::canonical;
 
 /// [`Bundle::whole`].
 const MODULE_FILE: &str = "module.ptx";
@@ -34,7 +35,7 @@ impl Embedded {
     /// The subfolder of `programs` for the program whose crate root is `source`. It exists once that program is linked,
     /// provided that the program has kernels which no library ships.
     pub fn folder_of(programs: &Path, source: &Path, is_test: bool) -> PathBuf {
-        let source = source.canonicalize().unwrap_or(source.to_owned());
+        let source = canonical(source).unwrap_or(source.to_owned());
         let hash = short_hash((source, is_test));
         programs.join(hash)
     }

@@ -50,11 +50,18 @@ pub enum Error {
     )]
     NoNvdisasm,
     #[error(
-        "cannot use the LLVM of the toolchain in {}: {reason}\n\
-         help: use a toolchain from rustup or conda-forge, on Linux; those ship LLVM as a library",
+        "warpsmith needs LLVM {major} as a shared library, and the toolchain in {} has none\n\
+         help: run `cargo warpsmith setup`, or set WARPSMITH_LLVM to such a library",
         sysroot.display()
     )]
-    NoLlvm { sysroot: PathBuf, reason: String },
+    LacksLlvm { sysroot: PathBuf, major: u32 },
+    #[error("WARPSMITH_LLVM is `{}`, which is {reason}", path.display())]
+    BadLlvmPath { path: PathBuf, reason: &'static str },
+    #[error(
+        "cannot use {reasons}\n\
+         help: this toolchain needs LLVM {major}, with the NVPTX target; set WARPSMITH_LLVM to its shared library"
+    )]
+    UnusableLlvm { major: u32, reasons: String },
     #[error(
         "{} does not behave as warpsmith assumes, so kernels could be compiled wrongly: {difference}\n\
          help: update warpsmith, or use an earlier Rust",

@@ -45,6 +45,8 @@ const DRIVER_FUNCTIONS: [&str; 1] = ["vprintf"];
 pub struct Generator {
     /// The toolchain whose LLVM runs the passes.
     pub toolchain: Toolchain,
+    /// The LLVM that was loaded for it.
+    pub llvm: llvm::Loaded,
     pub front: Box<dyn FrontEnd>,
     pub back: Box<dyn BackEnd>,
     /// The libraries that it uses besides the toolchain.
@@ -91,11 +93,12 @@ impl Generator {
         backend: Backend,
         search: impl FnOnce() -> Search,
     ) -> Result<Self> {
-        llvm::load(&toolchain.sysroot)?;
+        let llvm = llvm::load(&toolchain)?;
         let mut generator = Self {
             front: Box::new(Rustc(toolchain.clone())),
             back: Box::new(Nvptx),
             tools: Vec::new(),
+            llvm,
             toolchain,
         };
         if backend == Backend::Stock {

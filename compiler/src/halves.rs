@@ -8,8 +8,6 @@
 //! again, which gives the correctly rounded result because `f32` has more than twice the digits. No operation here may
 //! be fused.
 
-use std::path::{Path, PathBuf};
-
 use crate::collect::path_of;
 use crate::error::Result;
 use crate::llvm::{Binary, Block, Integer, Module, Opcode, Value};
@@ -115,10 +113,7 @@ pub fn lighten_nan_tests(module: &Module) {
         let Some((bits, infinity)) = compared_magnitude(test) else {
             continue;
         };
-        let better = match (
-            source_file(test).as_deref().and_then(Path::to_str),
-            infinity,
-        ) {
+        let better = match (source_file(test).as_deref(), infinity) {
             (Some("bfloat/convert.rs"), BF16_INFINITY) => test.with_value(0),
             (Some("bfloat.rs"), BF16_INFINITY) => module.is_nan(branch, bits, true),
             (Some("binary16.rs"), F16_INFINITY) => module.is_nan(branch, bits, false),
@@ -172,15 +167,11 @@ fn compared_magnitude(test: Value) -> Option<(Value, u64)> {
 }
 
 /// The file that an instruction comes from, within the `src` of the crate.
-fn source_file(instruction: Value) -> Option<PathBuf> {
+fn source_file(instruction: Value) -> Option<String> {
     let path = instruction.frame()?.file().path();
     let source = path.ancestors().find(|folder| folder.ends_with("src"))?;
     let package = source.parent()?.file_name()?.to_str()?;
     let is_half = package == "half" || package.starts_with("half-2.");
-    Some(
-        path.strip_prefix(source)
-            .ok()
-            .filter(|_| is_half)?
-            .to_owned(),
-    )
+    let within = path.strip_prefix(source).ok().filter(|_| is_half)?;
+    Some(within.to_str()?.replace('\\', "/"))
 }

@@ -136,6 +136,8 @@ impl Generator {
         let mut key = Hasher::new();
         key.add(&unit.key)
             .add(format!("{} {version} {commit}", env!("SOURCE_HASH")).as_bytes())
+            .add(&self.llvm.version)
+            .add(self.llvm.file.as_os_str().as_encoded_bytes())
             .add(self.back.identity().as_bytes());
         let library = unit.description.path.split("::").next().unwrap_or_default();
         format!(

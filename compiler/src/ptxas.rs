@@ -27,7 +27,8 @@ pub struct Resources {
 
 /// Has the program `ptxas` assemble a file for `arch`, and gives the resources of each kernel, by name.
 pub fn resources(ptxas: &Path, file: &Path, arch: Arch) -> Result<BTreeMap<String, Resources>> {
-    assemble(ptxas, file, arch, &[], Path::new("/dev/null"))
+    let nowhere = if cfg!(windows) { "NUL" } else { "/dev/null" };
+    assemble(ptxas, file, arch, &[], Path::new(nowhere))
 }
 
 /// Like [`resources`], but passes extra `options`, and leaves the machine code in `cubin`.

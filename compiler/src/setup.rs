@@ -1,6 +1,6 @@
 //! Provides the tools that a Rust installation may lack, in a per-user cache.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use warpsmith_abi::Target;
 
@@ -15,12 +15,19 @@ pub use crate::tools::{
 };
 use crate::{Backend, llvm, trial};
 
-/// Loads the toolchain's LLVM, which every code generator needs as a library.
-pub fn check_llvm(toolchain: &Toolchain) -> Result<()> {
-    llvm::load(&toolchain.sysroot)
+/// Loads LLVM, which every code generator needs as a shared library, and returns its file. That is the one that
+/// `WARPSMITH_LLVM` names, or else the toolchain's own, or else one in the cache.
+pub fn check_llvm(toolchain: &Toolchain) -> Result<PathBuf> {
+    Ok(llvm::load(toolchain)?.file)
 }
 
-/// Does now what the first build would: checks the toolchain's LLVM, and compiles `core` for the GPU.
+/// As [`check_llvm`], but if there is no LLVM in any of those places, micromamba installs one in the cache.
+pub fn provide_llvm(toolchain: &Toolchain) -> Result<PathBuf> {
+    llvm::candidates(toolchain, true)?;
+    check_llvm(toolchain)
+}
+
+/// Does now what the first build would: checks LLVM, and compiles `core` for the GPU.
 pub fn prepare(toolchain: &Toolchain) -> Result<()> {
     check_llvm(toolchain)?;
     Rustc(toolchain.clone()).sysroot(Target::LOWEST).map(drop)

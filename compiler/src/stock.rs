@@ -31,6 +31,18 @@ pub fn rustflags(target: Target) -> Vec<String> {
         .collect()
 }
 
+/// A program that succeeds and does nothing. Windows has no `true`, but rustc can run a batch file as the linker.
+fn idle_linker(package: &Package) -> Result<PathBuf> {
+    if !cfg!(windows) {
+        return Ok("true".into());
+    }
+    let folder = package.target_dir();
+    let file = folder.join("true.bat");
+    fs::create_dir_all(&folder).at(&folder)?;
+    fs::write(&file, "@exit /b 0\r\n").at(&file)?;
+    Ok(file)
+}
+
 impl FrontEnd for Rustc {
     fn sysroot(&self, target: Target) -> Result<PathBuf> {
         sysroot::provide(&self.0, target.name(), &rustflags(target), |source, _| {
@@ -46,7 +58,7 @@ impl FrontEnd for Rustc {
     ) -> Result<Vec<Artifact>> {
         let mut rustflags = rustflags(target);
         // A library that is also a `cdylib` gets linked, and nothing here needs the result.
-        rustflags.push("-Clinker=true".to_owned());
+        rustflags.push(format!("-Clinker={}", idle_linker(package)?.display()));
         let build = Build {
             package,
             toolchain: &self.0,

@@ -93,7 +93,7 @@ pub fn libraries(sysroot: &Path, target: &str) -> PathBuf {
 
 /// A build downloads nothing unless the user has opted in.
 pub fn source(toolchain: &Toolchain) -> Result<PathBuf> {
-    if std::env::var_os("WARPSMITH_AUTO_SETUP").is_some_and(|value| value == "1") {
+    if tools::may_install() {
         return tools::rust_source(toolchain);
     }
     tools::find_rust_source(toolchain).ok_or_else(|| Error::NoRustSource {

@@ -28,6 +28,8 @@ pub struct Toolchain {
     pub commit: String,
     /// The target that it runs on.
     pub(crate) host: String,
+    /// The major version of the LLVM in it, or zero if it does not say.
+    pub(crate) llvm_major: u32,
     /// The folder that holds its libraries.
     pub sysroot: PathBuf,
 }
@@ -53,6 +55,10 @@ impl Toolchain {
             version: field("release: "),
             commit: field("commit-hash: "),
             host: field("host: "),
+            llvm_major: release(&field("LLVM version: "))
+                .first()
+                .copied()
+                .unwrap_or(0),
             sysroot: sysroot.trim_end().into(),
             rustc,
             cargo,

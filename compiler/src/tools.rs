@@ -1,25 +1,25 @@
 //! The per-user cache, and the tools that are installed into it.
 
-use std::env;
+use std::env::{self, consts::EXE_EXTENSION};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use warpsmith_abi::system::cache_folder;
 
 use crate::error::{At, Error, Result, run};
 use crate::toolchain::{TRIPLE, Toolchain};
 
 /// The CUDA release that `ptxas` and `nvdisasm` are taken from.
 const CUDA_VERSION: &str = "13.0";
-/// Where `rust-src` lies, in a toolchain and in a conda environment alike.
+/// Where `rust-src` lies, in a toolchain and in a conda environment alike. On Windows, conda can put it below `Library`.
 const LIBRARY: &str = "lib/rustlib/src/rust/library";
+/// Where a conda environment has its programs.
+const PROGRAMS: &str = if cfg!(windows) { "Library\\bin" } else { "bin" };
 
 /// The per-user cache: `WARPSMITH_CACHE_DIR`, or `warpsmith` in the user's cache folder.
 pub fn cache() -> Result<PathBuf> {
-    let path = |name| env::var_os(name).filter(|value| !value.is_empty());
-    let folder = (path("WARPSMITH_CACHE_DIR").map(PathBuf::from))
-        .or_else(|| Some(PathBuf::from(path("XDG_CACHE_HOME")?).join("warpsmith")))
-        .or_else(|| Some(env::home_dir()?.join(".cache/warpsmith")))
-        .ok_or(Error::NoCache)?;
+    let folder = cache_folder().ok_or(Error::NoCache)?;
     std::path::absolute(&folder).at(folder)
 }
 
@@ -90,7 +90,8 @@ pub fn find_rust_source(toolchain: &Toolchain) -> Option<PathBuf> {
         .ok()
         .map(|cache| cache.join(source_entry(toolchain)));
     (std::iter::once(toolchain.sysroot.clone()).chain(in_cache))
-        .map(|root| root.join(LIBRARY))
+        .flat_map(|root| [root.join(LIBRARY), root.join("Library").join(LIBRARY)])
+        .map(|library| PathBuf::from_iter(library.components()))
         .find(|library| library.join("core/src/lib.rs").exists())
 }
 
@@ -112,11 +113,34 @@ pub fn rust_source(toolchain: &Toolchain) -> Result<PathBuf> {
     cached(&source_entry(toolchain), |to| {
         conda(to, &["--no-deps", &package])
     })
-    .map(|root| root.join(LIBRARY))
+    .and_then(|root| find_rust_source(toolchain).ok_or(Error::DamagedCache(root)))
     .map_err(|conda| Error::Setup {
         what: format!("rust-src {}", toolchain.version),
         attempts: format!("{rustup}\n{conda}\nhelp: install rustup or micromamba, and go online"),
     })
+}
+
+/// Where [`install_llvm`] puts it.
+pub(crate) fn llvm_folder(toolchain: &Toolchain) -> Result<PathBuf> {
+    Ok(cache()?.join(llvm_entry(toolchain)))
+}
+
+/// Has micromamba install a shared library of LLVM, of the toolchain's major version.
+pub(crate) fn install_llvm(toolchain: &Toolchain) -> Result<PathBuf> {
+    let major = toolchain.llvm_major;
+    // On Windows, conda-forge's `libllvm` is empty, and `libllvm-c` has the library.
+    let package = format!("libllvm{}{major}", if cfg!(windows) { "-c" } else { "" });
+    cached(&llvm_entry(toolchain), |to| conda(to, &[&package])).map_err(|conda| Error::Setup {
+        what: format!("LLVM {major}"),
+        attempts: format!(
+            "{conda}\nhelp: install micromamba, and go online; or set WARPSMITH_LLVM to a shared library of LLVM {major}"
+        ),
+    })
+}
+
+/// Whether the user lets a build install what it lacks.
+pub(crate) fn may_install() -> bool {
+    env::var_os("WARPSMITH_AUTO_SETUP").is_some_and(|value| value == "1")
 }
 
 /// NVIDIA's assembler, from `PATH` or the cache.
@@ -141,16 +165,16 @@ pub fn nvdisasm() -> Result<PathBuf> {
 
 fn find_cuda_tool(name: &str) -> Option<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
-    let in_cache = cache().map(|cache| cache.join(cuda_entry(name)).join("bin"));
+    let in_cache = cache().map(|cache| cache.join(cuda_entry(name)).join(PROGRAMS));
     (env::split_paths(&path).chain(in_cache))
-        .map(|folder| folder.join(name))
+        .map(|folder| folder.join(name).with_extension(EXE_EXTENSION))
         .find(|tool| tool.is_file())
 }
 
 fn cuda_tool(name: &str, package: &str) -> Result<PathBuf> {
     let version = format!("cuda-version={CUDA_VERSION}");
     cached(&cuda_entry(name), |to| conda(to, &[package, &version]))
-        .map(|root| root.join("bin").join(name))
+        .map(|root| root.join(PROGRAMS).join(name).with_extension(EXE_EXTENSION))
         .map_err(|conda| Error::Setup {
             what: name.to_owned(),
             attempts: format!("{conda}\nhelp: install micromamba, and go online"),
@@ -159,6 +183,10 @@ fn cuda_tool(name: &str, package: &str) -> Result<PathBuf> {
 
 fn cuda_entry(tool: &str) -> String {
     format!("{tool}-{CUDA_VERSION}")
+}
+
+fn llvm_entry(toolchain: &Toolchain) -> String {
+    format!("llvm-{}", toolchain.llvm_major)
 }
 
 fn source_entry(toolchain: &Toolchain) -> String {

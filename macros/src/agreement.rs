@@ -6,6 +6,7 @@ use std::{env, fs};
 
 use warpsmith_abi::Selection;
 use warpsmith_abi::embedding::{Doubts, GeneratedFile, LackingFeature};
+use warpsmith_abi::system::Process;
 
 /// What differs between the builds, as an error for the user.
 pub fn difference(doubts: &Doubts) -> Option<String> {
@@ -44,26 +45,12 @@ fn feature(list: &[LackingFeature]) -> Option<String> {
 
 /// Asks Cargo for the features of each package, with the choices of the command that is running this compiler.
 fn host_features() -> Option<String> {
+    let program = env::var_os("CARGO")?;
     // A wrapper of the compiler may stand between.
-    let parent = |process: &String| {
-        let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-        Some(
-            status
-                .lines()
-                .find_map(|line| line.strip_prefix("PPid:"))?
-                .trim()
-                .to_owned(),
-        )
-    };
-    let program = fs::canonicalize(env::var_os("CARGO")?).ok()?;
-    let mut ancestors = std::iter::successors(Some("self".to_owned()), parent).take(4);
-    let cargo = ancestors.find(|process| {
-        fs::read_link(format!("/proc/{process}/exe")).is_ok_and(|exe| exe == program)
-    })?;
-    let line = fs::read_to_string(format!("/proc/{cargo}/cmdline")).ok()?;
+    let cargo = (Process::ancestors().take(3)).find(|each| each.runs(program.as_ref()))?;
     let mut tree = Command::new(program);
-    tree.args(Selection::of(line.split('\0').skip(1)).tree());
-    tree.current_dir(format!("/proc/{cargo}/cwd"));
+    tree.args(Selection::of(cargo.arguments().iter().skip(1).map(String::as_str)).tree());
+    tree.current_dir(cargo.working_dir()?);
     String::from_utf8(tree.output().ok()?.stdout).ok()
 }
 

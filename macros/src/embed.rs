@@ -12,8 +12,8 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::Ident;
 use syn::ext::IdentExt;
 use warpsmith_abi::embedding::{
-    CULPRIT_FILE, DOUBTS_FILE, DeBin, FAILURE_FILE, FOLDER_VARIABLE, Listed, PROGRAMS_VARIABLE,
-    TextFile, list_file,
+    CULPRIT_FILE, DOUBTS_FILE, DeBin, FAILURE_FILE, FOLDER_VARIABLE, Listed, NO_PROGRAMS_HELP,
+    NO_PROGRAMS_VARIABLE, PROGRAMS_VARIABLE, TextFile, list_file,
 };
 
 use crate::agreement;
@@ -31,7 +31,8 @@ pub fn kernel(name: &Ident) -> TokenStream {
     // Cargo sets the first for binaries and examples, and the second for tests and benchmarks.
     let is_library = ["CARGO_BIN_NAME", "CARGO_TARGET_TMPDIR"].map(env::var_os) == [None, None];
     let Some(folder) = env::var_os(FOLDER_VARIABLE).filter(|_| is_library) else {
-        return not_shipped;
+        let refusal = |why| report_late(name, &format!("{why}\n{NO_PROGRAMS_HELP}"));
+        return env::var(NO_PROGRAMS_VARIABLE).map_or(not_shipped, refusal);
     };
     let folder = PathBuf::from(folder);
     if let Ok(failure) = fs::read_to_string(folder.join(FAILURE_FILE)) {

@@ -8,11 +8,12 @@ use std::process::Command;
 
 use serde_json::Value;
 use warpsmith_abi::Selection;
+use warpsmith_abi::system::Process;
 
 use super::unit::Root;
 use crate::cargo::{Settings, is_offline, option, profile_of};
 use crate::error::{Error, Result, run};
-use crate::process::Process;
+use crate::paths::canonical;
 
 pub struct Host {
     pub root: Root,
@@ -31,7 +32,7 @@ impl Host {
     /// Finds rustc and Cargo among this process's ancestors. `None` if Cargo did not start the rustc that is linking,
     /// as for a doctest.
     pub fn find() -> Option<Self> {
-        let cargo = Path::new(&env::var_os("CARGO")?).canonicalize().ok()?;
+        let cargo = canonical(env::var_os("CARGO")?.as_ref())?;
         let mut ancestors = Process::ancestors();
         // The first is the C compiler that drives the linker.
         let (root, dep_info, rustc) = ancestors.by_ref().take(4).find_map(|rustc| {
@@ -41,7 +42,7 @@ impl Host {
             let dep_info = output.join(root.file_stem(&arguments) + ".d");
             dep_info.exists().then_some((root, dep_info, rustc))
         })?;
-        let outer = (ancestors.take(4)).find(|each| each.program().as_ref() == Some(&cargo))?;
+        let outer = (ancestors.take(4)).find(|each| each.runs(&cargo))?;
         let working_dir = outer.working_dir()?;
         let own = outer.arguments().into_iter().skip(1);
         Some(Self {
@@ -198,7 +199,7 @@ impl Host {
             let kind = (target["kind"][0].as_str())
                 .filter(|kind| ["bin", "example", "test", "bench"].contains(kind));
             let is_root = name.replace('-', "_") == self.root.name
-                && Path::new(source).canonicalize().ok()? == Path::new(&self.root.source);
+                && canonical(source.as_ref())? == Path::new(&self.root.source);
             is_root.then(|| (kind.unwrap_or("lib").to_owned(), name.to_owned()))
         };
         (targets.find_map(described)).ok_or_else(|| {

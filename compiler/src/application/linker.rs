@@ -12,23 +12,21 @@ use std::{env, fs};
 use warpsmith_abi::Target;
 use warpsmith_abi::embedding::{DeBin, SerBin};
 
+use super::driver::Hook;
+use super::format::Format;
 use super::host::Host;
-use super::links::{name_self, settings_of};
+use super::links::{LASTING, name_self, settings_of};
 use super::table::{self, Object};
 use super::{kernels, tickets};
 use crate::builder::Backend;
 use crate::cargo::{Package, own_folder, target_dir};
 use crate::embed::{self, Embedded, decode};
-use crate::error::{self, At, Error, Result};
+use crate::error::{At, Error, Result};
 use crate::generator::Generator;
 use crate::launches::Wanted;
 use crate::nvvm::Search;
 use crate::toolchain::Toolchain;
 use crate::tools;
-
-/// GCC looks for this program in the folders that `-B` names.
-pub const FOR_GCC: &str = "collect2";
-pub const FOR_CLANG: &str = "warpsmith-ld";
 
 /// What the build script knows, and the linker does not.
 #[derive(SerBin, DeBin)]
@@ -67,24 +65,25 @@ impl Settings {
     }
 }
 
-/// Has the package's programs linked through this one. It does nothing where that cannot work, and a launch of a
-/// kernel that is not shipped is then an error.
+/// Has the package's programs linked through this one. Where that cannot work, it returns the reason.
 pub fn install(
     package: &Package,
     targets: Vec<Target>,
     debug_checks: bool,
     backend: Backend,
-) -> Result<()> {
+) -> Result<Option<String>> {
     let variable = |name| env::var(name).map_err(|_| Error::NotInBuildScript(name));
     let (triple, folder) = (
         variable("TARGET")?,
         own_folder(&package.out_dir).join("linker"),
     );
-    let is_supported =
-        cfg!(all(target_os = "linux", target_env = "gnu")) && triple.contains("-linux-gnu");
-    let rustflags = variable("CARGO_ENCODED_RUSTFLAGS")?;
-    let Some((name, linker)) = is_supported.then(|| real_linker(&rustflags)).flatten() else {
-        return Ok(());
+    let hook = match Hook::find(&triple, &variable("CARGO_ENCODED_RUSTFLAGS")?) {
+        Ok(hook) => hook,
+        Err(why) => {
+            return Ok(Some(format!(
+                "kernels outside a `#![no_std]` library are compiled when their program is linked, and {why}"
+            )));
+        }
     };
     let settings = Settings {
         package: package.name.clone(),
@@ -92,61 +91,25 @@ pub fn install(
         rustc: variable("RUSTC")?,
         is_dev: package.checks.is_dev,
         is_nvvm: backend != Backend::Stock,
-        linker,
+        linker: hook.linker.clone(),
         triple,
         debug_checks,
         targets,
     };
-    // A hard link goes along if the target directory is moved.
-    name_self(&folder.join(name), &settings.serialize_bin(), fs::hard_link)?;
-    match name {
-        FOR_GCC => println!("cargo::rustc-link-arg=-B{}/", folder.display()),
-        _ => println!(
-            "cargo::rustc-link-arg=--ld-path={}",
-            folder.join(name).display()
-        ),
-    }
-    Ok(())
-}
-
-/// The name that this program needs for the user's C compiler, and the program that it would have run.
-fn real_linker(rustflags: &str) -> Option<(&'static str, String)> {
-    let last = |start: &str| {
-        let mut words = rustflags.rsplit(['\x1f', ' ']);
-        words.find_map(|word| Some(word.split_once(start)?.1.to_owned()))
-    };
-    let driver = (last("linker=").or_else(|| env::var("RUSTC_LINKER").ok())).unwrap_or("cc".into());
-    let ask = |option: &str| error::run(Command::new(&driver).args(option.split(' '))).ok();
-    let is_clang = ask("--version")?.contains("clang");
-    // Before version 12, it lacks the option.
-    if is_clang {
-        ask("--ld-path=ld --version")?;
-    }
-    let (name, program) = match is_clang {
-        false => (FOR_GCC, FOR_GCC.to_owned()),
-        true => {
-            let chosen = last("-fuse-ld=").map(|name| match name.contains('/') {
-                true => name,
-                false => format!("ld.{name}"),
-            });
-            (
-                FOR_CLANG,
-                last("--ld-path=").or(chosen).unwrap_or("ld".into()),
-            )
-        }
-    };
-    let path = ask(&format!("-print-prog-name={program}"))?
-        .trim_end()
-        .to_owned();
-    (name == FOR_CLANG || path.starts_with('/')).then_some((name, path))
+    let link = name_self(&folder, hook.name, &settings.serialize_bin(), LASTING)?;
+    println!("cargo::rustc-link-arg={}", hook.option(&link));
+    Ok(None)
 }
 
 /// `arguments` are those of the real linker.
 pub fn run(link: &Path, arguments: Vec<OsString>) -> Result<i32> {
     let settings: Settings = decode(settings_of(link))?;
+    let format = Format::of(&settings.triple).expect("there is no hook for other targets");
     let link = |table: Option<&Object>| {
         let mut linker = Command::new(&settings.linker);
-        linker.args(&arguments).args(table.map(|table| &table.file));
+        linker
+            .args(&arguments)
+            .args(table.map_or(Vec::new(), |table| table.arguments(format)));
         Result::Ok(linker.status().at(&settings.linker)?.code().unwrap_or(1))
     };
     let output = arguments.iter().skip_while(|word| *word != "-o").nth(1);
@@ -161,7 +124,7 @@ pub fn run(link: &Path, arguments: Vec<OsString>) -> Result<i32> {
         &folder.file_name().unwrap_or_default().to_string_lossy(),
     )?;
     let table_folder = folder.with_extension("table");
-    let last = Object::find(&table_folder);
+    let last = Object::find(&table_folder).filter(|_| format.is_editable());
     let status = link(last.as_ref())?;
     if status != 0 {
         return embed::remove(&table_folder).map(|()| status);
@@ -182,6 +145,7 @@ pub fn run(link: &Path, arguments: Vec<OsString>) -> Result<i32> {
             table,
             &toolchain,
             &settings.triple,
+            format,
             &table_folder,
         )?))
     };

@@ -1,23 +1,42 @@
-//! The names under which `roles` gives this program another job.
+//! Gives this program the other names under which `roles` gives it another job.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs, io};
 
 use crate::error::{At, Result};
 
-/// Makes `link` a name of this program. `settings` go beside it.
-pub fn name_self(
-    link: &Path,
-    settings: &[u8],
-    make: fn(PathBuf, PathBuf) -> io::Result<()>,
-) -> Result<()> {
-    let folder = link.with_file_name("");
-    fs::create_dir_all(&folder).at(folder)?;
-    fs::write(settings_of(link), settings).at(link)?;
-    let _ = fs::remove_file(link);
-    make(env::current_exe().at(link)?, link.to_owned()).at(link)
+/// Makes a link to the file in its first argument.
+type MakeLink = fn(PathBuf, PathBuf) -> io::Result<()>;
+
+/// A link that is used only during this build. Windows reserves symbolic links for privileged users.
+pub const TEMPORARY: MakeLink = cfg_select! {
+    unix => std::os::unix::fs::symlink,
+    _ => LASTING,
+};
+/// A link that still works after the target directory has been moved. Some file systems can only copy.
+pub const LASTING: MakeLink =
+    |from, to| fs::hard_link(&from, &to).or_else(|_| fs::copy(from, to).map(drop));
+
+/// Gives this program the `name` in `folder`, with `settings` beside it. Returns the path by which to start it.
+pub fn name_self(folder: &Path, name: &str, settings: &[u8], make: MakeLink) -> Result<PathBuf> {
+    let link = folder.join(name).with_extension(env::consts::EXE_EXTENSION);
+    fs::create_dir_all(folder).at(folder)?;
+    fs::write(settings_of(&link), settings).at(&link)?;
+    let _ = fs::remove_file(&link);
+    make(env::current_exe().at(&link)?, link.clone()).at(&link)?;
+    Ok(link)
 }
 
 pub fn settings_of(link: &Path) -> PathBuf {
     link.with_extension("settings")
+}
+
+/// Runs `command` in place of this program. Windows cannot replace a process, so there this returns its exit status.
+pub fn hand_over(command: &mut Command) -> Result<i32> {
+    let status = cfg_select! {
+        unix => Err(std::os::unix::process::CommandExt::exec(command)),
+        _ => command.status().map(|status| status.code().unwrap_or(1)),
+    };
+    status.at(command.get_program())
 }

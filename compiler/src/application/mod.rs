@@ -12,12 +12,15 @@
 //!    the values that the host had. `conditions`, `features` and `captures` refuse code that would mean something else there.
 //! 4. `kernels` takes that through the pipeline, and `table` makes an object file of the result.
 //! 5. `linker` stands in for the linker, and adds that file. `roles` lets the build script's executable be both that
-//!    and the wrappers, through its `links`.
+//!    and the wrappers, through its `links`. `driver` and `format` hold what differs between C compilers and between
+//!    the formats of object files.
 
 mod build;
 mod captures;
 mod conditions;
+mod driver;
 mod features;
+mod format;
 mod host;
 mod kernels;
 pub mod linker;

@@ -4,16 +4,15 @@
 //! target directory and with a wrapper that compiles nothing, and only notes each name. A crate whose twin is missing
 //! or may be stale is compiled as usual.
 
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
 use std::ffi::OsString;
-use std::os::unix::fs::{PermissionsExt, symlink};
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use warpsmith_abi::embedding::SerBin;
 
-use super::links::{name_self, settings_of};
+use super::links::{LASTING, TEMPORARY, hand_over, name_self, settings_of};
 use super::unit::Root;
 use crate::cargo::{extern_files, files_read_by, option};
 use crate::embed::decode;
@@ -22,16 +21,17 @@ use crate::naming::short_hash;
 
 /// The name under which this program is that wrapper.
 pub const NAME: &str = "warpsmith-lister";
+/// Is set for all that the listing runs. Each build script there is this program, which then does nothing.
+pub const LISTING: &str = "WARPSMITH_LISTING";
 
 /// Leaves in `folder` how the host's build, which `cargo` repeats, has compiled each crate in `host_dir`.
 pub fn list(mut cargo: Command, host_dir: &Path, folder: &Path) -> Result<()> {
-    let link = folder.join(NAME);
-    name_self(
-        &link,
-        &host_dir.display().to_string().serialize_bin(),
-        symlink,
-    )?;
-    cargo.env("RUSTC_WRAPPER", link).arg("--offline");
+    let settings = host_dir.display().to_string().serialize_bin();
+    let link = name_self(folder, NAME, &settings, TEMPORARY)?;
+    cargo
+        .env("RUSTC_WRAPPER", link)
+        .env(LISTING, "1")
+        .arg("--offline");
     cargo
         .env("CARGO_TARGET_DIR", folder)
         .env("CARGO_BUILD_BUILD_DIR", folder);
@@ -45,7 +45,7 @@ pub fn run(link: &Path, arguments: Vec<OsString>) -> Result<i32> {
     let Some((note, files)) = note_for(&given, folder).zip(outputs(&given)) else {
         return match Root::of(&given, ".".as_ref()) {
             Some(_) => Ok(0),
-            None => Err(Command::new(&arguments[0]).args(&arguments[1..]).exec()).at(&arguments[0]),
+            None => hand_over(Command::new(&arguments[0]).args(&arguments[1..])),
         };
     };
     let (own, host_dir) = (
@@ -57,10 +57,12 @@ pub fn run(link: &Path, arguments: Vec<OsString>) -> Result<i32> {
     if !note.exists() || !given.iter().any(|word| word.starts_with("debuginfo")) {
         fs::write(&note, on_host.serialize_bin()).at(note)?;
     }
-    // Cargo runs a build script next.
-    let script = &files[0];
-    fs::write(script, "#!/bin/sh\n").at(script)?;
-    fs::set_permissions(script, fs::Permissions::from_mode(0o755)).at(script)?;
+    // Cargo runs a build script next, so a program must stand there.
+    if option(&given, &["--crate-type"]) == ["bin"] {
+        LASTING(env::current_exe().at(link)?, files[0].clone()).at(&files[0])?;
+    } else {
+        fs::write(&files[0], "").at(&files[0])?;
+    }
     Ok(0)
 }
 
@@ -109,8 +111,8 @@ fn note_for(arguments: &[String], folder: &Path) -> Option<PathBuf> {
 fn outputs(arguments: &[String]) -> Option<Vec<PathBuf>> {
     let stem = Root::of(arguments, ".".as_ref())?.file_stem(arguments);
     let made = match option(arguments, &["--crate-type"])[..] {
-        ["bin"] => vec![stem.clone()],
-        ["proc-macro"] => vec![format!("lib{stem}.so")],
+        ["bin"] => vec![format!("{stem}{EXE_SUFFIX}")],
+        ["proc-macro"] => vec![format!("{DLL_PREFIX}{stem}{DLL_SUFFIX}")],
         ["lib" | "rlib"] => vec![format!("lib{stem}.rlib"), format!("lib{stem}.rmeta")],
         _ => return None,
     };

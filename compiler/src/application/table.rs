@@ -3,22 +3,28 @@
 //! Linking a large program twice would slow every edit. So the first link takes the table of the last build, and
 //! the new one is written over that if it has the same size. Each is padded to make that likely.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
-use std::os::unix::fs::FileExt;
+use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use warpsmith_abi::Image;
 use warpsmith_abi::embedding::SerBin;
 use warpsmith_abi::inferred::{Inferred, Table};
 
+use super::format::Format;
 use super::kernels::Compiled;
 use super::tickets::find;
 use crate::error::{At, Result, run};
 use crate::toolchain::Toolchain;
 
+/// The table's symbol. Nothing refers to it, so a linker for Windows drops it unless an option names it.
+const SYMBOL: &str = "warpsmith_table";
+
 const SOURCE: &str = r#"#![no_std]
 #[used]
-#[unsafe(link_section = "warpsmith_inferred")]
+#[unsafe(link_section = "SECTION")]
+EXPORT
 static TABLE: [u8; include_bytes!("table").len()] = *include_bytes!("table");
 "#;
 
@@ -36,11 +42,12 @@ impl Object {
         Some(Self { file, table })
     }
 
-    /// Writes one in `folder`, for the host's `triple`.
+    /// Writes one in `folder`, for the host's `triple`, which has this `format`.
     pub fn write(
         table: Vec<u8>,
         toolchain: &Toolchain,
         triple: &str,
+        format: Format,
         folder: &Path,
     ) -> Result<Self> {
         fs::create_dir_all(folder).at(folder)?;
@@ -48,7 +55,12 @@ impl Object {
             ["table", "table.rs", "draft.o", "table.o"].map(|name| folder.join(name));
         let _ = fs::remove_file(&file);
         fs::write(&bytes, &table).at(&bytes)?;
-        fs::write(&source, SOURCE).at(&source)?;
+        let export = match format {
+            Format::Coff => format!("#[unsafe(export_name = \"{SYMBOL}\")]"),
+            Format::Elf | Format::MachO => String::new(),
+        };
+        let text = SOURCE.replace("SECTION", format.section());
+        fs::write(&source, text.replace("EXPORT", &export)).at(&source)?;
         let mut rustc = toolchain.command(&toolchain.rustc);
         rustc.args([
             "--edition=2024",
@@ -66,14 +78,21 @@ impl Object {
         Ok(Self { file, table })
     }
 
+    /// What the linker needs to put the table in a program.
+    pub fn arguments(&self, format: Format) -> Vec<OsString> {
+        let kept = (format == Format::Coff).then(|| format!("--undefined={SYMBOL}").into());
+        kept.into_iter().chain([self.file.clone().into()]).collect()
+    }
+
     /// Puts `table` in the place of this one in the `program`, which holds `bytes`. Says whether it could.
     pub fn overwrite(&self, program: &Path, bytes: &[u8], table: &[u8]) -> Result<bool> {
         let Some(start) = find(bytes, &self.table).filter(|_| table.len() == self.table.len())
         else {
             return Ok(false);
         };
-        let file = File::options().write(true).open(program).at(program)?;
-        file.write_all_at(table, start as u64).at(program)?;
+        let mut file = File::options().write(true).open(program).at(program)?;
+        file.seek(SeekFrom::Start(start as u64)).at(program)?;
+        file.write_all(table).at(program)?;
         Ok(true)
     }
 }

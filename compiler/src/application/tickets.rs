@@ -1,7 +1,6 @@
 //! Finds the kernels that a linked program can launch but has no PTX for, by searching it for tickets.
 
 use std::collections::BTreeMap;
-use std::ffi::c_void;
 
 use warpsmith_abi::inferred::{Found, Ticket};
 
@@ -31,11 +30,16 @@ pub fn lacking(program: &[u8]) -> Wanted {
 }
 
 /// A build script is not optimised, and a program can have hundreds of megabytes. So the C library searches.
+#[cfg(not(windows))]
 pub fn find(bytes: &[u8], part: &[u8]) -> Option<usize> {
     unsafe extern "C" {
-        fn memmem(bytes: *const u8, len: usize, part: *const u8, part_len: usize) -> *const c_void;
+        fn memmem(bytes: *const u8, len: usize, part: *const u8, part_len: usize) -> *const u8;
     }
     // SAFETY: it reads only the two slices.
     let found = unsafe { memmem(bytes.as_ptr(), bytes.len(), part.as_ptr(), part.len()) };
     (!found.is_null()).then(|| found.addr() - bytes.as_ptr().addr())
 }
+
+/// The C library of Windows has no `memmem`.
+#[cfg(windows)]
+pub use memchr::memmem::find;

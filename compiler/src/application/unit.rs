@@ -13,6 +13,7 @@ use warpsmith_abi::embedding::{DeBin, SerBin};
 use crate::cargo::{OUR_PACKAGES, files_read_by, option};
 use crate::embed::decode;
 use crate::error::{At, Result, run};
+use crate::paths::canonical;
 
 /// The extension of a unit's file, which stands beside its rlib.
 const EXTENSION: &str = "unit";
@@ -43,7 +44,7 @@ impl Root {
         let source = working_dir.join(source_of(arguments)?);
         Some(Self {
             name: option(arguments, &["--crate-name"]).pop()?.to_owned(),
-            source: source.canonicalize().ok()?.display().to_string(),
+            source: canonical(&source)?.display().to_string(),
             is_test: arguments.iter().any(|word| word == "--test")
                 || option(arguments, &["--cfg"]).contains(&"test"),
         })

@@ -5,22 +5,20 @@
 //! rustc through this wrapper.
 
 use std::ffi::OsString;
-use std::os::unix::fs::symlink;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use warpsmith_abi::embedding::{DeBin, SerBin, TRACE_VARIABLE};
 use warpsmith_abi::is_joined;
+use warpsmith_abi::system::Process;
 
-use super::links::{name_self, settings_of};
+use super::links::{TEMPORARY, hand_over, name_self, settings_of};
 use super::reuse;
 use super::unit::{FOR_RUSTC, Root, Unit, source_of};
 use crate::cargo::{OUR_PACKAGES, Variables, culprits, extern_files, option, switch};
 use crate::embed::decode;
 use crate::error::{At, Result};
-use crate::process::Process;
 
 /// The name under which this program is the wrapper.
 pub const NAME: &str = "warpsmith-rustc";
@@ -79,8 +77,7 @@ pub struct Program {
 impl Wrapper {
     /// Has `cargo` build with it for the host's `triple`, in `target_dir`.
     pub fn install(&self, cargo: &mut Command, triple: &str, target_dir: &Path) -> Result<()> {
-        let link = target_dir.join(NAME);
-        name_self(&link, &self.serialize_bin(), symlink)?;
+        let link = name_self(target_dir, NAME, &self.serialize_bin(), TEMPORARY)?;
         cargo.args(["--target", triple, "--color=never"]);
         cargo.env("RUSTC_WRAPPER", link);
         cargo
@@ -158,7 +155,7 @@ impl Wrapper {
             package,
             version,
             folder: package_folder,
-            is_in_workspace: source_of(given).is_some_and(|source| !source.starts_with('/')),
+            is_in_workspace: source_of(given).is_some_and(|source| Path::new(source).is_relative()),
             is_local: option(given, &["--cap-lints"]).is_empty(),
             launches: is_user || root.name == "warpsmith",
             has_code: is_user || had_code || program.is_some() || WITH_CODE.contains(&&*root.name),
@@ -213,7 +210,7 @@ pub fn run(link: &Path, arguments: Vec<OsString>) -> Result<i32> {
     if option(given, &["--target"]).is_empty() || env::var_os("NUM_JOBS").is_some() {
         return match reuse::copy(given, &link.with_file_name(TWINS)) {
             Some(()) => Ok(0),
-            None => Err(Command::new(rustc).args(&arguments[1..]).exec()).at(rustc),
+            None => hand_over(Command::new(rustc).args(&arguments[1..])),
         };
     }
     let wrapper: Wrapper = decode(settings_of(link))?;
@@ -234,7 +231,7 @@ pub fn run(link: &Path, arguments: Vec<OsString>) -> Result<i32> {
             Some(question)
         }
     };
-    command.map_or(Ok(0), |mut command| Err(command.exec()).at(rustc))
+    command.map_or(Ok(0), |mut command| hand_over(&mut command))
 }
 
 /// The environment variables that Cargo added for this crate. Those that Cargo itself inherited are left out, because

@@ -6,10 +6,11 @@ use std::process::Command;
 use std::{env, fs};
 
 use toml::Value;
+use warpsmith_abi::system::Process;
 
 use super::settings::{Settings, option, read_toml};
 use crate::error::{At, Result, run};
-use crate::process::Process;
+use crate::paths::canonical;
 
 #[derive(Default)]
 pub struct Workspace {
@@ -36,7 +37,7 @@ impl Workspace {
         });
         let named = option(&arguments, &["--manifest-path", "-m"])
             .pop()
-            .and_then(|manifest| working_dir.join(manifest).canonicalize().ok());
+            .and_then(|manifest| canonical(&working_dir.join(manifest)));
         let starts = [
             named.as_deref(),
             Some(&working_dir),
@@ -113,7 +114,7 @@ fn values(table: &mut Value) -> impl Iterator<Item = &mut Value> {
     entries.map(|(_, value)| value)
 }
 
-/// The working directory and arguments of the Cargo that started this script, on Linux.
+/// The working directory and arguments of the Cargo that started this script.
 fn outer_cargo() -> Option<(PathBuf, Vec<String>)> {
     let cargo = Process::ancestors().next()?;
     let own_words = cargo

@@ -1,9 +1,7 @@
-//! The part of LLVM's C API that the compiler uses, loaded from the toolchain's own library. That
-//! one is sure to read the bitcode of its rustc, and nobody has to install it.
+//! The part of LLVM's C API that the compiler uses. It is loaded at run time, from a file that `library` has found.
 #![allow(non_snake_case, reason = "these are LLVM's names")]
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -11,6 +9,7 @@ use libloading::Library;
 
 use super::options::LLVM_OPTIONS;
 use crate::error::{Error, Result};
+use crate::shared_library;
 
 /// Any of LLVM's opaque handles.
 pub type Ref = *mut c_void;
@@ -20,19 +19,17 @@ type Text = *const c_char;
 type Message = *mut *mut c_char;
 
 macro_rules! functions {
-    ($(fn $name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
+    ($($(#[$cfg:meta])? fn $name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
         pub struct Api {
-            $(pub $name: unsafe extern "C" fn($($argument),*) $(-> $result)?,)*
+            $($(#[$cfg])? pub $name: unsafe extern "C" fn($($argument),*) $(-> $result)?,)*
             _library: Library,
         }
 
         impl Api {
-            fn open(path: &Path) -> std::result::Result<Self, libloading::Error> {
-                // SAFETY: this is the library that rustc itself loads, the signatures are those of
-                // `llvm-c`, and the pointers are kept together with it.
+            fn of(library: Library) -> std::result::Result<Self, libloading::Error> {
+                // SAFETY: the signatures are those of `llvm-c`, and the pointers are kept together with the library.
                 unsafe {
-                    let library = Library::new(path)?;
-                    Ok(Self { $($name: *library.get(stringify!($name))?,)* _library: library })
+                    Ok(Self { $($(#[$cfg])? $name: *library.get(stringify!($name))?,)* _library: library })
                 }
             }
         }
@@ -50,7 +47,6 @@ functions! {
     fn LLVMTargetMachineEmitToMemoryBuffer(Ref, Ref, c_int, Message, *mut Ref) -> Bool;
     fn LLVMInstallFatalErrorHandler(extern "C" fn(Text));
     fn LLVMParseCommandLineOptions(c_int, *const Text, Text);
-    fn LLVMGetVersion(*mut c_uint, *mut c_uint, *mut c_uint);
     fn LLVMDisposeMessage(*mut c_char);
 
     fn LLVMCreateMemoryBufferWithMemoryRangeCopy(Text, usize, Text) -> Ref;
@@ -340,41 +336,64 @@ functions! {
     fn LLVMConstReal(Ref, f64) -> Ref;
     fn LLVMSetModuleDataLayout(Ref, Ref);
 
+    #[cfg(not(windows))]
     fn llvm_blake3_hasher_init(Ref);
+    #[cfg(not(windows))]
     fn llvm_blake3_hasher_update(Ref, *const u8, usize);
+    #[cfg(not(windows))]
     fn llvm_blake3_hasher_finalize(Ref, *mut u8, usize);
 }
 
 static API: OnceLock<Api> = OnceLock::new();
 
-/// Opens the LLVM of the toolchain in `sysroot`, sets it up, and returns the path of its library.
-pub fn open(sysroot: &Path) -> Result<PathBuf> {
-    let mut reason = "it has no libLLVM".to_owned();
-    let entries = fs::read_dir(sysroot.join("lib"))
-        .into_iter()
-        .flatten()
-        .flatten();
-    // One of the files with this name is a linker script, which does not open.
-    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with("libLLVM"))
-    {
-        match Api::open(&entry.path()) {
-            Ok(api) => {
-                API.get_or_init(|| configure(api));
-                return Ok(entry.path());
+/// The library that is in use.
+pub struct Loaded {
+    pub file: PathBuf,
+    /// Its major, minor and patch number.
+    pub version: [u32; 3],
+}
+
+/// Opens the first of the `files` that is an LLVM of this `major` version, and sets it up. On Linux, one of a
+/// toolchain's files is a linker script, which does not open.
+pub fn open(files: Vec<PathBuf>, major: u32) -> Result<Loaded> {
+    let mut reasons = Vec::new();
+    for file in files {
+        match open_file(&file, major) {
+            Ok((api, version)) => {
+                API.get_or_init(|| configure(api, major));
+                return Ok(Loaded { file, version });
             }
-            Err(error) => reason = format!("{}: {error:?}", entry.file_name().display()),
+            Err(reason) => reasons.push(format!("{}: {reason}", file.display())),
         }
     }
-    Err(Error::NoLlvm {
-        sysroot: sysroot.to_owned(),
-        reason,
+    Err(Error::UnusableLlvm {
+        major,
+        reasons: reasons.join("\n"),
     })
 }
 
-fn configure(api: Api) -> Api {
-    let [mut major, mut minor, mut patch] = [0; 3];
-    // SAFETY: the pointers are to locals.
-    unsafe { (api.LLVMGetVersion)(&mut major, &mut minor, &mut patch) };
+fn open_file(file: &Path, wanted: u32) -> std::result::Result<(Api, [u32; 3]), String> {
+    let describe = |error: libloading::Error| {
+        std::error::Error::source(&error)
+            .unwrap_or(&error)
+            .to_string()
+    };
+    let library = shared_library::open(file).map_err(describe)?;
+    let mut version = [0; 3];
+    let [major, minor, patch] = &mut version;
+    // SAFETY: that is the function's signature in `llvm-c`.
+    unsafe {
+        let get = library
+            .get::<unsafe extern "C" fn(&mut c_uint, &mut c_uint, &mut c_uint)>("LLVMGetVersion");
+        get.map_err(describe)?(major, minor, patch);
+    }
+    match *major == wanted {
+        true => Ok((Api::of(library).map_err(describe)?, version)),
+        false => Err(format!("it is LLVM {major}.{minor}.{patch}")),
+    }
+}
+
+fn configure(api: Api, major: u32) -> Api {
     let known = LLVM_OPTIONS.iter().filter(|(since, _)| *since <= major);
     let words = [c"llvm"].into_iter().chain(known.map(|(_, word)| *word));
     let words: Vec<_> = words.map(CStr::as_ptr).collect();

@@ -1,37 +1,64 @@
 //! BLAKE3, from LLVM's library. Cargo does not optimise a build script, so a hash in Rust would be many times slower.
+//!
+//! On Windows, `LLVM-C.dll` does not export it, so the `blake3` crate is used there.
 
 pub type Digest = [u8; 32];
 
-/// Has room for `llvm_blake3_hasher`, which takes 1,912 bytes.
-pub struct Hasher(Box<[u64; 512]>);
+pub struct Hasher(State);
 
-impl Hasher {
-    pub fn new() -> Self {
-        let mut hasher = Self(Box::new([0; 512]));
-        llvm!(llvm_blake3_hasher_init(hasher.0.as_mut_ptr().cast()));
-        hasher
+#[cfg(windows)]
+type State = blake3::Hasher;
+
+/// Has room for `llvm_blake3_hasher`, which takes 1,912 bytes.
+#[cfg(not(windows))]
+struct State(Box<[u64; 512]>);
+
+#[cfg(not(windows))]
+impl State {
+    fn new() -> Self {
+        let mut state = Self(Box::new([0; 512]));
+        llvm!(llvm_blake3_hasher_init(state.0.as_mut_ptr().cast()));
+        state
     }
 
-    /// Adds the items and their number, so that where one list ends and the next starts matters too.
-    pub fn add<T: Bytes>(&mut self, items: &[T]) -> &mut Self {
-        let (state, len) = (self.0.as_mut_ptr().cast(), size_of_val(items));
+    fn update(&mut self, bytes: &[u8]) {
+        let state = self.0.as_mut_ptr().cast();
         llvm!(llvm_blake3_hasher_update(
             state,
-            (&raw const len).cast(),
-            size_of::<usize>()
+            bytes.as_ptr(),
+            bytes.len()
         ));
-        llvm!(llvm_blake3_hasher_update(state, items.as_ptr().cast(), len));
-        self
     }
 
-    pub fn finish(&mut self) -> Digest {
-        let mut digest = Digest::default();
+    fn finalize(&mut self) -> Digest {
+        let (state, mut digest) = (self.0.as_mut_ptr().cast(), Digest::default());
         llvm!(llvm_blake3_hasher_finalize(
-            self.0.as_mut_ptr().cast(),
+            state,
             digest.as_mut_ptr(),
             digest.len()
         ));
         digest
+    }
+}
+
+impl Hasher {
+    pub fn new() -> Self {
+        Self(State::new())
+    }
+
+    /// Adds the items and their number, so that where one list ends and the next starts matters too.
+    pub fn add<T: Bytes>(&mut self, items: &[T]) -> &mut Self {
+        let len = size_of_val(items);
+        self.0.update(&len.to_ne_bytes());
+        // SAFETY: the items have no padding, so each of their bytes is initialised.
+        self.0
+            .update(unsafe { std::slice::from_raw_parts(items.as_ptr().cast(), len) });
+        self
+    }
+
+    #[allow(clippy::useless_conversion, reason = "the crate has a type of its own")]
+    pub fn finish(&mut self) -> Digest {
+        self.0.finalize().into()
     }
 
     /// The first 128 bits, in hexadecimal.

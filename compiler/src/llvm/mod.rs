@@ -27,6 +27,7 @@ mod effects;
 mod flow;
 mod instruction;
 mod integers;
+mod library;
 mod lines;
 mod machine;
 mod memory;
@@ -42,8 +43,8 @@ mod tables;
 mod value;
 
 use std::ffi::{CStr, c_char};
-use std::path::Path;
 
+pub use api::Loaded;
 pub use builder::Builder;
 pub use constants::Constant;
 pub use copying::Copies;
@@ -53,6 +54,7 @@ pub use effects::UNCHANGING;
 pub use flow::Block;
 pub use instruction::{Opcode, Ordering};
 pub use integers::{Binary, Integer};
+pub use library::{VARIABLE, candidates};
 pub use lines::{File, Frame};
 pub use machine::Machine;
 pub use module::{Context, Module};
@@ -61,15 +63,21 @@ pub use tables::Bytes;
 pub use value::Value;
 
 use crate::error::{Error, Result};
+use crate::toolchain::Toolchain;
+use crate::tools;
 use api::Ref;
 
-/// Loads the LLVM of the toolchain in `sysroot`, and checks that it behaves as the bindings assume.
-pub fn load(sysroot: &Path) -> Result<()> {
-    let library = api::open(sysroot)?;
+/// Loads an LLVM that suits the toolchain, and checks that it behaves as the bindings assume.
+pub fn load(toolchain: &Toolchain) -> Result<Loaded> {
+    let loaded = api::open(
+        candidates(toolchain, tools::may_install())?,
+        toolchain.llvm_major,
+    )?;
     probe::check().map_err(|difference| Error::StrangeLlvm {
-        library,
+        library: loaded.file.clone(),
         difference,
-    })
+    })?;
+    Ok(loaded)
 }
 
 /// Copies one of LLVM's linked lists, so that the caller may change the list while iterating.

@@ -183,7 +183,7 @@ mod tests {
     /// An instruction under another's name is what a renumbered LLVM would look like.
     #[test]
     fn an_llvm_that_differs_is_found_out() {
-        crate::llvm::load(&Toolchain::current().unwrap().sysroot).unwrap();
+        crate::llvm::load(&Toolchain::current().unwrap()).unwrap();
         for (from, to, difference) in [
             ("= frem", "= fdiv", "fdiv"),
             ("= icmp ult", "= icmp sle", "icmp sle"),

@@ -4,8 +4,6 @@ use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::path::Path;
 use std::ptr;
 
-use libloading::Library;
-
 use warpsmith_abi::Target;
 
 use super::problem::Problem;
@@ -36,7 +34,7 @@ impl Api {
         // SAFETY: the file is the toolkit's libNVVM, each type is that of the function in its header,
         // and the library is never unloaded.
         unsafe {
-            let library = Box::leak(Box::new(Library::new(path)?));
+            let library = Box::leak(Box::new(crate::shared_library::open(path)?));
             Ok(Self {
                 create: *library.get("nvvmCreateProgram")?,
                 destroy: *library.get("nvvmDestroyProgram")?,

@@ -14,7 +14,17 @@ use crate::error::{Error, Result, run};
 use crate::toolchain::{TRIPLE, Toolchain};
 use crate::tools;
 
-const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
+/// The variable with the folders in which the system looks for shared libraries.
+const LIBRARY_PATH: &str = cfg_select! {
+    windows => "PATH",
+    target_os = "macos" => "DYLD_FALLBACK_LIBRARY_PATH",
+    _ => "LD_LIBRARY_PATH",
+};
+/// The files that libNVVM can be, within the toolkit. On Windows, CUDA 13 has moved it to `x64`.
+const LIBNVVM: [&str; 2] = cfg_select! {
+    windows => ["nvvm/bin/x64/nvvm64_40_0.dll", "nvvm/bin/nvvm64_40_0.dll"],
+    _ => ["nvvm/lib64/libnvvm.so", "nvvm/lib64/libnvvm.so.4"],
+};
 /// The variables that name the CUDA toolkit, and where installers put it.
 const TOOLKIT_VARIABLES: [&str; 4] = [
     "CUDA_PATH",
@@ -123,8 +133,7 @@ impl Search {
     /// The toolkit that `CUDA_PATH` or a like variable names, or else one in a usual place.
     pub fn toolkit(&self) -> Result<Toolkit> {
         let found = self.toolkits.iter().find_map(|root| {
-            let names =
-                ["libnvvm.so", "libnvvm.so.4"].map(|name| root.join("nvvm/lib64").join(name));
+            let names = LIBNVVM.map(|name| root.join(name));
             Some(Toolkit {
                 libnvvm: names.into_iter().find(|file| file.is_file())?,
             })
@@ -179,7 +188,8 @@ impl Search {
 }
 
 fn named_toolchain(name: &str) -> Result<Toolchain> {
-    let in_folder = Some(Path::new(name).join("bin/rustc")).filter(|rustc| rustc.is_absolute());
+    let in_folder = Some(Path::new(name).join(format!("bin/rustc{}", consts::EXE_SUFFIX)))
+        .filter(|rustc| rustc.is_absolute());
     let from_rustup = || {
         let mut rustup = Command::new("rustup");
         // A build downloads nothing.
@@ -194,7 +204,7 @@ fn named_toolchain(name: &str) -> Result<Toolchain> {
         name: name.to_owned(),
     })?;
     // A newer Cargo may pass flags that this rustc does not know.
-    let cargo = match rustc.with_file_name("cargo") {
+    let cargo = match rustc.with_file_name(format!("cargo{}", consts::EXE_SUFFIX)) {
         own if own.is_file() => own,
         _ => Toolchain::current()?.cargo,
     };

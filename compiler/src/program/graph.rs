@@ -245,7 +245,7 @@ mod tests {
 
     /// That of the last function.
     fn key(ir: &str) -> Digest {
-        llvm::load(&Toolchain::current().unwrap().sysroot).unwrap();
+        llvm::load(&Toolchain::current().unwrap()).unwrap();
         let graph = Graph::of(&Context::new().parse_text(ir).unwrap().to_text(), |_, _| {});
         let mut key = Hasher::new();
         graph.reach(&[graph.nodes.len() - 1], &mut key);

@@ -16,6 +16,7 @@ use warpsmith_abi::{Image, Layout, Options};
 use warpsmith_device::signature::Signature;
 
 use super::lock::lock;
+use super::table;
 use crate::parameter::{List, MAX_SLOTS};
 
 /// What `#[kernel]` records of an instance in the host's build.
@@ -147,27 +148,4 @@ impl Code {
 
 /// It is empty in a program that was linked with none.
 static TABLE: LazyLock<Table> =
-    LazyLock::new(|| Table::deserialize_bin(section()).unwrap_or_default());
-
-#[cfg(target_os = "linux")]
-fn section() -> &'static [u8] {
-    // The linker defines the two ends only of a section that exists.
-    #[used]
-    #[unsafe(link_section = "warpsmith_inferred")]
-    static EMPTY: [u8; 0] = [];
-    unsafe extern "C" {
-        safe static __start_warpsmith_inferred: [u8; 0];
-        safe static __stop_warpsmith_inferred: [u8; 0];
-    }
-    let [start, stop] = black_box([
-        __start_warpsmith_inferred.as_ptr(),
-        __stop_warpsmith_inferred.as_ptr(),
-    ]);
-    // SAFETY: those are the ends of a section of constant bytes.
-    unsafe { core::slice::from_raw_parts(start, stop.addr() - start.addr()) }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn section() -> &'static [u8] {
-    &[]
-}
+    LazyLock::new(|| Table::deserialize_bin(table::bytes()).unwrap_or_default());

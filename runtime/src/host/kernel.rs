@@ -24,7 +24,8 @@ use super::order::history::History;
 use super::order::schedule::Schedule;
 
 const NOT_COMPILED: &str = "it was not compiled for the GPU. That happens when a program is linked, if the program's own \
-     package has a `build.rs` that calls `warpsmith_build::kernels()`. It needs GCC or Clang on Linux, and leaves out doctests";
+     package has a `build.rs` that calls `warpsmith_build::kernels()`. It leaves out doctests, and needs GCC or Clang to drive the \
+     linker, so not MSVC. Kernels that a `#![no_std]` library ships work everywhere; see docs/reference/hosts.md";
 
 impl Handle {
     /// Queues the kernel.

@@ -3,7 +3,7 @@
 //! The modules are layers, and each imports only from those before it:
 //!
 //! 1. `error`, `message`, `panic`, `properties`, `rows`, `sampler` and `lock` are plain data and a helper for mutexes.
-//!    `instance` finds the code of a `#[kernel]`, and `profile` talks to a profiler.
+//!    `instance` finds the code of a `#[kernel]`, which may be in the program's `table`, and `profile` talks to a profiler.
 //! 2. `backend` has the traits that the GPU and the simulator implement.
 //! 3. `order` keeps the history of work and finds its faults, and `modules` holds loaded code.
 //! 4. `context` owns one backend with its history and its modules, and a `queue` is a stream on a context.
@@ -43,6 +43,7 @@ mod queue;
 mod rows;
 mod sampler;
 mod shapes;
+mod table;
 mod tiles;
 
 pub mod public {

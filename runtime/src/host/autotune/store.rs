@@ -4,12 +4,13 @@
 //! So it takes no lock and no rename: one that is damaged, cut short or half overwritten is merely absent.
 
 use std::collections::BTreeSet;
-use std::env;
 use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Read;
 use std::path::PathBuf;
 use std::prelude::rust_2024::*;
+
+use warpsmith_abi::system::cache_folder;
 
 use super::rehearsal::Candidates;
 use crate::host::backend::cuda;
@@ -48,7 +49,7 @@ impl Entry {
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(key);
         let line = |&(index, _): &(usize, _)| (index, format!("{index}: {};", all.names[index]));
         Ok(Self {
-            file: cache().map(|cache| cache.join(format!("tuning/{hash:016x}.txt"))),
+            file: cache_folder().map(|cache| cache.join(format!("tuning/{hash:016x}.txt"))),
             lines: all.accepted.iter().map(line).collect(),
         })
     }
@@ -68,16 +69,4 @@ impl Entry {
             _ = fs::write(file, format!("{line}\n"));
         }
     }
-}
-
-/// The per-user cache, which is where the build keeps its own.
-fn cache() -> Option<PathBuf> {
-    let path = |name| {
-        env::var_os(name)
-            .filter(|it| !it.is_empty())
-            .map(PathBuf::from)
-    };
-    path("WARPSMITH_CACHE_DIR")
-        .or_else(|| Some(path("XDG_CACHE_HOME")?.join("warpsmith")))
-        .or_else(|| Some(env::home_dir()?.join(".cache/warpsmith")))
 }
