@@ -17,6 +17,18 @@ use tempfile::tempdir;
 /// The variable by which a test that is run again learns where the stand-in is, without asking Cargo.
 const FOUND: &str = "STAND_IN_LIBRARY";
 
+/// The name of the driver's library, and the variable with the folders in which the system looks for it.
+pub const DRIVER: &str = if cfg!(windows) {
+    "nvcuda.dll"
+} else {
+    "libcuda.so"
+};
+const LIBRARY_PATH: &str = if cfg!(windows) {
+    "PATH"
+} else {
+    "LD_LIBRARY_PATH"
+};
+
 /// The path of the stand-in driver's library. Only Cargo knows where it puts a dependency, so Cargo is asked.
 pub fn stand_in() -> PathBuf {
     static LIBRARY: LazyLock<PathBuf> =
@@ -50,10 +62,10 @@ fn build_stand_in() -> PathBuf {
 /// Runs the tests that `arguments` choose, and returns all that they print.
 pub fn rerun(driver: &Path, settings: &[(&str, &str)], arguments: &[&str]) -> String {
     let folder = tempdir().unwrap();
-    fs::copy(driver, folder.path().join("libcuda.so")).unwrap();
+    fs::copy(driver, folder.path().join(DRIVER)).unwrap();
     let mut command = Command::new(env::current_exe().unwrap());
     command
-        .env("LD_LIBRARY_PATH", folder.path())
+        .env(LIBRARY_PATH, folder.path())
         .env(FOUND, stand_in())
         .env_remove("WARPSMITH_DEVICE")
         .env_remove("WARPSMITH_CHECK")
@@ -82,7 +94,7 @@ pub fn on_stand_in(body: impl FnOnce(&Control) -> Outcome) {
 pub fn on_stand_in_with(more: &[(&str, &str)], body: impl FnOnce(&Control) -> Outcome) {
     if env::var_os("STAND_IN_GPUS").is_some() {
         // SAFETY: this is the stand-in, which has no initialisers.
-        let library = unsafe { libloading::Library::new("libcuda.so") };
+        let library = unsafe { libloading::Library::new(DRIVER) };
         let control = Control(library.unwrap());
         body(&control).unwrap();
         return assert_eq!(control.objects(), 0, "the test leaked");
