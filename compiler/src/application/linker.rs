@@ -1,7 +1,8 @@
 //! Stands in for the linker of a package's programs.
 //!
-//! rustc has a C compiler drive the linker, and a build script can give that options. One of them names the program
-//! that it runs. This one runs the real linker, and is done unless the result lacks kernels.
+//! rustc links through a C compiler, and a build script can pass options to that compiler. One option chooses the
+//! linker that it runs, and we point that at the build script's own executable. This module runs the real linker, and
+//! then, if the program lacks any kernels, compiles them and adds them to it.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -41,7 +42,7 @@ pub struct Settings {
     pub triple: String,
     pub is_dev: bool,
     pub debug_checks: bool,
-    /// Those that the user has added.
+    /// The targets that the user has added.
     pub targets: Vec<Target>,
     /// Whether libNVVM is the back end.
     is_nvvm: bool,
@@ -59,13 +60,13 @@ impl Settings {
         env::var_os("OUT_DIR").unwrap_or_default().into()
     }
 
-    /// That of all GPU builds.
+    /// The target directory that all GPU builds share.
     pub fn target_dir(&self) -> PathBuf {
         target_dir(&self.out_dir(), Some(&self.triple))
     }
 }
 
-/// Has the package's programs linked through this one. Where that cannot work, it returns the reason.
+/// Makes the package's programs link through this executable. If that cannot work, it returns the reason.
 pub fn install(
     package: &Package,
     targets: Vec<Target>,
@@ -101,7 +102,7 @@ pub fn install(
     Ok(None)
 }
 
-/// `arguments` are those of the real linker.
+/// Acts as the linker, with the `arguments` that are meant for the real one. Returns the exit status.
 pub fn run(link: &Path, arguments: Vec<OsString>) -> Result<i32> {
     let settings: Settings = decode(settings_of(link))?;
     let format = Format::of(&settings.triple).expect("there is no hook for other targets");
@@ -150,7 +151,7 @@ pub fn run(link: &Path, arguments: Vec<OsString>) -> Result<i32> {
         )?))
     };
     finish().inspect_err(|_| {
-        // No program without its kernels may be left to run.
+        // Do not leave behind a program that lacks its kernels.
         let _ = fs::remove_file(output);
     })
 }
@@ -178,8 +179,8 @@ fn compile(
     Ok(table::encode(&compiled))
 }
 
-/// Adds files to the first rule of the dep-info file, which Cargo reads once rustc has ended. A file that only the GPU
-/// build has read then makes the program stale too.
+/// Adds the GPU build's source files to the host's dep-info file, which Cargo reads after rustc has finished. A change
+/// to a file that only the GPU build read then rebuilds the program too.
 fn watch(dep_info: &Path, sources: &BTreeSet<PathBuf>, generated: &Path) -> Result<()> {
     let rules = fs::read_to_string(dep_info).at(dep_info)?;
     let (first, rest) = rules.split_once('\n').unwrap_or((&rules, ""));

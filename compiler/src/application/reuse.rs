@@ -1,8 +1,9 @@
-//! Takes macros and build scripts from the host's build. Compiling them again would double a first GPU build.
+//! Copies procedural macros and build scripts from the host's build. Compiling them again would double the time of a
+//! first GPU build.
 //!
-//! Their files have a hash in their names, which only Cargo knows. So the host's command runs once more, in an empty
-//! target directory and with a wrapper that compiles nothing, and only notes each name. A crate whose twin is missing
-//! or may be stale is compiled as usual.
+//! Their file names contain a hash that only Cargo knows. To learn the names, the host's command is run once more in an
+//! empty target directory, with a wrapper of rustc that compiles nothing and only records each command. The host's copy
+//! of a crate is called its *twin*. A crate whose twin is missing or may be stale is compiled as usual.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
 use std::ffi::OsString;
@@ -21,10 +22,12 @@ use crate::naming::short_hash;
 
 /// The name under which this program is that wrapper.
 pub const NAME: &str = "warpsmith-lister";
-/// Is set for all that the listing runs. Each build script there is this program, which then does nothing.
+/// An environment variable that is set during the recording run. Each build script in that run is a link to this
+/// executable, which exits at once when it sees the variable.
 pub const LISTING: &str = "WARPSMITH_LISTING";
 
-/// Leaves in `folder` how the host's build, which `cargo` repeats, has compiled each crate in `host_dir`.
+/// Records in `folder` the command with which the host's build compiled each crate in `host_dir`. `cargo` must repeat
+/// the host's command.
 pub fn list(mut cargo: Command, host_dir: &Path, folder: &Path) -> Result<()> {
     let settings = host_dir.display().to_string().serialize_bin();
     let link = name_self(folder, NAME, &settings, TEMPORARY)?;
@@ -38,7 +41,7 @@ pub fn list(mut cargo: Command, host_dir: &Path, folder: &Path) -> Result<()> {
     cargo.output().map(drop).at(cargo.get_program())
 }
 
-/// `arguments` are rustc and its own.
+/// Acts as the recording wrapper. `arguments` are the path of rustc and then its arguments.
 pub fn run(link: &Path, arguments: Vec<OsString>) -> Result<i32> {
     let given = Vec::from_iter(arguments[1..].iter().map(|word| word.display().to_string()));
     let folder = link.parent().unwrap_or(link);
@@ -57,7 +60,7 @@ pub fn run(link: &Path, arguments: Vec<OsString>) -> Result<i32> {
     if !note.exists() || !given.iter().any(|word| word.starts_with("debuginfo")) {
         fs::write(&note, on_host.serialize_bin()).at(note)?;
     }
-    // Cargo runs a build script next, so a program must stand there.
+    // Cargo will run a build script next, so its file must be a real program.
     if option(&given, &["--crate-type"]) == ["bin"] {
         LASTING(env::current_exe().at(link)?, files[0].clone()).at(&files[0])?;
     } else {
@@ -74,7 +77,7 @@ pub fn copy(arguments: &[String], folder: &Path) -> Option<()> {
     let is_older =
         |file: &Path| modified(file).is_some_and(|time| Some(time) <= modified(&from[0]));
     let is_fresh = (files_read_by(from.last()?).ok()?.iter()).all(|source| is_older(source));
-    // It goes only with the very files that it was compiled against.
+    // The twin is usable only if its dependencies are byte for byte the same as ours.
     let (own, theirs) = (extern_files(arguments), extern_files(&twin));
     let is_same = |(own, theirs): (&&Path, &&Path)| {
         is_older(theirs) && fs::read(own).is_ok_and(|bytes| fs::read(theirs).ok() == Some(bytes))
@@ -83,7 +86,8 @@ pub fn copy(arguments: &[String], folder: &Path) -> Option<()> {
     (from.iter().zip(to)).try_for_each(|(from, to)| fs::copy(from, to).ok().map(drop))
 }
 
-/// The file for a crate, named for all that decides what its code does.
+/// The file that records a crate's command. Its name is a hash of everything that determines what the crate's code
+/// does.
 fn note_for(arguments: &[String], folder: &Path) -> Option<PathBuf> {
     let root = Root::of(arguments, ".".as_ref())?;
     let with = |name, starts: &[&str]| {

@@ -1,7 +1,7 @@
 //! The table of a program's kernels, as an object file for the host's linker.
 //!
-//! Linking a large program twice would slow every edit. So the first link takes the table of the last build, and
-//! the new one is written over that if it has the same size. Each is padded to make that likely.
+//! Linking a large program twice would slow every edit. So the first link includes the previous build's table, and the
+//! new table is written over it in the executable if the two have the same size. Tables are padded to make that likely.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -84,7 +84,8 @@ impl Object {
         kept.into_iter().chain([self.file.clone().into()]).collect()
     }
 
-    /// Puts `table` in the place of this one in the `program`, which holds `bytes`. Says whether it could.
+    /// Overwrites this table with `table` in the file `program`, whose contents are `bytes`. Returns whether that was
+    /// possible.
     pub fn overwrite(&self, program: &Path, bytes: &[u8], table: &[u8]) -> Result<bool> {
         let Some(start) = find(bytes, &self.table).filter(|_| table.len() == self.table.len())
         else {
