@@ -10,7 +10,7 @@
 //! Add `warpsmith` to `[dependencies]` and `warpsmith-build` to `[build-dependencies]`. The build script compiles
 //! the package's kernels for the GPU:
 //!
-//! ```ignore
+//! ```rust,ignore
 //! // build.rs
 //! fn main() {
 //!     warpsmith_build::kernels();
@@ -19,7 +19,7 @@
 //!
 //! [`#[kernel]`](kernel) marks a function as a kernel, and generates a module of the same name with its launcher:
 //!
-//! ```ignore
+//! ```rust,ignore
 //! // src/main.rs
 //! use warpsmith::prelude::*;
 //! use warpsmith::{Device, Grid};

@@ -22,6 +22,10 @@ fn main() -> io::Result<()> {
     }
     pages.retain(|page| page.extension().is_some_and(|extension| extension == "md"));
     pages.sort();
+    // A doctest cannot define a kernel, so the samples on the crate's front page are checked here.
+    let front_page = root.join("runtime/src/lib.rs");
+    println!("cargo::rerun-if-changed={}", front_page.display());
+    pages.push(front_page);
 
     let (mut library, mut host) = (String::new(), String::new());
     for page in pages {
@@ -29,7 +33,7 @@ fn main() -> io::Result<()> {
         let name = page.strip_prefix(&root).expect("it is below the root");
         let name = (name.with_extension("").to_string_lossy()).replace(['/', '\\'], "-");
         let module = name.to_lowercase().replace('-', "_");
-        let samples = samples::find(&fs::read_to_string(&page)?);
+        let samples = samples::find(&markdown(&page)?);
         let of = |kind| samples.iter().filter(move |sample| sample.kind() == kind);
         let include = |part: &str, text: String| {
             let file = out.join(format!("{name}.md.{part}.rs"));
@@ -59,6 +63,16 @@ fn main() -> io::Result<()> {
     fs::write(out.join("host.rs"), host)?;
     warpsmith_build::kernels();
     Ok(())
+}
+
+/// The text of a page, or the `//!` comment that opens a Rust file.
+fn markdown(page: &Path) -> io::Result<String> {
+    let text = fs::read_to_string(page)?;
+    if page.extension() != Some("rs".as_ref()) {
+        return Ok(text);
+    }
+    let lines = text.lines().map_while(|line| line.strip_prefix("//!"));
+    Ok(lines.flat_map(|line| [line, "\n"]).collect())
 }
 
 /// What `wrap` makes of each sample, starting on the sample's own line.
