@@ -1,8 +1,8 @@
 //! How compiled kernels get from the build script into the program.
 //!
-//! The build script fills a folder, and names it in [`FOLDER_VARIABLE`]. For each name that a kernel has, the
-//! folder holds a list of [`Listed`] kernels. `#[kernel]` reads that, and includes the files that it names in
-//! an [`Embedded`] constant. The runtime decodes that at the kernel's first launch.
+//! The build script fills a folder, and puts its path in [`FOLDER_VARIABLE`]. For each kernel name, the folder has
+//! a file that lists the kernels with that name, as [`Listed`] entries. `#[kernel]` reads the list, and includes
+//! the listed files in an [`Embedded`] constant. The runtime decodes the constant at the kernel's first launch.
 
 use alloc::format;
 use alloc::string::String;
@@ -21,18 +21,20 @@ pub const NO_PROGRAMS_VARIABLE: &str = "WARPSMITH_NO_PROGRAMS";
 /// What the user can do in that case.
 pub const NO_PROGRAMS_HELP: &str = "help: move the kernels to a `#![no_std]` library, and list the `instances` of generic \
     ones there; its build script compiles them for every host\nhelp: see docs/reference/hosts.md";
-/// Says in plain text why there are no kernels. There is then no other file but [`CULPRIT_FILE`].
+/// The file that explains, in plain text, why the GPU build failed. The folder then has no other file except
+/// [`CULPRIT_FILE`].
 pub const FAILURE_FILE: &str = "failure.txt";
-/// Holds the path of the kernel that caused the failure, if one did.
+/// The file with the path of the kernel that caused the failure, if one did.
 pub const CULPRIT_FILE: &str = "culprit.txt";
-/// Names a crate whose GPU build has failed on a constant. `#[kernel]` then adds two more that fail, one on each side
-/// of every kernel, so that the order of the errors shows which kernel the first belongs to.
+/// The variable that names a crate whose GPU build failed while evaluating a constant. In that crate, `#[kernel]`
+/// then puts a failing constant before and after each kernel. The order of the errors shows which kernel the
+/// original error belongs to.
 pub const TRACE_VARIABLE: &str = "WARPSMITH_TRACE_CRATE";
-/// The message of the one before a kernel. The kernel's path follows.
+/// The message of the failing constant before a kernel. The kernel's path follows it.
 pub const TRACE_START: &str = "warpsmith enters ";
-/// That of the one after it.
+/// The message of the failing constant after a kernel.
 pub const TRACE_END: &str = "warpsmith leaves ";
-/// Holds the [`Doubts`].
+/// The file that holds the [`Doubts`].
 pub const DOUBTS_FILE: &str = "doubts";
 /// The extension of the lists.
 pub const LIST_EXTENSION: &str = "kernels";
@@ -53,16 +55,17 @@ pub struct Listed {
     pub texts: Vec<TextFile>,
 }
 
-/// A file with a PTX module, or with a part of one.
+/// A file with a PTX module, or with a piece of one.
 #[derive(Clone, Debug, SerBin, DeBin)]
 pub struct TextFile {
     /// Its name.
     pub name: String,
-    /// Whether other kernels use it too. The program must then hold it only once.
+    /// Whether other kernels use the file too, in which case the program must embed it only once.
     pub is_shared: bool,
 }
 
-/// Where the host's build may differ from the GPU's, in ways that only the host's compiler is in a position to see.
+/// Possible differences between the host's build and the GPU's, which can be checked only while the host's build is
+/// being compiled.
 #[derive(Clone, Debug, Default, SerBin, DeBin)]
 pub struct Doubts {
     /// The files that the package's build script generates.
@@ -71,12 +74,12 @@ pub struct Doubts {
     pub features: Vec<LackingFeature>,
 }
 
-/// A file that a build script writes once for each build.
+/// A file that the build script generates separately for the host's build and for the GPU's.
 #[derive(Clone, Debug, SerBin, DeBin)]
 pub struct GeneratedFile {
-    /// The path of the host's.
+    /// The path of the file in the host's build.
     pub host: String,
-    /// The path of a file with what that should hold.
+    /// The path of a file with the contents that the host's file should have.
     pub expected: String,
 }
 
@@ -91,7 +94,7 @@ pub struct LackingFeature {
     pub folder: String,
     /// The name of the feature.
     pub feature: String,
-    /// Whether it brings in another crate. Such a feature mostly only adds that crate's traits.
+    /// Whether the feature enables a dependency. Such a feature usually only implements that crate's traits.
     pub is_integration: bool,
 }
 
@@ -109,21 +112,21 @@ pub struct Embedded {
 /// A PTX module, or a part of one, as the program holds it.
 #[derive(Clone, Copy)]
 pub enum Text {
-    /// One that only this kernel uses.
+    /// Text that only this kernel uses.
     Own(&'static str),
-    /// One that several do. They get it from one function.
+    /// Text that several kernels use. They all get it from one function, so that the program holds a single copy.
     Shared(fn() -> &'static str),
 }
 
 impl Embedded {
-    /// What a kernel has in a build with no PTX.
+    /// The placeholder for a kernel in a build with no PTX.
     pub const NOTHING: Self = Self {
         path: "",
         images: &[],
         texts: &[],
     };
 
-    /// The one with this path, among those that share its name.
+    /// Finds the kernel with this path, among kernels that have the same name.
     pub const fn find(mut namesakes: &[Self], path: &str) -> Option<Self> {
         while let [first, rest @ ..] = namesakes {
             if equal(first.path.as_bytes(), path.as_bytes()) {
@@ -139,7 +142,7 @@ impl Embedded {
         DeBin::deserialize_bin(self.images).unwrap_or_default()
     }
 
-    /// The text that their parts number `part`.
+    /// The piece of PTX with the index `part`, as listed in an image's `parts`.
     pub fn text(&self, part: usize) -> &'static str {
         match self.texts[part] {
             Text::Own(text) => text,
@@ -148,7 +151,7 @@ impl Embedded {
     }
 }
 
-/// `==` is not `const`.
+/// Compares byte slices, because `==` cannot be used in a `const fn`.
 const fn equal(mut a: &[u8], mut b: &[u8]) -> bool {
     while let ([x, a_rest @ ..], [y, b_rest @ ..]) = (a, b)
         && *x == *y

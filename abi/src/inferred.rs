@@ -1,8 +1,9 @@
-//! How a program gets the kernels that no library ships.
+//! How a program gets the kernels that no library ships, such as those with closures. These are called inferred.
 //!
-//! Each kernel that the host's code can launch leaves a [`Ticket`] in the linked program. If some are wanted and not
-//! shipped, the compiler builds the program for the GPU, where each launch calls [`MARKER`]. It then links the program
-//! again, with a [`Table`] in the section `warpsmith_inferred`.
+//! Each kernel instance that the host's code can launch leaves a [`Ticket`] in the linked program. If some of those
+//! instances are not shipped, the compiler builds the program for the GPU, where each launch calls [`MARKER`] and
+//! so instantiates its kernel. The compiler then links the program again, with a [`Table`] of the compiled kernels
+//! in the section `warpsmith_inferred`.
 
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -19,10 +20,11 @@ use crate::layout::Layout;
 /// launch's `Location`.
 pub const MARKER: &str = "warpsmith_launches";
 
-/// The last bytes of a kernel's path that a ticket keeps, for error messages.
+/// How many bytes from the end of a kernel's path a ticket keeps, for error messages.
 const PATH_BYTES: usize = 64;
 
-/// Says that the program can launch one instance of a kernel. The compiler finds it by its first bytes.
+/// A marker in the linked program, which says that the program can launch one instance of a kernel. The compiler
+/// finds tickets by searching for [`Ticket::MAGIC`].
 #[repr(C)]
 pub struct Ticket {
     magic: [u8; 16],
@@ -30,7 +32,8 @@ pub struct Ticket {
     pub id: TypeId,
     /// Its [`signature`].
     pub signature: u64,
-    /// One of two changes of the signature, which tell a ticket from other bytes, and whether the kernel is shipped.
+    /// A checksum of the signature, which distinguishes a ticket from other bytes. Its lowest bit also encodes
+    /// whether the kernel is shipped.
     seal: u64,
     path: [u8; PATH_BYTES],
 }
@@ -49,7 +52,7 @@ pub struct Found {
 }
 
 impl Ticket {
-    /// What each starts with.
+    /// The bytes that every ticket starts with.
     pub const MAGIC: [u8; 16] = *b"\xf7warpsmith\x01ticket".first_chunk().unwrap();
 
     /// The ticket of the instance `id` of the kernel at `path`.
@@ -67,7 +70,7 @@ impl Ticket {
         }
     }
 
-    /// The ticket that `bytes` start with, if they do.
+    /// Reads the ticket at the start of `bytes`. Returns `None` if they are too short or the checksum is wrong.
     pub fn read(bytes: &[u8]) -> Option<Found> {
         let bytes = bytes.get(..size_of::<Self>())?;
         let word = |offset| u64::de_bin(&mut { offset }, bytes).ok();
@@ -117,9 +120,10 @@ pub struct Inferred {
     pub images: Vec<Image>,
 }
 
-/// What both builds know of an instance.
+/// The facts that identify an instance in both the host's build and the GPU's.
 ///
-/// All closures of one function have the same name, so the places where the instance is launched count too.
+/// All closures in one function have the same type name, so the identity includes the places where the instance is
+/// launched.
 #[derive(Clone, Debug, PartialEq, Eq, SerBin, DeBin)]
 pub struct Identity {
     /// Its [`signature`].
@@ -142,7 +146,7 @@ pub struct Place {
 }
 
 impl Place {
-    /// Stands for every place.
+    /// A wildcard that matches every place.
     pub fn anywhere() -> Self {
         Self {
             file: "a call through `dyn`".into(),
@@ -151,7 +155,8 @@ impl Place {
         }
     }
 
-    /// A generated file is in another folder in each build, so the folder does not count.
+    /// Whether both are the same place. Folders are ignored, because a generated file is in a different folder in
+    /// each build.
     pub fn is(&self, other: &Self) -> bool {
         let [own, others] = [self, other].map(|place| place.file.rsplit(['/', '\\']).next());
         (self.line, self.column, own) == (other.line, other.column, others)
@@ -169,10 +174,10 @@ impl core::fmt::Display for Place {
 }
 
 impl Table {
-    /// The instance with this signature and name that is launched at `place`, if there is just one.
+    /// Finds the instance with this signature and type name that is launched at `place`.
     ///
-    /// A type can be in another module on the GPU, as `glam`'s vectors are. So where no name is equal, the modules
-    /// are left out.
+    /// A type can be in a different module on the GPU, as `glam`'s vectors are. So if no name matches exactly,
+    /// names are compared without their modules, and the match must then be unique.
     pub fn find(&self, signature: u64, type_name: &str, place: &Place) -> Option<&Inferred> {
         let here = |kernel: &&Inferred| {
             kernel.identity.signature == signature
@@ -187,7 +192,7 @@ impl Table {
     }
 }
 
-/// `a::B<c::D>` as `B<D>`.
+/// Removes the module paths from a type name, so that `a::B<c::D>` becomes `B<D>`.
 pub fn without_modules(type_name: &str) -> String {
     let is_name = |c: char| c.is_alphanumeric() || c == '_';
     let (modules, last) = type_name.rsplit_once("::").unwrap_or(("", type_name));

@@ -1,19 +1,20 @@
-//! The facts that warpsmith's macros, device library, compiler and runtime share. Each is defined here and
-//! nowhere else. Use the crate through `warpsmith` and `warpsmith-build`.
+//! The types and constants that warpsmith's macros, device library, compiler and runtime share. Each is defined
+//! here and nowhere else. Do not depend on this crate directly; use `warpsmith` and `warpsmith-build`.
 //!
-//! Reading order, which is also the order in which the facts travel:
+//! Read it in the order in which a kernel passes through the system:
+//!
 //! 1. `#[kernel]` leaves a [`Record`] in the GPU build, with the kernel's [`Options`] and the [`Layout`] of each
-//!    parameter. The compiler reads it as a [`Description`].
-//! 2. The device library talks to the compiler through [`annotations`], for one to say that it uses a [`Feature`].
-//! 3. The compiler makes an [`Image`] of a kernel for each [`Target`] that needs its own, with its faster
-//!    [`entry`] points and the [`condition`]s of each.
-//! 4. [`embedding`] is what the build script leaves for `#[kernel]`, and what that puts in the program. The kernels
-//!    that no library ships are [`inferred`] when the program is linked.
-//! 5. A kernel that panics leaves the values of its [`message`], which the runtime formats.
-//! 6. The runtime describes a [`texture`] to the driver or the simulator, with the format that the device library gives.
-//! 7. It describes a [`tensor_map`] likewise.
+//!    parameter. The compiler decodes the record into a [`Description`].
+//! 2. The device library talks to the compiler through [`annotations`], for example to say that it uses a
+//!    [`Feature`].
+//! 3. The compiler makes an [`Image`] of the kernel for each [`Target`] that needs different code. An image lists
+//!    the kernel's faster [`entry`] points, and the [`condition`]s for using each.
+//! 4. [`embedding`] describes how the images get from the build script into the program. The kernels that no
+//!    library ships are [`inferred`] and compiled when the program is linked.
+//! 5. A kernel that panics stores the values for its [`message`], which the runtime formats.
+//! 6. The runtime describes each [`texture`] and [`tensor_map`] to the driver or the simulator.
 //!
-//! `system` has what several of the crates ask of the operating system.
+//! `system` has the queries to the operating system that several of the crates need.
 
 #![no_std]
 

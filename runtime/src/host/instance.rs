@@ -1,7 +1,8 @@
-//! One instance of a `#[kernel]`, and where its code is.
+//! One instance of a `#[kernel]`, and how to find its compiled code.
 //!
-//! A `no_std` library ships the code of its kernels and of the instances that it lists. All others are inferred:
-//! they are compiled when the program is linked; see `warpsmith_abi::inferred`.
+//! The code is either *shipped* or *inferred*. A `no_std` library ships the code of its kernels, and of the generic
+//! instances that it lists, inside the library. All other instances are inferred from their launches and compiled
+//! when the program is linked; see `warpsmith_abi::inferred`.
 
 use core::any::{TypeId, type_name};
 use core::hint::black_box;
@@ -19,21 +20,22 @@ use super::lock::lock;
 use super::table;
 use crate::parameter::{List, MAX_SLOTS};
 
-/// What `#[kernel]` records of an instance in the host's build.
+/// The description of a kernel instance that `#[kernel]` generates in the host's build.
 pub struct Kernel {
     pub(super) path: &'static str,
     pub(super) options: Options,
     /// The name of each parameter.
     pub(super) names: &'static [&'static str],
-    /// The layout of each on the host.
+    /// The layout of each parameter on the host.
     pub(super) layouts: &'static [Layout],
-    /// Its code, if its library ships that.
+    /// The compiled code, if the kernel's library ships it.
     embedded: Option<Embedded>,
     ticket: Ticket,
     type_name: fn() -> &'static str,
 }
 
-/// The record of `K`, if its library ships it. Without one, only a launch of it leaves a ticket.
+/// The description of `K`, if its library ships its code. Otherwise this is `None`, so that the program contains a
+/// ticket for `K` only if it launches `K`.
 pub const fn shipped<K: Signature + 'static>(
     path: &'static str,
     embedded: Option<Embedded>,
@@ -46,7 +48,7 @@ pub const fn shipped<K: Signature + 'static>(
     }
 }
 
-/// `path` is its name in errors.
+/// The description of `K`. Errors call the kernel `path`.
 const fn kernel<K: Signature + 'static>(path: &'static str, embedded: Option<Embedded>) -> Kernel {
     assert!(
         K::Slots::LEN <= MAX_SLOTS,
@@ -63,7 +65,7 @@ const fn kernel<K: Signature + 'static>(path: &'static str, embedded: Option<Emb
     }
 }
 
-/// An instance, and the place in the user's code that asked for it.
+/// A kernel instance, and the location of the user's call, which distinguishes closures with the same type name.
 #[derive(Clone, Copy)]
 pub struct Handle {
     pub(super) kernel: &'static Kernel,
@@ -71,7 +73,7 @@ pub struct Handle {
 }
 
 impl Handle {
-    /// The caller's handle on `kernel`.
+    /// A handle on `kernel` with the caller's location.
     #[inline]
     #[track_caller]
     pub fn new(kernel: &'static Kernel) -> Self {
@@ -80,7 +82,7 @@ impl Handle {
     }
 }
 
-/// An instance that its own library does not ship.
+/// A handle on an instance that its own library does not ship.
 #[inline]
 #[track_caller]
 pub fn inferred<K: Signature + 'static>() -> Handle {
@@ -89,13 +91,14 @@ pub fn inferred<K: Signature + 'static>() -> Handle {
     Handle::new(const { &kernel::<K>(K::PATH, None) })
 }
 
-/// Whether two instances are one.
+/// Whether `A` and `B` are the same instance.
 #[inline]
 pub fn is_same<A: 'static, B: 'static>() -> bool {
     TypeId::of::<A>() == TypeId::of::<B>()
 }
 
-/// An instance that `instances!` lists. The kernel's own crate cannot know of it.
+/// An instance that `instances!` ships. These are registered at run time, because the macro can be in a crate that
+/// the kernel's own crate does not know of.
 pub struct Shipped(pub &'static Option<Kernel>);
 
 inventory::collect!(Shipped);
@@ -108,7 +111,8 @@ pub(super) enum Code {
 
 impl Code {
     pub fn of(&Handle { kernel, place }: &Handle) -> Option<Self> {
-        // The compiler reads the tickets in the linked program, so the optimiser must not take them apart.
+        // The compiler searches the linked program for tickets, so `black_box` keeps the optimiser from removing or
+        // splitting one.
         let ticket = |kernel: &'static Kernel| black_box(&kernel.ticket);
         let (own, listed) = (ticket(kernel), inventory::iter::<Shipped>.into_iter());
         let mut same = (listed.flat_map(|each| each.0)).filter(|&other| ticket(other).id == own.id);
@@ -122,13 +126,14 @@ impl Code {
             column: place.column(),
         };
         let inferred = TABLE.find(own.signature, (kernel.type_name)(), &place)?;
-        // The build has made sure that no two instances find the same code, unless a launch is in only one of the builds.
+        // Never give the same code to two different instances. The build rules that out, unless a launch exists in
+        // only one of the host's and the GPU's builds.
         static TAKEN: Mutex<BTreeMap<usize, TypeId>> = Mutex::new(BTreeMap::new());
         let key = core::ptr::from_ref(inferred).addr();
         (*lock(&TAKEN).entry(key).or_insert(own.id) == own.id).then_some(Self::Inferred(inferred))
     }
 
-    /// From the lowest target up.
+    /// The instance's images, sorted from the lowest target to the highest.
     pub fn images(&self) -> Vec<Image> {
         match self {
             Self::Shipped(embedded) => embedded.images(),
@@ -136,7 +141,7 @@ impl Code {
         }
     }
 
-    /// The parts of the module of one of them.
+    /// The pieces of PTX that form the module of `image` when they are joined.
     pub fn parts(&self, image: &Image) -> Vec<&'static str> {
         let text = |&part: &usize| match self {
             Self::Shipped(embedded) => embedded.text(part),
@@ -146,6 +151,6 @@ impl Code {
     }
 }
 
-/// It is empty in a program that was linked with none.
+/// The program's inferred kernels. The table is empty if the program was linked without any.
 static TABLE: LazyLock<Table> =
     LazyLock::new(|| Table::deserialize_bin(table::bytes()).unwrap_or_default());

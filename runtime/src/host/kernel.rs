@@ -60,11 +60,12 @@ impl Handle {
             argument.bind(&mut slots)?;
         }
         slots.finish()?;
-        // SAFETY: the layouts are the kernel's, and it reaches no memory but through these buffers.
+        // SAFETY: the arguments' layouts match the kernel's, and the kernel reaches memory only through these
+        // buffers.
         unsafe { send(versions, queue, &grid, work, draft) }
     }
 
-    /// The kernel on `device`, which loads it if it has not yet.
+    /// Returns the kernel as a `Function` of `device`, and loads it if necessary.
     pub fn function(&self, device: &Device) -> Result<Function> {
         let queue = &device.0;
         let State { work, kernels, .. } = &mut *queue.context.lock();
@@ -94,7 +95,8 @@ impl Handle {
         }
     }
 
-    /// The image for this device, if the GPU build saw the kernel as the host's does.
+    /// Chooses the image for this device, and checks that the GPU's build and the host's agree on the kernel's
+    /// parameter layouts and options.
     fn image(&self, images: &[Image], context: &Context) -> Result<Image> {
         let (major, minor) = context.properties().compute_capability;
         let image =

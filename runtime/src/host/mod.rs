@@ -1,19 +1,20 @@
-//! All that exists only on the host.
+//! Everything that exists only on the host.
 //!
-//! The modules are layers, and each imports only from those before it:
+//! The modules form layers, and each layer imports only from those before it:
 //!
-//! 1. `error`, `message`, `panic`, `properties`, `rows`, `sampler` and `lock` are plain data and a helper for mutexes.
-//!    `instance` finds the code of a `#[kernel]`, which may be in the program's `table`, and `profile` talks to a profiler.
+//! 1. `error`, `message`, `panic`, `properties`, `rows` and `sampler` are plain data, and `lock` is a helper for
+//!    mutexes. `instance` finds the code of a `#[kernel]`, which may be in the program's `table`, and `profile`
+//!    talks to a profiler.
 //! 2. `backend` has the traits that the GPU and the simulator implement.
-//! 3. `order` keeps the history of work and finds its faults, and `modules` holds loaded code.
+//! 3. `order` makes streams wait for each other and finds their faults, and `modules` holds loaded code.
 //! 4. `context` owns one backend with its history and its modules, and a `queue` is a stream on a context.
 //! 5. `memory` and `launch` do their work on a queue. `arguments`, `shapes` and `tiles` marshal a typed launch.
-//! 6. `device` is the public face of a queue.
-//! 7. `kernel`, `collections`, `permutation`, `autotune`, `arrays` and `bridge` are entry points that take a `Device`.
-//!    `maps` are kernels of our own.
+//! 6. `device` is the public wrapper of a queue.
+//! 7. `kernel`, `collections`, `permutation`, `autotune`, `arrays` and `bridge` are entry points that take a
+//!    `Device`. `maps` has the kernels behind `Buffer::map` and its relatives.
 //!
-//! Files import an item from the module that defines it, and not from the crate's root, so that their
-//! `use` lines show this order.
+//! Files import an item from the module that defines it, and not from the crate's root, so that their `use` lines
+//! show this order.
 
 pub mod arguments;
 #[cfg(feature = "ndarray")]
@@ -117,7 +118,7 @@ pub mod public {
     #[cfg(feature = "sim")]
     pub use {super::device::simulator::Simulator, warpsmith_sim as sim};
 
-    /// What [`Device::tensor_map`] takes: the arguments of `cuTensorMapEncodeTiled`.
+    /// The description of a tensor map for [`Device::tensor_map`], with the arguments of `cuTensorMapEncodeTiled`.
     pub mod tensor_map {
         pub use warpsmith_abi::tensor_map::{
             Description, Element, Fill, Interleave, L2Promotion, Swizzle, TensorMapError,

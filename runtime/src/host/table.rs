@@ -14,7 +14,7 @@ pub fn bytes() -> &'static [u8] {
 
 #[cfg(target_os = "linux")]
 fn ends() -> [*const u8; 2] {
-    // The linker defines the two ends only of a section that exists.
+    // Make sure that the section exists, because the linker defines its start and stop symbols only then.
     #[used]
     #[unsafe(link_section = "warpsmith_inferred")]
     static EMPTY: [u8; 0] = [];

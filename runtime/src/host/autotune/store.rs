@@ -1,7 +1,8 @@
-//! The winners on disk: a file of one line for each case, whose name is a hash of all that the winner depends on.
+//! The winners on disk. Each case has a file of one line, named by a hash of everything that the winner depends on.
 //!
-//! A file is believed only if it is exactly the line of one of the candidates, which has both its index and its text.
-//! So it takes no lock and no rename: one that is damaged, cut short or half overwritten is merely absent.
+//! A file is used only if it exactly matches a candidate's line, which holds that candidate's index and `Debug`
+//! output. A damaged, truncated or half-written file is therefore ignored, so writing needs no lock or atomic
+//! rename.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -17,20 +18,21 @@ use crate::host::backend::cuda;
 use crate::host::device::Device;
 use crate::host::error::Result;
 
-/// The most that is read of a file.
+/// The maximum number of bytes that are read from a file.
 const MOST_BYTES: u64 = 1 << 20;
 
-/// The place of one case's winner.
+/// The file that stores the winner of one case.
 pub struct Entry {
-    /// There is none if the user has no folder for a cache.
+    /// `None` if the user has no cache folder.
     file: Option<PathBuf>,
-    /// The index of each candidate, and the line that says that it has won.
+    /// The index of each candidate, and the line that the file holds if that candidate has won.
     lines: Vec<(usize, String)>,
 }
 
 impl Entry {
     pub fn new(device: &Device, closure: &str, classes: u128, all: &Candidates) -> Result<Self> {
-        // These are sets, since the number of launches can differ within a class of size.
+        // Hash the set of kernels and not their sequence, because the number of launches can vary within a size
+        // class.
         let code = Vec::from_iter(all.accepted.iter().map(|(index, steps)| {
             let launches = steps.iter().flat_map(|step| &step.launched);
             let kernels = launches.map(|launch| (&launch.name, launch.digest));
@@ -61,7 +63,7 @@ impl Entry {
         found.map(|&(index, _)| index)
     }
 
-    /// If this fails, the next process tunes again.
+    /// Stores the winner. Errors are ignored: the next process then tunes again.
     pub fn write(&self, winner: usize) {
         let line = self.lines.iter().find(|&&(index, _)| index == winner);
         if let (Some(file), Some((_, line))) = (&self.file, line) {
