@@ -3,7 +3,9 @@
 use glam::Vec3;
 use warpsmith::Plain;
 
-/// A box whose edges lie along the axes. Its faces belong to it, and it may be flat, or a point.
+/// An axis-aligned bounding box. It is closed, so its faces are part of it, and it may be flat or a single
+/// point.
+#[doc(alias("BoundingBox"))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Plain)]
 #[repr(C)]
 pub struct Aabb {
@@ -23,13 +25,13 @@ impl Aabb {
         }
     }
 
-    /// Whether the two have a point in common.
+    /// Whether the two boxes have a point in common. Boxes that merely touch do.
     #[inline]
     pub fn overlaps(self, other: Self) -> bool {
         (self.min.cmple(other.max) & other.min.cmple(self.max)).all()
     }
 
-    /// The smallest box that holds both.
+    /// The smallest box that contains both boxes.
     #[inline]
     pub fn union(self, other: Self) -> Self {
         Self {
@@ -49,11 +51,12 @@ impl Aabb {
 #[derive(Clone, Copy, Debug, PartialEq, Plain)]
 #[repr(C)]
 pub struct Ray {
-    /// Where it starts.
+    /// The point at which the ray starts.
     pub origin: Vec3,
-    /// Where it goes. Its length is the unit of distance.
+    /// The ray's direction. It need not be normalised: distances along the ray are in multiples of its
+    /// length.
     pub direction: Vec3,
-    /// Where it ends, which may be infinity.
+    /// The distance at which the ray ends, which may be infinite.
     pub reach: f32,
 }
 
@@ -68,14 +71,16 @@ impl Ray {
         }
     }
 
-    /// The least distance at which the ray is in `bounds`.
+    /// The distance at which the ray enters `bounds`, by the slab test. It is 0 if the ray starts inside, and
+    /// `None` if the ray misses.
     ///
-    /// Each step rounds monotonically, so a ray that meets a box meets any box around that no later.
+    /// Every operation rounds monotonically. So a ray that hits a box also hits any enclosing box, at no
+    /// greater distance, and a search of the tree cannot lose a hit to rounding.
     #[inline(always)]
     pub fn entry(self, bounds: Aabb) -> Option<f32> {
         let slab = |(near, far): (f32, f32), low: f32, high: f32, pace: f32| {
             let (front, back) = if pace < 0.0 { (high, low) } else { (low, high) };
-            // A ray that lies in a face gives 0 × ∞, and `max` and `min` pass over that NaN.
+            // A ray that lies in the plane of a face gives 0 × ∞, and `max` and `min` ignore that NaN.
             (near.max(front * pace), far.min(back * pace))
         };
         let (low, high) = (bounds.min - self.origin, bounds.max - self.origin);
@@ -91,9 +96,9 @@ impl Ray {
 #[derive(Clone, Copy, Debug, PartialEq, Plain)]
 #[repr(C)]
 pub struct Hit {
-    /// Which box; the lowest index, if several are as near.
+    /// The index of the box. If several boxes are equally near, this is the lowest index.
     pub index: u32,
-    /// Where the ray enters it, or 0 if it starts inside.
+    /// The distance at which the ray enters the box, or 0 if the ray starts inside.
     pub distance: f32,
 }
 

@@ -1,4 +1,7 @@
-//! The boxes that overlap, and the boxes that rays meet.
+//! Broad-phase collision detection: finds the axis-aligned boxes that overlap, and the boxes that rays hit.
+//!
+//! Upload your [`Aabb`]s, and search them with a [`UniformGrid`] or a [`Bvh`]. Both fill a [`Pairs`] with
+//! exactly the pairs that a double loop would find. The `Bvh` also casts [`Ray`]s.
 //!
 //! ```
 //! use warpsmith_kernels::broadphase::{Aabb, Bvh, Hit, Pairs, Ray};
@@ -18,8 +21,10 @@
 //! # Ok::<(), warpsmith_kernels::broadphase::Error>(())
 //! ```
 //!
-//! Reading order: `geometry` says what overlapping and meeting are. In `kernels`, `cells` is the
-//! [`UniformGrid`], and `tree` and `queries` are the [`Bvh`].
+//! To read the source, start with `geometry`, which defines the overlap and ray tests. In `kernels`, `cells`
+//! implements the grid, and `tree` and `queries` implement the BVH.
+
+#![doc(alias("collision"))]
 
 mod geometry;
 #[cfg(not(target_os = "cuda"))]

@@ -1,4 +1,4 @@
-//! What comes before the radix sort, and after it.
+//! The kernels that run before and after the radix sort.
 
 use warpsmith::prelude::*;
 
@@ -10,7 +10,8 @@ pub fn number_items(order: Out<u32>) {
     }
 }
 
-/// Counts the sorted keys below each cell. A search for each cell does not slow down where many are empty.
+/// Finds where each cell starts among the sorted keys. A binary search for each cell keeps the work even,
+/// however long the runs of empty cells are.
 #[kernel]
 pub fn find_starts(keys: &[u32], starts: Out<u32>) {
     for (cell, start) in starts.owned() {

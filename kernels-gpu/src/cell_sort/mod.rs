@@ -1,4 +1,4 @@
-//! Sorts items by the cell that each is in, which is how every family here finds what is near what.
+//! Sorts items by their grid cell. Neighbour lists and the uniform grid are both built on this.
 //!
 //! The sort is stable, so a sum over a cell's items has the same bits on every run.
 

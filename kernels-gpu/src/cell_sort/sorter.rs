@@ -1,4 +1,4 @@
-//! The host's side.
+//! Launches the sort, and keeps its memory.
 
 use warpsmith::{Buffer, Device, Grid, View};
 
@@ -6,8 +6,8 @@ use super::kernels::{find_starts, number_items};
 use crate::grid_reduce::{Error, Workspace};
 use crate::scratch::reserved;
 
-/// Sorts on one stream. Its memory grows to the largest sort so far, and one that needs no more neither
-/// waits nor allocates.
+/// Sorts items by cell, on one stream. Its buffers grow to fit the largest sort so far, and a sort that fits
+/// in them neither waits nor allocates.
 #[derive(Debug)]
 pub struct CellSort {
     device: Device,
@@ -20,7 +20,7 @@ pub struct CellSort {
 pub struct Sorted<'a> {
     /// The index of each item, by cell.
     pub order: View<'a, u32>,
-    /// One more than there are cells.
+    /// Where each cell starts in `order`, followed by where the last cell ends.
     pub starts: View<'a, u32>,
 }
 
@@ -34,8 +34,8 @@ impl CellSort {
         })
     }
 
-    /// Sorts `keys`, which has the cell of each item, in place. No key may be more than `cells`. Items
-    /// with that key are in no cell, and come last.
+    /// Sorts `keys`, the cell of each item, in place. No key may exceed `cells`. An item whose key equals
+    /// `cells` belongs to no cell, and comes last.
     pub fn sort(&mut self, keys: &mut Buffer<u32>, cells: usize) -> Result<Sorted<'_>, Error> {
         let (device, items) = (&self.device, keys.len());
         {

@@ -1,7 +1,7 @@
-//! What atoms do to each other, and the kernels that add it up.
+//! The forces between atoms, and the kernels that sum them.
 //!
-//! Each atom sums over all its neighbours, so a pair is worked out twice. In return there are no atomics, and
-//! every run gives the same bits.
+//! Each atom sums over all its neighbours (a full neighbour list), so every pair is computed twice. In return
+//! there are no atomics, and every run gives the same bits.
 
 use warpsmith::prelude::*;
 
@@ -15,7 +15,7 @@ pub struct Well<T> {
     pub sigma2: T,
 }
 
-/// A bond, as one of its atoms sees it.
+/// One end of a bond. Each of the two atoms has a link to the other.
 #[derive(Clone, Copy, Debug, Plain)]
 #[repr(C)]
 pub struct Link<T> {
@@ -25,7 +25,7 @@ pub struct Link<T> {
     pub other: u32,
 }
 
-/// The numbers that all interactions share.
+/// The parameters that are the same for all pairs of atoms.
 #[derive(Clone, Copy, Debug, Plain)]
 #[repr(C)]
 pub struct Field<T> {
@@ -34,13 +34,14 @@ pub struct Field<T> {
     pub kinds: u32,
 }
 
-/// The bonds of each atom. All is empty if there are none.
+/// The bonds of each atom. `links` is empty if the system has no bonds.
 #[derive(Clone, Copy, Parameter)]
 pub struct Bonds<'a, T: Real> {
-    /// Where the links of each id start.
+    /// For each atom id, where its links start in `links`.
     pub starts: &'a [u32],
     pub links: &'a [Link<T>],
-    /// An atom's id is its index in the system, which stays as the atoms are sorted.
+    /// The id of each sorted atom. An id is the atom's index in the `System`, and does not change with
+    /// sorting.
     pub ids: &'a [u32],
 }
 
@@ -63,15 +64,16 @@ pub struct Interactions<'a, T: Real> {
     /// Positions and charges.
     pub sites: &'a [Point<T>],
     pub kinds: &'a [u32],
-    /// A row for each kind.
+    /// A square matrix with a row and a column for each kind of atom.
     pub wells: &'a [Well<T>],
     pub neighbours: Lists<'a>,
     pub bonds: Bonds<'a, T>,
-    /// Where the atom of each id is now.
+    /// For each id, the atom's index in the sorted buffers.
     pub slots: &'a [u32],
 }
 
-/// The interactions of one atom. A kernel pays only for the fields that it reads.
+/// The force and the energies of one atom. After inlining, the compiler drops the fields that a kernel does
+/// not read.
 #[derive(Default)]
 struct Terms<T: Real> {
     force: Triple<T>,
@@ -164,7 +166,8 @@ pub fn sum_energies<T: Real>(interactions: Interactions<T>, motions: &[Point<T>]
     }
 }
 
-/// After a sort: notes where each atom went, and takes those that it is bonded to out of its list.
+/// Runs after each sort. It records each atom's new index in `slots`, and removes the atom's bonded partners
+/// from its neighbour list.
 #[kernel(instances(f32, f64))]
 pub fn follow_bonds<T: Real>(
     bonds: Bonds<T>,

@@ -16,8 +16,10 @@
 //! # Ok::<(), warpsmith_kernels::md_force::Error>(())
 //! ```
 //!
-//! Reading order: [`System`] and [`Dynamics`] say what to simulate. The kernels are in `forces` and `verlet`,
-//! and [`Simulation`] launches them.
+//! Describe the atoms with a [`System`] and the integrator with [`Dynamics`], and run them in a
+//! [`Simulation`], which reports [`Observables`]. In the source, the kernels are in `forces` and `verlet`.
+
+#![doc(alias("molecular_dynamics", "md"))]
 
 mod forces;
 #[cfg(not(target_os = "cuda"))]

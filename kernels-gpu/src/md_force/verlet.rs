@@ -4,16 +4,16 @@ use warpsmith::prelude::*;
 
 use crate::neighbours::{Point, Real, Space, Triple, dot, joined, place};
 
-/// The alarm that holds the first step at which an atom was too fast.
+/// The index in `alarms` of the first step in which an atom was too fast.
 pub const BLOWN_UP: usize = 0;
-/// The alarm that holds the first step at which an atom was too far from where the lists were made.
+/// The index in `alarms` of the first step in which an atom had moved far enough to need new neighbour lists.
 pub const STRAYED: usize = 1;
-/// What an alarm holds until it goes off.
+/// The value of an alarm that has not gone off.
 pub const NEVER: u64 = u64::MAX;
 /// The random words that an atom takes in a step: two pairs of normal numbers, of which one goes unused.
 const WORDS: u64 = 4;
 
-/// The numbers of a step.
+/// The parameters of a step.
 #[derive(Clone, Copy, Debug, Plain)]
 #[repr(C)]
 pub struct Step<T> {
@@ -25,7 +25,7 @@ pub struct Step<T> {
     pub kept: T,
     /// The variance that the thermostat adds to a velocity, times the mass.
     pub heat: T,
-    /// The square of the speed beyond which the step is far too long.
+    /// The squared speed above which the run counts as blown up.
     pub fastest2: T,
     /// The square of the distance that an atom may go before the lists could miss a pair.
     pub farthest2: T,
@@ -35,7 +35,7 @@ impl<T: Real> Step<T> {
     #[inline(always)]
     fn kicked(&self, motion: Point<T>, force: Triple<T>, alarms: Cells<u64>) -> Triple<T> {
         let velocity = place(motion) + force * (self.half_dt / motion[3]);
-        // Written so that a NaN is not.
+        // A NaN fails this comparison, so it raises the alarm too.
         let is_sane = dot(velocity, velocity) <= self.fastest2;
         if !is_sane {
             alarms.atomic(BLOWN_UP).min(self.number);
@@ -81,7 +81,7 @@ pub fn open_step<T: Real>(
     }
 }
 
-/// The other half of the kick.
+/// The second half kick, with the new forces.
 #[kernel(instances(f32, f64))]
 pub fn close_step<T: Real>(
     step: Step<T>,

@@ -6,10 +6,10 @@ use warpsmith::prelude::*;
 
 use super::Body;
 
-/// The threads of a block, and the bodies that it holds in shared memory at a time. Eight warps
-/// share each load, and the 8 KiB tile leaves room for a multiprocessor full of blocks.
+/// The threads of a block, and the bodies that a block holds in shared memory at a time. Eight warps share
+/// each load, and at 8 KiB the tile does not limit occupancy.
 const TILE: usize = 256;
-/// The pairs in one straight run of code, which hides the latency of `rsqrt`.
+/// The unroll factor of the inner loop. Independent pairs hide the latency of `rsqrt`.
 const UNROLL: usize = 16;
 /// The squared distance below which `1 / r³` would overflow. This is also what keeps a body from
 /// acting on itself.
@@ -61,12 +61,12 @@ impl Source {
     }
 }
 
-/// The acceleration by all the others of each body from `first` on. `softening2` is the softening length
-/// squared.
+/// Computes the acceleration of each body from index `first` on, due to all the other bodies. `softening2` is
+/// the square of the softening length.
 #[kernel(block = TILE)]
 pub fn accelerate(sources: &[Source], first: usize, softening2: f32, accelerations: Out<[f32; 3]>) {
     let (tile, slot) = (shared![Source; TILE], thread::index_in_block());
-    // Past the end there are bodies with no mass, so any count fills whole runs.
+    // The last tile is padded with massless bodies, so the unrolled loop needs no remainder.
     let source = |i| sources.get(i).copied().unwrap_or_default();
     for (i, acceleration) in accelerations.lockstep() {
         let this: Source = source(first + i);
@@ -102,8 +102,8 @@ pub fn kick(dt: f64, units: Units, accelerations: &[[f32; 3]], bodies: Out<Body>
     }
 }
 
-/// Moves each body by its velocity over `dt`, and tells the force kernel where it is. `overflow` keeps the
-/// first `step` in which a body left the range of a [`Source`], and the first such body.
+/// Moves each body by its velocity over `dt`, and updates its [`Source`]. If a body leaves the range of
+/// `f32`, `overflow` records the first `step` in which that happened and the lowest such index.
 #[kernel]
 pub fn drift(
     dt: f64,
@@ -125,8 +125,8 @@ pub fn drift(
     }
 }
 
-/// The kinetic energy of each body from `first` on, plus its potential energy with the bodies before it.
-/// All is in `f64`, since this is what the steps are judged by.
+/// Computes the energy of each body from index `first` on: its kinetic energy plus its potential energy with
+/// the bodies before it. It is all in `f64`, because the energy is used to judge the accuracy of the steps.
 #[kernel]
 pub fn energies(bodies: &[Body], first: usize, softening2: f64, energies: Out<f64>) {
     let square = |[x, y, z]: [f64; 3]| x * x + y * y + z * z;

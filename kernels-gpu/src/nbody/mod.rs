@@ -1,4 +1,7 @@
-//! Gravity between all pairs of bodies, with G = 1 and Plummer softening.
+//! Direct N-body gravity, with G = 1 and Plummer softening.
+//!
+//! A [`Simulation`] moves [`Body`]s by leapfrog (kick-drift-kick) steps. To divide the work among several
+//! devices, implement [`Team`].
 //!
 //! ```
 //! use warpsmith_kernels::nbody::{Body, Simulation};
@@ -31,10 +34,10 @@ use warpsmith::Plain;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Plain)]
 #[repr(C)]
 pub struct Body {
-    /// Where it is.
+    /// The position.
     pub position: [f64; 3],
-    /// How fast it moves.
+    /// The velocity.
     pub velocity: [f64; 3],
-    /// Its mass; with none it feels gravity but exerts none.
+    /// The mass. A body of mass 0 feels gravity but exerts none.
     pub mass: f64,
 }

@@ -10,19 +10,19 @@ use super::{Alone, Body, Team};
 
 const NEVER: u64 = u64::MAX;
 
-/// A body that has gone further than numbers reach.
+/// The first body whose position overflowed, from [`Simulation::overflow`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Overflow {
     /// The step, counted from 1.
     pub step: u64,
-    /// Its index.
+    /// The index of the body.
     pub body: usize,
 }
 
 /// Bodies that move under their own gravity.
 ///
-/// Positions and velocities are `f64`, and each force has the precision of `f32`. Without softening,
-/// bodies closer than 10⁻¹² of the system's first size do not act on each other.
+/// Positions and velocities are `f64`, and each force has the precision of `f32`. Without softening, bodies
+/// closer than 10⁻¹² of the system's initial size do not act on each other.
 #[derive(Debug)]
 pub struct Simulation<T = Alone> {
     team: T,
@@ -37,15 +37,15 @@ pub struct Simulation<T = Alone> {
 }
 
 impl Simulation {
-    /// Puts `bodies` on `device`. `softening` is a length: a pair acts as if its squared distance
-    /// were larger by the square of that.
+    /// Uploads `bodies` to `device`. `softening` is a length ε: a pair at distance r acts as if its squared
+    /// distance were r² + ε².
     pub fn new(device: &Device, bodies: &[Body], softening: f64) -> Result<Self> {
         Self::in_team(Alone, device, bodies, softening)
     }
 }
 
 impl<T: Team> Simulation<T> {
-    /// As [`new`](Simulation::new), for one member of a team. Each gives all the bodies.
+    /// Like [`new`](Simulation::new), for one member of a [`Team`]. Every member must pass all the bodies.
     pub fn in_team(team: T, device: &Device, bodies: &[Body], softening: f64) -> Result<Self> {
         let units = units(bodies, softening);
         let sources: Vec<_> = bodies
@@ -86,7 +86,7 @@ impl<T: Team> Simulation<T> {
         self.kick(0.5 * dt)
     }
 
-    /// The bodies as they are now, in their first order.
+    /// Downloads the bodies, in their original order.
     pub fn bodies(&self) -> Result<Vec<Body>> {
         self.bodies.download()
     }
@@ -117,7 +117,8 @@ impl<T: Team> Simulation<T> {
         Ok(parts.download()?.iter().sum())
     }
 
-    /// Where the motion first overflowed, if it has. Nothing after that step means anything.
+    /// The step and the body at which a position first overflowed, if any has. Results after that step are
+    /// meaningless.
     pub fn overflow(&self) -> Result<Option<Overflow>> {
         let found = self.overflow.download()?;
         let (step, body) = (found[0], found[1] as usize);
@@ -157,7 +158,7 @@ impl<T: Team> Simulation<T> {
     }
 }
 
-/// The system's size and its largest mass.
+/// Chooses the system's size as the unit of length, and its largest mass as the unit of mass.
 fn units(bodies: &[Body], softening: f64) -> Units {
     fn largest(values: impl Iterator<Item = f64>) -> f64 {
         values

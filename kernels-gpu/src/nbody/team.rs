@@ -4,21 +4,23 @@ use core::ops::Range;
 
 use warpsmith::{Buffer, Plain, Result};
 
-/// How one member of a team, such as an MPI rank, reaches the others.
+/// The communication between devices that share one simulation, such as the ranks of an MPI job.
 ///
-/// Each member keeps and moves all the bodies, but sums the forces on only its share. So only the
-/// accelerations travel, and the result has the same bits for a team of any size. All members must make the
-/// same calls on their simulations, in the same order.
+/// Each member of the team holds and moves all the bodies, but sums the forces on only its own share. So only
+/// accelerations are exchanged, and the result has the same bits for a team of any size. All members must
+/// make the same calls on their simulations, in the same order.
+#[doc(alias("MPI"))]
 pub trait Team {
-    /// Which of `count` bodies are this member's. The shares must cover them all, and not overlap.
+    /// The range of the `count` bodies that this member works on. The members' ranges must cover all the
+    /// bodies without overlapping.
     fn share(&self, count: usize) -> Range<usize>;
 
-    /// Given a buffer whose own share is filled, fills the rest with those of the other members. The size
-    /// and the alignment of `T` are multiples of 4.
+    /// An all-gather: `buffer` holds this member's share, and the call fills in the shares of the others. The
+    /// size and the alignment of `T` are multiples of 4.
     fn gather<T: Plain>(&self, buffer: &mut Buffer<T>) -> Result<()>;
 }
 
-/// A team of one.
+/// The [`Team`] of a single device, which does all the work itself.
 #[derive(Clone, Copy, Debug)]
 pub struct Alone;
 

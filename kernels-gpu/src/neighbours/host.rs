@@ -1,4 +1,4 @@
-//! The host's side: keeps the memory, and makes it grow.
+//! Owns the buffers of the sorted points and the neighbour lists, and grows them as needed.
 
 use core::{mem, ptr};
 
@@ -20,7 +20,7 @@ pub trait Compiled<T: Real>:
 impl Compiled<f32> for () {}
 impl Compiled<f64> for () {}
 
-/// A fixed number of points, in the order of their cells. Neighbours in space are then neighbours in memory.
+/// A fixed number of points, sorted by cell, so that points that are close in space are close in memory.
 #[derive(Debug)]
 pub struct Bins<T: Real> {
     device: Device,
@@ -53,7 +53,8 @@ where
         })
     }
 
-    /// Sorts `points`. Each of `vectors` and of `labels` has an element for each, which moves with it.
+    /// Sorts `points` by cell. Each buffer in `vectors` and `labels` has an element per point, and is
+    /// permuted in the same way.
     pub fn sort(
         &mut self,
         points: &mut Buffer<Point<T>>,
@@ -89,7 +90,7 @@ where
     Ok(())
 }
 
-/// The memory of [`Lists`](super::Lists).
+/// The buffers behind a [`Lists`](super::Lists) parameter.
 #[derive(Debug)]
 pub struct List {
     pub counts: Buffer<u32>,
@@ -106,8 +107,9 @@ impl List {
         })
     }
 
-    /// Lists the points of `others` that are near each of `bins`, as both were last sorted. It waits to see
-    /// that they fit, and makes room if not, so none is ever left out.
+    /// For each point of `bins`, lists the nearby points of `others`, using the positions at their last
+    /// sorts. It waits to see whether the lists fit, and otherwise grows them and searches again, so no
+    /// neighbour is lost.
     pub fn build<T: Real>(&mut self, bins: &Bins<T>, others: &Bins<T>) -> Result<()>
     where
         (): Compiled<T>,
@@ -134,7 +136,7 @@ impl List {
                 return Ok(());
             }
             self.needed.clear()?;
-            // The old memory goes first. The quarter to spare keeps this from happening often.
+            // Free the old buffer first, to lower the peak. A quarter extra makes further growth rare.
             self.indices = device.empty(0)?;
             self.indices = device.empty(points.saturating_mul(needed + needed / 4))?;
         }
@@ -148,7 +150,7 @@ impl List {
     }
 }
 
-/// For `ids` that counted up from 0 before any sort: where each is now.
+/// Inverts a permutation. `ids` counted up from 0 before any sort, and the result is each id's present index.
 pub fn unsorted(ids: &Buffer<u32>) -> Result<impl Iterator<Item = usize> + use<>> {
     let mut places = std::vec![0; ids.len()];
     for (place, id) in ids.download()?.into_iter().enumerate() {

@@ -5,12 +5,13 @@ use warpsmith::prelude::*;
 use super::lattice::Lattice;
 use super::{Point, Real, dot};
 
-/// A list of indices for each point.
+/// The neighbour list of each point.
 #[derive(Clone, Copy, Parameter)]
 pub struct Lists<'a> {
-    /// The length of each.
+    /// The length of each list.
     pub counts: &'a [u32],
-    /// The first entries of all lists, then the second, and so on, so that a warp reads them side by side.
+    /// The first entries of all lists, then the second entries, and so on, so that a warp's loads are
+    /// coalesced.
     pub indices: &'a [u32],
 }
 
@@ -44,8 +45,8 @@ pub struct Binned<'a, T: Real> {
     pub starts: &'a [u32],
 }
 
-/// Lists the `others` that are near each of `points`, but for itself if the two are the same. A list that does
-/// not fit in `indices` raises `needed` to its length.
+/// Lists the `others` that are near each of `points`. If `are_same`, the two sets are one, and a point is
+/// left out of its own list. If a list does not fit in `indices`, `needed` is raised to its length.
 #[kernel(instances(f32, f64))]
 pub fn list_neighbours<T: Real>(
     lattice: Lattice<T>,

@@ -1,4 +1,4 @@
-//! Cells that are at least as wide as the search is long.
+//! A grid whose cells are at least as wide as the search radius, so that neighbours are in adjacent cells.
 
 use core::ops::Range;
 
@@ -6,7 +6,7 @@ use warpsmith::{Plain, Vector, unrolled};
 
 use super::{Point, Real, Space, place};
 
-/// The cells that any system may have, however few its points.
+/// The number of cells that is always allowed, even with fewer points than that.
 const FEW_CELLS: usize = 64;
 
 /// A block of cells that repeats through all space.
@@ -27,7 +27,7 @@ impl<T: Real> Lattice<T> {
     pub fn periodic(sides: [f64; 3], radius: f64, points: usize) -> Self {
         let fitting = sides.map(|side| ((side / radius) as u64).max(1));
         let shape = folded(fitting, points);
-        // The block must repeat a whole number of times, for the box's faces to meet.
+        // The block must repeat a whole number of times, so that cells line up across the periodic boundary.
         let cells = |k: usize| fitting[k] - fitting[k] % u64::from(shape[k]);
         Self {
             space: Space::periodic(sides),
@@ -56,8 +56,8 @@ impl<T: Real> Lattice<T> {
         self.number(self.coordinates(point))
     }
 
-    /// Visits the cell of `point` and those around it, in runs along x, since the points of a run follow each other.
-    /// Each cell comes once, even along an axis of one or two.
+    /// Visits the cell of `point` and the adjacent cells, as ranges along x, since the points of such a range
+    /// are contiguous. No cell is visited twice, even along an axis that has only one or two cells.
     #[inline(always)]
     pub fn for_cells_around(&self, point: Point<T>, mut visit: impl FnMut(Range<usize>)) {
         let (middle, shape) = (self.coordinates(point), self.shape);

@@ -1,4 +1,5 @@
-//! For each point, the points within a radius of it: what molecular dynamics and fluids sum over.
+//! Neighbour lists: for each point, the points within a given radius. Molecular dynamics and SPH sum over
+//! them.
 //!
 //! Reading order: `space` is the arithmetic of points, and `lattice` cuts space into cells. On the host,
 //! [`Bins`] puts points in the order of their cells, and [`List`] searches those.

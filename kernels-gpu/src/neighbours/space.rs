@@ -6,7 +6,7 @@ use warpsmith::{Float, Plain, Vector};
 
 use crate::triple::Triple;
 
-/// `f32` or `f64`.
+/// The precision of a simulation: `f32` or `f64`.
 pub trait Real:
     Plain
     + Float
@@ -18,9 +18,9 @@ pub trait Real:
     + Div<Output = Self>
     + Neg<Output = Self>
 {
-    /// The step from 1 to the next number.
+    /// The machine epsilon: the gap between 1 and the next larger number.
     const EPSILON: f64;
-    /// The nearest number to `x`.
+    /// Rounds `x` to this precision.
     fn of(x: f64) -> Self;
     /// The same number as an `f64`.
     fn wide(self) -> f64;
@@ -45,7 +45,8 @@ macro_rules! reals {
 }
 reals!(f32, f64);
 
-/// Three coordinates, and a number of the family's own that comes with the same load.
+/// Three coordinates and a fourth value, such as a charge or a pressure, which one vector load fetches
+/// together.
 pub type Point<T> = Vector<T, 4>;
 
 #[inline(always)]
@@ -74,14 +75,14 @@ impl<T: Real> Space<T> {
         }
     }
 
-    /// From the nearest image of `other` to `this`.
+    /// The vector from the nearest periodic image of `other` to `this` (the minimum image convention).
     #[inline(always)]
     pub fn offset(&self, this: Point<T>, other: Point<T>) -> Triple<T> {
         let offset = place(this) - place(other);
         offset - Vector(self.sides) * (offset * Vector(self.per_side)).map(T::round_ties_even)
     }
 
-    /// The image that is in the box.
+    /// The periodic image of `place` that is inside the box.
     #[inline(always)]
     pub fn wrap(&self, place: Triple<T>) -> Triple<T> {
         place - Vector(self.sides) * (place * Vector(self.per_side)).map(T::floor)

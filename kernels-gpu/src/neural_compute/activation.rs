@@ -1,19 +1,20 @@
-//! The functions that act on each number alone.
+//! Element-wise activation functions.
 
 use core::f32::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 use warpsmith::prelude::*;
 
-/// A function of each number, as PyTorch's of that name with its default settings.
+/// An element-wise activation function. Each matches PyTorch's function of that name, with its default
+/// settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Parameter)]
 pub enum Activation {
     /// x.
     Identity,
     /// max(x, 0).
     Relu,
-    /// x Φ(x), where Φ is the normal distribution.
+    /// x Φ(x), where Φ is the cumulative normal distribution.
     Gelu,
-    /// The same, with Φ approximated through tanh.
+    /// GELU with Φ approximated by tanh, as PyTorch's `GELU(approximate="tanh")`.
     GeluTanh,
     /// x / (1 + e⁻ˣ), also known as swish.
     Silu,
@@ -21,7 +22,7 @@ pub enum Activation {
     Sigmoid,
     /// tanh x.
     Tanh,
-    /// x, or eˣ - 1 below 0.
+    /// x if x is positive, and otherwise eˣ - 1.
     Elu,
     /// ln(1 + eˣ).
     Softplus,

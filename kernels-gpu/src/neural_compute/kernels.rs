@@ -1,17 +1,17 @@
-//! The kernels between the products. Each changes a batch of rows in place.
+//! The kernels that run between the matrix multiplies. Each changes a batch of rows in place.
 
 use warpsmith::prelude::*;
 
 use super::Activation;
 
-/// A mark of the [`Watch`] is a row times this, plus a layer.
+/// [`Watch`] packs a row and a layer into one *mark*, as `row * MOST_LAYERS + layer`.
 pub(super) const MOST_LAYERS: usize = 1 << 20;
 
 /// Finds the first row in which a number is not finite. The results alone would not show it, since most
 /// activations turn an infinity or a NaN back into a number.
 #[derive(Clone, Copy, Parameter)]
 pub struct Watch<'a> {
-    /// The least mark so far.
+    /// The lowest mark, which packs a row and a layer, at which a value was not finite.
     pub(super) first: Cells<'a, u64>,
     /// The mark of this layer and of the batch's first row.
     pub(super) mark: u64,
@@ -47,7 +47,8 @@ pub fn activate(
 #[kernel(block = 256)]
 pub fn layer_norm(terms: &[[f32; 2]], epsilon: f32, values: Cells<f32>, watch: Watch) {
     for row in rows(values, terms.len()) {
-        // The second pass mends the rounding of the first, which matters where the mean dwarfs the spread.
+        // A second pass corrects the rounding of the mean, which matters when the mean is far larger than the
+        // spread.
         let rough = row.mean(|x| x);
         let rest = row.mean(|x| x - rough);
         let centred = |x: f32| x - rough - rest;
@@ -64,7 +65,7 @@ pub fn layer_norm(terms: &[[f32; 2]], epsilon: f32, values: Cells<f32>, watch: W
 #[kernel(block = 256)]
 pub fn softmax(width: usize, as_logarithms: bool, values: Cells<f32>, watch: Watch) {
     for row in rows(values, width) {
-        // Measured from the largest, no power overflows.
+        // Subtracting the largest value keeps `exp` from overflowing.
         let largest = row.fold(f32::NEG_INFINITY, |x| x, f32::max);
         let sum = row.fold(0.0, |x| (x - largest).exp(), |a, b| a + b);
         row.update(watch, |_, x| match as_logarithms {
@@ -81,7 +82,7 @@ struct Row<'a> {
     cells: Cells<'a, f32>,
 }
 
-/// This warp's rows.
+/// The rows that this warp works on, in a grid-stride loop over warps.
 #[inline(always)]
 fn rows(values: Cells<'_, f32>, width: usize) -> impl Iterator<Item = Row<'_>> {
     let indices = thread::index() / warp::LANES..values.len() / width;

@@ -14,8 +14,10 @@
 //! # Ok::<(), warpsmith_kernels::neural_compute::Error>(())
 //! ```
 //!
-//! `Weights` makes the layers from a safetensors file. The products are those of [`matmul`](crate::matmul),
-//! and [`kernels`] has the rest.
+//! A [`Network`] runs a list of [`Layer`]s, which you write yourself or read from a safetensors file with
+//! [`Weights`]. Dense layers use [`matmul`](crate::matmul), and [`kernels`] has the other kernels.
+
+#![doc(alias("mlp", "inference"))]
 
 mod activation;
 #[cfg(not(target_os = "cuda"))]

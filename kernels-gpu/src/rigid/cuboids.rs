@@ -1,27 +1,29 @@
-//! Where two boxes touch. Of the 15 axes that can separate them, the one with the widest gap is the normal.
-//! Two edges give one point, and a face gives up to four, by clipping the other box's face to it.
+//! The contact of two boxes, by the separating axis test. Of the 15 candidate axes, the one with the widest
+//! gap is the normal. Two edges give one contact point. A face gives up to four, which come from clipping the
+//! other box's face against it.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use warpsmith::unrolled;
 
 use super::touch::{Cuboid, Patch, Touch, corners};
 
-/// Lengths below this share of the least half edge decide nothing, so that rounding cannot make a
-/// resting contact flicker.
+/// Differences in length below this fraction of the smallest half edge are ignored, so that rounding cannot
+/// make a resting contact flicker.
 const TOLERANCE: f32 = 0.01;
-/// A face is trimmed by this share of the tolerance. So a box slides over the seam between two others,
-/// though it has sunk in a little.
+/// A face is shrunk by this fraction of the tolerance before clipping. That lets a box that has sunk in
+/// slightly slide over the seam between two others without catching.
 const TRIM: f32 = 0.25;
-/// Edges whose angle has a smaller squared sine are parallel, and the faces' axes stand for theirs.
+/// Two edges count as parallel if the squared sine of their angle is below this. The face axes then cover
+/// their case.
 const PARALLEL: f32 = 1e-5;
-/// The slope that picks the same first corner of a level patch in every step.
+/// A small bias that breaks ties in depth, so that a level patch picks the same first corner in every step.
 const TILT: Vec2 = Vec2::new(0.008, 0.006);
-/// Both ends of four clipped edges, and four corners.
+/// The candidate contact points: both ends of four clipped edges, and the four corners of the base.
 const CANDIDATES: usize = 12;
 /// A candidate that is not in the patch.
 const NOWHERE: Vec3 = Vec3::new(0.0, 0.0, f32::INFINITY);
 
-/// The patch of two boxes, unless they are `margin` apart.
+/// The contact patch of two boxes, or `None` if a face separates them by at least `margin`.
 #[inline(always)]
 pub fn cuboid_and_cuboid(a: Cuboid, b: Cuboid, margin: f32) -> Option<Patch> {
     let tolerance = TOLERANCE * a.half.min(b.half).min_element();
@@ -63,7 +65,8 @@ fn best_face(mut a: Cuboid, b: Cuboid) -> (Vec3, f32) {
     best
 }
 
-/// The same for the axes that are across an edge of each, with the nearest point of that edge of `a`.
+/// The best of the nine axes that are perpendicular to an edge of each box, with its gap and the nearest
+/// point on the edge of `a`.
 #[inline(always)]
 fn best_edges(mut a: Cuboid, mut b: Cuboid) -> (Vec3, Touch) {
     let (mut best_normal, mut best) = (Vec3::Z, Touch::NONE);
@@ -92,14 +95,15 @@ fn best_edges(mut a: Cuboid, mut b: Cuboid) -> (Vec3, Touch) {
     (best_normal, best)
 }
 
-/// The middle of the upright edge that is farthest along `direction`.
+/// The midpoint of the edge, among those along the box's z axis, that is farthest along `direction`.
 #[inline(always)]
 fn edge_middle(cuboid: Cuboid, direction: Vec3) -> Vec3 {
     let corner = cuboid.half.copysign(cuboid.local(direction));
     cuboid.centre + cuboid.axes.x_axis * corner.x + cuboid.axes.y_axis * corner.y
 }
 
-/// The part of the top of `other` that is over the top of `base`, and lower than `margin`.
+/// Clips the +z face of `other` against the +z face of `base`, and keeps the points whose gap is under
+/// `margin`.
 #[inline(always)]
 fn clip(base: Cuboid, other: Cuboid, margin: f32, tolerance: f32) -> Patch {
     // From here on, x and y lie in the base's top, and z is the gap.
@@ -122,7 +126,8 @@ fn clip(base: Cuboid, other: Cuboid, margin: f32, tolerance: f32) -> Patch {
         }
         let way = (own[k] - middle).xy();
         let shares = Vec2::new(way.perp_dot(v.xy()), u.xy().perp_dot(way)) * per_area;
-        // Where an edge runs through this corner, rounding must not lose both.
+        // If an edge passes exactly through this corner, rounding must not reject both the corner and the
+        // edge.
         if shares.abs().max_element() <= 1.0 + 1e-4 {
             candidates[8 + k] = middle + u * shares.x + v * shares.y;
         }
@@ -139,7 +144,7 @@ fn clip(base: Cuboid, other: Cuboid, margin: f32, tolerance: f32) -> Patch {
     }
 }
 
-/// The deepest candidate, the one farthest from it, and the two that add most area.
+/// Reduces the candidates to four: the deepest, the one farthest from it, and the two that add the most area.
 #[inline(always)]
 fn widest_four(candidates: &[Vec3; CANDIDATES], margin: f32, tolerance: f32) -> [Vec3; 4] {
     let area = |p: Vec3, q: Vec3, r: Vec3| (q - p).xy().perp_dot((r - p).xy());

@@ -1,14 +1,14 @@
-//! The law of one contact point: no overlap, Coulomb's friction and Newton's restitution.
+//! The impulses at one contact point: non-penetration, Coulomb friction and Newton's restitution.
 
 use glam::Vec3;
 
 use super::state::{Contact, Mobility, Motion, Point};
 use super::touch::Touch;
 
-/// A contact is a damped spring, stepped implicitly, whose angular frequency is one radian in a substep.
-/// Above about 1.4, one sweep in each substep would let a tall stack swing up.
+/// A contact is a damped spring that is integrated implicitly. This is its angular frequency, in radians per
+/// substep. Above about 1.4, a tall stack would oscillate more and more, given one sweep per substep.
 const FREQUENCY: f32 = 1.0;
-/// The spring's damping ratio, at which the slow swaying of a stack dies soon.
+/// The spring's damping ratio. It is high enough that the slow swaying of a stack soon dies away.
 const DAMPING: f32 = 4.0;
 /// The share of an overlap that a substep aims to undo.
 const RECOVERY: f32 = FREQUENCY / (2.0 * DAMPING + FREQUENCY);
@@ -18,17 +18,18 @@ const YIELD: f32 = 1.0 / (1.0 + FREQUENCY * (2.0 * DAMPING + FREQUENCY));
 /// What a pass over the contacts does.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sweep {
-    /// Applies the impulses of the substep before, which are the answer for bodies at rest.
+    /// Warm start: applies the previous substep's impulses, which are already the solution for bodies at
+    /// rest.
     Repeat,
-    /// Corrects them so that the springs push overlaps apart.
+    /// Corrects the impulses so that the springs push overlapping bodies apart.
     Separate,
-    /// Takes back the speed of that push, so that it moves bodies and does not throw them.
+    /// Removes the speed that `Separate` added, so that resolving an overlap does not throw the bodies apart.
     Relax,
-    /// As `Relax`, and points that have collided in this step rebound.
+    /// Like `Relax`, but also applies restitution at the points that have collided in this step.
     Bounce,
 }
 
-/// A body as a contact sees it.
+/// The state of one of a contact's two bodies, as the solver needs it.
 #[derive(Clone, Copy)]
 pub struct Side {
     pub mobility: Mobility,
@@ -66,7 +67,8 @@ pub struct Meeting {
 }
 
 impl Meeting {
-    /// A point with no impulses yet. One that closes no faster than `threshold` will not bounce.
+    /// Creates a contact point with no impulses yet. It will bounce only if its sides approach faster than
+    /// `threshold`.
     #[inline(always)]
     pub fn point(&self, touch: Touch, threshold: f32) -> Point {
         let (normal, levers) = (self.contact.normal, self.levers(touch.point, touch.gap));
@@ -74,7 +76,7 @@ impl Meeting {
             self.first.compliance(levers[0], given, seen)
                 + self.second.compliance(levers[1], given, seen)
         };
-        // With one mass for all of the tangent plane, friction ends up exactly against the sliding.
+        // Using one effective mass for the whole tangent plane makes friction exactly oppose the sliding.
         let (u, v) = normal.any_orthonormal_pair();
         let (uu, uv, vv) = (compliance(u, u), compliance(u, v), compliance(v, v));
         let largest = 0.5 * (uu + vv) + glam::Vec2::new(0.5 * (uu - vv), uv).length();
@@ -130,7 +132,8 @@ impl Meeting {
         let closed = -moved.dot(contact.normal);
         let gap = point.gap - closed;
         let (least_speed, kept) = if sweep == Sweep::Bounce && point.bounces() {
-            // The speed that it would have had by now, after falling so far.
+            // The squared speed of impact: that at the start of the step, plus what gravity added over the
+            // distance closed.
             let impact2 = point.approach * point.approach + 2.0 * contact.closing * closed;
             (
                 contact.restitution * warpsmith::Float::sqrt(impact2.max(0.0)),
@@ -145,7 +148,7 @@ impl Meeting {
         (kept * (point.push + point.normal_mass * (least_speed - speed))).max(0.0)
     }
 
-    /// From each centre to the point on its own surface.
+    /// The vector from each side's centre to the contact point on its own surface.
     #[inline(always)]
     fn levers(&self, lever: Vec3, gap: f32) -> [Vec3; 2] {
         [
@@ -154,7 +157,7 @@ impl Meeting {
         ]
     }
 
-    /// Of the second side's point, as seen from the first's.
+    /// The velocity of the second side's contact point relative to the first's.
     #[inline(always)]
     fn velocity(&self, levers: [Vec3; 2]) -> Vec3 {
         let Self { first, second, .. } = self;

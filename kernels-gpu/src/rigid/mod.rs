@@ -1,4 +1,7 @@
-//! Spheres and boxes that collide with each other and with planes, with friction and restitution.
+//! Rigid-body dynamics: spheres and boxes that collide with each other and with planes, with friction and
+//! restitution.
+//!
+//! Describe the [`Body`]s and [`Plane`]s, choose [`Settings`], and step them in a [`World`].
 //!
 //! ```
 //! use warpsmith_kernels::glam::{DVec3, Vec3};
@@ -16,9 +19,9 @@
 //! # Ok::<(), warpsmith_kernels::rigid::Error>(())
 //! ```
 //!
-//! Reading order: `state` is what stays on the device. A step, in `kernels`, is `collision` (with the
-//! geometry of `touch` and `cuboids`), `colouring`, `solver` (with the law of `impulses`) and `motion`.
-//! [`World`] launches them.
+//! To read the source, start with `state`, the data that stays on the device. A step is four modules of
+//! `kernels`, in this order: `collision` (whose geometry is in `touch` and `cuboids`), `colouring`, `solver`
+//! (whose contact law is in `impulses`) and `motion`.
 
 mod cuboids;
 #[cfg(not(target_os = "cuda"))]

@@ -3,15 +3,17 @@
 use glam::{DVec3, Mat3, Quat, Vec3};
 use warpsmith::Plain;
 
-/// How a world advances.
+/// Gravity and the time stepping of a [`World`](super::World). [`Settings::suited_to`] chooses them for a
+/// scene.
 #[derive(Clone, Copy, Debug, PartialEq, Plain)]
 #[repr(C)]
 pub struct Settings {
     /// The acceleration of a free body.
     pub gravity: Vec3,
-    /// The time of one step. Contacts are found once in each.
+    /// The time step. Contacts are detected once per step.
     pub dt: f32,
-    /// The parts of a step in which contacts are solved. Twice as many make them four times as stiff.
+    /// The number of substeps in which the contacts are solved. Doubling it makes contacts four times as
+    /// stiff.
     pub substeps: u32,
 }
 
@@ -22,24 +24,24 @@ impl Settings {
     }
 }
 
-/// A fixed wall with no end, which keeps bodies where `normal · position ≥ offset`.
+/// A fixed, infinite wall, which keeps bodies in the half-space where `normal · position ≥ offset`.
 #[derive(Clone, Copy, Debug, PartialEq, Plain)]
 #[repr(C)]
 pub struct Plane {
-    /// Points away from the solid side. Its length is 1.
+    /// The unit normal, which points away from the solid side.
     pub normal: DVec3,
     /// How far the plane is from the origin, along `normal`.
     pub offset: f64,
 }
 
 impl Plane {
-    /// The plane z = 0, seen from above.
+    /// The floor z = 0, with bodies above it.
     pub const FLOOR: Self = Self {
         normal: DVec3::Z,
         offset: 0.0,
     };
 
-    /// How far `point` is in front of it.
+    /// The signed distance of `point` from the plane, which is negative on the solid side.
     #[inline]
     pub fn height(self, point: DVec3) -> f64 {
         self.normal.dot(point) - self.offset
@@ -54,7 +56,7 @@ pub struct Solid {
     pub half: Vec3,
     /// 1 for a sphere, and 0 for a box.
     pub roundness: u32,
-    /// About the body's own axes.
+    /// The reciprocals of the principal moments of inertia, about the body's own axes.
     pub inverse_inertia: Vec3,
     /// 0 for a fixed body.
     pub inverse_mass: f32,
@@ -79,7 +81,8 @@ pub struct Pose {
 
 /// How a body moves, or the integral of that over a step.
 ///
-/// It holds the angular momentum and not the angular velocity, as only a contact changes that.
+/// It holds the angular momentum, which only a contact can change. The angular velocity would also change as
+/// the body tumbles.
 #[derive(Clone, Copy, Debug, Default, Plain)]
 #[repr(C, align(16))]
 pub struct Motion {
@@ -87,11 +90,11 @@ pub struct Motion {
     pub momentum: Vec3,
 }
 
-/// How a body answers an impulse, as it lies at the start of a step.
+/// How a body responds to an impulse, in its orientation at the start of a step.
 #[derive(Clone, Copy, Debug, Plain)]
 #[repr(C, align(16))]
 pub struct Mobility {
-    /// About the world's axes.
+    /// The inverse inertia tensor, in the world's axes.
     pub inverse_inertia: Mat3,
     pub inverse_mass: f32,
     /// How far its surface may move in the step.
@@ -105,7 +108,7 @@ impl Mobility {
         margin: 0.0,
     };
 
-    /// That of a side of a contact. Planes are numbered after the bodies.
+    /// The mobility of side `index` of a contact. Planes are numbered after the bodies, and are fixed.
     #[inline(always)]
     pub fn of(index: u32, all: &[Self]) -> Self {
         all.get(index as usize).map_or(Self::FIXED, |own| *own)
@@ -117,10 +120,10 @@ impl Mobility {
     }
 }
 
-/// The most points of a contact, and the places that each has in the buffer of points.
+/// The most points that a contact has. Each contact reserves this many elements of the buffer of points.
 pub const POINTS: usize = 4;
 
-/// Two things that touch, or may within the step.
+/// A body and another body or plane that touch, or may touch within the step.
 #[derive(Clone, Copy, Debug, Plain)]
 #[repr(C, align(16))]
 pub struct Contact {
@@ -128,7 +131,7 @@ pub struct Contact {
     pub sides: [u32; 2],
     /// How many points it has.
     pub points: u32,
-    /// Another contact of the same bucket, by which the next step finds this one.
+    /// The next contact in the same hash bucket. The next step searches this list to warm-start its contacts.
     pub next: u32,
     /// From the first side to the second.
     pub normal: Vec3,
@@ -136,16 +139,16 @@ pub struct Contact {
     /// From the first centre to the second.
     pub offset: Vec3,
     pub restitution: f32,
-    /// The depth beyond which the push grows no further, so that an overlap does not explode.
+    /// The overlap beyond which the spring pushes no harder, so that a deep overlap does not explode.
     pub deepest: f32,
     /// The acceleration with which gravity closes the gap.
     pub closing: f32,
 }
 
-/// A number for two sides that looks random. No two pairs share one, and none has 0.
+/// A hash of a contact's two sides. No two pairs have the same hash, and no pair has 0.
 #[inline(always)]
 pub fn fingerprint([first, second]: [u32; 2]) -> u64 {
-    // Each of these steps can be undone, and keeps 0 as it is.
+    // Each step is a bijection that maps 0 to 0.
     let stir = |bits: u64| (bits ^ (bits >> 32)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     stir(stir(u64::from(first) << 32 | u64::from(second)))
 }
@@ -156,15 +159,15 @@ pub fn fingerprint([first, second]: [u32; 2]) -> u64 {
 pub struct Point {
     /// From the first side's centre to the point on its surface.
     pub lever: Vec3,
-    /// At the start of the step; an overlap is negative.
+    /// The distance between the surfaces at the start of the step, which is negative if they overlap.
     pub gap: f32,
     /// The impulse of friction in one substep.
     pub drag: Vec3,
     /// The impulse along the normal in one substep.
     pub push: f32,
-    /// The impulse along the normal that changes the speed by 1.
+    /// The effective mass along the normal: the impulse that changes the relative speed by 1.
     pub normal_mass: f32,
-    /// The least such impulse across the normal.
+    /// The smallest effective mass in any direction of the tangent plane.
     pub tangent_mass: f32,
     /// How fast the gap closed at the start of the step, or 0 if that was too slow to bounce.
     pub approach: f32,

@@ -1,4 +1,4 @@
-//! Where a sphere touches anything, and a box a plane.
+//! The contacts of a sphere with any shape, and of a box with a plane.
 
 use glam::{Mat3, Vec3};
 
@@ -35,7 +35,7 @@ impl Patch {
         }
     }
 
-    /// The same, with the shapes in the other order if `swaps`.
+    /// This patch with the roles of the two shapes exchanged, if `swaps`.
     #[inline(always)]
     pub fn swapped_if(mut self, swaps: bool) -> Self {
         if swaps {
@@ -57,7 +57,7 @@ pub struct Cuboid {
 }
 
 impl Cuboid {
-    /// A vector along its own axes.
+    /// Expresses a vector of the world in the box's own axes.
     #[inline(always)]
     pub fn local(self, vector: Vec3) -> Vec3 {
         self.axes.transpose() * vector
@@ -69,8 +69,8 @@ impl Cuboid {
         self.local(direction).abs().dot(self.half)
     }
 
-    /// The same box with its axes renamed, so that x is now z. An index that varied would put the box in
-    /// local memory.
+    /// The same box with its axes permuted, so that x becomes z. Loops use this in place of indexing the
+    /// axes, because a variable index would move the box from registers to local memory.
     #[inline(always)]
     pub fn rolled(self) -> Self {
         let (axes, half) = (self.axes, self.half);
@@ -81,7 +81,8 @@ impl Cuboid {
         }
     }
 
-    /// The same box with its axes renamed, so that its top is the face that looks most along `direction`.
+    /// The same box with its axes permuted, so that its top (+z) face is the one most aligned with
+    /// `direction`.
     #[inline(always)]
     pub fn facing(self, direction: Vec3) -> Self {
         let along = self.local(direction).abs();
@@ -96,7 +97,7 @@ impl Cuboid {
         turned
     }
 
-    /// The middle of its top, and the ways from there to the middles of two edges.
+    /// The centre of the top (+z) face, and the vectors from there to the midpoints of two adjacent edges.
     #[inline(always)]
     pub fn top(self) -> [Vec3; 3] {
         let (axes, half) = (self.axes, self.half);

@@ -1,20 +1,22 @@
-//! A scene as a program for a stack: a shape pushes its distance, and a join blends the top two.
+//! Evaluates a scene as a program for a stack machine: a shape pushes its distance, and a join replaces the
+//! top two entries with their blend.
 
 use warpsmith::prelude::*;
 
 use super::vector::{Vec3, dot, saturate};
 use super::{Lattice, primitive};
 
-/// The stack is in registers. With the deeper side of each join first, six hold any 63 shapes.
+/// The entries of the stack, which stays in registers. The deeper operand of each join is evaluated first, so
+/// six entries are enough for any 63 shapes.
 pub const DEPTH: usize = 6;
 
-/// A field at a point.
+/// The value and the gradient of a signed distance field at one point.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Plain)]
 #[repr(C, align(16))]
 pub struct Sample {
-    /// How far the surface is; negative inside.
+    /// The signed distance to the surface, which is negative inside.
     pub distance: f32,
-    /// The way in which the distance grows. Its length is 1, or less where fields are blended.
+    /// The gradient of the distance. Its length is 1, or less where fields are blended.
     pub gradient: [f32; 3],
 }
 
@@ -24,7 +26,7 @@ impl Sample {
         Self { distance, gradient }
     }
 
-    /// This at a `share` of 0, and `other` at 1.
+    /// Interpolates linearly, from `self` at a `share` of 0 to `other` at 1.
     #[inline(always)]
     pub(super) fn mix(self, other: Self, share: f32) -> Self {
         Self::new(
@@ -47,7 +49,7 @@ pub mod kind {
 #[derive(Clone, Copy, Debug, Default, Plain)]
 #[repr(C, align(16))]
 pub struct Node {
-    /// A point in the shape's own frame is its product with each of these, plus `shift`.
+    /// The rows of the matrix that, with `shift` added, takes a point into the shape's own frame.
     pub axes: [Vec3; 3],
     pub shift: Vec3,
     pub half: Vec3,
@@ -57,10 +59,11 @@ pub struct Node {
     pub factor: f32,
     /// How far the surface is moved outward.
     pub growth: f32,
-    /// How far a join blends. The sign, even that of zero, chooses: + is a union, and - an intersection.
+    /// The width of a join's blend. Its sign, even that of a zero, selects a union (+) or an intersection
+    /// (-).
     pub blend: f32,
     pub ring: f32,
-    /// Which of the field's grids a sampled shape is.
+    /// For a sampled shape, the index of its grid in the field.
     pub grid: u32,
 }
 
@@ -72,7 +75,8 @@ pub struct Stored {
     pub start: usize,
 }
 
-/// A scene as a kernel's parameter. `Scene::field` gives the argument for it.
+/// A kernel parameter through which your own kernel evaluates and traces a scene. On the host, pass
+/// [`Scene::field`](super::Scene::field) as its argument.
 #[derive(Clone, Copy, Parameter)]
 pub struct Field<'a> {
     pub(super) nodes: &'a [Node],
@@ -84,11 +88,12 @@ impl Field<'_> {
     /// The distance at `point`.
     #[inline(always)]
     pub fn distance(self, point: Vector<f32, 3>) -> f32 {
-        // What goes only into the gradient and the colour is then compiled away.
+        // After inlining, the compiler removes the work that only the gradient and the colour need.
         self.at(point).0.distance
     }
 
-    /// The distance and its gradient at `point`, and the colour there. All threads take the same steps.
+    /// The distance and its gradient at `point`, and the colour there. Every point evaluates every shape, in
+    /// the same order.
     #[inline(always)]
     pub fn at(self, point: Vector<f32, 3>) -> (Sample, Vector<f32, 3>) {
         let mut stack = [(Sample::default(), Vec3::default()); DEPTH];
@@ -124,8 +129,8 @@ impl Field<'_> {
     }
 }
 
-/// The quadratic smooth minimum, or for a negative `blend` the maximum. It is stationary in `share`, so its
-/// gradient is exactly the same mix of the two gradients.
+/// The quadratic smooth minimum, or the smooth maximum if `blend` is negative. Its derivative with respect to
+/// `share` is zero, so its gradient is exactly the same mix of the two gradients.
 #[inline(always)]
 fn join(
     (a, a_colour): (Sample, Vec3),

@@ -25,12 +25,12 @@ pub fn sample_lattice(field: Field, lattice: Lattice, samples: Out<Sample, Dense
     }
 }
 
-/// The signed distance to a mesh at each point of a grid, with a thread for each. A warp is a brick of
-/// 4 by 4 by 2, so its threads need much the same triangles.
+/// The signed distance to a mesh at each point of a grid, with a thread for each point. A warp covers 4 by 4
+/// by 2 neighbouring points, so its threads need nearly the same triangles.
 #[kernel(block = (4, 4, 8))]
 pub fn sample_mesh(surface: Surface, lattice: Lattice, samples: Cells<Sample>) {
     let own = Vector(thread::position_in_grid());
-    // Threads past the end still vote, as the nearest point that there is.
+    // Threads outside the grid must still take part in the warp's votes, so they use the nearest grid point.
     let indices = own.zip_map(Vector(lattice.shape), |i, n| i.min(n as usize - 1));
     let sample = surface.at(Vector(lattice.point(indices.0)));
     if (0..3).all(|k| indices[k] == own[k]) {
@@ -38,7 +38,7 @@ pub fn sample_mesh(surface: Surface, lattice: Lattice, samples: Cells<Sample>) {
     }
 }
 
-/// The same distances with no sign.
+/// Copies samples, with each distance replaced by its absolute value.
 #[kernel]
 pub fn drop_signs(signed: &[Sample], samples: Out<Sample>) {
     for (i, sample) in samples.owned() {
@@ -55,7 +55,7 @@ pub fn trace(field: Field, rays: &[Ray], limits: Limits, hits: Out<Hit>) {
     }
 }
 
-/// A picture of the field's surface. A warp is a patch of 8 by 4, so its rays take about as many steps.
+/// Draws the field's surface. A warp covers 8 by 4 pixels, so its rays take similar numbers of steps.
 #[kernel(block = (8, 16))]
 pub fn render(field: Field, view: View, pixels: Out<[u8; 3], Dense<2>>) {
     for (place, pixel) in pixels.owned() {

@@ -1,11 +1,12 @@
-//! Regular grids of points, and a field between the samples on one.
+//! Regular grids of points, and interpolation between the samples on a grid.
 
 use warpsmith::prelude::*;
 
 use super::Sample;
 use super::vector::{Vec3, largest, square};
 
-/// A regular grid of points, among which x counts fastest.
+/// A regular grid of points. In the order of its samples, x varies fastest.
+#[doc(alias("grid"))]
 #[derive(Clone, Copy, Debug, PartialEq, Plain)]
 #[repr(C)]
 pub struct Lattice {
@@ -13,7 +14,7 @@ pub struct Lattice {
     pub origin: [f32; 3],
     /// The distance between neighbours.
     pub spacing: f32,
-    /// The points along each axis, of which there must be at least two.
+    /// The number of points along each axis, from 2 to 65,536.
     pub shape: [u32; 3],
 }
 
@@ -39,14 +40,15 @@ impl Lattice {
         (Vector(self.origin) + Vector(indices).map(|i| i as f32) * self.spacing).0
     }
 
-    /// Which of the samples is at the point with these indices.
+    /// The position in the buffer of samples of the point with these indices.
     #[inline(always)]
     pub fn index(&self, [x, y, z]: [usize; 3]) -> usize {
         (z * self.shape[1] as usize + y) * self.shape[0] as usize + x
     }
 
-    /// Trilinear within the grid. Beyond it, a bound from below on the distance of a surface that is within:
-    /// the way to the grid and the way on from there make at least a right angle.
+    /// Interpolates trilinearly inside the grid. Outside, it gives a lower bound on the distance to a surface
+    /// within the grid. The path to the nearest point of the grid and the path onward to the surface meet at
+    /// a right angle or more, so Pythagoras's theorem cannot overestimate.
     #[inline(always)]
     pub(super) fn interpolate(&self, samples: &[Sample], point: Vec3) -> Sample {
         let last = Vector(self.shape).map(|n| (n - 1) as f32);
@@ -70,7 +72,7 @@ impl Lattice {
         }
         let onward = sample.distance.max(0.0);
         let distance = (square(beyond) + onward * onward).sqrt();
-        // Across a side of the grid, the nearest place within it stands still.
+        // Along an axis on which the point is outside, moving it does not move the nearest point of the grid.
         let sideways =
             Vector(sample.gradient).zip_map(beyond, |slope, beyond| match beyond == 0.0 {
                 true => slope * onward,

@@ -1,5 +1,8 @@
-//! Signed distance fields: shapes and their smooth combinations, gradients, meshes on grids, and sphere
-//! tracing. A distance is negative inside.
+//! Signed distance fields, which describe a solid by the distance to its surface, negative inside.
+//!
+//! Build a [`Shape`] from primitives, and upload it as a [`Scene`] to sample, trace or draw it. A [`Volume`]
+//! holds a field on a regular grid, and can be computed from a triangle [`Mesh`]. Your own kernel can
+//! evaluate a scene through a [`Field`] parameter.
 //!
 //! ```
 //! use warpsmith_kernels::sdf_compute::{Scene, Shape};
@@ -14,9 +17,11 @@
 //! # Ok::<(), warpsmith_kernels::sdf_compute::Error>(())
 //! ```
 //!
-//! Reading order: `field` evaluates a scene of the shapes in `primitive` and the grids in `lattice`. `ray`
-//! traces it, and `shading` lights it. `surface` measures a mesh. [`kernels`] launches each of those, and
-//! `host` builds their inputs.
+//! To read the source, start with `field`, which evaluates a scene made of the shapes in `primitive` and the
+//! grids in `lattice`. `ray` traces a field, `shading` lights it, and `surface` computes the distance to a
+//! mesh. [`kernels`] has the entry points, and `host` prepares their inputs.
+
+#![doc(alias("sdf"))]
 
 mod field;
 #[cfg(not(target_os = "cuda"))]

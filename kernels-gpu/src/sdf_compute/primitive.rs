@@ -5,13 +5,14 @@ use warpsmith::prelude::*;
 use super::Sample;
 use super::vector::{Vec3, largest, length};
 
-/// All that is below the plane y = 0.
+/// The half-space below the plane y = 0.
 #[inline(always)]
 pub fn ground(point: Vec3) -> Sample {
     Sample::new(point[1], Vector([0.0, 1.0, 0.0]))
 }
 
-/// A box that reaches `half` each way. One that is a point or a line grows into a sphere or a capsule.
+/// A box with the half extents `half`. Shrunk to a point or a line and then grown, it is a sphere or a
+/// capsule.
 #[inline(always)]
 pub fn cuboid(point: Vec3, half: Vec3) -> Sample {
     let beyond = point.map(f32::abs) - half;
@@ -29,7 +30,8 @@ pub fn cuboid(point: Vec3, half: Vec3) -> Sample {
     Sample::new(gap + most.min(0.0), gradient.zip_map(point, f32::copysign))
 }
 
-/// A rectangle whose centre circles the y axis at `ring`: a cylinder, or a circle that grows into a torus.
+/// A rectangle revolved about the y axis, with its centre at the radius `ring`. With `ring` 0 it is a
+/// cylinder. With `half` 0 it is a circle, which grows into a torus.
 #[inline(always)]
 pub fn revolved(Vector([x, y, z]): Vec3, half: Vec3, ring: f32) -> Sample {
     let radius = (x * x + z * z).sqrt();

@@ -5,27 +5,28 @@ use warpsmith::prelude::*;
 use super::Field;
 use super::vector::{Vec3, is_finite, square, unit};
 
-/// A half line.
+/// A ray for sphere tracing.
 #[derive(Clone, Copy, Debug, PartialEq, Plain)]
 #[repr(C)]
 pub struct Ray {
-    /// Where it starts. From inside a shape, it finds the way out.
+    /// The starting point. A ray that starts inside a shape finds the surface on its way out.
     pub origin: [f32; 3],
-    /// Its direction, of any length but zero.
+    /// The direction, which need not be normalised but must not be zero.
     pub direction: [f32; 3],
 }
 
-/// When a ray stops.
+/// The conditions that end the tracing of a ray.
 #[derive(Clone, Copy, Debug, PartialEq, Plain)]
 #[repr(C)]
 pub struct Limits {
-    /// It has missed once it has gone further than this.
+    /// A ray has missed once it has gone further than this.
     pub reach: f32,
-    /// It has hit once it is this near a surface.
+    /// A ray has hit once it is within this distance of a surface.
     pub tolerance: f32,
-    /// The tolerance grows by this for each unit that the ray goes, as the width of a pixel does.
+    /// The growth of the tolerance per unit of distance travelled, which can match the widening of a pixel.
     pub spread: f32,
-    /// It is undecided after so many steps. One that grazes a surface takes the most.
+    /// The most steps for a ray, after which it is [`Outcome::Undecided`]. Rays that graze a surface need the
+    /// most.
     pub steps: u32,
 }
 
@@ -34,7 +35,7 @@ pub struct Limits {
 pub enum Outcome {
     /// It met a surface.
     Hit,
-    /// There is none within its reach.
+    /// It met no surface within its reach.
     Miss,
     /// It ran out of steps.
     Undecided,
@@ -44,7 +45,7 @@ pub enum Outcome {
 #[derive(Clone, Copy, Debug, PartialEq, Plain)]
 #[repr(C)]
 pub struct Hit {
-    /// How far it went.
+    /// The distance that the ray travelled.
     pub length: f32,
     /// The outward normal of the surface, if it hit one.
     pub normal: [f32; 3],
@@ -52,7 +53,7 @@ pub struct Hit {
 }
 
 impl Hit {
-    /// Why it stopped there.
+    /// Whether the ray hit a surface, missed, or ran out of steps.
     pub fn outcome(&self) -> Outcome {
         match self.outcome {
             0 => Outcome::Hit,

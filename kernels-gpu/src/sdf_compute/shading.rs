@@ -1,18 +1,18 @@
-//! The light along a ray: a sun with soft shadows, a sky that corners see less of, and haze.
+//! Shades a ray, with a sun that casts soft shadows, a sky with ambient occlusion, and haze.
 
 use warpsmith::prelude::*;
 
 use super::vector::{Vec3, dot, saturate, unit};
 use super::{Field, Limits, Outcome};
 
-/// The way to the sun.
+/// The direction to the sun.
 const SUN: Vec3 = Vector([-0.48, 0.8, 0.36]);
 const SUNLIGHT: Vec3 = Vector([1.05, 0.95, 0.8]);
 const SKYLIGHT: Vec3 = Vector([0.3, 0.37, 0.5]);
 const HAZE: Vec3 = Vector([0.72, 0.8, 0.9]);
 /// Half the angle that the sun fills, which sets how soft shadows are.
 const SUN_RADIUS: f32 = 0.09;
-/// Where the haze hides all, in units of the view's `depth`.
+/// The distance at which haze hides everything, in units of the view's `depth`.
 const HORIZON: f32 = 4.0;
 const VIEW_STEPS: u32 = 200;
 const SHADOW_STEPS: u32 = 48;
@@ -57,7 +57,7 @@ fn light(field: Field, view: &View, direction: Vec3) -> Vec3 {
         spread: 0.25 * view.spread,
         steps: VIEW_STEPS,
     };
-    // An undecided ray has crept along a surface, and is drawn as that.
+    // A ray that ran out of steps was grazing a surface, so it is drawn as a hit.
     let (length, outcome) = field.march(view.eye, direction, limits);
     if outcome == Outcome::Miss {
         return HAZE;
@@ -77,7 +77,8 @@ fn light(field: Field, view: &View, direction: Vec3) -> Vec3 {
     lit * (1.0 - haze) + HAZE * haze
 }
 
-/// The share of the sun that is seen, from the smallest angle by which a ray to it clears anything.
+/// Soft shadow: the visible fraction of the sun, from the smallest angle by which a ray to it clears a
+/// surface.
 #[inline(always)]
 fn sun_in_sight(field: Field, point: Vec3, normal: Vec3, depth: f32) -> f32 {
     let (start, least_step) = (point + normal * (0.002 * depth), 0.002 * depth);
@@ -94,7 +95,8 @@ fn sun_in_sight(field: Field, point: Vec3, normal: Vec3, depth: f32) -> f32 {
     smooth_step(clearance)
 }
 
-/// The share of the sky that is seen. In the open, the distance grows as fast as one leaves the surface.
+/// Ambient occlusion: the visible fraction of the sky. In the open, the distance equals the height above the
+/// surface, so a smaller distance means that something is nearby.
 #[inline(always)]
 fn sky_in_sight(field: Field, point: Vec3, normal: Vec3, depth: f32) -> f32 {
     let mut open = 0.0;

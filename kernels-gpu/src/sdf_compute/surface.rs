@@ -1,11 +1,11 @@
 //! The signed distance to a mesh.
 //!
-//! Its size is that to the nearest triangle. Its sign is from the winding number (Jacobson, Kavan and
-//! Sorkine-Hornung, 2013), which holes and overlaps disturb only nearby. Far triangles count towards that
-//! in clusters (Barill and others, 2018).
+//! The magnitude is the distance to the nearest triangle. The sign comes from the generalised winding number
+//! (Jacobson, Kavan and Sorkine-Hornung, 2013), which holes and overlaps disturb only locally. Distant
+//! triangles contribute to the winding number in clusters (Barill and others, 2018).
 //!
-//! A warp walks the tree as one, and opens a cluster if any of its threads must. Their points are
-//! neighbours, so that adds little work, and they never diverge.
+//! All threads of a warp traverse the tree together, and descend into a cluster if any of them must. Their
+//! points are neighbours, so this adds little work, and the warp never diverges.
 
 use core::f32::consts::PI;
 
@@ -19,11 +19,11 @@ use super::vector::{Vec3, cross, dot, length, saturate, square, unit};
 #[repr(C)]
 pub struct Triangle {
     pub corners: [Vec3; 3],
-    /// Of length 1; or 0 for a sliver, which then counts as its edges.
+    /// The unit normal, or zero for a sliver, whose distance is then that to its edges.
     pub normal: Vec3,
 }
 
-/// A node of the tree. Those below it come straight after it.
+/// A node of the tree. Nodes are stored in preorder, so a node's descendants directly follow it.
 #[derive(Clone, Copy, Debug, Plain)]
 #[repr(C)]
 pub struct Cluster {
@@ -34,10 +34,10 @@ pub struct Cluster {
     pub area: Vec3,
     /// The squared distance from `centre` beyond which it counts as one flat piece.
     pub far2: f32,
-    /// Its triangles.
+    /// Its triangles are `start..end`.
     pub start: u32,
     pub end: u32,
-    /// The first cluster that is not below it.
+    /// The skip link: the first later cluster that is not a descendant.
     pub next: u32,
 }
 
@@ -49,19 +49,21 @@ pub struct Surface<'a> {
 }
 
 impl Surface<'_> {
-    /// The whole warp must call it.
+    /// The signed distance and its gradient at `point`. The whole warp must call it, since the traversal
+    /// votes.
     #[inline(always)]
     pub(super) fn at(self, point: Vec3) -> Sample {
         let (winding, bound2) = self.winding(point);
         let (offset, normal) = self.nearest(point, bound2);
         let sign = if winding.abs() > 0.5 { -1.0 } else { 1.0 };
-        // On the surface, the offset is only rounding error.
+        // On the surface the offset is only rounding error, so use the triangle's normal as the gradient.
         let is_on = square(offset) <= 1e-11 * (square(point) + bound2) && square(normal) > 0.0;
         let gradient = if is_on { normal } else { unit(offset) * sign };
         Sample::new(length(offset) * sign, gradient)
     }
 
-    /// How often the mesh wraps `point`; and the squared distance of a vertex that is fairly near.
+    /// The winding number at `point`, and the squared distance to a nearby vertex, which bounds the search in
+    /// `nearest`.
     #[inline(always)]
     fn winding(self, point: Vec3) -> (f32, f32) {
         let (mut angle, mut bound2, mut i) = (0.0, f32::MAX, 0);
@@ -82,7 +84,7 @@ impl Surface<'_> {
         (angle / (4.0 * PI), bound2)
     }
 
-    /// The way from the nearest triangle to `point`, and that triangle's normal.
+    /// The vector from the nearest triangle to `point`, and that triangle's normal.
     #[inline(always)]
     fn nearest(self, point: Vec3, bound2: f32) -> (Vec3, Vec3) {
         let (mut best2, mut best, mut i) = (f32::INFINITY, Default::default(), 0);
@@ -104,7 +106,8 @@ impl Surface<'_> {
         best
     }
 
-    /// The triangles of a cluster that has none below it. `following` is its own index plus 1.
+    /// The cluster's triangles if it is a leaf, and otherwise none. `following` is the cluster's index plus
+    /// 1.
     #[inline(always)]
     fn leaves(&self, cluster: &Cluster, following: usize) -> &[Triangle] {
         match cluster.next as usize == following {
@@ -115,7 +118,7 @@ impl Surface<'_> {
 }
 
 impl Triangle {
-    /// By the formula of Van Oosterom and Strackee (1983); positive from behind.
+    /// The solid angle seen from `point`, which is positive from behind (Van Oosterom and Strackee, 1983).
     #[inline(always)]
     fn solid_angle(&self, point: Vec3) -> f32 {
         let [a, b, c] = self.corners;
@@ -124,7 +127,7 @@ impl Triangle {
         2.0 * dot(a, cross(b, c)).atan2(p * q * r + dot(a, b) * r + dot(b, c) * p + dot(c, a) * q)
     }
 
-    /// The way to `point` from the nearest place on the triangle.
+    /// The vector to `point` from the nearest point of the triangle.
     #[inline(always)]
     fn offset(&self, point: Vec3) -> Vec3 {
         let (mut nearest, mut is_over) = (point - self.corners[0], true);

@@ -22,7 +22,7 @@ pub fn length(a: Vec3) -> f32 {
     square(a).sqrt()
 }
 
-/// Zero stays zero.
+/// Normalises `a`. The zero vector stays zero.
 #[inline(always)]
 pub fn unit(a: Vec3) -> Vec3 {
     a * length(a).max(f32::MIN_POSITIVE).recip()
@@ -38,7 +38,7 @@ pub fn is_finite(Vector([x, y, z]): Vec3) -> bool {
     x.is_finite() && y.is_finite() && z.is_finite()
 }
 
-/// The nearest number from 0 to 1. Unlike with `clamp`, NaN gives 0.
+/// Clamps `x` to the range from 0 to 1. Unlike `clamp`, it turns NaN into 0.
 #[inline(always)]
 #[allow(clippy::manual_clamp)]
 pub fn saturate(x: f32) -> f32 {

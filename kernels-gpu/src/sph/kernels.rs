@@ -17,12 +17,12 @@ const TEARS: f32 = -0.02;
 /// Keeps the artificial viscosity finite between particles that touch.
 const CLOSE2: f32 = 0.01 * H * H;
 
-/// What the fluid is like.
+/// The fluid's properties, in the kernels' units.
 #[derive(Clone, Copy, Debug, Plain)]
 #[repr(C)]
 pub struct Material {
     pub gravity: Triple<f32>,
-    /// From `slope_scale`.
+    /// The normalisation of the smoothing kernel's gradient, from `slope_scale`.
     pub scale: f32,
     /// The kinematic viscosity.
     pub viscosity: f32,
@@ -30,7 +30,7 @@ pub struct Material {
     pub damping: f32,
 }
 
-/// Particles as some others see them.
+/// A set of particles, fluid or wall, with neighbour lists that index into it.
 #[derive(Clone, Copy, Parameter)]
 pub struct Near<'a> {
     pub lists: Lists<'a>,
@@ -84,7 +84,7 @@ pub fn compress_fluid(
         let (density, mut of_fluid, mut of_walls) = (1.0 + this[3], 0.0, 0.0);
         fluid.each(i, this, |other| {
             let closing = dot(fluid.velocity(other.index) - velocity, other.offset);
-            // What gravity explains of the difference does not diffuse, or still water would swell at the top.
+            // The hydrostatic part of the difference must not diffuse, or still water would swell at the top.
             let noise = other.pressure - this[3] + dot(material.gravity, other.offset);
             let rate = density * closing + 2.0 * DIFFUSION * H * noise;
             of_fluid += rate * other.slope * volume(other.pressure);
@@ -93,14 +93,15 @@ pub fn compress_fluid(
             of_walls -= density * dot(velocity, wall.offset) * wall.slope;
         });
         let free = this[3] + dt * material.scale * of_fluid;
-        // Leaving a wall relieves the pressure, but causes no suction: air gets in behind.
+        // Moving away from a wall lowers the pressure, but never causes suction, since air would fill the
+        // gap.
         let pressure = (free + dt * material.scale * of_walls).max(free.min(0.0));
         *next = joined(place(this), pressure.max(TEARS));
     }
 }
 
-/// Gives each particle of a wall the pressure that the fluid would have there, and the opposite of the fluid's
-/// velocity, so that the two average to rest (Adami, Hu and Adams, 2012).
+/// Gives each wall particle the pressure that the fluid would have there, and the opposite of the fluid's
+/// velocity, which makes the wall no-slip (Adami, Hu and Adams, 2012).
 #[kernel]
 pub fn press_walls(
     material: Material,
@@ -120,8 +121,9 @@ pub fn press_walls(
     }
 }
 
-/// The acceleration by pressure, viscosity and gravity. `peaks` are raised to the bits of the greatest squared
-/// speed, squared acceleration and size of pressure. As bits, a NaN is the greatest of all.
+/// Computes the acceleration due to pressure, viscosity and gravity. It also raises the three `peaks` to the
+/// greatest squared speed, squared acceleration and absolute pressure. They are compared as bit patterns, so
+/// that a NaN wins and the host sees it.
 #[kernel]
 pub fn accelerate_fluid(
     material: Material,

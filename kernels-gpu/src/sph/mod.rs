@@ -1,4 +1,7 @@
-//! A weakly compressible fluid with a free surface, as smoothed particles, in two or three dimensions.
+//! Weakly compressible smoothed-particle hydrodynamics (SPH): a fluid with a free surface, in two or three
+//! dimensions.
+//!
+//! Describe the fluid with [`Settings`] and its [`Particle`]s, and step it as a [`Fluid`].
 //!
 //! ```
 //! use warpsmith_kernels::sph::{Fluid, Particle, Settings};
@@ -16,8 +19,8 @@
 //! # Ok::<(), warpsmith_kernels::sph::Error>(())
 //! ```
 //!
-//! Reading order: `smoothing` weighs a neighbour, and `kernels` are the sums over neighbours. [`Settings`]
-//! describe the fluid, and [`Fluid`] launches the kernels.
+//! To read the source, start with `smoothing`, which weights each neighbour, and then `kernels`, which sums
+//! over the neighbours.
 
 #[cfg(not(target_os = "cuda"))]
 mod host;

@@ -1,4 +1,5 @@
-//! Wendland's C2 function, which weighs a neighbour. Unlike a spline, it does not make particles pair up.
+//! The smoothing kernel, Wendland's C2 function. Unlike a cubic spline, it does not make particles clump in
+//! pairs.
 
 use warpsmith::prelude::*;
 
@@ -14,12 +15,12 @@ pub const REACH: f32 = 2.0 * H;
 pub struct Neighbour {
     pub index: usize,
     pub pressure: f32,
-    /// From it to the other.
+    /// The vector from this neighbour to the particle whose sum is being computed.
     pub offset: Triple<f32>,
     pub r2: f32,
-    /// The weight W, but for a constant.
+    /// The smoothing kernel W, without its normalisation.
     pub weight: f32,
-    /// The gradient of W is `-offset` times this, but for a constant.
+    /// The gradient of W is `-offset` times this, without its normalisation.
     pub slope: f32,
 }
 
@@ -50,7 +51,7 @@ pub fn for_neighbours(
     }
 }
 
-/// The constant that a [`Neighbour`]'s slope lacks.
+/// The normalisation by which a [`Neighbour`]'s `slope` must be multiplied.
 #[cfg(not(target_os = "cuda"))]
 pub fn slope_scale(dimensions: usize) -> f32 {
     let weight = match dimensions {

@@ -151,7 +151,7 @@ fn an_overflow_names_its_first_step_and_body() -> Result<()> {
     Ok(())
 }
 
-/// One of several threads, which meet through a vector.
+/// A member of a team of host threads, which exchange their shares through a vector.
 struct Member<'a> {
     share: Range<usize>,
     words: &'a Mutex<Vec<u32>>,

@@ -9,7 +9,12 @@ use crate::broadphase::kernels::queries::{cast_rays, cross_boxes, search_tree};
 use crate::broadphase::kernels::tree::{LAST_STEP, NONE, Node, encode_boxes, link_nodes};
 use crate::broadphase::{Aabb, Hit, Ray};
 
-/// A tree of boxes within boxes, which is built anew whenever they move.
+/// A linear bounding volume hierarchy (LBVH), which finds overlapping boxes and casts rays.
+///
+/// Call [`build`](Self::build) whenever the boxes move, and keep the tree between frames so that it reuses
+/// its memory. It needs no tuning. It is slow, but still exact, if many boxes' centres lie within 2⁻²¹ of the
+/// scene's size from each other, because those share a Morton code.
+#[doc(alias("LBVH", "BoundingVolumeHierarchy"))]
 #[derive(Debug)]
 pub struct Bvh {
     device: Device,
@@ -21,7 +26,7 @@ pub struct Bvh {
 }
 
 impl Bvh {
-    /// A tree of no boxes.
+    /// Creates an empty tree.
     pub fn new(device: &Device) -> Result<Self, Error> {
         Ok(Self {
             device: device.clone(),
@@ -33,7 +38,10 @@ impl Bvh {
         })
     }
 
-    /// Makes it the tree of `boxes`, which it copies. If one is invalid, the tree stays as it was.
+    /// Rebuilds the tree from a copy of `boxes`.
+    ///
+    /// It waits for the device to check the boxes, so it cannot be recorded in a graph. If a box is inside
+    /// out or not finite, it returns [`Error::Box`] and leaves the tree as it was.
     pub fn build(&mut self, boxes: &Buffer<Aabb>) -> Result<(), Error> {
         let centres = self.surveyor.survey(boxes)?;
         let (device, len) = (&self.device, boxes.len());
@@ -60,13 +68,19 @@ impl Bvh {
         )?)
     }
 
-    /// Replaces `pairs` with each `[a, b]` for which `a < b` and those boxes overlap, and waits for that.
+    /// Replaces `pairs` with every `[a, b]` such that `a < b` and boxes `a` and `b` overlap.
+    ///
+    /// It waits for the count of pairs, so it cannot be recorded in a graph.
     pub fn pairs(&self, pairs: &mut Pairs) -> Result<(), Error> {
         let each = Grid::linear(self.codes.len());
         pairs.collect(|bag| search_tree::launch(&self.device, each, &self.nodes, bag))
     }
 
-    /// Queues a search for the first box along each ray. A ray that is not finite makes the kernel panic.
+    /// Queues a search for the first box along each ray. A ray that meets none gets [`Hit::MISS`].
+    ///
+    /// `hits` must be as long as `rays`. A ray that is not finite, or has a negative reach, makes the kernel
+    /// panic. This does not wait, so it can be recorded in a graph.
+    #[doc(alias("raycast"))]
     pub fn cast(&self, rays: &Buffer<Ray>, hits: &mut Buffer<Hit>) -> Result<(), Error> {
         if rays.len() != hits.len() {
             let (rays, hits) = (rays.len(), hits.len());
@@ -83,8 +97,9 @@ impl Bvh {
         )?)
     }
 
-    /// Replaces `pairs` with each `[ray, box]` that meet, and waits for that. These are the candidates
-    /// where the boxes stand for other shapes.
+    /// Replaces `pairs` with `[ray, box]` for every box that each ray meets, and waits for their count.
+    ///
+    /// Use this when the boxes enclose other shapes: the pairs are the candidates for an exact test.
     pub fn crossings(&self, rays: &Buffer<Ray>, pairs: &mut Pairs) -> Result<(), Error> {
         countable("rays", rays.len())?;
         let each = Grid::linear(rays.len());

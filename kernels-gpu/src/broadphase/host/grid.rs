@@ -8,13 +8,15 @@ use crate::broadphase::Aabb;
 use crate::broadphase::kernels::cells::{Entry, Lattice, file_boxes, gather_entries, search_cells};
 use crate::cell_sort::CellSort;
 
-/// Keeps most slots to one cell.
+/// The size of the hash table, per box. At this load, most slots hold the boxes of only one cell.
 const SLOTS_PER_BOX: usize = 2;
 
-/// Finds the boxes that overlap by sorting them into cubic cells.
+/// A hashed uniform grid, which finds overlapping boxes by sorting them into cubic cells.
 ///
-/// Boxes can be anywhere, and of any size. It is fast while few boxes start in any one cell; where small
-/// or thin ones crowd, use a [`Bvh`](super::Bvh).
+/// Boxes may be anywhere and of any size: a large box goes to a coarser level of the grid. The search is fast
+/// as long as few boxes have their lowest corner in the same cell. Where small or thin boxes crowd together,
+/// use a [`Bvh`](super::Bvh). Keep the grid between frames, so that it reuses its memory.
+#[doc(alias("SpatialHash", "HashGrid"))]
 #[derive(Debug)]
 pub struct UniformGrid {
     device: Device,
@@ -27,7 +29,8 @@ pub struct UniformGrid {
 }
 
 impl UniformGrid {
-    /// A grid whose cells are `cell` wide. That changes only the speed: take the width of the small boxes.
+    /// Creates a grid whose cells are `cell` wide. The width affects only the speed; choose about the width
+    /// of the small boxes.
     pub fn new(device: &Device, cell: f32) -> Result<Self, Error> {
         if !(cell > 0.0 && cell.recip().is_normal()) {
             return Err(Error::Cell(cell));
@@ -43,7 +46,9 @@ impl UniformGrid {
         })
     }
 
-    /// Replaces `pairs` with each `[a, b]` for which `a < b` and those boxes overlap, and waits for that.
+    /// Replaces `pairs` with every `[a, b]` such that `a < b` and boxes `a` and `b` overlap.
+    ///
+    /// It waits for the count of pairs, so it cannot be recorded in a graph.
     pub fn pairs(&mut self, boxes: &Buffer<Aabb>, pairs: &mut Pairs) -> Result<(), Error> {
         self.surveyor.survey(boxes)?;
         let (device, len) = (&self.device, boxes.len());

@@ -11,5 +11,6 @@ pub use error::Error;
 pub use grid::UniformGrid;
 pub use pairs::Pairs;
 
-/// The most boxes, or rays, of one call. Twice as many nodes or slots are still counted in 32 bits.
+/// The most boxes or rays that one call takes. The tree's nodes and the grid's slots are twice as many, and
+/// must be indexed in 32 bits.
 pub const MOST_BOXES: usize = 1 << 30;

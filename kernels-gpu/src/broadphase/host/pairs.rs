@@ -6,7 +6,8 @@ use warpsmith::{Bag, Device};
 
 use super::Error;
 
-/// Pairs of indices on the device. Each search replaces them, and makes more room if they do not fit.
+/// The pairs of indices that a search found, on the device. Each search replaces the contents, and grows the
+/// storage if they do not fit.
 #[derive(Debug)]
 pub struct Pairs {
     device: Device,
@@ -15,7 +16,8 @@ pub struct Pairs {
 }
 
 impl Pairs {
-    /// No pairs, and room for `capacity`. A search that finds more runs twice.
+    /// Creates an empty list with room for `capacity` pairs. A search that finds more grows the list and runs
+    /// again.
     pub fn new(device: &Device, capacity: usize) -> Result<Self, Error> {
         Ok(Self {
             device: device.clone(),
@@ -24,12 +26,12 @@ impl Pairs {
         })
     }
 
-    /// How many the last search found.
+    /// The number of pairs that the last search found.
     pub fn len(&self) -> usize {
         self.len
     }
 
-    /// Whether it found none.
+    /// Whether the last search found no pairs.
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
@@ -39,7 +41,7 @@ impl Pairs {
         &self.bag
     }
 
-    /// The pairs, sorted.
+    /// Copies the pairs to the host, and sorts them.
     pub fn download(&self) -> Result<Vec<[u32; 2]>, Error> {
         let mut pairs = self.bag.download()?;
         pairs.sort_unstable();
@@ -55,7 +57,7 @@ impl Pairs {
             self.bag.clear()?;
             search(&mut self.bag)?;
             match self.bag.count() {
-                // With room to spare, a count that creeps up does not cost two searches each time.
+                // A quarter extra, so that a slowly rising count does not make every search run twice.
                 Err(warpsmith::Error::Overflow { pushed, .. }) => {
                     self.bag = Bag::new(&self.device, pushed + pushed / 4)?;
                 }

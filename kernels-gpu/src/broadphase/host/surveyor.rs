@@ -21,7 +21,7 @@ impl Surveyor {
         })
     }
 
-    /// Waits to learn that every box is valid, and gives the box that holds their centres.
+    /// Checks that every box is valid, which waits for the device. Returns the bounding box of their centres.
     pub fn survey(&mut self, boxes: &Buffer<Aabb>) -> Result<Aabb, Error> {
         countable("boxes", boxes.len())?;
         self.findings.clear_if_spoiled()?;

@@ -1,14 +1,15 @@
 //! The uniform grid.
 //!
-//! A box is filed once, under the cell of its lowest corner. One that is wider than a cell goes up a level,
-//! where cells are twice as wide, until it fits. All levels share one hash table, so empty space is free.
+//! Each box is stored once, in the cell of its lowest corner. A box that is wider than a cell moves up a
+//! level, where cells are twice as wide, until it fits. All levels share one hash table, so empty space takes
+//! no memory.
 
 use glam::{IVec3, Vec3};
 use warpsmith::prelude::*;
 
 use crate::broadphase::Aabb;
 
-/// Cells end here, so that their differences fit an `i32`. Boxes beyond share the last cell.
+/// The largest cell coordinate, chosen so that differences fit an `i32`. Boxes beyond it share the last cell.
 const FARTHEST: f32 = (1 << 29) as f32;
 
 /// The cells, and the table that they are hashed into.
@@ -21,15 +22,15 @@ pub struct Lattice {
 }
 
 impl Lattice {
-    /// The cell of level 0. However this rounds, it never falls as a coordinate rises, and the search
-    /// relies on nothing else.
+    /// The cell of level 0 that holds `point`. Rounding may shift a cell's boundary, but the function stays
+    /// monotonic, and that is all that the search relies on.
     #[inline(always)]
     fn cell(self, point: Vec3) -> IVec3 {
         let index = |x: f32| (x * self.per_length).clamp(-FARTHEST, FARTHEST).floor() as i32;
         IVec3::new(index(point.x), index(point.y), index(point.z))
     }
 
-    /// The lowest level at which the box ends no later than in the cell after its first.
+    /// The lowest level at which the box spans at most two cells along each axis.
     #[inline(always)]
     fn level(self, bounds: Aabb) -> u32 {
         let span = (self.cell(bounds.max) - self.cell(bounds.min)).max_element();
@@ -47,7 +48,7 @@ impl Lattice {
     }
 }
 
-/// A box in the table, in two 16-byte loads.
+/// A box in the hash table. It is sized and aligned to be read in two 16-byte loads.
 #[derive(Clone, Copy, Debug, Plain)]
 #[repr(C, align(16))]
 pub struct Entry {
@@ -56,7 +57,7 @@ pub struct Entry {
     level: u32,
 }
 
-/// The slot of each box. `levels` gets a bit for each level that has a box.
+/// Finds each box's slot in the hash table, and sets a bit in `levels` for each level that has a box.
 #[kernel]
 pub fn file_boxes(lattice: Lattice, boxes: &[Aabb], slots: Out<u32>, levels: Cells<u32>) {
     let mut seen = 0;
@@ -65,13 +66,13 @@ pub fn file_boxes(lattice: Lattice, boxes: &[Aabb], slots: Out<u32>, levels: Cel
         *slot = lattice.slot(lattice.cell(boxes[i].min) >> level, level) as u32;
         seen |= 1 << level;
     }
-    // Nearly every thread would only repeat what another has said.
+    // The bits are usually set already, so a load first saves nearly all the atomic writes.
     if seen & !levels.atomic(0).load() != 0 {
         levels.atomic(0).or(seen);
     }
 }
 
-/// Puts the boxes of each slot side by side.
+/// Gathers the boxes in sorted order, so that those of each slot are contiguous.
 #[kernel]
 pub fn gather_entries(lattice: Lattice, boxes: &[Aabb], order: &[u32], entries: Out<Entry>) {
     for (i, entry) in entries.owned() {
@@ -84,7 +85,7 @@ pub fn gather_entries(lattice: Lattice, boxes: &[Aabb], order: &[u32], entries: 
     }
 }
 
-/// Each box looks in at most 27 cells of its own level, and of each one above.
+/// Finds the overlapping pairs. Each box searches at most 27 cells of its own level, and of each coarser one.
 #[kernel]
 pub fn search_cells(
     lattice: Lattice,
@@ -99,7 +100,8 @@ pub fn search_cells(
             let slot = lattice.slot(cell, level);
             for &other in &entries[starts[slot] as usize..starts[slot + 1] as usize] {
                 let is_ours = level > this.level || this.index < other.index;
-                // Cells can share a slot, and a box must be found through its own alone.
+                // Several cells can hash to one slot. Accept a box only from its own cell, or it is found
+                // twice.
                 if (is_ours & (other.level == level) & this.bounds.overlaps(other.bounds))
                     && lattice.cell(other.bounds.min) >> level == cell
                 {

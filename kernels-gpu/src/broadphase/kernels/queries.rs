@@ -5,8 +5,8 @@ use warpsmith::prelude::*;
 use super::tree::Node;
 use crate::broadphase::{Hit, Ray};
 
-/// Visits the nodes from `first` on, and those below a node only if `is_wanted`. That is also given the
-/// box, if the node is a leaf.
+/// Traverses the tree from node `first` without a stack, descending into a node only if `is_wanted` returns
+/// true. For a leaf, `is_wanted` is also given the index of its box.
 #[inline(always)]
 fn walk(nodes: &[Node], first: u32, mut is_wanted: impl FnMut(Node, Option<u32>) -> bool) {
     let mut at = first as usize;
@@ -26,7 +26,7 @@ fn checked(ray: Ray) -> Ray {
     ray
 }
 
-/// Each leaf searches the leaves after it, so a pair is found once.
+/// Finds the overlapping pairs. Each leaf searches only the leaves after it, so each pair is found once.
 #[kernel]
 pub fn search_tree(nodes: &[Node], pairs: Append<[u32; 2]>) {
     let leaves = &nodes[nodes.len() / 2..];
@@ -42,7 +42,7 @@ pub fn search_tree(nodes: &[Node], pairs: Append<[u32; 2]>) {
     }
 }
 
-/// The first box along each ray. A ray ends at the best hit so far.
+/// Finds the first box along each ray. Each hit shortens the ray, which prunes the rest of the search.
 #[kernel]
 pub fn cast_rays(nodes: &[Node], rays: &[Ray], hits: Out<Hit>) {
     for (i, hit) in hits.owned() {

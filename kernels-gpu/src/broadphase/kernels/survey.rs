@@ -1,4 +1,4 @@
-//! The one look at all the boxes that comes before any search.
+//! A reduction over all the boxes that precedes any search: it validates them and bounds their centres.
 
 use glam::Vec3;
 use warpsmith::Plain;
@@ -13,7 +13,7 @@ pub struct Survey(pub [u32; 0]);
 #[derive(Clone, Copy, Debug, Plain)]
 #[repr(C)]
 pub struct Findings {
-    /// Holds the centre of every box.
+    /// The bounding box of all the centres.
     pub centres: Aabb,
     /// The first box that is inside out or not finite, or else `u32::MAX`.
     pub invalid: u32,

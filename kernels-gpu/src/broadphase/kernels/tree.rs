@@ -13,23 +13,24 @@ use warpsmith::prelude::*;
 
 use crate::broadphase::Aabb;
 
-/// No node, or no leaf.
+/// The index that stands for no node or no leaf.
 pub const NONE: u32 = u32::MAX;
-/// The last step along an axis. Three of 21 bits fill a code.
+/// The largest quantised coordinate. Three coordinates of 21 bits make a 63-bit Morton code.
 pub const LAST_STEP: u32 = (1 << 21) - 1;
 
-/// A node, in two 16-byte loads.
+/// A node of the tree. It is sized and aligned to be read in two 16-byte loads.
 #[derive(Clone, Copy, Debug, Plain)]
 #[repr(C, align(16))]
 pub struct Node {
     pub bounds: Aabb,
-    /// The left child of an inner node, or the box of a leaf.
+    /// For an inner node, its left child. For a leaf, the index of its box.
     pub content: u32,
-    /// Where a search goes on once it has done with this subtree.
+    /// The skip link: the node that a search visits after this subtree.
     pub next: u32,
 }
 
-/// The Morton code of each box's centre, with the box's index. `scale` is steps for each unit of length.
+/// Computes the Morton code of each box's centre, and numbers the boxes in `order`. `scale` converts a length
+/// to quantised steps.
 #[kernel]
 pub fn encode_boxes(origin: Vec3, scale: f32, boxes: &[Aabb], codes: Out<u64>, order: Out<u32>) {
     for (i, (code, index)) in codes.owned().zip(order.owned()) {
@@ -39,7 +40,7 @@ pub fn encode_boxes(origin: Vec3, scale: f32, boxes: &[Aabb], codes: Out<u64>, o
     }
 }
 
-/// Puts two zeros after each bit of a step.
+/// Quantises a coordinate and puts two zeros between its bits, so that three can be interleaved.
 #[inline(always)]
 fn spread(step: f32) -> u64 {
     let mut bits = u64::from((step as u32).min(LAST_STEP));
@@ -55,7 +56,8 @@ fn spread(step: f32) -> u64 {
 struct Seams<'a>(&'a [u64]);
 
 impl Seams<'_> {
-    /// How deep in the tree the two sides of a seam part. Equal codes are told apart by their places.
+    /// The depth at which the leaves on either side of a seam part: one more than the length of their codes'
+    /// common prefix. Equal codes are told apart by their positions in the sorted order.
     #[inline(always)]
     fn depth(self, seam: usize) -> u32 {
         if seam == 0 || seam >= self.0.len() {
@@ -85,8 +87,11 @@ impl Seams<'_> {
     }
 }
 
-/// A thread climbs from each leaf. Of the two that reach a seam, the first leaves the far end of its
-/// range in `meetings`, which start as [`NONE`], and the second makes their parent.
+/// Builds the tree from the leaves up, with a thread for each leaf.
+///
+/// Two threads arrive at each seam, one from each side. The first stores the far end of its range of leaves
+/// in `meetings` and stops. The second reads that, creates the parent node and climbs on. `meetings` must
+/// start filled with [`NONE`].
 #[kernel]
 pub fn link_nodes(
     boxes: &[Aabb],

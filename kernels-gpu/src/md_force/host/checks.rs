@@ -1,4 +1,4 @@
-//! What is refused before anything is sent to the device.
+//! Validates a system and its dynamics before anything is sent to the device.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,7 +6,7 @@ use super::{Atom, Bond, Dynamics, Error, System};
 use crate::grid_reduce;
 use crate::neighbours::Real;
 
-/// The share of the cutoff to which a position must be known, anywhere in the box.
+/// The coarsest acceptable rounding of a position anywhere in the box, as a fraction of the cutoff.
 const RESOLUTION: f64 = 1e-4;
 
 pub fn check<T: Real>(system: &System, dynamics: &Dynamics) -> Result<(), Error> {
@@ -79,7 +79,7 @@ fn settings<T: Real>(system: &System, dynamics: &Dynamics) -> Result<(), Error> 
 fn problem_of_atom<T: Real>(system: &System, atom: &Atom) -> Option<&'static str> {
     let others = atom.velocity.into_iter().chain([atom.mass, atom.charge]);
     let mut numbers = others.map(|x| T::of(x).wide()).chain(atom.position);
-    // Far outside the box, an `f64` no longer says which place inside it is meant.
+    // Far outside the box, an `f64` is too coarse to be wrapped to a definite place inside it.
     let is_vague = |x: &f64| x.abs() * f64::EPSILON > RESOLUTION * system.cutoff;
     if !numbers.all(f64::is_finite) {
         Some("one of its numbers is not finite")

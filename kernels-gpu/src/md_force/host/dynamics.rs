@@ -1,4 +1,4 @@
-//! How a system is moved on.
+//! The settings of the integrator: time step, thermostat and rebuilding of neighbour lists.
 
 use core::num::NonZeroU64;
 
@@ -6,47 +6,51 @@ use super::System;
 use crate::md_force::verlet::Step;
 use crate::neighbours::{Real, Space};
 
-/// How far the lists reach beyond the cutoff, as a share of it. With a cutoff of 2.5 it is the usual 0.3.
+/// The skin: how far the neighbour lists reach beyond the cutoff, as a fraction of the cutoff. With a cutoff
+/// of 2.5 this gives the usual 0.3.
 pub const SKIN: f64 = 0.12;
-/// The share of the skin that an atom may cross. Two can meet halfway, and the rest is left for rounding.
+/// The fraction of the skin that an atom may cross before a rebuild. Two atoms can approach each other, so
+/// each gets half, less a little for rounding.
 const LEEWAY: f64 = 0.49;
-/// The share of σ that an atom may cross in a step. A sound step crosses a few hundredths.
+/// The fraction of σ that an atom may move in one step. In a stable run it moves a few hundredths.
 const LONGEST_MOVE: f64 = 0.5;
 
-/// Velocity Verlet steps.
+/// The settings of the velocity Verlet integrator.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Dynamics {
-    /// The time of one step.
+    /// The time step.
     pub dt: f64,
-    /// With none, the energy is conserved.
+    /// The thermostat. Without one, the total energy is conserved (NVE).
     pub thermostat: Option<Langevin>,
-    /// When the neighbour lists are made.
+    /// When the neighbour lists are rebuilt.
     pub rebuild: Rebuild,
 }
 
-/// A thermostat that gives each atom friction and noise.
+/// A Langevin thermostat, which gives each atom friction and noise. It acts in the BAOAB order.
+#[doc(alias("thermostat", "NVT"))]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Langevin {
     /// The temperature to hold.
     pub temperature: f64,
     /// The time in which friction alone would slow an atom by a factor of e.
     pub damping: f64,
-    /// The same seed gives the same run.
+    /// The seed of the noise. The same seed gives the same run.
     pub seed: u64,
 }
 
-/// When the neighbour lists are made. They reach 12% beyond the cutoff.
+/// When the neighbour lists are rebuilt. The lists reach 12% beyond the cutoff, and that margin is the skin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rebuild {
-    /// Before any pair could be missed. The host waits for a flag in each step.
+    /// As soon as any atom has crossed half the skin, so that no pair is missed. The host waits for a flag
+    /// from the device in each step.
     WhenNeeded,
-    /// At every so many steps, however far the atoms have gone. This **can miss pairs**, and is there to repeat
-    /// benchmarks that do the same.
+    /// At this interval of steps, however far the atoms have moved. This **can miss pairs**, and exists to
+    /// reproduce benchmarks that do the same.
     UncheckedEvery(NonZeroU64),
 }
 
 impl Dynamics {
-    /// Steps of `dt` with no thermostat, which miss no pair.
+    /// Steps of `dt` with no thermostat, and with lists that are rebuilt [when needed](Rebuild::WhenNeeded).
     pub const fn new(dt: f64) -> Self {
         Self {
             dt,
@@ -59,7 +63,7 @@ impl Dynamics {
         let (kept, temperature, seed) = self.thermostat.map_or((1.0, 0.0, 0), |bath| {
             ((-self.dt / bath.damping).exp(), bath.temperature, bath.seed)
         });
-        // The noise must balance the friction as it is after rounding.
+        // Round the friction first: the noise must balance the rounded value, or the temperature is off.
         let kept = T::of(kept);
         let cores = system.pairs.rows.iter();
         let cores = cores.filter(|pair| pair.epsilon > 0.0 && pair.sigma > 0.0);

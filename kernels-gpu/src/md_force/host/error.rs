@@ -12,12 +12,13 @@ family_error! {
             value: f64,
             rule: &'static str,
         },
-        /// An atom could meet two images of another.
+        /// The cutoff is over half a side of the box, so an atom could interact with two periodic images of
+        /// another.
         #[error(
             "the cutoff {cutoff:?} is more than half the box's side of {side:?}; use a shorter cutoff or a larger box"
         )]
         Cutoff { cutoff: f64, side: f64 },
-        /// The precision cannot place an atom well enough at the far end of the box.
+        /// The box is too large for the precision to resolve positions at its far end.
         #[error(
             "the box has a side of {side:?}, but this precision and cutoff allow at most {most:.3e}"
         )]
@@ -28,7 +29,7 @@ family_error! {
         /// A bond cannot be simulated.
         #[error("bond {index}: {problem}")]
         Bond { index: usize, problem: &'static str },
-        /// The force between two atoms is infinite.
+        /// Two atoms are at the same place, so the force between them is infinite.
         #[error("atoms {first} and {second} are at the same place in the periodic box")]
         Coincident { first: usize, second: usize },
         /// The energy is not finite, or an atom crossed half the smallest σ in one step.

@@ -1,22 +1,24 @@
-//! What is measured of a whole system.
+//! The energies, temperature and pressure of a system.
 
-/// Sums over all atoms at one moment.
+/// The energies, temperature and pressure of a system at one moment, from
+/// [`Simulation::observe`](super::Simulation::observe).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Observables {
     /// The sum of ½ m v².
     pub kinetic_energy: f64,
-    /// Over the pairs within the cutoff, with no shift and no correction for those beyond.
+    /// The Lennard-Jones energy of the pairs within the cutoff, with no shift and no tail correction.
     pub lennard_jones_energy: f64,
-    /// Over the same pairs.
+    /// The Coulomb energy of the pairs within the cutoff.
     pub coulomb_energy: f64,
-    /// Over the bonds.
+    /// The energy of the harmonic bonds.
     pub bond_energy: f64,
-    /// The sum of r · f over those pairs and the bonds.
+    /// The virial W: the sum of r · f over the pairs within the cutoff and over the bonds.
     pub virial: f64,
-    /// The sum of m v² over 3N − 3, or over 3N under a thermostat, which does not conserve the momentum.
+    /// Σ m v² / (3N − 3) for N atoms. Under a thermostat, which does not conserve momentum, the divisor is
+    /// 3N.
     pub temperature: f64,
-    /// The sum of m v² and the virial, over three times the volume.
+    /// (Σ m v² + W) / 3V, where W is the virial and V the volume of the box.
     pub pressure: f64,
 }
 
@@ -26,7 +28,7 @@ impl Observables {
         self.lennard_jones_energy + self.coulomb_energy + self.bond_energy
     }
 
-    /// The kinetic and the potential energy.
+    /// The total energy: kinetic plus potential.
     pub fn energy(&self) -> f64 {
         self.kinetic_energy + self.potential_energy()
     }

@@ -14,7 +14,8 @@ use crate::md_force::forces::{
 use crate::md_force::verlet::{BLOWN_UP, NEVER, STRAYED, Step, close_step, open_step};
 use crate::neighbours::{self, Bins, Lattice, Point, Real, Triple};
 
-/// Code that is generic over the precision needs `where (): Compiled<T>`, which holds for `f32` and `f64`.
+/// States that the kernels are compiled for the precision `T`, which holds for `f32` and `f64`. Code that is
+/// generic over the precision needs the bound `where (): Compiled<T>`.
 pub trait Compiled<T: Real>:
     neighbours::Compiled<T>
     + open_step::Instance<T>
@@ -27,7 +28,10 @@ pub trait Compiled<T: Real>:
 impl Compiled<f32> for () {}
 impl Compiled<f64> for () {}
 
-/// Atoms in motion. Their state and their forces are in `T`, and sums over all of them are in `f64`.
+/// A [`System`] on a device, which advances by velocity Verlet steps.
+///
+/// The state and the forces have the precision `T`, which is `f32` or `f64`. Sums over all atoms are always
+/// `f64`. On one device, a run gives the same bits every time.
 #[derive(Debug)]
 pub struct Simulation<T: Real> {
     device: Device,
@@ -47,7 +51,9 @@ impl<T: Real> Simulation<T>
 where
     (): Compiled<T>,
 {
-    /// Checks `system`, puts it on `device`, and finds the first forces.
+    /// Checks `system`, uploads it to `device`, and computes the initial forces.
+    ///
+    /// A side of the box may be at most 838 cutoffs in `f32`, and 4.5 × 10¹¹ cutoffs in `f64`.
     pub fn new(device: &Device, system: &System, dynamics: Dynamics) -> Result<Self, Error> {
         check::<T>(system, &dynamics)?;
         let atoms = system.atoms.len();
@@ -70,7 +76,10 @@ where
         Ok(simulation)
     }
 
-    /// Takes one step. If it blows up, the error comes from this call or a later one, and names this step.
+    /// Takes one step.
+    ///
+    /// If an atom moves by more than half the smallest σ, the run has blown up. This call or a later one then
+    /// returns [`Error::BlowUp`], with the number of the step in which that happened.
     pub fn step(&mut self) -> Result<(), Error> {
         self.step.number += 1;
         open_step::launch::<T>(
@@ -139,25 +148,26 @@ where
         }
     }
 
-    /// The atoms as they are now, in their first order, and wrapped into the box.
+    /// Downloads the atoms, in their original order and wrapped into the box.
     pub fn atoms(&self) -> Result<Vec<Atom>, Error> {
         self.alarms()?;
         Ok(self.state.atoms(&self.motions)?)
     }
 
-    /// The force on each atom, without that of the thermostat.
+    /// Downloads the force on each atom, in the original order. The thermostat's friction and noise are not
+    /// included.
     pub fn forces(&self) -> Result<Vec<[f64; 3]>, Error> {
         self.alarms()?;
         let forces = self.forces.download()?;
         Ok(self.state.by_id(|i| forces[i].map(T::wide).0)?)
     }
 
-    /// How often the neighbour lists have been made, the first time included.
+    /// The number of times that the neighbour lists have been built, including the first.
     pub fn list_builds(&self) -> u64 {
         self.builds
     }
 
-    /// The pairs that the neighbour lists hold.
+    /// The number of pairs in the neighbour lists, counting each pair once.
     pub fn listed_pairs(&self) -> Result<u64, Error> {
         let counts = self.state.neighbours.counts.download()?;
         Ok(counts.into_iter().map(u64::from).sum::<u64>() / 2)

@@ -94,7 +94,8 @@ impl<T: Real> State<T> {
         })
     }
 
-    /// `value` of each atom's place in the buffers, in the order of their ids.
+    /// Calls `value` with each atom's index in the sorted buffers, and collects the results in the order of
+    /// the ids.
     pub fn by_id<V>(&self, value: impl Fn(usize) -> V) -> Result<Vec<V>> {
         Ok(crate::neighbours::unsorted(&self.ids)?.map(value).collect())
     }

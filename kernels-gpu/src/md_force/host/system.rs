@@ -5,7 +5,7 @@ use std::vec::Vec;
 /// Atoms in a rectangular box that is periodic along each axis.
 #[derive(Clone, Debug, PartialEq)]
 pub struct System {
-    /// The lengths of the box.
+    /// The lengths of the box's sides. Each must be at least twice the cutoff.
     pub sides: [f64; 3],
     /// The atoms, which may lie outside the box.
     pub atoms: Vec<Atom>,
@@ -18,7 +18,7 @@ pub struct System {
 }
 
 impl System {
-    /// With no bonds, and one kind of atom, for which ε and σ are 1.
+    /// Creates a system with no bonds and one kind of atom, whose ε and σ are 1.
     pub fn new(sides: [f64; 3], atoms: Vec<Atom>, cutoff: f64) -> Self {
         Self {
             sides,
@@ -29,7 +29,8 @@ impl System {
         }
     }
 
-    /// The image of `position` that is in the box: from 0 up to each side.
+    /// The periodic image of `position` inside the box, with each coordinate from 0 up to the length of its
+    /// side.
     pub fn wrap(&self, position: [f64; 3]) -> [f64; 3] {
         // A remainder just below the side can round up to it. Adding zero turns -0 into 0.
         [0, 1, 2].map(|k| position[k].rem_euclid(self.sides[k]) % self.sides[k] + 0.0)
@@ -39,20 +40,20 @@ impl System {
 /// A point with a mass and a charge.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Atom {
-    /// Where it is.
+    /// The position, which may be outside the box.
     pub position: [f64; 3],
-    /// How fast it moves.
+    /// The velocity.
     pub velocity: [f64; 3],
-    /// More than 0.
+    /// The mass, which must be positive.
     pub mass: f64,
-    /// Two charges have the energy q₁ q₂ / r.
+    /// The charge. Two charges within the cutoff have the energy q₁ q₂ / r.
     pub charge: f64,
-    /// Its row of the [`PairTable`].
+    /// The atom's type, as an index into the [`PairTable`].
     pub kind: usize,
 }
 
 impl Atom {
-    /// At rest, of kind 0 and mass 1, with no charge.
+    /// An atom at rest at `position`, with kind 0, mass 1 and no charge.
     pub const fn at(position: [f64; 3]) -> Self {
         Self {
             position,
@@ -64,18 +65,18 @@ impl Atom {
     }
 }
 
-/// A spring between an atom and the nearest image of another, with the energy ½ k (r − r₀)².
+/// A harmonic bond between an atom and the nearest periodic image of another, with the energy ½ k (r − r₀)².
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bond {
-    /// The indices of its atoms.
+    /// The indices of the two atoms in [`System::atoms`].
     pub atoms: [usize; 2],
-    /// k.
+    /// The spring constant k.
     pub stiffness: f64,
-    /// r₀.
+    /// The rest length r₀, which must be under half of each side of the box.
     pub length: f64,
 }
 
-/// The energy 4 ε ((σ / r)¹² − (σ / r)⁶).
+/// The parameters of the Lennard-Jones potential, 4 ε ((σ / r)¹² − (σ / r)⁶).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LennardJones {
     /// ε, the depth of the well.
@@ -85,14 +86,14 @@ pub struct LennardJones {
 }
 
 impl LennardJones {
-    /// That of reduced units.
+    /// ε = 1 and σ = 1, as in reduced units.
     pub const UNIT: Self = Self {
         epsilon: 1.0,
         sigma: 1.0,
     };
 }
 
-/// A [`LennardJones`] for each two kinds of atom.
+/// The [`LennardJones`] parameters for each pair of kinds of atom.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PairTable {
     kinds: usize,
@@ -100,7 +101,8 @@ pub struct PairTable {
 }
 
 impl PairTable {
-    /// From what each kind has with itself. Unlike kinds get the mean of σ and the geometric mean of ε.
+    /// Builds the table from each kind's parameters with itself, by Lorentz-Berthelot mixing: unlike kinds
+    /// get the arithmetic mean of σ and the geometric mean of ε.
     pub fn mixed(kinds: &[LennardJones]) -> Self {
         let mix = |a: LennardJones, b: LennardJones| match a == b {
             true => a,

@@ -28,16 +28,19 @@ const FUNCTIONS: [(&str, Layer); 12] = [
 const EPSILON: f32 = 1e-5;
 
 impl Weights<'_> {
-    /// The layers of a description, which must use every tensor. Its items have commas between them:
+    /// Builds the layers that `description` names, such as `"fc1,relu,fc2"`. It is an error if a tensor of
+    /// the file is left unused. The description is a list of these items, separated by commas:
     ///
     /// | item | layer |
     /// |---|---|
-    /// | `NAME`, `linear:NAME` | dense, from `NAME.weight` and any `NAME.bias` |
-    /// | `layer_norm:NAME[:EPSILON]` | with no name, one that has no weights |
-    /// | `batch_norm:NAME[:EPSILON]` | with its running mean and variance, as after `eval()` |
-    /// | `leaky_relu[:SLOPE]` | |
-    /// | `relu`, `gelu`, `gelu_tanh`, `silu`, `sigmoid`, `tanh`, `elu`, `softplus`, `identity` | |
-    /// | `softmax`, `log_softmax` | |
+    /// | `NAME`, `linear:NAME` | dense, from `NAME.weight` and, if present, `NAME.bias` |
+    /// | `layer_norm:NAME[:EPSILON]` | layer norm; without a name it has no weights |
+    /// | `batch_norm:NAME[:EPSILON]` | batch norm with its running mean and variance, as after `eval()` |
+    /// | `leaky_relu[:SLOPE]` | leaky ReLU |
+    /// | `relu`, `gelu`, `gelu_tanh`, `silu`, `sigmoid`, `tanh`, `elu`, `softplus`, `identity` | an [`Activation`] |
+    /// | `softmax`, `log_softmax` | softmax over each row, or its logarithm |
+    ///
+    /// The epsilon defaults to 10⁻⁵, and the slope to 0.01.
     pub fn layers(&self, description: &str) -> Result<Vec<Layer>> {
         match self.some_layers(description)? {
             (layers, unused) if unused.is_empty() => Ok(layers),
@@ -45,7 +48,7 @@ impl Weights<'_> {
         }
     }
 
-    /// The same for a part of a model, with the names of the tensors that are left over.
+    /// Like [`layers`](Self::layers), for a part of a model. It also returns the names of the unused tensors.
     pub fn some_layers(&self, description: &str) -> Result<(Vec<Layer>, Vec<String>)> {
         let mut reader = Reader {
             weights: self,
@@ -61,8 +64,11 @@ impl Weights<'_> {
         Ok((layers, unused.cloned().collect()))
     }
 
-    /// The description of a file of only dense layers whose names differ only in their numbers: those in
-    /// order, with `between` between each two. Any other file is [`Error::Ambiguous`].
+    /// Writes a description for [`layers`](Self::layers), with the activation `between` after every layer but
+    /// the last.
+    ///
+    /// The file must have only dense layers, whose names differ only in their numbers, such as `fc1` and
+    /// `fc2`. They are taken in numerical order. Any other file is [`Error::Ambiguous`].
     pub fn describe(&self, between: Option<&str>) -> Result<String> {
         let mut modules: Vec<_> = self.names.iter().map(|name| split(name).0).collect();
         modules.dedup();
@@ -94,7 +100,7 @@ impl Weights<'_> {
 
 struct Reader<'a> {
     weights: &'a Weights<'a>,
-    /// That of the rows after the layers so far.
+    /// The width of the rows that the layers so far produce, once a layer has fixed it.
     width: Option<usize>,
     used: BTreeSet<String>,
 }
@@ -207,7 +213,8 @@ impl Reader<'_> {
         Err(Error::Tensor { name, problem })
     }
 
-    /// `otherwise` fills a tensor that may be missing.
+    /// Reads a tensor and marks it as used. If `otherwise` is given, a missing tensor is filled with that
+    /// value.
     fn take(
         &mut self,
         module: &str,
@@ -222,7 +229,7 @@ impl Reader<'_> {
         }
     }
 
-    /// A module with more tensors than its layer takes is some other kind of layer.
+    /// Refuses a module that has tensors left over, because it must be another kind of layer than was named.
     fn finish(&self, module: &str, layer: Layer) -> Result<Layer> {
         let mut names = self.weights.names.iter().filter(|_| !module.is_empty());
         match names.find(|&name| split(name).0 == module && !self.used.contains(name)) {
@@ -235,7 +242,8 @@ impl Reader<'_> {
     }
 }
 
-/// A tensor's module and its part in that. A model that is one layer has no module.
+/// Splits a name such as `fc1.weight` into the module and the part. In a model that is a single layer, the
+/// module is empty.
 fn split(name: &str) -> (&str, &str) {
     name.rsplit_once('.').unwrap_or(("", name))
 }

@@ -18,7 +18,7 @@ family_error! {
             layers: usize,
             limit: usize,
         },
-        /// A layer does not fit the one before it.
+        /// The size of a layer's weights does not match the width of its input.
         #[error("layer {layer} has {len} numbers in its {part}, but needs {expected}")]
         Misfit {
             layer: usize,
@@ -26,14 +26,15 @@ family_error! {
             len: usize,
             expected: usize,
         },
-        /// A layer has a number that it cannot work with.
+        /// A layer has a parameter that is not finite, or a negative epsilon.
         #[error("layer {layer} has {value} in its {part}")]
         Value {
             layer: usize,
             part: &'static str,
             value: f32,
         },
-        /// A buffer does not have whole rows, or not as many as the other.
+        /// The inputs are not a whole number of rows, or the outputs have room for a different number of
+        /// rows.
         #[error("the {what} have {len} numbers, which are not {rows} rows of {width}")]
         Rows {
             what: &'static str,
@@ -50,10 +51,10 @@ family_error! {
         /// A tensor is missing, or is not what its layer needs.
         #[error("the tensor `{name}` {problem}")]
         Tensor { name: String, problem: String },
-        /// An item of a description makes no layer.
+        /// An item of a description does not name a valid layer.
         #[error("the layer `{item}` {problem}")]
         Item { item: String, problem: String },
-        /// A description leaves out some of the file.
+        /// A description leaves these tensors of the file unused.
         #[error(fmt = unused)]
         Unused(Vec<String>),
         /// The file alone does not tell what the network is.

@@ -4,48 +4,51 @@ use std::vec::Vec;
 
 use crate::neural_compute::Activation;
 
-/// What happens to each row. The weights are laid out as PyTorch's.
+/// A layer of a [`Network`](super::Network), which is applied to each row. Weights are laid out as in
+/// PyTorch.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Layer {
-    /// W x + b.
+    /// A fully connected layer, W x + b, as PyTorch's `Linear`.
+    #[doc(alias("Linear"))]
     Dense {
-        /// A row for each output, with a number for each input.
+        /// W in row-major order, with the shape `[outputs, inputs]`.
         weight: Vec<f32>,
-        /// A number for each output.
+        /// b, with one element for each output.
         bias: Vec<f32>,
     },
-    /// A function of each number.
+    /// An element-wise activation function.
     Activation(Activation),
-    /// x, or `slope` x below 0.
+    /// Leaky ReLU: x if x is positive, and otherwise `slope` times x.
     LeakyRelu {
-        /// PyTorch's default is 0.01.
+        /// The slope below 0. PyTorch's default is 0.01.
         slope: f32,
     },
     /// Scales and shifts each column, as a batch norm does once it is trained.
+    #[doc(alias("BatchNorm"))]
     Affine {
         /// A factor for each column.
         weight: Vec<f32>,
-        /// What is then added to it.
+        /// An offset for each column, which is added after scaling.
         bias: Vec<f32>,
     },
-    /// Gives the row a mean of 0 and a variance of 1, and then does as `Affine`.
+    /// Normalises the row to a mean of 0 and a variance of 1, and then scales and shifts each column.
     LayerNorm {
         /// A factor for each column.
         weight: Vec<f32>,
-        /// What is then added to it.
+        /// An offset for each column, which is added after scaling.
         bias: Vec<f32>,
-        /// It is added to the variance. PyTorch's default is 10⁻⁵.
+        /// A small number that is added to the variance. PyTorch's default is 10⁻⁵.
         epsilon: f32,
     },
-    /// Probabilities in proportion to eˣ.
+    /// Turns the row into probabilities that are proportional to eˣ.
     Softmax,
-    /// Their logarithms.
+    /// The logarithm of the softmax.
     LogSoftmax,
 }
 
 impl Layer {
-    /// The widths of the rows that it takes and gives, unless it works on any.
+    /// The layer's input and output widths, or `None` if it works on rows of any width.
     pub fn widths(&self) -> Option<[usize; 2]> {
         match self {
             Self::Dense { weight, bias } => {

@@ -10,23 +10,28 @@ use super::{Error, Layer, Result};
 use crate::matmul::{Shape, multiply};
 use crate::neural_compute::kernels::{MOST_LAYERS, WatchArguments, activate, layer_norm, softmax};
 
-/// The numbers of a batch in its widest layer. They take 64 MiB, and fill any GPU with tiles of a product.
+/// The elements of a batch at its widest layer. They take 64 MiB, and give the matrix multiply enough tiles
+/// to fill any GPU.
 const BATCH_NUMBERS: usize = 1 << 24;
 
-/// Layers whose weights stay on a device. A row's result has the same bits in any batch.
+/// A chain of [`Layer`]s whose weights stay on a device.
+///
+/// Any number of rows can go through it, in batches. A row's result has the same bits in any batch.
+#[doc(alias("MLP"))]
 #[derive(Debug)]
 pub struct Network {
     device: Device,
     inputs: usize,
     steps: Vec<Step>,
     batch: usize,
-    /// A batch is in the first. A product goes into the second, and the two change places.
+    /// The batch is in the first buffer. A matrix multiply swaps the two, and writes its result to the new
+    /// first.
     scratch: [Buffer<f32>; 2],
     first_not_finite: Buffer<u64>,
 }
 
 impl Network {
-    /// Puts `layers` on `device`, for rows of `inputs` numbers.
+    /// Checks `layers` and uploads them to `device`. `inputs` is the width of an input row.
     pub fn new(device: &Device, inputs: usize, layers: &[Layer]) -> Result<Self> {
         if inputs == 0 || layers.len() > MOST_LAYERS {
             let (layers, limit) = (layers.len(), MOST_LAYERS);
@@ -48,29 +53,33 @@ impl Network {
         Ok(network)
     }
 
-    /// The width of the rows that it takes.
+    /// The width of an input row.
     pub fn inputs(&self) -> usize {
         self.inputs
     }
 
-    /// The width of the rows that it gives.
+    /// The width of an output row.
     pub fn outputs(&self) -> usize {
         self.steps.last().map_or(self.inputs, |step| step.width)
     }
 
-    /// Sets how many rows go through the layers at a time. By default they need 128 MiB of scratch memory.
+    /// Sets the batch size: the number of rows that go through the layers at a time. By default it is as many
+    /// as fit in 128 MiB of scratch memory.
     pub fn set_batch(&mut self, rows: NonZero<usize>) {
         self.batch = rows.get();
     }
 
-    /// The outputs for any number of rows, which follow one another.
+    /// Runs the network on rows in host memory, and returns their outputs. Both are in row-major order.
     pub fn infer(&mut self, inputs: &[f32]) -> Result<Vec<f32>> {
         let mut outputs = (self.device).empty(inputs.len() / self.inputs * self.outputs())?;
         self.forward(&self.device.upload(inputs)?, &mut outputs)?;
         Ok(outputs.download()?)
     }
 
-    /// The same, on buffers. It waits for the device, so as to return [`Error::NotFinite`].
+    /// Runs the network on rows that are already on the device, in row-major order.
+    ///
+    /// It waits for the device. If any layer met an infinity or a NaN, it returns [`Error::NotFinite`] with
+    /// the first such row and its layer.
     pub fn forward(&mut self, inputs: &Buffer<f32>, outputs: &mut Buffer<f32>) -> Result {
         let (rows, [from, to]) = (inputs.len() / self.inputs, [self.inputs, self.outputs()]);
         for (what, len, width) in [
@@ -112,7 +121,8 @@ impl Network {
         }
     }
 
-    /// Takes a batch of `rows`, of which the first is row `start` of all, through the layers.
+    /// Runs the layers on the batch in `scratch`. The batch has `rows` rows, and begins at row `start` of the
+    /// input.
     fn run(&mut self, start: usize, rows: usize) -> Result {
         let (device, warp_each) = (&self.device, Grid::linear(rows * warp::LANES));
         for &Step {

@@ -13,7 +13,7 @@ use crate::neural_compute::Activation;
 pub struct Step {
     /// The layer that it is part of.
     pub layer: usize,
-    /// The width of the rows that it gives.
+    /// The width of an output row.
     pub width: usize,
     pub work: Work,
 }
@@ -23,7 +23,7 @@ type Terms = Buffer<[f32; 2]>;
 
 #[derive(Debug)]
 pub enum Work {
-    /// By a matrix with a row for each input.
+    /// Multiplies by this matrix, which has a row for each input.
     Multiply(Buffer<f32>),
     Activate(Terms, Activation, f32),
     Normalise(Terms, f32),
@@ -65,7 +65,7 @@ pub fn plan(device: &Device, mut width: usize, layers: &[Layer]) -> Result<Vec<S
                 Work::Activate(terms(weight, bias, width)?, activation, leak)
             }
             Layer::Activation(_) | Layer::LeakyRelu { .. } => {
-                // It joins the bias before it, which saves a pass over the batch.
+                // Fuse the activation with the preceding bias, which saves a pass over the batch.
                 if let Some(Work::Activate(_, last @ Activation::Identity, last_leak)) =
                     steps.last_mut().map(|step| &mut step.work)
                 {

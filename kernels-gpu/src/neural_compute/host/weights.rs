@@ -13,7 +13,7 @@ const LISTED: usize = 24;
 
 /// A safetensors file, with tensors of `F32`, `F16`, `BF16` or `F64`.
 ///
-/// It holds weights, but not what is done with them. So [`layers`](Self::layers) takes a description:
+/// The file does not say how its tensors are connected, so [`layers`](Self::layers) takes a description:
 ///
 /// ```
 /// # use safetensors::{Dtype, serialize, tensor::TensorView};
@@ -28,7 +28,7 @@ const LISTED: usize = 24;
 /// ```
 pub struct Weights<'a> {
     tensors: SafeTensors<'a>,
-    /// In the order of their numbers, so that `2.weight` is before `10.weight`.
+    /// The tensors' names in numerical order, so that `2.weight` comes before `10.weight`.
     pub(super) names: Vec<String>,
 }
 
@@ -97,7 +97,7 @@ fn decode<const N: usize>(bytes: &[u8], number: impl Fn([u8; N]) -> f32) -> Vec<
     bytes.as_chunks().0.iter().copied().map(number).collect()
 }
 
-/// Written out because an optional `half` would be compiled for the GPU too, with its macros.
+/// Converts an `f16` by hand, because depending on `half` would also compile it and its macros for the GPU.
 fn widen_f16(bytes: [u8; 2]) -> f32 {
     let bits = u32::from(u16::from_le_bytes(bytes));
     let (exponent, fraction) = ((bits >> 10) & 0x1f, bits & 0x3ff);
@@ -114,13 +114,13 @@ fn widen_bf16([low, high]: [u8; 2]) -> f32 {
     f32::from_le_bytes([0, 0, low, high])
 }
 
-/// The runs of digits in `name`, and those of other characters.
+/// Splits `name` into alternating runs of digits and of other characters.
 pub fn runs(name: &str) -> impl Iterator<Item = &str> {
     let runs = (name.as_bytes()).chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
     runs.flat_map(str::from_utf8)
 }
 
-/// A list that is short enough for a message.
+/// Joins `names` for an error message, leaving out all but the first few.
 pub fn some(names: &[String]) -> String {
     match names.len() {
         0 => "no tensors".into(),

@@ -7,7 +7,7 @@ use glam::{DVec3, Quat, Vec3};
 
 use crate::rigid::state::{Motion, Pose, Solid};
 
-/// The half sizes whose fourth powers still fit `f32`.
+/// The allowed radii and half edges. Their fourth powers must fit an `f32`.
 const SIZES: RangeInclusive<f32> = 1e-9..=1e9;
 /// The most by which the squared length of a unit vector or quaternion may be off.
 pub const UNIT_TOLERANCE: f64 = 1e-4;
@@ -17,18 +17,19 @@ pub const UNIT_TOLERANCE: f64 = 1e-4;
 pub enum Shape {
     /// A ball.
     Sphere {
-        /// Half of its width.
+        /// The radius, from 10⁻⁹ to 10⁹.
         radius: f32,
     },
     /// A box.
     Cuboid {
-        /// Half of each edge, along the body's own axes.
+        /// Half of each edge, along the body's own axes. Each is from 10⁻⁹ to 10⁹.
+        #[doc(alias("half_extents"))]
         half: Vec3,
     },
 }
 
 impl Shape {
-    /// How far it reaches along each of its own axes.
+    /// The half extents: how far the shape reaches from its centre along each of its own axes.
     pub fn half(self) -> Vec3 {
         match self {
             Self::Sphere { radius } => Vec3::splat(radius),
@@ -36,7 +37,7 @@ impl Shape {
         }
     }
 
-    /// The distance to its farthest point.
+    /// The radius of the bounding sphere.
     pub fn radius(self) -> f32 {
         match self {
             Self::Sphere { radius } => radius,
@@ -44,7 +45,7 @@ impl Shape {
         }
     }
 
-    /// The space that it fills.
+    /// The volume.
     pub fn volume(self) -> f32 {
         match self {
             Self::Sphere { radius } => 4.0 / 3.0 * PI * radius.powi(3),
@@ -56,28 +57,32 @@ impl Shape {
 /// A rigid body. Vectors are along the world's axes, unless they say otherwise.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Body {
-    /// What touches other bodies.
+    /// The shape with which the body collides.
     pub shape: Shape,
-    /// Infinity fixes the body where it is.
+    /// The mass. An infinite mass fixes the body in place. A moving body may be at most 10¹² times as heavy
+    /// as the lightest.
     pub mass: f32,
-    /// Its inertia tensor for a mass of 1: the principal moments, about its own axes.
+    /// The principal moments of inertia about the body's own axes, per unit of mass. They may differ by a
+    /// factor of at most 10⁶.
     pub inertia: Vec3,
-    /// Its centre of mass.
+    /// The position of the centre of mass.
     pub position: DVec3,
-    /// Turns its own axes into the world's.
+    /// The rotation from the body's own axes to the world's, as a unit quaternion.
     pub orientation: Quat,
-    /// That of its centre.
+    /// The velocity of the centre of mass.
     pub velocity: Vec3,
-    /// In radians for each unit of time.
+    /// The angular velocity, in radians per unit of time.
     pub angular_velocity: Vec3,
-    /// Coulomb's coefficient. Two bodies have the geometric mean of theirs, and a plane has the body's.
+    /// The coefficient of Coulomb friction. A contact between two bodies uses the geometric mean of theirs,
+    /// and a contact with a plane uses the body's.
     pub friction: f32,
-    /// The share of a collision's speed that comes back. Two bodies have the lesser of theirs.
+    /// The coefficient of restitution, from 0 to 1: the fraction of an impact's speed with which the body
+    /// rebounds. A contact between two bodies uses the lesser of theirs.
     pub restitution: f32,
 }
 
 impl Body {
-    /// A body of even density, at rest, with a friction of 0.5 and no restitution.
+    /// A body of uniform density at rest, with a friction of 0.5 and a restitution of 0.
     pub fn solid(shape: Shape, mass: f32, position: DVec3) -> Self {
         let Vec3 { x, y, z } = shape.half() * shape.half();
         let divisor = match shape {
@@ -97,19 +102,19 @@ impl Body {
         }
     }
 
-    /// Whether nothing can move it.
+    /// Whether the body is fixed in place, which it is if its mass is infinite.
     pub fn is_fixed(&self) -> bool {
         self.mass == f32::INFINITY
     }
 
-    /// About its own centre; none for a fixed body.
+    /// The angular momentum about the centre of mass. It is zero for a fixed body.
     pub fn angular_momentum(&self) -> DVec3 {
         let orientation = self.orientation.as_dquat().normalize();
         let spin = orientation.inverse() * self.angular_velocity.as_dvec3();
         orientation * (self.inertia.as_dvec3() * spin) * self.moving_mass()
     }
 
-    /// Its kinetic energy, plus its potential energy above the origin; none for a fixed body.
+    /// The kinetic energy plus the potential energy relative to the origin. It is zero for a fixed body.
     pub fn energy(&self, gravity: Vec3) -> f64 {
         let spin = self
             .angular_momentum()
@@ -129,7 +134,8 @@ impl Body {
         }
     }
 
-    /// The first rule that it breaks, in a world whose lightest body has `unit_mass`.
+    /// The first requirement that this body fails, as text for an error. `unit_mass` is the lightest body's
+    /// mass.
     pub(super) fn broken_rule(&self, unit_mass: f32) -> Option<&'static str> {
         let sizes = self.shape.half().to_array();
         let turn = f64::from(self.orientation.length_squared());
@@ -208,7 +214,7 @@ impl Body {
         (solid, pose, motion)
     }
 
-    /// This body in another state.
+    /// A copy of this body with the pose and motion that were downloaded from the device.
     pub(super) fn moved(&self, unit_mass: f32, pose: Pose, motion: Motion) -> Self {
         let orientation = pose.orientation.as_dquat().normalize();
         let momentum = orientation.inverse() * motion.momentum.as_dvec3();

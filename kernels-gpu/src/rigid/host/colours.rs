@@ -1,4 +1,4 @@
-//! The memory of the colouring.
+//! The buffers and the launch of the graph colouring.
 
 use warpsmith::{Buffer, Device, Grid, Result};
 

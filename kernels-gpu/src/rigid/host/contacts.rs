@@ -10,10 +10,11 @@ use crate::broadphase::MOST_BOXES;
 use crate::rigid::kernels::collision::{EarlierArguments, FoundArguments, NONE};
 use crate::rigid::state::{Contact, POINTS, Point};
 
-/// A pile has about three contacts for each body, so a bucket has one or two.
+/// The size of the hash table of contacts. A pile has about three contacts per body, so a bucket holds one or
+/// two.
 const BUCKETS_PER_BODY: usize = 2;
 
-/// What a body touches, by its index.
+/// The other side of a [`ContactPoint`]: the index of a body or of a plane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Partner {
     /// A body with a higher index.
@@ -22,18 +23,19 @@ pub enum Partner {
     Plane(usize),
 }
 
-/// A point at which a body touched something at the start of the last step, or was near enough to.
+/// A contact point of the last step, from [`World::contacts`](super::World::contacts). At the start of that
+/// step, the two sides were touching or close enough that they might collide.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ContactPoint {
     /// The index of the body.
     pub body: usize,
-    /// What it touched.
+    /// The body or plane that it touched.
     pub partner: Partner,
-    /// From the body's centre to the point on its surface.
+    /// The vector from the body's centre to the contact point on its surface.
     pub lever: Vec3,
-    /// From the body to its partner.
+    /// The unit normal, which points from the body to its partner.
     pub normal: Vec3,
-    /// How far apart they were; an overlap is negative.
+    /// The distance between the two surfaces, which is negative if they overlapped.
     pub gap: f32,
     /// The mean force along the normal during the step.
     pub force: f32,
@@ -67,7 +69,7 @@ impl Contacts {
         }
     }
 
-    /// Empties them, for a search.
+    /// Clears the contacts, and returns the argument through which `find_contacts` fills them.
     pub fn as_found(&mut self) -> Result<FoundArguments<'_>, Error> {
         self.len = 0;
         self.count.clear()?;
@@ -80,7 +82,8 @@ impl Contacts {
         })
     }
 
-    /// Waits for the search, and says whether all that it found was kept. If not, there is now room for it.
+    /// Waits for `find_contacts`, and returns whether all its contacts fitted. If they did not, it grows the
+    /// buffers, and the caller must search again.
     pub fn are_complete(&mut self, device: &Device) -> Result<bool, Error> {
         let count = self.count.download()?[0] as usize;
         if count <= self.contacts.len() {

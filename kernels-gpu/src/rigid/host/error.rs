@@ -9,20 +9,20 @@ use crate::rigid::{Plane, Settings};
 family_error! {
     /// Why a world was not made, or a step not finished.
     pub enum Error {
-        /// A body has no meaning, or is out of range.
+        /// A property of a body is invalid or out of range.
         #[error("body {index}: {rule}")]
         Body { index: usize, rule: &'static str },
-        /// A plane has no meaning.
+        /// A plane's normal does not have length 1, or its offset is not finite.
         #[error(
             "plane {index} has the normal {} and the offset {}; the first must have length 1, and the second be finite",
             plane.normal,
             plane.offset
         )]
         Plane { index: usize, plane: Plane },
-        /// The settings have no meaning.
+        /// The time step or the substeps are not positive, or a setting is not finite.
         #[error(fmt = bad_settings)]
         Settings(Settings),
-        /// An index could overflow.
+        /// There are too many contacts to index in 32 bits.
         #[error("there are {0} contacts, but the limit is {max}", max = broadphase::MOST_BOXES)]
         TooManyContacts(usize),
         /// The motion has left the range of `f32`. Steps count from 1.

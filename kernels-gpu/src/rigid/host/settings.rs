@@ -1,24 +1,32 @@
-//! The step that a scene needs.
+//! Chooses a time step and substeps for a scene.
 
 use glam::Vec3;
 
 use super::{Body, Error, Shape};
 use crate::rigid::Settings;
 
-/// A step as a share of √(thickness / gravity). With four substeps, a body then sinks about 10⁻⁴ of its
-/// thickness under its own weight.
+/// The time step as a fraction of √(thickness / gravity). With four substeps, a body then sinks about 10⁻⁴ of
+/// its thickness under its own weight.
 const SHARE_OF_FALL: f32 = 0.04;
-/// The share of the thinnest body that the fastest may cross in a step, and the radians that a box may turn.
+/// The most that a body may move in a step, as a fraction of the thinnest body's thickness. It is also the
+/// most that a box may turn, in radians.
 const STRIDE: f32 = 0.25;
-/// For a scene in which nothing falls or moves.
+/// The time step for a scene in which nothing falls or moves.
 const IDLE_STEP: f32 = 0.01;
-/// The substeps for each unit of √(heaviest / lightest), with which the one sinks 1% into the other.
+/// The substeps per unit of √(heaviest / lightest). With this many, the heaviest body sinks 1% into the
+/// lightest.
 const SUBSTEPS_FOR_WEIGHT: f32 = 0.6;
 const FEWEST_SUBSTEPS: u32 = 4;
 
 impl Settings {
-    /// The step that suits the sizes and first speeds of `bodies`, and the substeps with which the lightest
-    /// could carry the heaviest.
+    /// Chooses a time step and substeps for the moving bodies among `bodies`.
+    ///
+    /// The time step is 0.04 √(thickness / gravity), for the thinnest body. It is shorter if a body's initial
+    /// speed would carry it more than a quarter of that thickness, or turn a box by more than a quarter of a
+    /// radian.
+    ///
+    /// There are 4 substeps, or 0.6 √(heaviest / lightest) if that is more, which lets the lightest body
+    /// carry the heaviest.
     pub fn suited_to(bodies: &[Body], gravity: Vec3) -> Self {
         let moving = || bodies.iter().filter(|body| !body.is_fixed());
         let least = |of: &dyn Fn(&Body) -> f32| moving().map(of).fold(f32::INFINITY, f32::min);

@@ -16,12 +16,13 @@ use crate::rigid::kernels::motion::{look_ahead, move_bodies};
 use crate::rigid::kernels::solver::{SystemArguments, solve_contacts};
 use crate::rigid::state::{Mobility, Motion, Plane, Pose, Settings, Solid};
 
-/// A cell of the broad phase, in radii of the smallest body: its width, and room for its margin.
+/// The width of a broad-phase cell, in radii of the smallest body: its diameter, plus room for its margin.
 const CELL: f32 = 2.5;
-/// Seldom does one colour have more than this share of the contacts, and idle blocks only slow a barrier.
+/// Sizes the cooperative grid. A colour seldom holds more than a quarter of the contacts, and idle blocks
+/// only make the grid's barriers slower.
 const CONTACTS_PER_THREAD: usize = 4;
 
-/// Bodies and planes.
+/// A simulation of rigid [`Body`]s and fixed [`Plane`]s, which stays on the device between steps.
 ///
 /// On one kind of device, the same input gives the same bits on every run.
 #[derive(Debug)]
@@ -29,10 +30,10 @@ pub struct World {
     device: Device,
     settings: Settings,
     steps: u64,
-    /// As they were given, for what does not change.
+    /// The bodies as they were given, which supply the properties that never change.
     first: Vec<Body>,
     unit_mass: f32,
-    /// The blocks of the cooperative kernels that the device holds at once.
+    /// The most blocks of the cooperative kernels that can be resident on the device at once.
     most_blocks: usize,
     planes: Buffer<Plane>,
     solids: Buffer<Solid>,
@@ -49,7 +50,7 @@ pub struct World {
 }
 
 impl World {
-    /// Checks the scene, and puts it on `device`.
+    /// Checks the scene, and uploads it to `device`. The fields of [`Body`] give their limits.
     pub fn new(
         device: &Device,
         bodies: &[Body],
@@ -103,7 +104,8 @@ impl World {
         Ok(world)
     }
 
-    /// Advances by one step, and waits for it. Only counts come back to the host.
+    /// Advances by one step, and waits for it. Only counts are copied to the host. If a body's motion
+    /// overflows, it returns [`Error::BlownUp`].
     pub fn step(&mut self) -> Result<(), Error> {
         self.collide()?;
         self.solve()?;
@@ -116,13 +118,13 @@ impl World {
             &self.colours.used,
             &mut self.poses,
         )?;
-        // These are for the next step. Finding them now checks this one's result.
+        // The pairs are for the next step. Finding them now also detects an overflow in this step.
         self.find_pairs()?;
         self.steps += 1;
         Ok(())
     }
 
-    /// The bodies as they are now, in their first order.
+    /// Downloads the bodies, in their original order.
     pub fn bodies(&self) -> Result<Vec<Body>, Error> {
         let states = self
             .poses
@@ -133,7 +135,7 @@ impl World {
         Ok(self.first.iter().zip(states).map(moved).collect())
     }
 
-    /// The contact points of the last step, by body and partner.
+    /// Downloads the contact points of the last step, sorted by body and then by partner.
     pub fn contacts(&self) -> Result<Vec<ContactPoint>, Error> {
         (self.contacts).download(self.first.len(), self.unit_mass / self.settings.dt)
     }

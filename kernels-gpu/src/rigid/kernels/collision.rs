@@ -1,4 +1,4 @@
-//! Turns the pairs of the broad phase into contacts, which start from the impulses of the step before.
+//! The narrow phase: turns pairs into contacts, and warm-starts them with the previous step's impulses.
 
 use glam::{Mat3, Vec3};
 use warpsmith::prelude::*;
@@ -13,13 +13,14 @@ use crate::rigid::touch::{
     Cuboid, Patch, cuboid_and_plane, cuboid_and_sphere, sphere_and_plane, sphere_and_sphere,
 };
 
-/// The end of a bucket.
+/// Ends the linked list of a hash bucket.
 pub const NONE: u32 = u32::MAX;
 /// [`Contact::deepest`], as a share of the thinner body's half thickness.
 const DEEPEST: f32 = 0.2;
-/// What is slower than after falling for this many steps does not bounce, so bouncing comes to an end.
+/// An impact does not bounce if it is slower than a body that has fallen for this many steps. This lets a
+/// bouncing body come to rest.
 const RESTING_STEPS: f32 = 4.0;
-/// The least cosine between a contact's normals in two steps at which its impulses still mean something.
+/// Warm starting applies only if the cosine between a contact's old and new normals is at least this.
 const SAME_NORMAL: f32 = 0.9;
 
 #[derive(Clone, Copy, Parameter)]
@@ -40,7 +41,7 @@ pub struct Earlier<'a> {
     pub points: &'a [Point],
 }
 
-/// Those of this step. `count` also counts the ones that did not fit.
+/// The contacts of this step. `count` also counts those that did not fit.
 #[derive(Clone, Copy, Parameter)]
 pub struct Found<'a> {
     pub count: Cells<'a, u64>,
@@ -99,7 +100,7 @@ impl Scene<'_> {
         }
     }
 
-    /// The patch, measured from the first body's centre, and where the second's is.
+    /// The contact patch and the second body's centre, both relative to the first body's centre.
     #[inline(always)]
     fn patch(self, sides: [u32; 2], margin: f32) -> Option<(Patch, Vec3)> {
         let (first, second) = (sides[0] as usize, sides[1] as usize);
@@ -131,7 +132,8 @@ impl Scene<'_> {
         Some((patch, b.centre))
     }
 
-    /// A contact with no points yet. A plane takes on the surface of the body that touches it.
+    /// Creates a contact with no points yet. A plane takes the friction and restitution of the body that
+    /// touches it.
     #[inline(always)]
     fn contact(self, sides: [u32; 2], normal: Vec3, offset: Vec3) -> Contact {
         let a = self.solids[sides[0] as usize];
@@ -152,8 +154,8 @@ impl Scene<'_> {
 }
 
 impl Earlier<'_> {
-    /// Gives the impulses of each point that this contact had to the nearest that it has now. So the load
-    /// is kept, whichever corners and edges make up the patch.
+    /// Warm start: adds the impulses of each of this contact's old points to the nearest of its new points.
+    /// The total load is thus kept, even if different corners and edges now make up the patch.
     #[inline(always)]
     fn bequeath(self, contact: Contact, points: Cells<Point>) {
         let mut index = self.buckets[bucket(contact.sides, self.buckets.len())] as usize;
@@ -171,7 +173,7 @@ impl Earlier<'_> {
         if old.normal.dot(contact.normal) < SAME_NORMAL {
             return;
         }
-        // The blow of a bounce is no load, and must not be dealt again.
+        // The impulse of a bounce is not a steady load, and must not be applied again.
         let loaded = |point: &&Point| !point.bounces();
         for old in self.points[index * POINTS..][..old.points as usize]
             .iter()

@@ -1,33 +1,34 @@
-//! Sorts the contacts into colours, within which no two share a body that moves.
+//! Graph colouring: divides the contacts into colours, so that no two of one colour share a moving body.
 //!
-//! In each round, a contact whose fingerprint is the highest among the uncoloured ones at both its bodies
-//! takes the first colour that they have free (Jones and Plassmann, 1993). So the colours depend on which
-//! bodies touch, and not on the order of the contacts or the timing of the threads.
+//! In each round, a contact whose hash (`fingerprint`) is the highest among the uncoloured contacts of both
+//! its bodies takes the first colour that neither body has yet (Jones and Plassmann, 1993). So the colours
+//! depend only on which bodies touch, and not on the order of the contacts or the timing of the threads.
 
 use warpsmith::prelude::*;
 
 use super::THREADS;
 use crate::rigid::state::{Contact, Mobility, fingerprint};
 
-/// The colours that a body keeps track of. Beyond them each round has a colour of its own, and they all
-/// share the last bit.
+/// The number of colours that have their own bit in a body's mask. A contact that finds them all taken gets
+/// an extra colour that belongs to the current round. All the extra colours share the mask's last bit.
 pub const TRACKED: u32 = u32::BITS - 1;
 const UNCOLOURED: u32 = u32::MAX;
-/// Left to itself, `ptxas` takes fewer and spills.
+/// The register limit of the kernel. Without it, `ptxas` takes fewer registers and spills.
 const REGISTERS: usize = 64;
 
-/// The first four start as zeros.
+/// The working memory and the result of the colouring. The first four fields must start as zeros.
 #[derive(Clone, Copy, Parameter)]
 pub struct Palette<'a> {
     /// How many contacts have a colour.
     pub coloured: Cells<'a, u32>,
-    /// For each body, the highest fingerprint that asks for it. These end as zeros too.
+    /// For each body, the highest fingerprint among its uncoloured contacts. The kernel leaves these zero
+    /// again.
     pub claims: Cells<'a, u64>,
     /// For each body, a bit for each colour that it has.
     pub used: Cells<'a, u32>,
-    /// Where each colour starts in `order`, up to the first that starts at its end.
+    /// Where each colour starts in `order`. The first entry that equals the number of contacts ends the list.
     pub starts: Cells<'a, u32>,
-    /// For each contact, its colour and its place in that.
+    /// For each contact, its colour and its index within that colour.
     pub places: Cells<'a, [u32; 2]>,
     /// The contacts, by colour.
     pub order: Cells<'a, u32>,
@@ -43,7 +44,7 @@ pub fn colour_contacts(contacts: &[Contact], mobilities: &[Mobility], palette: P
         places,
         order,
     } = palette;
-    // A side that does not move is no obstacle, so the other stands in for it.
+    // Contacts of one colour may share a fixed side, so replace that with the moving side.
     let bodies = |[a, b]: [u32; 2]| {
         let moves = |side| Mobility::of(side, mobilities).moves();
         let (a, b) = (if moves(a) { a } else { b }, if moves(b) { b } else { a });

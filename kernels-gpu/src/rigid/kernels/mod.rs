@@ -6,5 +6,5 @@ pub mod solver;
 
 pub mod motion;
 
-/// The threads of a block. Two warps for each scheduler, and each thread may have all its registers.
+/// The threads of a block. This gives each scheduler two warps, and still lets a thread have 255 registers.
 pub const THREADS: usize = 256;

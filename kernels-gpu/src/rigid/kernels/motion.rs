@@ -6,10 +6,11 @@ use warpsmith::prelude::*;
 use crate::broadphase::Aabb;
 use crate::rigid::state::{Mobility, Motion, Pose, Settings, Solid};
 
-/// Contacts are kept across a gap of this share of a body's half thickness, even at rest.
+/// The least margin for contacts, as a fraction of a body's half thickness. It applies even at rest.
 const SKIN: f32 = 0.02;
 
-/// Moves each body by its travel. `colours` is 0 for one that has no contact.
+/// Moves each body by its travel, the integral of its motion over the step. `colours` is 0 for a body with no
+/// contacts.
 #[kernel]
 pub fn move_bodies(
     settings: Settings,
@@ -23,7 +24,7 @@ pub fn move_bodies(
         if solid.inverse_mass == 0.0 {
             continue;
         }
-        // Substeps fall a little too far. In free flight, the exact parabola is known.
+        // Semi-implicit Euler substeps fall slightly too far. In free flight, correct to the exact parabola.
         if colours[i] == 0 {
             travel.velocity -= settings.gravity * (0.5 * settings.substep() * settings.dt);
         }
@@ -33,11 +34,11 @@ pub fn move_bodies(
     }
 }
 
-/// Turns a free body, for which `action` is the angular momentum times the time.
+/// Rotates a torque-free body. `action` is its angular momentum multiplied by the time step.
 ///
-/// The kinetic energy is split into that of a sphere and a rest for each principal axis. Each alone gives
-/// a steady rotation, and a symmetric sequence of them is symplectic and of second order (Dullweber,
-/// Leimkuhler and McLachlan, 1997). It is exact for spheres, cubes and rods.
+/// The kinetic energy is split into that of a sphere, plus a remainder for each principal axis. Each term
+/// alone gives a steady rotation, and a symmetric sequence of those is symplectic and of second order
+/// (Dullweber, Leimkuhler and McLachlan, 1997). It is exact for spheres, cubes and rods.
 #[inline(always)]
 fn tumble(mut orientation: Quat, inverse_inertia: Vec3, action: Vec3, parts: u32) -> Quat {
     let shared = inverse_inertia.min_element();
@@ -64,15 +65,15 @@ fn tumble(mut orientation: Quat, inverse_inertia: Vec3, action: Vec3, parts: u32
     (rotation(axis, angle) * orientation).normalize()
 }
 
-/// The sine within `glam` needs local memory.
+/// Replaces `Quat::from_axis_angle`, because the sine that `glam` calls needs local memory.
 #[inline(always)]
 fn rotation(axis: Vec3, angle: f32) -> Quat {
     let (sine, cosine) = (0.5 * angle).sin_cos();
     Quat::from_vec4((axis * sine).extend(cosine))
 }
 
-/// Each body's mobility, and a box that it will not leave in the next step unless it is struck. A body
-/// whose state is not finite gets a box that the broad phase refuses.
+/// Computes each body's [`Mobility`], and a bounding box that the body will not leave in the next step unless
+/// it is struck. A body whose state is not finite gets an invalid box, which the broad phase then reports.
 #[kernel]
 pub fn look_ahead(
     settings: Settings,
@@ -106,7 +107,7 @@ pub fn look_ahead(
             inverse_mass: solid.inverse_mass,
             margin,
         };
-        // Rounding keeps the order of numbers, so boxes that overlap in `f64` still do in `f32`.
+        // Rounding is monotonic, so boxes that overlap in `f64` still overlap in `f32`.
         let reach = (half + margin).as_dvec3();
         *bounds = Aabb {
             min: (pose.position - reach).as_vec3(),

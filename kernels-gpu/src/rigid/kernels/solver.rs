@@ -1,6 +1,7 @@
 //! Gauss-Seidel sweeps over the contacts, a colour at a time, in small substeps (Macklin and others, 2019).
 //!
-//! It is one cooperative kernel, since a step has some hundreds of phases and each is short.
+//! The solver is one cooperative kernel, because a step has hundreds of phases, each too short to be worth a
+//! launch.
 
 use warpsmith::prelude::*;
 
@@ -8,14 +9,15 @@ use super::THREADS;
 use crate::rigid::impulses::{Meeting, Side, Sweep};
 use crate::rigid::state::{Contact, Mobility, Motion, POINTS, Point, Settings};
 
-/// The sweeps in which the points of a face, and the contacts behind it, agree on a bounce.
+/// The sweeps of restitution. It takes several for the points of a face, and the contacts behind that face,
+/// to converge on one rebound.
 const BOUNCE_SWEEPS: u32 = 4;
 /// The most passes over the points of one contact in a sweep. After a single one, a box that lands flat
 /// would spin away from the corner that came first.
 const MOST_PASSES: u32 = 8;
-/// The share of a contact's impulse by which a pass may change it, and be the last.
+/// The passes over a contact stop once one changes its impulse by less than this fraction.
 const SETTLED: f32 = 0.01;
-/// Enough to keep both sides of a contact out of local memory.
+/// The register limit of the kernel, which is enough to hold both sides of a contact without spilling.
 const REGISTERS: usize = 200;
 
 #[derive(Clone, Copy, Parameter)]
@@ -35,7 +37,7 @@ pub struct System<'a> {
 #[kernel(cooperative, block = THREADS, registers = REGISTERS)]
 pub fn solve_contacts(settings: Settings, system: System) {
     let (h, motions, travels) = (settings.substep(), system.motions, system.travels);
-    // A change of speed that the next substep can see to.
+    // A change of speed this small can be left for the next substep to correct.
     let calm = settings.gravity.length() * h;
     let sweep = |sweep| system.sweep(sweep, h.recip(), calm);
     for _ in 0..settings.substeps {
@@ -65,7 +67,8 @@ pub fn solve_contacts(settings: Settings, system: System) {
 }
 
 impl System<'_> {
-    /// Every thread must call this.
+    /// One pass over all the contacts, a colour at a time. Every thread must call it, since it has grid
+    /// barriers.
     #[inline(always)]
     fn sweep(self, sweep: Sweep, rate: f32, calm: f32) {
         let (mut colour, mut start) = (0, 0);
@@ -131,7 +134,8 @@ impl System<'_> {
         }
     }
 
-    /// Many contacts of one colour can share a side that does not move, so that is never written.
+    /// Stores a side's motion. A fixed side is never written, because many contacts of one colour may share
+    /// it.
     #[inline(always)]
     fn keep(self, index: u32, side: Side) {
         if side.mobility.moves() {

@@ -12,15 +12,16 @@ const MOST_SAMPLES: u32 = 16;
 /// A pinhole camera, for which y is up.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
-    /// Where it is.
+    /// The position of the camera.
     pub eye: [f32; 3],
-    /// What it looks at. Haze starts there, and hides all at four times the distance.
+    /// The point that the camera looks at. Haze begins at that distance, and hides everything beyond four
+    /// times that distance.
     pub target: [f32; 3],
-    /// The angle from the top of the picture to the bottom, in radians.
+    /// The vertical field of view, in radians.
     pub field_of_view: f32,
-    /// The picture's width and height.
+    /// The picture's width and height, in pixels.
     pub size: [usize; 2],
-    /// The rays along each side of a pixel, from 1 to 16.
+    /// The number of rays along each side of a pixel, from 1 to 16, for antialiasing.
     pub samples: u32,
 }
 

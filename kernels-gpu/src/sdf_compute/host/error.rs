@@ -13,7 +13,7 @@ family_error! {
             value: f32,
             range: &'static str,
         },
-        /// The joins branch too much.
+        /// The shape's joins are nested too deeply for the evaluation stack.
         #[error(
             "the scene's joins need a stack of {depth}, but it has {limit}; join shapes one by one"
         )]
@@ -21,7 +21,7 @@ family_error! {
         /// A grid is flat, or has too many points.
         #[error("a grid of {shape:?} points must have from 2 to {limit} along each axis")]
         Lattice { shape: [u32; 3], limit: u32 },
-        /// An output does not suit its input.
+        /// An output buffer is not as long as its input.
         #[error("there are {inputs} inputs, but room for {outputs} results")]
         Length { inputs: usize, outputs: usize },
         /// A triangle names a vertex that the mesh lacks.
@@ -37,7 +37,7 @@ family_error! {
     }
 }
 
-/// The numbers that something may be.
+/// The range of values that an argument may have.
 #[derive(Clone, Copy)]
 pub enum Range {
     Finite,

@@ -13,10 +13,23 @@ use crate::sdf_compute::vector::{Vec3, cross, dot, largest, length, square, unit
 
 /// The tree's nodes are counted in `u32`.
 const MOST_TRIANGLES: usize = 1 << 30;
-/// A triangle whose height is less than this share of its length has no normal that `f32` can trust.
+/// A triangle whose height is below this fraction of its length is a sliver, whose normal is unreliable in
+/// `f32`.
 const SLIVER: f32 = 1e-4;
 
-/// A surface of triangles. It may have holes, parts that overlap, and faces that point the wrong way.
+/// A triangle mesh on the host, prepared for computing signed distances.
+/// [`Volume::of_mesh`](super::Volume::of_mesh) samples it.
+///
+/// The magnitude of a distance is exact. A point is inside where the mesh's generalised winding number is
+/// beyond ±½, so the mesh need not be clean:
+///
+/// - Vertices at the same place are merged, so repeating them for each face changes nothing.
+/// - Flipping some faces, or all, changes nothing. A face follows the majority of those connected to it.
+/// - A closed piece that faces inward, inside another piece, is a cavity.
+/// - Overlapping parts give their union. Inside it, buried faces still count as surface.
+/// - At a hole, the inside ends at a membrane that spans the hole, where the sign jumps. To trace such a
+///   mesh, use [`Volume::unsigned`](super::Volume::unsigned).
+/// - A flat sheet has no inside, and nor does a mesh that has every face in both directions.
 #[derive(Clone, Debug)]
 pub struct Mesh {
     pub(super) triangles: Vec<Triangle>,
@@ -25,8 +38,8 @@ pub struct Mesh {
 }
 
 impl Mesh {
-    /// Each face is three indices of `vertices`. Vertices at one place count as one, and a face that
-    /// disagrees with most of those that it is joined to is turned over.
+    /// Prepares a mesh, in which each face is three indices into `vertices`. The longest side of its bounding
+    /// box must be from 10⁻⁴ to 10⁸.
     pub fn new(vertices: &[[f32; 3]], faces: &[[u32; 3]]) -> Result<Self> {
         let mut faces = weld(vertices, faces)?;
         let (count, limit) = (faces.len(), MOST_TRIANGLES);
@@ -44,7 +57,7 @@ impl Mesh {
 
         let mut triangles: Vec<_> = faces.iter().map(corners).map(triangle).collect();
         let clusters = tree::build(&mut triangles);
-        // The kernel raises lengths to the third power, and normals come from the fourth.
+        // The kernel cubes lengths, and normals need their fourth power, which must all fit an `f32`.
         let size = largest(clusters[0].high - clusters[0].low);
         if !(1e-4..=1e8).contains(&size) {
             return Err(Error::Range {
@@ -60,7 +73,7 @@ impl Mesh {
         })
     }
 
-    /// The lowest and the highest corner of the box around it.
+    /// The lowest and the highest corner of the mesh's bounding box.
     pub fn bounds(&self) -> [[f32; 3]; 2] {
         [self.clusters[0].low.0, self.clusters[0].high.0]
     }
@@ -76,7 +89,7 @@ impl Mesh {
     }
 }
 
-/// The faces that have three different corners, with one index for each place.
+/// Merges vertices that are at the same place, and drops the faces that then lack three distinct corners.
 fn weld(vertices: &[[f32; 3]], faces: &[[u32; 3]]) -> Result<Vec<[u32; 3]>> {
     let (mut firsts, mut welded) = (HashMap::new(), faces.to_vec());
     for (i, index) in welded.as_flattened_mut().iter_mut().enumerate() {

@@ -3,10 +3,11 @@
 use std::vec;
 use std::vec::Vec;
 
-/// Turns over the faces that disagree with most of their piece, and counts the edges that have one face.
+/// Flips the faces that disagree with the majority of their connected piece. Returns the number of edges that
+/// have only one face.
 ///
-/// Neighbours agree if they go along their common edge in opposite ways. Whole pieces are left as they
-/// are, because one that faces inward may be the wall of a cavity.
+/// Two faces agree if they traverse their common edge in opposite directions. A whole piece is never flipped,
+/// because one that faces inward may be the wall of a cavity.
 pub fn orient(faces: &mut [[u32; 3]]) -> usize {
     let mut edges = Vec::with_capacity(3 * faces.len());
     for (face, &[a, b, c]) in faces.iter().enumerate() {
@@ -21,7 +22,7 @@ pub fn orient(faces: &mut [[u32; 3]]) -> usize {
                 neighbours[first].push((second, way == other_way));
                 neighbours[second].push((first, way == other_way));
             }
-            // Where more meet, there is no telling which belong together.
+            // Where more than two faces share an edge, there is no telling which belong together.
             _ => {}
         }
     }

@@ -1,4 +1,4 @@
-//! A shape on a device, and what can be asked of it.
+//! A shape on a device, and the queries that run on it.
 
 use std::vec::Vec;
 
@@ -10,9 +10,11 @@ use crate::sdf_compute::field::{DEPTH, Node, Stored};
 use crate::sdf_compute::kernels::{render, sample_lattice, sample_points, trace};
 use crate::sdf_compute::{FieldArguments, Hit, Lattice, Limits, Ray, Sample};
 
-/// A [`Shape`] on a device. Each method queues its work and returns.
+/// A [`Shape`] on a device, ready to be sampled, traced or drawn. Each method queues its work and returns
+/// without waiting.
 ///
-/// The distance of a simple shape is exact. That of a join is never too large, so tracing is safe.
+/// The distance to a primitive is exact. The distance to joined shapes may be too small but is never too
+/// large, so a ray cannot step through a surface.
 #[derive(Debug)]
 pub struct Scene {
     device: Device,
@@ -22,7 +24,10 @@ pub struct Scene {
 }
 
 impl Scene {
-    /// Puts `shape` on `device`, with a copy of each grid in it.
+    /// Uploads `shape` to `device`, with a copy of each sampled grid in it.
+    ///
+    /// Joins are evaluated on a stack of six entries. That is enough for any 63 shapes, and for any number
+    /// that are joined one by one. A shape that needs more is [`Error::Depth`].
     pub fn new(device: &Device, shape: &Shape) -> Result<Self> {
         shape.verdict.clone()?;
         if shape.depth > DEPTH {
@@ -54,7 +59,7 @@ impl Scene {
         }
     }
 
-    /// The distance and its gradient at each point.
+    /// Computes the distance and its gradient at each of `points`. `samples` must be as long as `points`.
     pub fn sample(&self, points: &Buffer<[f32; 3]>, samples: &mut Buffer<Sample>) -> Result {
         let grid = one_each(points.len(), samples.len())?;
         Ok(sample_points::launch(
@@ -66,7 +71,7 @@ impl Scene {
         )?)
     }
 
-    /// The same, at each point of a grid.
+    /// Computes the distance and its gradient at each point of a regular grid.
     pub fn volume(&self, lattice: Lattice) -> Result<Volume> {
         Volume::filled(&self.device, lattice, |shape, samples| {
             let grid = Grid::volume(shape);
@@ -74,7 +79,8 @@ impl Scene {
         })
     }
 
-    /// The first surface along each ray.
+    /// Finds the first surface along each ray, by sphere tracing. `hits` must be as long as `rays`.
+    #[doc(alias("raymarch"))]
     pub fn trace(&self, rays: &Buffer<Ray>, limits: Limits, hits: &mut Buffer<Hit>) -> Result {
         Positive.check("the reach", &[limits.reach])?;
         Positive.check("the tolerance", &[limits.tolerance])?;
@@ -90,7 +96,7 @@ impl Scene {
         )?)
     }
 
-    /// A picture in red, green and blue, by rows from the top.
+    /// Draws the scene with soft shadows, as RGB pixels in rows from the top.
     pub fn render(&self, camera: &Camera, pixels: &mut Buffer<[u8; 3]>) -> Result {
         let (grid, view) = (Grid::plane(camera.size), camera.view()?);
         Ok(render::launch(

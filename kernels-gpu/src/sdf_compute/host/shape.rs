@@ -1,5 +1,5 @@
-//! Describes a scene. Each change goes straight into the shapes that it applies to, so the program has
-//! only shapes and joins.
+//! Describes a scene. Each transformation is applied directly to the primitives that it affects, so the
+//! program for the device holds only primitives and joins.
 
 use std::sync::Arc;
 use std::vec;
@@ -12,17 +12,19 @@ use super::{Result, Volume};
 use crate::sdf_compute::field::{Node, kind};
 use crate::sdf_compute::vector::{Vec3, cross, dot, length, unit};
 
-/// A solid. A simple one starts centred on the origin, with its axis along y.
+/// The description of a solid, built from primitives by transformations and joins (constructive solid
+/// geometry). A primitive starts centred on the origin, with its axis along y.
 ///
 /// A size that is negative or not finite is an error when a [`Scene`](super::Scene) is made of it.
+#[doc(alias("CSG"))]
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Shape {
     pub(super) nodes: Vec<Node>,
     pub(super) volumes: Vec<Arc<Volume>>,
-    /// The stack that the nodes need.
+    /// The depth of stack that evaluating the nodes needs.
     pub(super) depth: usize,
-    /// The first mistake.
+    /// The first invalid argument so far, which `Scene::new` reports.
     pub(super) verdict: Result,
 }
 
@@ -32,7 +34,7 @@ impl Shape {
         Self::capsule(radius, 0.0)
     }
 
-    /// All that is within `radius` of a line of this length.
+    /// A capsule: the points within `radius` of a line segment of this length.
     pub fn capsule(radius: f32, length: f32) -> Self {
         let line = Self::cuboid([0.0, length, 0.0]);
         line.check(NonNegative, "a radius", &[radius]).grown(radius)
@@ -50,19 +52,20 @@ impl Shape {
             .check(NonNegative, "a height", &[height])
     }
 
-    /// All that is within `tube` of a circle of radius `ring`.
+    /// A torus: the points within `tube` of a circle of radius `ring`.
     pub fn torus(ring: f32, tube: f32) -> Self {
         Self::simple(kind::REVOLVED, Vec3::default(), ring)
             .check(NonNegative, "a radius", &[ring, tube])
             .grown(tube)
     }
 
-    /// All that is below the plane y = 0.
+    /// The half-space below the plane y = 0.
     pub fn ground() -> Self {
         Self::simple(kind::GROUND, Vec3::default(), 0.0)
     }
 
-    /// The solid that a grid of samples describes, as far as it is within the grid.
+    /// The solid that a grid of samples describes. The field is interpolated trilinearly inside the grid.
+    /// Outside, it is a lower bound on the distance to the surface within the grid.
     pub fn sampled(volume: impl Into<Arc<Volume>>) -> Self {
         Self {
             volumes: vec![volume.into()],
@@ -70,14 +73,16 @@ impl Shape {
         }
     }
 
-    /// Moves it by `offset`.
+    /// Translates the shape by `offset`.
+    #[doc(alias("translate"))]
     pub fn at(self, offset: [f32; 3]) -> Self {
         self.check(Finite, "an offset", &offset).each(|node| {
             node.shift -= Vector(node.axes).map(|axis| dot(axis, Vector(offset)));
         })
     }
 
-    /// Turns it about an axis through the origin, anticlockwise as seen from the axis's tip.
+    /// Rotates the shape about an axis through the origin, anticlockwise as seen from the axis's tip.
+    #[doc(alias("rotate"))]
     pub fn turned(self, axis: [f32; 3], radians: f32) -> Self {
         let (pivot, (sin, cos)) = (unit(Vector(axis)), radians.sin_cos());
         let turn = |v: Vec3| v * cos + cross(pivot, v) * sin + pivot * dot(pivot, v) * (1.0 - cos);
@@ -86,27 +91,30 @@ impl Shape {
             .each(|node| node.axes = node.axes.map(turn))
     }
 
-    /// Enlarges it about the origin.
+    /// Scales the shape about the origin.
     pub fn scaled(self, factor: f32) -> Self {
         self.check(Positive, "a scale", &[factor])
             .each(|node| node.axes = node.axes.map(|axis| axis / factor))
             .times(factor)
     }
 
-    /// Moves its surface outward, which rounds its edges; or inward, for a negative distance.
+    /// Moves the surface outward by `distance`, which rounds its edges. A negative distance moves it inward.
+    #[doc(alias("offset", "round"))]
     pub fn grown(self, distance: f32) -> Self {
         self.check(Finite, "a growth", &[distance])
             .each(|node| node.growth += distance)
     }
 
-    /// Gives all of it the shares of red, green and blue light that it reflects.
+    /// Sets the colour of the whole shape, as the fractions of red, green and blue light that it reflects.
+    #[doc(alias("colored"))]
     pub fn coloured(self, colour: [f32; 3]) -> Self {
         self.check(NonNegative, "a colour", &colour)
             .each(|node| node.colour = Vector(colour))
     }
 
-    /// What is in either. Where their distances differ by less than `blend` the crease is filled, by at
-    /// most a quarter of that; 0 leaves it sharp.
+    /// The union of two shapes. Where their distances differ by less than `blend`, a quadratic smooth minimum
+    /// fills the crease, by at most a quarter of `blend`. A blend of 0 leaves the crease sharp.
+    #[doc(alias("smooth_union"))]
     pub fn union(self, other: Self, blend: f32) -> Self {
         let (mut first, mut second) = match self.depth >= other.depth {
             true => (self, other),
@@ -125,12 +133,13 @@ impl Shape {
         first.check(NonNegative, "a blend", &[blend])
     }
 
-    /// What is in both, with the edge rounded by `blend`.
+    /// The intersection of two shapes, with the edge rounded by `blend`.
     pub fn intersection(self, other: Self, blend: f32) -> Self {
         self.difference(other.times(-1.0), blend)
     }
 
-    /// What is in this but not in `other`, with the edge rounded by `blend`.
+    /// This shape with `other` cut away, and the edge rounded by `blend`.
+    #[doc(alias("subtract"))]
     pub fn difference(self, other: Self, blend: f32) -> Self {
         self.times(-1.0).union(other, blend).times(-1.0)
     }

@@ -1,4 +1,4 @@
-//! Groups a mesh's triangles by halving each group along its longest side.
+//! Builds a bounding volume hierarchy of a mesh's triangles, by median splits along the longest axis.
 
 use std::vec::Vec;
 
@@ -9,10 +9,12 @@ use crate::sdf_compute::vector::{Vec3, cross, largest, length, square};
 
 /// The most triangles in a cluster that is not halved.
 const LEAF: usize = 4;
-/// From this many of its radii away, a cluster counts as one flat piece. Only the sign depends on it.
+/// Beyond this many of its radii, a cluster's winding number is approximated by that of one flat piece. This
+/// affects only the sign of a distance.
 const FAR: f32 = 2.0;
 
-/// Puts the triangles of each cluster side by side. The first cluster has them all.
+/// Builds the tree, and reorders `triangles` so that each cluster's are contiguous. The first cluster is the
+/// root.
 pub fn build(triangles: &mut [Triangle]) -> Vec<Cluster> {
     let mut clusters = Vec::new();
     add(&mut clusters, triangles, 0);
@@ -23,7 +25,8 @@ fn add(clusters: &mut Vec<Cluster>, triangles: &mut [Triangle], start: usize) {
     let index = clusters.len();
     clusters.push(cluster(triangles, start));
     if triangles.len() > LEAF {
-        // By the centres, since long triangles can span a side that halving would never shorten.
+        // Choose the axis by the centres, since long triangles can span an axis that splitting never
+        // shortens.
         let [low, high] = bounds(triangles.iter().map(centre));
         let (size, half) = (high - low, triangles.len() / 2);
         let axis = (0..3).find(|&k| size[k] == largest(size)).unwrap_or(0);

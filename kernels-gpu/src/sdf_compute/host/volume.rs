@@ -8,7 +8,8 @@ use crate::sdf_compute::kernels::{drop_signs, sample_mesh};
 use crate::sdf_compute::surface::{Cluster, SurfaceArguments, Triangle};
 use crate::sdf_compute::{Lattice, Sample};
 
-/// Along one axis. A launch then covers any grid, and the count of all the points cannot overflow.
+/// The most points along one axis. Within this limit, one launch covers any grid, and the total cannot
+/// overflow.
 const MOST_POINTS: u32 = 1 << 16;
 
 /// The samples of a field on a grid, on a device. [`Shape::sampled`](super::Shape::sampled) puts one in a
@@ -35,7 +36,7 @@ impl DeviceMesh {
         })
     }
 
-    /// As [`Volume::of_mesh`].
+    /// Samples the signed distance to the mesh on `lattice`, like [`Volume::of_mesh`].
     pub fn volume(&self, lattice: Lattice) -> Result<Volume> {
         let device = self.triangles.device();
         Volume::filled(device, lattice, |shape, samples| {
@@ -54,8 +55,11 @@ impl Volume {
         DeviceMesh::new(device, mesh)?.volume(lattice)
     }
 
-    /// The distance to the surface alone, with no inside. Across a hole in a mesh the signed distance jumps,
-    /// and rays overshoot; this does not, and can be traced once it is grown by over half the spacing.
+    /// A copy with the sign of each distance removed, for tracing a mesh that has holes.
+    ///
+    /// Across a hole the signed distance jumps, which makes rays overshoot. The unsigned distance is
+    /// continuous, and can be traced once it is [grown](super::Shape::grown) by more than half the grid's
+    /// spacing.
     pub fn unsigned(&self) -> Result<Self> {
         let device = self.samples.device();
         Self::filled(device, self.lattice, |_, samples| {
@@ -63,7 +67,7 @@ impl Volume {
         })
     }
 
-    /// Where the samples are.
+    /// The grid on which the samples lie.
     pub fn lattice(&self) -> Lattice {
         self.lattice
     }

@@ -15,12 +15,13 @@ family_error! {
         /// A particle has a number that is infinite or NaN.
         #[error("particle {index} of the {set} has a number that is not finite")]
         NotFinite { set: &'static str, index: usize },
-        /// An `f32` could not tell the particles' places apart well enough.
+        /// The scene is too many spacings wide for `f32` to resolve the particles' positions.
         #[error(
             "the particles span {spacings:.0} spacings, but the limit is {most}; use a larger spacing"
         )]
         Extent { spacings: f64, most: f64 },
-        /// The fluid is no longer weakly compressible.
+        /// A particle outran sound or its density changed by half, so the fluid is no longer weakly
+        /// compressible.
         #[error(
             "the run blew up at step {step}: the fluid outran sound, or its density changed by half; raise the speed of sound"
         )]

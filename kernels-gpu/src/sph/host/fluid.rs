@@ -12,13 +12,15 @@ use crate::neighbours::{List, Point, unsorted};
 use crate::sph::kernels::{Material, accelerate_fluid, compress_fluid, move_fluid, press_walls};
 use crate::sph::smoothing::{H, REACH};
 
-/// How far the lists reach beyond the smoothing, in spacings. It lasts for a few steps of the fastest flow.
+/// The skin: how far the neighbour lists reach beyond the smoothing kernel, in spacings. It lasts for a few
+/// steps of the fastest flow.
 const SKIN: f32 = 0.6;
-/// How far a particle may go before the lists could miss a pair. Two can meet halfway, less some for rounding.
+/// How far a particle may move before the lists could miss a pair. Two particles can approach each other, so
+/// each gets half the skin, less a little for rounding.
 const LEEWAY: f32 = 0.49 * SKIN;
-/// The share of the smoothing length that sound may cross in a step.
+/// The Courant number: the fraction of the smoothing length that sound may cross in a step.
 const COURANT: f32 = 0.8;
-/// The change in density at which a run has blown up. A sound one stays within a few hundredths.
+/// The relative change in density at which a run has blown up. A stable run stays within a few hundredths.
 const MOST_COMPRESSION: f32 = 0.5;
 
 /// A fluid in `D` dimensions, which is 2 or 3, among walls that do not move.
@@ -38,7 +40,7 @@ pub struct Fluid<const D: usize> {
     peaks: Buffer<u32>,
     /// The greatest speed, acceleration and change in density.
     greatest: [f32; 3],
-    /// No particle has gone further since the lists were made.
+    /// An upper bound on how far any particle has moved since the lists were built.
     travelled: f32,
     /// The time by which the velocities are behind the positions: half the last step.
     lag: f32,
@@ -47,8 +49,9 @@ pub struct Fluid<const D: usize> {
 }
 
 impl<const D: usize> Fluid<D> {
-    /// Puts the fluid and its walls on `device`. Both should fill their space at the spacing of `settings`, the
-    /// walls to a depth of [`Settings::WALL_LAYERS`].
+    /// Uploads the fluid and its walls to `device`. Both should fill their space with particles at the
+    /// spacing of `settings`, and the walls should be [`Settings::WALL_LAYERS`] particles thick. Together
+    /// they may span at most 16,384 spacings along each axis.
     pub fn new(
         device: &Device,
         settings: Settings<D>,
@@ -83,7 +86,9 @@ impl<const D: usize> Fluid<D> {
         Ok(this)
     }
 
-    /// Takes the longest step that is stable and does not pass the time `until`, and waits for it.
+    /// Takes one step, the longest that is stable and does not pass the time `until`, and waits for it.
+    ///
+    /// If a particle outruns sound, or its density changes by half, it returns [`Error::BlowUp`].
     pub fn step(&mut self, until: f64) -> Result<(), Error> {
         self.check()?;
         let end = (self.time + self.stable_step()).min(until);
@@ -121,7 +126,8 @@ impl<const D: usize> Fluid<D> {
         self.accelerate()
     }
 
-    /// The time that the next step may take: the least that sound, the forces, viscosity and the lists allow.
+    /// The longest stable time step at present. It is the least of the limits set by the speed of sound, the
+    /// accelerations, the viscosity and the skin of the neighbour lists.
     pub fn stable_step(&self) -> f64 {
         let [speed, acceleration, _] = self.greatest;
         // The artificial viscosity resists compression three times as much as shear.
@@ -143,12 +149,12 @@ impl<const D: usize> Fluid<D> {
         self.steps
     }
 
-    /// The largest share by which a particle's density now differs from that at rest.
+    /// The largest relative difference between a particle's present density and the density at rest.
     pub fn compression(&self) -> f64 {
         self.greatest[2].into()
     }
 
-    /// The particles as they are now, in their first order.
+    /// Downloads the fluid's particles, in their original order.
     pub fn particles(&self) -> Result<Vec<Particle<D>>, Error> {
         self.check()?;
         let (points, accelerations) = (

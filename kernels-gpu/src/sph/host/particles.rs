@@ -18,7 +18,7 @@ pub struct Particles {
 }
 
 impl Particles {
-    /// `radius` is that of the lists through which they will be seen.
+    /// `radius` is the search radius of the neighbour lists that will refer to these particles.
     pub fn new<const D: usize>(
         device: &Device,
         units: &Units<D>,

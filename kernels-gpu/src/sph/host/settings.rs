@@ -2,29 +2,31 @@
 
 use super::Error;
 
-/// A fluid in `D` dimensions, and how finely it is resolved.
+/// The properties and the resolution of a fluid in `D` dimensions, in any consistent units.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Settings<const D: usize> {
     /// The distance between particles at rest. Each stands for a square or a cube with this side.
     pub spacing: f64,
-    /// Not the real one, which would need tiny steps. At ten times the fastest flow, the density varies by 1%.
+    /// The numerical speed of sound. The real one would need tiny steps, so choose about ten times the speed
+    /// of the fastest flow. The density then varies by about 1%.
     pub sound_speed: f64,
     /// The acceleration of free fall.
     pub gravity: [f64; D],
-    /// The density at no pressure.
+    /// The density at rest, where the pressure is zero.
     pub density: f64,
-    /// The kinematic viscosity, which also holds the fluid to the walls.
+    /// The kinematic viscosity. It also acts between the fluid and the walls.
     pub viscosity: f64,
-    /// Monaghan's α, which keeps the particles in order. It adds 1.3 α `spacing` `sound_speed` / (2 `D` + 4) to
-    /// the viscosity within the fluid, and nothing at the walls.
+    /// Monaghan's artificial viscosity α, which keeps the particles in an orderly arrangement. It adds 1.3 α
+    /// `spacing` `sound_speed` / (2 `D` + 4) to the viscosity within the fluid, and nothing at the walls.
     pub artificial_viscosity: f64,
 }
 
 impl<const D: usize> Settings<D> {
-    /// The rows of particles, `spacing` apart, that a wall needs for the fluid not to feel its far side.
+    /// The number of layers of particles, `spacing` apart, that a wall needs to fill the smoothing kernel's
+    /// reach.
     pub const WALL_LAYERS: usize = 3;
 
-    /// Water in SI units.
+    /// Water in SI units: a density of 1000, a viscosity of 10⁻⁶ and an artificial viscosity of 0.04.
     pub const fn water(spacing: f64, sound_speed: f64, gravity: [f64; D]) -> Self {
         Self {
             spacing,
@@ -57,19 +59,19 @@ impl<const D: usize> Settings<D> {
     }
 }
 
-/// A piece of the fluid.
+/// A particle of the fluid.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Particle<const D: usize> {
-    /// Where its middle is.
+    /// The position of its centre.
     pub position: [f64; D],
-    /// How fast it moves.
+    /// The velocity.
     pub velocity: [f64; D],
-    /// The pressure above that of the air. Over the square of the speed of sound, it is what the density has gained.
+    /// The gauge pressure. The particle's density exceeds that at rest by `pressure / sound_speed²`.
     pub pressure: f64,
 }
 
 impl<const D: usize> Particle<D> {
-    /// At rest, with no pressure.
+    /// A particle at rest at `position`, with zero pressure.
     pub const fn at(position: [f64; D]) -> Self {
         Self {
             position,

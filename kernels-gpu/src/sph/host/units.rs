@@ -1,4 +1,4 @@
-//! To the kernels' units and back, so that `f32` serves for a fluid of any size, anywhere.
+//! Converts to and from the kernels' units, so that `f32` is enough for a fluid of any size and position.
 
 use core::array::from_fn;
 
@@ -9,7 +9,7 @@ use crate::neighbours::{Lattice, Point, Triple, joined};
 use crate::sph::kernels::Material;
 use crate::sph::smoothing::{H, slope_scale};
 
-/// The most spacings across. An `f32` then still places a particle to a two-thousandth of one.
+/// The widest scene, in spacings. An `f32` then still resolves a two-thousandth of a spacing.
 const WIDEST: f64 = 16384.0;
 
 #[derive(Debug)]
@@ -18,7 +18,7 @@ pub struct Units<const D: usize> {
     origin: [f64; D],
     /// The size of the box around all particles at the start, in spacings.
     extent: [f64; 3],
-    /// Those of the walls too.
+    /// The number of particles, including those of the walls.
     particles: usize,
 }
 

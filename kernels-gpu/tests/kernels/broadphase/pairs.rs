@@ -122,7 +122,7 @@ fn cost(count: usize, uses_tree: bool) -> Result<[f64; 2], Error> {
     // A seed fixes how often the blocks of the sort poll, which the load of the host would change.
     let device = Simulator::new().count(true).seed(1).open()?;
     let mut boxes = scattered(count, 2.0 * (count as f32).cbrt(), |_| 1.0);
-    // A floor, which must not make the others' cells any larger.
+    // A huge floor, which must not coarsen the cells of the other boxes.
     boxes[0] = Aabb::around(Vec3::ZERO, Vec3::new(1e3, 1e3, 0.1));
     let (boxes, free) = (device.upload(&boxes)?, device.available_memory()?);
     let (mut tree, mut grid) = (Bvh::new(&device)?, UniformGrid::new(&device, 2.0)?);

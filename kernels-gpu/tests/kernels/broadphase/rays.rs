@@ -68,7 +68,7 @@ fn rays_meet_the_boxes_that_they_pass_through() -> Outcome {
             reach: if i % 3 == 0 { 8.0 } else { f32::INFINITY },
         })
         .collect();
-    // Each box is there twice, and the first must win.
+    // Each box occurs twice, and the copy with the lower index must be the hit.
     let boxes = scattered(300, 20.0, |rng| 4.0 * rng.f32().powi(3)).repeat(2);
     assert!((100..300).contains(&assert_matches_host(&boxes, &rays)?));
     assert_eq!(assert_matches_host(&[], &rays)?, 0);

@@ -31,7 +31,7 @@ fn atoms_outside_the_box_act_as_their_images_do() -> Result {
     for atom in &mut system.atoms {
         atom.position = from_fn(|k| atom.position[k] + sides[k] * f64::from(random.i32(-40..40)));
     }
-    // Its image rounds to the far corner.
+    // Wrapping this position into the box rounds it to the far corner.
     system.atoms[0].position = [-1e-17; 3];
     assert_both_precisions_match(&system)?;
     for (atom, given) in start::<f64>(&system, DYNAMICS)?
@@ -58,7 +58,7 @@ fn a_droplet_on_the_corner_of_a_vast_box_is_right() -> Result {
     for atom in &mut atoms {
         atom.position = atom.position.map(|x| x - 3.0);
     }
-    // Cells of their own would take petabytes.
+    // In the first box, a distinct number for every cell would take petabytes.
     for sides in [[1e6, 3e5, 7e5], [31.0, 20.0, 43.0]] {
         let system = System::new(sides, atoms.clone(), 2.5);
         assert_matches_host(&start::<f64>(&system, DYNAMICS)?, &system, 1e-7)?;

@@ -40,7 +40,7 @@ fn shaken(sides: [f64; 3], gap: f64) -> Vec<Atom> {
     (0..counts.iter().product()).map(atom).collect()
 }
 
-/// What all pairs add up to.
+/// The sums over all pairs, computed on the host.
 #[derive(Default)]
 struct Sums {
     forces: Vec<[f64; 3]>,

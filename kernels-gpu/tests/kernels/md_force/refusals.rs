@@ -118,7 +118,7 @@ fn a_system_that_cannot_be_right_is_refused() {
 #[test]
 fn a_blow_up_names_its_step_however_late_it_is_seen() -> Result {
     let mut system = two_atoms(1.8);
-    // It goes 0.45 in a step, and so lands deep in the other's core at the third.
+    // The atom moves 0.45 per step, so the third step puts it deep in the other's repulsive core.
     system.atoms[0].velocity[0] = 90.0;
     for rebuild in [
         Rebuild::WhenNeeded,

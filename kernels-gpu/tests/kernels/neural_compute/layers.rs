@@ -75,7 +75,7 @@ fn activations_match_the_host_out_to_the_extremes() -> Result {
 fn softmax_and_layer_norm_hold_for_any_width_and_offset() -> Result {
     let device = Device::best()?;
     for width in [1, 2, 31, 32, 33, 700] {
-        // The last gives rows whose numbers are all the same.
+        // The last case gives rows whose elements are all equal.
         for (size, offset) in [(3.0, 0.0), (300.0, 0.0), (1.0, 1e4), (0.0, -777.7)] {
             let inputs: Vec<_> = numbers(9 * width, size)
                 .iter()

@@ -86,7 +86,8 @@ fn a_free_body_keeps_its_angular_momentum_and_tumbles_as_euler_says() -> Outcome
             1e-4,
         );
         let turn = by_euler(start, time).inverse() * end.orientation.as_dquat();
-        // The momentum is rounded to `f32`, and about a rod's own axis a little of it is a lot of spin.
+        // The momentum is rounded to `f32`, and about a rod's long axis a small error in it is a large error
+        // in spin.
         let rounding = f64::from(f32::EPSILON / (start.mass * start.inertia.min_element()));
         let tolerance = 2e-4 + 4.0 * rounding * before.length() * time;
         assert_near(

@@ -22,7 +22,7 @@ fn distance(body: &Body, point: DVec3) -> f64 {
     }
 }
 
-/// The farthest that any of it lies along `direction`.
+/// The support function: how far the body reaches along `direction`.
 fn extent(body: &Body, direction: DVec3) -> f64 {
     let Shape::Cuboid { half } = body.shape else {
         return body.position.dot(direction) + f64::from(body.shape.radius());

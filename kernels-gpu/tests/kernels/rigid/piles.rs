@@ -22,7 +22,7 @@ fn assert_stacks_stand(time: f32) -> Outcome {
         ])
     }));
     let (mut world, dt) = world(&bodies, &[Plane::FLOOR], GRAVITY)?;
-    // The dropped stack still rings, so its loads are a mean over the last steps.
+    // The dropped stack still oscillates, so its loads are averaged over the last steps.
     const LAST: u32 = 80;
     let (mut end, mut contacts) = (run(&mut world, steps(time, dt) - LAST)?, Vec::new());
     for _ in 0..LAST {

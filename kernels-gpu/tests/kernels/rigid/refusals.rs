@@ -1,4 +1,4 @@
-//! Scenes with no meaning, and runs that cannot go on.
+//! Invalid scenes, and runs that cannot continue.
 
 use warpsmith::Device;
 use warpsmith_kernels::glam::{DVec3, Quat, Vec3};

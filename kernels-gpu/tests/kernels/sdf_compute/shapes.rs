@@ -21,7 +21,7 @@ fn assert_is(device: &Device, shape: Shape, field: impl Fn(Point) -> f64) {
     );
 }
 
-/// As it is usually written, by the overlap and with no mixing.
+/// The quadratic smooth minimum in its usual form, which differs from the kernel's formula.
 fn smooth_min(a: f64, b: f64, blend: f64) -> f64 {
     let overlap = (blend - (a - b).abs()).max(0.0);
     a.min(b)

@@ -42,7 +42,7 @@ fn assert_comes_to_rest<const D: usize>(
 
 #[test]
 fn a_fluid_with_no_pressure_settles_to_the_hydrostatic_one() -> Result {
-    // The viscosity stills the sound that the sudden weight sets off.
+    // The viscosity damps the sound waves that switching on gravity starts.
     assert_comes_to_rest(
         Settings::<2> {
             viscosity: 0.06,
