@@ -1,15 +1,15 @@
 //! A library of GPU kernels in safe Rust.
 //!
-//! Each family is a folder, with its kernels and a typed host API. [`KernelFamily`] names all but `attention`,
+//! Each family of kernels is a module with a typed host API. [`KernelFamily`] names all but `attention`,
 //! `matmul` and `nbody`.
 //!
 //! - `attention`: fused attention, on the tensor cores.
 //! - [`broadphase`]: the boxes that overlap, and that rays meet.
-//! - [`grid_reduce`]: reductions, scans, compaction, histograms and sorting.
-//! - [`matmul`]: the product of two matrices.
+//! - [`matmul`]: matrix multiply (GEMM), as in cuBLAS.
 //! - [`md_force`]: molecular dynamics.
 //! - [`nbody`]: gravity between all pairs of bodies.
 //! - [`neural_compute`]: inference with dense neural networks.
+//! - [`primitives`]: reduce, scan, select, histogram and sort, as in CUB and Thrust. Its other name is `grid_reduce`.
 //! - [`rigid`]: spheres and boxes in contact.
 //! - [`sdf_compute`]: signed distance fields of shapes and meshes, and sphere tracing.
 //! - [`sph`]: fluids, as smoothed particles.
@@ -20,10 +20,10 @@
 //! every kernel of the families that are on, so name only those that you use:
 //!
 //! ```toml
-//! warpsmith-kernels = { git = "URL", default-features = false, features = ["grid_reduce"] }
+//! warpsmith-kernels = { git = "URL", default-features = false, features = ["primitives"] }
 //! ```
 //!
-//! `broadphase` and `rigid` also export `glam`. The feature `sort` gives the module `grid_reduce` with only its
+//! `broadphase` and `rigid` also export `glam`. The feature `sort` gives the module `primitives` with only its
 //! sorts, and `sm80` adds the kernels of `matmul` that need compute capability 8.0.
 
 #![no_std]
@@ -44,9 +44,8 @@ mod cell_sort;
 #[allow(unused, reason = "some sets of features have no family with errors")]
 mod error;
 mod family;
-#[cfg(feature = "sort")]
-pub mod grid_reduce;
 #[cfg(feature = "matmul")]
+#[doc(alias("blas", "cublas"))]
 pub mod matmul;
 #[cfg(feature = "md_force")]
 pub mod md_force;
@@ -60,6 +59,9 @@ pub mod nbody;
 mod neighbours;
 #[cfg(feature = "neural_compute")]
 pub mod neural_compute;
+#[cfg(feature = "sort")]
+#[doc(alias("cub", "thrust"))]
+pub mod primitives;
 #[cfg(feature = "rigid")]
 pub mod rigid;
 #[cfg(all(feature = "sort", not(target_os = "cuda")))]
@@ -76,3 +78,5 @@ mod triple;
 pub use family::KernelFamily;
 #[cfg(feature = "broadphase")]
 pub use glam;
+#[cfg(feature = "sort")]
+pub use primitives as grid_reduce;

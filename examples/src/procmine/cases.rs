@@ -1,7 +1,7 @@
 //! Each case's partial order, and its conformance to a model.
 
 use warpsmith::prelude::*;
-use warpsmith_kernels::grid_reduce::{Fold, kernels};
+use warpsmith_kernels::primitives::{Fold, kernels};
 
 use super::order::neighbour;
 use super::{Event, OUTSIDE, Step};

@@ -1,7 +1,7 @@
 //! Which activity directly follows which, how often, and after how long.
 
 use warpsmith::prelude::*;
-use warpsmith_kernels::grid_reduce::{Fold, kernels};
+use warpsmith_kernels::primitives::{Fold, kernels};
 
 use super::Event;
 use super::order::neighbour;

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, ensure};
 use warpsmith::{Buffer, Device, Grid, Plain};
-use warpsmith_kernels::grid_reduce::kernels::reduce_by_key;
-use warpsmith_kernels::grid_reduce::{Fold, Workspace};
+use warpsmith_kernels::primitives::kernels::reduce_by_key;
+use warpsmith_kernels::primitives::{Fold, Workspace};
 
 use super::cases::{Case, Join, judge, overlap};
 use super::edges::{Edge, Spread, edge_keys, finish};

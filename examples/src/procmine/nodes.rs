@@ -1,7 +1,7 @@
 //! What the log says of each activity.
 
 use warpsmith::prelude::*;
-use warpsmith_kernels::grid_reduce::{Fold, kernels};
+use warpsmith_kernels::primitives::{Fold, kernels};
 
 use super::Event;
 use super::order::neighbour;

@@ -3,7 +3,7 @@
 use warpsmith::{Buffer, Device, Grid, View};
 
 use super::kernels::{find_starts, number_items};
-use crate::grid_reduce::{Error, Workspace};
+use crate::primitives::{Error, Workspace};
 use crate::scratch::reserved;
 
 /// Sorts items by cell, on one stream. Its buffers grow to fit the largest sort so far, and a sort that fits

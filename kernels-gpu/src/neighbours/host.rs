@@ -7,7 +7,7 @@ use warpsmith::{Buffer, Device, Grid, Plain, Result};
 use super::kernels::{BinnedArguments, ListsArguments, assign_cells, list_neighbours, permute};
 use super::{Lattice, Point, Real};
 use crate::cell_sort::CellSort;
-use crate::grid_reduce;
+use crate::primitives;
 
 /// `(): Compiled<T>` says that the search is compiled for `T`.
 pub trait Compiled<T: Real>:
@@ -41,7 +41,7 @@ where
         device: &Device,
         lattice: Lattice<T>,
         points: usize,
-    ) -> Result<Self, grid_reduce::Error> {
+    ) -> Result<Self, primitives::Error> {
         Ok(Self {
             device: device.clone(),
             lattice,
@@ -60,7 +60,7 @@ where
         points: &mut Buffer<Point<T>>,
         vectors: &mut [&mut Buffer<Point<T>>],
         labels: &mut [&mut Buffer<u32>],
-    ) -> Result<(), grid_reduce::Error> {
+    ) -> Result<(), primitives::Error> {
         let (device, keys) = (&self.device, &mut self.spare_labels);
         assign_cells::launch::<T>(device, Grid::linear(keys.len()), self.lattice, points, keys)?;
         let sorted = self.sorter.sort(keys, self.lattice.cells())?;

@@ -1,7 +1,7 @@
 use warpsmith_kernels::KernelFamily;
 
 #[test]
-fn each_family_prints_as_its_folder() {
+fn each_family_prints_as_a_name_of_its_module() {
     let names = KernelFamily::ALL.map(|family| family.to_string());
     let expected = "sph rigid broadphase md_force sdf_compute neural_compute grid_reduce";
     assert_eq!(names.join(" "), expected);

@@ -9,8 +9,6 @@ mod broadphase;
 mod family;
 #[cfg(feature = "sm80")]
 mod gemm;
-#[cfg(feature = "sort")]
-mod grid_reduce;
 #[cfg(all(feature = "md_force", feature = "sph"))]
 mod growth;
 #[cfg(feature = "matmul")]
@@ -21,6 +19,8 @@ mod md_force;
 mod nbody;
 #[cfg(feature = "neural_compute")]
 mod neural_compute;
+#[cfg(feature = "sort")]
+mod primitives;
 #[cfg(feature = "rigid")]
 mod rigid;
 #[cfg(feature = "sdf_compute")]

@@ -4,6 +4,7 @@
 #![allow(missing_docs, reason = "these are test fixtures")]
 
 use warpsmith::prelude::*;
+// These tests use the other name of `primitives`, to check that it works in `instances!` too.
 use warpsmith_kernels::grid_reduce::{Binning, Filter, Fold, kernels};
 
 /// The product of the matrices `[[1 + a b, a], [b, 1]]`, which depends on their order.

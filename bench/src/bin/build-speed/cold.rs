@@ -43,7 +43,7 @@ pub fn sort(scratch: &Scratch) -> Result<()> {
     let program = "fn main() -> Result<(), Box<dyn std::error::Error>> {
         let device = warpsmith::Device::best()?;
         let mut keys = device.upload(&[3u32, 1, 2])?;
-        warpsmith_kernels::grid_reduce::Workspace::new(&device)?.sort(&mut keys)?;
+        warpsmith_kernels::primitives::Workspace::new(&device)?.sort(&mut keys)?;
         Ok(print!(\"{:?}\", keys.download()?))
     }";
     fs::write(folder.join("src/main.rs"), program)?;

@@ -1,11 +1,11 @@
-//! The `grid_reduce` family against CUB.
+//! The `primitives` family against CUB.
 
 use std::fmt::Debug;
 use std::iter::repeat_with;
 
 use warpsmith::{Buffer, Device, Plain};
 use warpsmith_bench::timing::{Side, Stopwatch};
-use warpsmith_kernels::grid_reduce::{Add, Direct, Error, Flagged, Workspace};
+use warpsmith_kernels::primitives::{Add, Direct, Error, Flagged, Workspace};
 
 use crate::Result;
 use crate::cub::Cub;

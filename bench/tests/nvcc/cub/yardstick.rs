@@ -10,7 +10,7 @@ use bytemuck::{Pod, cast_slice};
 use warpsmith::sim::{Counters, Launch};
 use warpsmith::{Buffer, Device, Plain, Simulator};
 use warpsmith_bench::figures::{self, Figures};
-use warpsmith_kernels::grid_reduce::{Add, Error, Flagged, Key, Max, NonZero, Workspace};
+use warpsmith_kernels::primitives::{Add, Error, Flagged, Key, Max, NonZero, Workspace};
 
 use super::host::Call;
 

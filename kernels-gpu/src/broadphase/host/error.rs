@@ -27,7 +27,7 @@ family_error! {
         Hits { rays: usize, hits: usize },
     }
     /// A sort or a reduction was refused.
-    wraps Primitive(grid_reduce);
+    wraps Primitive(primitives);
 }
 
 pub fn countable(what: &'static str, len: usize) -> Result<(), Error> {

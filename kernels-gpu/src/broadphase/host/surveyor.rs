@@ -5,7 +5,7 @@ use warpsmith::{Buffer, Device};
 use super::error::{Error, countable};
 use crate::broadphase::Aabb;
 use crate::broadphase::kernels::survey::{Findings, Survey};
-use crate::grid_reduce::Workspace;
+use crate::primitives::Workspace;
 
 #[derive(Debug)]
 pub struct Surveyor {

@@ -4,7 +4,7 @@ use glam::Vec3;
 use warpsmith::Plain;
 
 use crate::broadphase::Aabb;
-use crate::grid_reduce::Fold;
+use crate::primitives::Fold;
 
 /// The fold that gives [`Findings`].
 #[derive(Clone, Copy, Plain)]
@@ -50,4 +50,4 @@ impl Fold for Survey {
     }
 }
 
-warpsmith::instances! { crate::grid_reduce::kernels::reduce<Survey>; }
+warpsmith::instances! { crate::primitives::kernels::reduce<Survey>; }

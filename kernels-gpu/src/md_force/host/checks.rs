@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Atom, Bond, Dynamics, Error, System};
-use crate::grid_reduce;
 use crate::neighbours::Real;
+use crate::primitives;
 
 /// The coarsest acceptable rounding of a position anywhere in the box, as a fraction of the cutoff.
 const RESOLUTION: f64 = 1e-4;
@@ -15,7 +15,7 @@ pub fn check<T: Real>(system: &System, dynamics: &Dynamics) -> Result<(), Error>
         ("atoms", system.atoms.len()),
         ("ends of bonds", 2 * system.bonds.len()),
     ] {
-        u32::try_from(len).map_err(|_| grid_reduce::Error::TooLong { what, len })?;
+        u32::try_from(len).map_err(|_| primitives::Error::TooLong { what, len })?;
     }
     let mut places = HashMap::new();
     for (index, atom) in system.atoms.iter().enumerate() {

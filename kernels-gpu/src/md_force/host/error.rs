@@ -39,5 +39,5 @@ family_error! {
         BlowUp { step: u64 },
     }
     /// The atoms could not be sorted.
-    wraps Sort(grid_reduce);
+    wraps Sort(primitives);
 }

@@ -28,5 +28,5 @@ family_error! {
         BlowUp { step: u64 },
     }
     /// The particles could not be sorted.
-    wraps Sort(grid_reduce);
+    wraps Sort(primitives);
 }

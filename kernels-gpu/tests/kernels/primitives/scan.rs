@@ -1,5 +1,5 @@
 use warpsmith::Device;
-use warpsmith_kernels::grid_reduce::*;
+use warpsmith_kernels::primitives::*;
 
 use super::{Outcome, around, assert_same, best, random, under_scrutiny};
 

@@ -2,29 +2,29 @@
 //!
 //! [`Workspace`](super::Workspace) launches them, with the grid and the zeroed `status` that each needs.
 
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 mod binning;
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 pub(super) mod compaction;
 pub(super) mod counting;
 pub(super) mod digits;
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 pub(super) mod grouping;
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 pub(super) mod reduction;
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 pub(super) mod scanning;
 pub(super) mod sorting;
 
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 pub use binning::histogram;
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 pub use compaction::compact;
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 pub use grouping::reduce_by_key;
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 pub use reduction::{reduce, reduce_segments};
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 pub use scanning::scan;
 
 pub use super::columns::Columns;

@@ -1,6 +1,6 @@
 use warpsmith::{Buffer, Device};
-use warpsmith_kernels::grid_reduce::kernels::reduce;
-use warpsmith_kernels::grid_reduce::*;
+use warpsmith_kernels::primitives::kernels::reduce;
+use warpsmith_kernels::primitives::*;
 
 use super::{Outcome, around, assert_same, best, random, under_scrutiny};
 

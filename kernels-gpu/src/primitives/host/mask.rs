@@ -6,12 +6,12 @@ use warpsmith::Device;
 
 use super::Workspace;
 use super::error::{Error, countable};
-use crate::grid_reduce::CountNonZero;
+use crate::primitives::CountNonZero;
 
 /// For each byte, the number of bytes before it that are not zero; and the number of all those.
 ///
 /// ```
-/// let (before, total) = warpsmith_kernels::grid_reduce::prefix_sum_mask(&[1, 0, 1, 1, 0, 1]);
+/// let (before, total) = warpsmith_kernels::primitives::prefix_sum_mask(&[1, 0, 1, 1, 0, 1]);
 /// assert_eq!((before, total), (vec![0, 1, 1, 2, 3, 3], 4));
 /// ```
 ///

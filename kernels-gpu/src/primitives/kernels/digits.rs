@@ -5,7 +5,7 @@ use core::ops::BitXor;
 use warpsmith::prelude::*;
 
 use super::counting::{self, count_privately, for_each_row};
-use crate::grid_reduce::columns::Columns;
+use crate::primitives::columns::Columns;
 
 /// The values of a digit, which is one byte.
 pub const DIGITS: usize = 256;

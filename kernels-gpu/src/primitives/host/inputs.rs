@@ -3,8 +3,8 @@
 use warpsmith::{Buffer, Plain};
 
 use super::error::{Error, exactly};
-use crate::grid_reduce::Row;
-use crate::grid_reduce::columns::{ColumnsArguments, Nothing};
+use crate::primitives::Row;
+use crate::primitives::columns::{ColumnsArguments, Nothing};
 
 /// Buffers of one length whose elements make the row `R`: `&x`, `(&x, &y)` or `(&x, &y, &z)`.
 pub trait Inputs<R: Row> {

@@ -6,10 +6,10 @@ use core::array::from_fn;
 use warpsmith::prelude::*;
 use warpsmith::warp::LANES;
 
-use crate::grid_reduce::chain::{before_warp, scan_lanes, take_tile};
-use crate::grid_reduce::closures::Operator;
-use crate::grid_reduce::columns::Columns;
-use crate::grid_reduce::{Add, Folding};
+use crate::primitives::chain::{before_warp, scan_lanes, take_tile};
+use crate::primitives::closures::Operator;
+use crate::primitives::columns::Columns;
+use crate::primitives::{Add, Folding};
 
 const WARPS: usize = 8;
 pub const THREADS: usize = WARPS * LANES;

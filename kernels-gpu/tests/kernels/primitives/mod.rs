@@ -1,21 +1,21 @@
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 mod by_key;
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 mod compaction;
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 mod histogram;
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 mod reduction;
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 mod refusals;
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 mod scan;
 mod sort;
 
 use std::iter::repeat_with;
 
 use warpsmith::Device;
-use warpsmith_kernels::grid_reduce::{Error, Workspace};
+use warpsmith_kernels::primitives::{Error, Workspace};
 
 type Outcome<T = ()> = Result<T, Error>;
 

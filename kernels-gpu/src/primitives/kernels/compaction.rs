@@ -3,9 +3,9 @@
 use warpsmith::prelude::*;
 use warpsmith::warp::LANES;
 
-use crate::grid_reduce::chain::{before_warp, scan_lanes, take_tile};
-use crate::grid_reduce::columns::Columns;
-use crate::grid_reduce::{Filtering, Flagged, NonZero, Positions};
+use crate::primitives::chain::{before_warp, scan_lanes, take_tile};
+use crate::primitives::columns::Columns;
+use crate::primitives::{Filtering, Flagged, NonZero, Positions};
 
 const WARPS: usize = 16;
 pub const THREADS: usize = WARPS * LANES;

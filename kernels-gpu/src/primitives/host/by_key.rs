@@ -4,9 +4,9 @@ use warpsmith::{Buffer, Mail, Plain};
 
 use super::error::{Error, countable, exactly};
 use super::{Inputs, Workspace, line, zeroed};
-use crate::grid_reduce::Folding;
-use crate::grid_reduce::chain::HEADER;
-use crate::grid_reduce::kernels::grouping::{Open, THREADS, TILE, reduce_by_key};
+use crate::primitives::Folding;
+use crate::primitives::chain::HEADER;
+use crate::primitives::kernels::grouping::{Open, THREADS, TILE, reduce_by_key};
 
 impl Workspace {
     /// Combines the inputs of each run of equal `keys`, which after a sort is all those of one key. The

@@ -3,8 +3,8 @@
 use warpsmith::prelude::*;
 use warpsmith::warp::LANES;
 
-use crate::grid_reduce::Row;
-use crate::grid_reduce::columns::{Columns, whole_chunk};
+use crate::primitives::Row;
+use crate::primitives::columns::{Columns, whole_chunk};
 
 /// Large blocks have fewer private histograms to add up.
 pub const THREADS: usize = 512;

@@ -1,7 +1,7 @@
 use std::cmp::Ordering;
 
 use warpsmith::Device;
-use warpsmith_kernels::grid_reduce::*;
+use warpsmith_kernels::primitives::*;
 
 use super::{Outcome, around, assert_same, best, random, under_scrutiny};
 

@@ -5,11 +5,11 @@ use warpsmith::{Buffer, Mail};
 
 use super::error::{Error, countable, exactly};
 use super::{Inputs, Workspace, counting_grid, line, zeroed};
-use crate::grid_reduce::chain::HEADER;
-use crate::grid_reduce::kernels::{
+use crate::primitives::chain::HEADER;
+use crate::primitives::kernels::{
     compact, compaction, histogram, reduce, reduce_segments, reduction, scan, scanning,
 };
-use crate::grid_reduce::{Binning, Filtering, Folding};
+use crate::primitives::{Binning, Filtering, Folding};
 
 /// The most bins that a block counts in shared memory: 32 KiB, so that two blocks fit on any multiprocessor.
 const MOST_PRIVATE_BINS: usize = 8192;

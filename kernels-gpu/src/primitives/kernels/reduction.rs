@@ -5,9 +5,9 @@ use core::sync::atomic::Ordering;
 use warpsmith::prelude::*;
 use warpsmith::warp::LANES;
 
-use crate::grid_reduce::chain::HEADER;
-use crate::grid_reduce::columns::{Columns, of_run, whole_chunk};
-use crate::grid_reduce::{Add, ArgMax, ArgMin, Dot, Folding, Max, Min, Row};
+use crate::primitives::chain::HEADER;
+use crate::primitives::columns::{Columns, of_run, whole_chunk};
+use crate::primitives::{Add, ArgMax, ArgMin, Dot, Folding, Max, Min, Row};
 
 pub const THREADS: usize = 256;
 /// Four 32-bit elements are the widest load.

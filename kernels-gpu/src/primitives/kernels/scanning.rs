@@ -3,9 +3,9 @@
 use warpsmith::prelude::*;
 use warpsmith::warp::LANES;
 
-use crate::grid_reduce::chain::{before_warp, scan_lanes, take_tile};
-use crate::grid_reduce::columns::{Columns, of_run, place};
-use crate::grid_reduce::{Add, CountNonZero, Folding};
+use crate::primitives::chain::{before_warp, scan_lanes, take_tile};
+use crate::primitives::columns::{Columns, of_run, place};
+use crate::primitives::{Add, CountNonZero, Folding};
 
 const WARPS: usize = 8;
 pub const THREADS: usize = WARPS * LANES;

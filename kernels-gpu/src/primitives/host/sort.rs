@@ -4,9 +4,9 @@ use warpsmith::{Buffer, Plain};
 
 use super::error::{Error, countable, exactly};
 use super::{Inputs, Workspace, counting_grid, line, reserved, zeroed};
-use crate::grid_reduce::chain::HEADER;
-use crate::grid_reduce::kernels::digits::{Bits, DIGITS, Order, count_digits};
-use crate::grid_reduce::kernels::sorting::{Pass, SweepArguments, THREADS, sweep, tile};
+use crate::primitives::chain::HEADER;
+use crate::primitives::kernels::digits::{Bits, DIGITS, Order, count_digits};
+use crate::primitives::kernels::sorting::{Pass, SweepArguments, THREADS, sweep, tile};
 
 /// What a sort can order: `u32`, `i32`, `f32`, `u64`, `i64` or `f64`. Floats go as by `total_cmp`, with
 /// -0 before 0, and NaNs at the end that their sign names.

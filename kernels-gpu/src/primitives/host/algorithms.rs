@@ -3,17 +3,17 @@
 use warpsmith::{Buffer, Plain};
 
 use super::{Error, Inputs, Workspace};
-use crate::grid_reduce::{Folding, filtering, folding};
+use crate::primitives::{Folding, filtering, folding};
 
 /// Reductions, scans and filters in one line each.
 ///
 /// ```no_run
-/// use warpsmith_kernels::grid_reduce::Algorithms;
+/// use warpsmith_kernels::primitives::Algorithms;
 ///
 /// let x = warpsmith::Device::best()?.upload(&[3.0f32, -1.0, 2.0])?;
 /// assert_eq!(x.map_reduce(|x| x * x, 0.0, |a, b| a + b)?, 14.0);
 /// assert_eq!(x.filter(|x| x > 0.0)?.download()?, [3.0, 2.0]);
-/// # Ok::<(), warpsmith_kernels::grid_reduce::Error>(())
+/// # Ok::<(), warpsmith_kernels::primitives::Error>(())
 /// ```
 ///
 /// The closures run on the device, as that of [`Buffer::map`] does. `combine` must be associative, and `identity` must

@@ -3,8 +3,8 @@
 use warpsmith::prelude::*;
 
 use super::counting::{THREADS, count_privately, for_each_row};
-use crate::grid_reduce::columns::Columns;
-use crate::grid_reduce::{Binning, Direct, Even, Row};
+use crate::primitives::columns::Columns;
+use crate::primitives::{Binning, Direct, Even, Row};
 
 /// Adds to `counts`. If the launch gives shared memory for them, each block counts there first.
 #[kernel(block = THREADS, instances(Direct<u8>, Direct<u32>, Even<f32>, Even<f64>))]

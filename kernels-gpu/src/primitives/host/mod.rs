@@ -1,22 +1,22 @@
 //! The host's side: checks the lengths, keeps the scratch memory, and launches.
 
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 mod algorithms;
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 mod by_key;
 mod error;
 mod inputs;
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 mod mask;
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 mod primitives;
 mod sort;
 
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 pub use algorithms::Algorithms;
 pub use error::Error;
 pub use inputs::Inputs;
-#[cfg(feature = "grid_reduce")]
+#[cfg(feature = "primitives")]
 pub use mask::prefix_sum_mask;
 pub use sort::Key;
 

@@ -1,8 +1,8 @@
 //! Reductions, scans, compaction, histograms and sorting, of any length, on buffers that stay on the device.
 //!
 //! ```
-//! # #[cfg(feature = "grid_reduce")] {
-//! use warpsmith_kernels::grid_reduce::{Add, Dot, Workspace};
+//! # #[cfg(feature = "primitives")] {
+//! use warpsmith_kernels::primitives::{Add, Dot, Workspace};
 //!
 //! let device = warpsmith::Device::best()?;
 //! let mut workspace = Workspace::new(&device)?;
@@ -14,12 +14,12 @@
 //! assert_eq!(sums.download()?, [1.0, 3.0, 6.0]);
 //! assert_eq!(square.download()?, [14.0]);
 //! # }
-//! # Ok::<(), warpsmith_kernels::grid_reduce::Error>(())
+//! # Ok::<(), warpsmith_kernels::primitives::Error>(())
 //! ```
 //!
 //! [`Algorithms`] has the same in one line each, with closures.
 //!
-//! With the feature `sort` in place of `grid_reduce`, only the sorts are compiled.
+//! With the feature `sort` in place of `primitives`, only the sorts are compiled.
 //!
 //! Reading order: `folds` and `choices` are the traits that a user implements, and `closures` makes such things of closures.
 //! `columns` reads their
@@ -27,7 +27,7 @@
 //! [`Workspace`] launches them.
 
 #![cfg_attr(
-    not(feature = "grid_reduce"),
+    not(feature = "primitives"),
     allow(
         dead_code,
         reason = "a sort uses only a part of what the kernels share"
@@ -47,7 +47,7 @@ pub use choices::{Binning, Direct, Even, Filter, Flagged, NonZero, Positions};
 pub use closures::{Filtering, Folding, filtering, folding};
 pub use columns::Row;
 pub use folds::{Add, ArgMax, ArgMin, Combine, CountNonZero, Dot, Fold, Found, Max, Min, Number};
-#[cfg(all(feature = "grid_reduce", not(target_os = "cuda")))]
+#[cfg(all(feature = "primitives", not(target_os = "cuda")))]
 pub use host::{Algorithms, prefix_sum_mask};
 #[cfg(not(target_os = "cuda"))]
 pub use host::{Error, Inputs, Key, Workspace};

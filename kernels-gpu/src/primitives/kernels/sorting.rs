@@ -8,7 +8,7 @@ use warpsmith::prelude::*;
 use warpsmith::warp::LANES;
 
 use super::digits::{Bits, DIGITS, Order};
-use crate::grid_reduce::chain::{PREFIX, TOTAL, take_tile};
+use crate::primitives::chain::{PREFIX, TOTAL, take_tile};
 
 /// A thread for each digit, and as many more as leave room for the tile in static shared memory.
 const WARPS: usize = 12;

@@ -1,4 +1,4 @@
-use warpsmith_kernels::grid_reduce::*;
+use warpsmith_kernels::primitives::*;
 
 use super::{Outcome, best};
 
