@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-/// A family of kernels. It prints as the name of its module.
+/// A family of kernels. It prints as a name of its module and its Cargo feature.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum KernelFamily {
@@ -18,7 +18,8 @@ pub enum KernelFamily {
     SdfCompute,
     /// Inference with dense neural networks.
     NeuralCompute,
-    /// Reductions, scans, compaction, histograms and sorting.
+    /// Reductions, scans, compaction, histograms and sorting: the module `primitives`. It prints as `grid_reduce`,
+    /// which is that module's other name.
     GridReduce,
 }
 

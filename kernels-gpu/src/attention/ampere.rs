@@ -14,7 +14,7 @@ use super::softmax::Softmax;
 use crate::tile_io::{Source, Target, VECTOR};
 
 pub const THREADS: usize = 128;
-/// A warp's strips of 16 queries. With only one, the tensor cores would wait for shared memory.
+/// The strips of 16 queries that each warp computes. With only one, the tensor cores would wait for shared memory.
 const STRIPS: usize = 2;
 /// The queries of a block.
 pub const QUERIES: usize = THREADS / warp::LANES * STRIPS * SIDE;
@@ -90,8 +90,8 @@ pub fn attend_sm80<T: Element, const N: usize>(
             let (key, next) = (tile * KEYS as u32, (tile + 1) * KEYS as u32);
             land();
             copy::<T, N>(v, key, all, VALUE_ROW);
-            // Besides saving work, this branch ends the life of the `f32` weights. Otherwise `ptxas` keeps them through
-            // the second product, to add them up last, and spills.
+            // Besides saving work, this branch ends the live range of the `f32` weights. Without it, `ptxas` keeps
+            // them through the second product to sum them last, and spills registers.
             let weights = if key < own_end {
                 let mut scores = [Sums::<FRAGMENTS>::ZERO; STRIPS];
                 unrolled!(for depth in 0..N => {
@@ -181,7 +181,8 @@ fn copy<T: Element, const N: usize>(from: Source<T>, first: u32, to: Rows<T>, to
     pipeline::commit();
 }
 
-/// After this all the copies are in shared memory, and nobody still reads the tile that is filled next.
+/// Waits until all copies have arrived in shared memory, and no thread is still reading the tile that is filled
+/// next.
 #[inline(always)]
 fn land() {
     pipeline::wait::<0>();

@@ -9,7 +9,8 @@ use crate::tile_io::can_map;
 /// The dimensions of a head that there are kernels for.
 pub const DIMENSIONS: [usize; 2] = [64, 128];
 
-/// The buffers suit the shape, its dimension is one of [`DIMENSIONS`], and the output is not empty.
+/// Launches the best kernel. The caller has checked that the buffers match the shape, that its dimension is one of
+/// [`DIMENSIONS`], and that the output is not empty.
 pub fn launch<T: Element>(
     device: &Device,
     problem: Problem,
@@ -53,8 +54,8 @@ fn on_hopper<T: Element, const D: usize, const N: usize>(
     output: (&mut Buffer<T>, [usize; 3]),
 ) -> warpsmith::Result<()> {
     let threads = tiles * hopper::Groups::<T, D>::THREADS;
-    // A block that stays loads its next tile while it ends the last. But under a mask the tiles differ in length, and
-    // the GPU shares out blocks more evenly than a fixed stride does.
+    // A persistent block can load its next tile while it finishes the last one. But with a causal mask the tiles
+    // differ in cost, and the GPU's scheduler balances them better than a grid-stride loop does.
     let grid = match problem.visible(0) == problem.shape.keys {
         true => Grid::strided(threads),
         false => Grid::linear(threads),

@@ -1,8 +1,9 @@
 //! FlashAttention-3 by tiled copies and `wgmma`, on sm_90a, for tensors that are aligned to 16 bytes.
 //!
-//! Each of two consumers has 64 queries. It starts the scores of the next keys together with the product of the last
-//! weights and their values, and weighs the scores while that product runs. The consumers start theirs in turn, so the
-//! tensor cores also have work while one of them is in its softmax.
+//! Each of two consumer warp groups has 64 queries. A consumer starts two products together: Q Kᵀ for the next tile
+//! of keys, and the previous tile's weights times V. It computes the softmax of the new scores while the second
+//! product runs. The consumers take turns to start their products, so the tensor cores have work while either is in
+//! its softmax.
 
 use half::{bf16, f16};
 use warpsmith::TensorMap;

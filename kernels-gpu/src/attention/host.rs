@@ -11,7 +11,7 @@ use crate::error::family_error;
 family_error! {
     /// Why an attention was not queued.
     pub enum Error {
-        /// A buffer does not suit the shape.
+        /// A buffer's length does not match the shape.
         #[error("{tensor} has {len} elements, but the shape makes it {sizes:?}")]
         Length {
             tensor: &'static str,
@@ -23,10 +23,10 @@ family_error! {
             "a head's dimension is {0}, but must be 64 or 128; pad it with zeros, and set the scale"
         )]
         Dimension(usize),
-        /// The heads of Q do not fall into equal groups.
+        /// `key_heads` does not divide `heads`.
         #[error("the {heads} heads of Q cannot be shared evenly among the {key_heads} of K and V")]
         Groups { heads: usize, key_heads: usize },
-        /// The kernels cannot count so many.
+        /// There are more positions than the kernels' 32-bit indices allow.
         #[error(
             "{0} positions are too many; Q may have {MOST_POSITIONS} in all, and K as many in each head"
         )]
@@ -48,7 +48,7 @@ pub struct Attention {
 }
 
 impl Attention {
-    /// Every query sees every key, and the scale is 1 / √`dimension`.
+    /// Attention with no mask, and with the scale 1 / √`dimension`.
     pub fn new(shape: Shape) -> Self {
         let scale = (shape.dimension as f64).sqrt().recip() as f32;
         Self {
@@ -58,18 +58,22 @@ impl Attention {
         }
     }
 
-    /// Whether query `i` sees only the keys up to `i + keys - queries`. So the last query sees all, as it must with
-    /// a cache of keys; that is PyTorch's `causal_lower_right`. A query that sees no key gives zeros.
+    /// Turns the causal mask on or off. With it, query `i` sees only the keys up to and including `i + keys -
+    /// queries`.
+    ///
+    /// The last query therefore sees every key, as a KV cache needs. This is PyTorch's `causal_lower_right`. A
+    /// query that sees no key gives zeros.
     pub const fn causal(self, is_causal: bool) -> Self {
         Self { is_causal, ..self }
     }
 
-    /// The factor of the scores, which must be positive.
+    /// Sets the multiplier of the scores, which must be from 1e-30 to 1e30.
     pub const fn scale(self, scale: f32) -> Self {
         Self { scale, ..self }
     }
 
-    /// Queues the attention. Its result has the same bits on every run.
+    /// Checks the buffers against the shape, and queues the kernel. On a given device the result is the same on
+    /// every run.
     pub fn run<T: Element>(
         self,
         device: &Device,

@@ -5,29 +5,29 @@ use warpsmith::prelude::*;
 
 use crate::tile_io::Output;
 
-/// What the tensors hold: `half::f16` or `half::bf16`.
+/// The element types of the tensors: `half::f16` and `half::bf16`.
 pub trait Element: Half + Output + Default {}
 
 impl Element for half::f16 {}
 impl Element for half::bf16 {}
 
 /// The sizes of the tensors. Q and the output are `[batches, heads, queries, dimension]`, and K and V are
-/// `[batches, key_heads, keys, dimension]`. The last index counts fastest.
+/// `[batches, key_heads, keys, dimension]`. All are contiguous and row-major.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Plain)]
 #[repr(C)]
 pub struct Shape {
-    /// The sequences.
+    /// The batch size, which is the number of sequences.
     pub batches: usize,
     /// The heads of Q.
     pub heads: usize,
-    /// The heads of K and V, which must divide `heads`. Each serves that many consecutive heads of Q: with fewer
-    /// than `heads`, this is grouped-query attention.
+    /// The heads of K and V, which must divide `heads`. Each serves `heads / key_heads` consecutive heads of Q.
+    /// With fewer than `heads`, this is grouped-query attention.
     pub key_heads: usize,
-    /// The positions in a head of Q.
+    /// The sequence length of Q.
     pub queries: usize,
-    /// The positions in a head of K and V.
+    /// The sequence length of K and V.
     pub keys: usize,
-    /// The elements at each position: 64 or 128.
+    /// The head dimension: 64 or 128.
     pub dimension: usize,
 }
 

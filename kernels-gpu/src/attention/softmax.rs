@@ -1,15 +1,18 @@
 //! The online softmax of FlashAttention, which sees each row of scores a tile at a time.
 //!
-//! A weight is 2 to the power of its scaled score less the row's greatest so far. When a later tile raises that
-//! maximum, all that was summed with the old one shrinks by a factor. The division by the total comes last.
+//! A weight is `exp2(scaled score - maximum)`, with the row's running maximum. When a later tile raises the
+//! maximum, everything that was summed so far is rescaled to match. The division by the sum of the weights comes
+//! last.
 
 use warpsmith::mma::{PerRow, Sums};
 use warpsmith::prelude::*;
 
-/// The maximum of a row that has seen no key. It is finite, so that a masked score less this is not a NaN.
+/// The maximum of a row that has seen no key yet. It is finite, so that subtracting it from a masked score of −∞
+/// gives no NaN.
 const NO_KEY: f32 = f32::MIN;
-/// An exponent is off by the rounding of the row's maximum. That cancels in the end, but past this maximum it can
-/// take every weight out of the range of `f16`.
+/// The largest maximum that is accepted. Rounding the maximum shifts all of a row's exponents by the same error,
+/// which cancels in the final division. But beyond this value, the error can push every weight out of the range of
+/// `f16`.
 const LARGEST: f32 = (1 << 26) as f32;
 
 /// The state of the rows that `WARPS` warps hold.

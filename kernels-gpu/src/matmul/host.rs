@@ -9,7 +9,7 @@ use crate::error::family_error;
 family_error! {
     /// Why a product was not queued.
     pub enum Error {
-        /// A buffer does not suit the shape.
+        /// A buffer's length does not match the shape.
         #[error("{matrix} has {len} elements, but the shape gives it {rows} rows of {columns}")]
         Length {
             matrix: char,
@@ -17,7 +17,7 @@ family_error! {
             rows: usize,
             columns: usize,
         },
-        /// A buffer does not suit the matrices of a batch.
+        /// A buffer's length does not match the shape, the number of batches and the stride.
         #[error(
             "{matrix} has {len} elements, but {batches} matrices of {rows} rows of {columns} that start {stride} apart take {least}"
         )]
@@ -30,7 +30,7 @@ family_error! {
             stride: usize,
             least: usize,
         },
-        /// A matrix has more rows or columns than the kernels on the tensor cores can count.
+        /// A matrix has more rows or columns than the tensor-core kernels can index.
         #[error("a matrix has a side of {side}, but the most is {most}")]
         Side { side: usize, most: usize },
         /// Two products of a batch would write the same elements.
@@ -39,7 +39,8 @@ family_error! {
     }
 }
 
-/// What the factors can hold: `f32`, and with the feature `sm80` also `half::f16` and `half::bf16`.
+/// The element types of A and B in [`multiply`]: `f32`, and with the feature `sm80` also `half::f16` and
+/// `half::bf16`.
 pub trait Element: Plain {
     #[doc(hidden)]
     fn launch<'a>(
@@ -49,9 +50,11 @@ pub trait Element: Plain {
     ) -> Result<(), Error>;
 }
 
-/// Queues `c` = `a` `b`. The sums are in `f32`, and have the same bits on every run.
+/// Queues the matrix product C = A B, of row-major matrices. It accumulates in `f32`, and on a given device the
+/// result is the same on every run.
 ///
 /// It is fastest where the rows of `a` and `b` are multiples of 16 bytes, and aligned to that.
+#[doc(alias("cublasSgemm", "sgemm"))]
 pub fn multiply<T: Element>(
     device: &Device,
     shape: Shape,

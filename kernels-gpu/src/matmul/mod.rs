@@ -1,4 +1,4 @@
-//! The product of two matrices of any shape, whose rows follow one another in their buffers.
+//! Matrix multiply (GEMM) for row-major matrices of any size.
 //!
 //! ```
 //! use warpsmith_kernels::matmul::{Shape, multiply};
@@ -13,10 +13,11 @@
 //! ```
 //!
 //! The feature `sm80` adds what needs compute capability 8.0: asynchronous copies for `f32`, and the tensor cores.
-//! On those, `Gemm` multiplies `f16`, `bf16` and fp8, with transposes, batches and an epilogue of your own.
+//! `Gemm` then multiplies `f16`, `bf16` and fp8, with transposes, batches and an epilogue of your own.
 //!
-//! Reading order: `tiles` cuts up the product, `staging` brings `f32` factors to shared memory, and `scalar`
-//! multiplies them there. `gemm` is all that uses the tensor cores.
+//! Reading order: `tiles` divides the product among blocks, `staging` loads `f32` inputs into shared memory, and
+//! `scalar` multiplies them there. `gemm` has everything that uses the tensor cores. A *factor* is one of the
+//! inputs A and B, and the *depth* is the dimension `k`.
 
 #[cfg(feature = "sm80")]
 mod gemm;

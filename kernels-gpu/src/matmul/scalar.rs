@@ -13,7 +13,8 @@ const SIDE: usize = 16;
 const OWN: usize = 8;
 /// The elements of a vector.
 const N: usize = 4;
-/// All that there are. With the 128 that would fit two blocks on a multiprocessor, the copies spill.
+/// The most registers that a thread can have. With 128, which would fit two blocks on a multiprocessor, the copies
+/// cause register spills.
 const REGISTERS: usize = 255;
 
 /// Two stages fit in the shared memory of any GPU.
@@ -36,7 +37,7 @@ pub fn multiply_portable(factors: Factors<f32>, c: Cells<f32>) {
     multiply_tile(factors, PORTABLE_TILE, c);
 }
 
-/// The same, with asynchronous copies.
+/// Like `multiply_portable`, with asynchronous copies.
 #[cfg(feature = "sm80")]
 #[kernel(block = THREADS, registers = REGISTERS, target = 80)]
 pub fn multiply_async(factors: Factors<f32>, c: Cells<f32>) {

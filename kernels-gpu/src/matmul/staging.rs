@@ -81,7 +81,7 @@ pub fn for_each_stage<T: Plain + Default, const N: usize>(
 #[derive(Clone, Copy)]
 struct Matrix<'a, T, const N: usize> {
     elements: &'a [T],
-    /// The same, if every row is whole aligned vectors.
+    /// The elements as vectors, if every row consists of whole, aligned vectors.
     runs: Option<Runs<'a, T, N>>,
     height: usize,
     width: usize,

@@ -14,7 +14,7 @@ pub struct Shape {
     pub k: usize,
 }
 
-/// The part of a product that one block works on.
+/// The size of the tile of C that one block computes, and of its pipeline in shared memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TileShape {
     /// The rows of C.
@@ -29,8 +29,8 @@ pub struct TileShape {
 
 /// Shared memory is filled and read in vectors of this size.
 const VECTOR_BYTES: usize = 16;
-/// Blocks go down this many tiles before they go across, so that those which run at once share rows of A
-/// and columns of B in the L2 cache.
+/// Consecutive blocks go down this many tiles before they move across. Blocks that run at the same time then share
+/// rows of A and columns of B in the L2 cache.
 const BAND: u32 = 8;
 
 impl TileShape {
@@ -76,7 +76,7 @@ impl TileShape {
         down * across
     }
 
-    /// The product of a batch that tile number `index` is in, and its first row and column there.
+    /// For tile number `index`: its batch, and its first row and column in that batch's C.
     #[cfg(feature = "sm80")]
     #[inline(always)]
     pub(super) fn place(self, shape: Shape, index: usize) -> [usize; 3] {
@@ -108,10 +108,10 @@ pub struct Slab<const WIDTH: usize> {
 }
 
 impl<const WIDTH: usize> Slab<WIDTH> {
-    /// The eight rows that a warp writes at once then start in different banks.
+    /// Each row is padded, so that the eight rows which a warp writes at once start in different banks.
     const STRIDE: usize = WIDTH + 8;
 
-    /// Takes over the memory of the stages, once the whole block has finished with them.
+    /// Reuses the shared memory of the stages, once the whole block has finished with them.
     #[inline(always)]
     pub fn new(rows: usize) -> Self {
         block::sync();

@@ -10,17 +10,18 @@ use warpsmith::warp::LANES;
 
 use super::closures::Operator;
 
-/// The tags of a tile's slot, which starts with neither.
+/// The tags of a tile's slot: it holds the tile's own total, or its inclusive prefix. The tag 0 means that it is
+/// empty.
 pub const TOTAL: u32 = 1;
 pub const PREFIX: u32 = 2;
 
 /// The words before the slots. The first counts tickets, and the rest keep the slots off its cache line.
 pub const HEADER: usize = 32;
 
-/// The number of the next tile, for the whole block.
+/// Claims the next tile for this block, with an atomic counter, and returns its number to all the block's threads.
 ///
-/// A GPU may start blocks in any order. With tiles taken in turn, a block waits only for those that
-/// are running.
+/// A GPU may start blocks in any order, so the block index will not do. Taking tiles in order ensures that a block
+/// only ever waits for blocks that are already running.
 #[inline(always)]
 pub fn take_tile(tickets: Cells<u64>, counter: usize) -> usize {
     let ticket = shared![u32; 1];
@@ -29,7 +30,7 @@ pub fn take_tile(tickets: Cells<u64>, counter: usize) -> usize {
     }
     block::sync();
     let tile = ticket.get(0) as usize;
-    // With this bound, the launcher can make the checks that depend on the tile.
+    // This bound lets the compiler move the bounds checks that depend on `tile` to the launcher.
     assert!(tile < grid::blocks(), "the tickets must start at zero");
     tile
 }
@@ -64,7 +65,7 @@ pub fn before_warp<V: Plain, const WARPS: usize>(
     totals.get(warp::index())
 }
 
-/// `first` combined with the values of the lanes before this one, and with those of all lanes.
+/// A warp scan that starts from `first`. Returns this lane's exclusive prefix, and the total of the whole warp.
 #[inline(always)]
 pub fn scan_lanes<V: Plain>(combine: impl Operator<V>, first: V, value: V) -> (V, V) {
     let inclusive = combine(first, warp::inclusive_scan(value, combine));
@@ -73,7 +74,8 @@ pub fn scan_lanes<V: Plain>(combine: impl Operator<V>, first: V, value: V) -> (V
     (exclusive, warp::shuffle(inclusive, LANES - 1))
 }
 
-/// One warp looks at 32 tiles at a time, with its last lane on the nearest.
+/// Posts this tile's `total`, and returns the total of all earlier tiles. One warp examines 32 tiles at a time,
+/// with its last lane on the nearest tile.
 #[inline(always)]
 fn look_back<V: Plain>(
     (identity, combine): (V, impl Operator<V>),

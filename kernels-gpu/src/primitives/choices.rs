@@ -1,32 +1,33 @@
-//! What a compaction keeps, and where a histogram counts.
+//! The operations of a compaction and of a histogram: which elements to keep, and which bin to count.
 
 use warpsmith::Plain;
 
 use super::folds::markers;
 use super::{Number, Row};
 
-/// What a compaction keeps of the inputs at one index. It is passed and compiled as a [`Fold`](super::Fold) is.
+/// The operation of a stream compaction: it decides whether the inputs at one index produce an output. Like a
+/// [`Fold`](super::Fold), it is plain data that goes to the kernel by value.
 pub trait Filter: Plain {
     /// A tuple with the element type of each input.
     type Input: Row;
-    /// What is kept.
+    /// The element type of the output.
     type Output: Plain;
-    /// Whether `keep` is only a comparison, so that the kernel can be held to few registers.
+    /// Whether `keep` is only a comparison, so that the kernel can have a low register limit.
     #[doc(hidden)]
     const IS_SIMPLE: bool = false;
 
-    /// The output for the inputs at `index`, if they have one.
+    /// The output for the inputs at `index`, or `None` to drop them.
     fn keep(self, index: usize, input: Self::Input) -> Option<Self::Output>;
 }
 
 markers! {
     /// Keeps the elements that are not zero.
     NonZero;
-    /// Keeps the elements of one input where the bytes of a second are not zero.
+    /// Keeps each element of the first input whose flag, a byte in the second input, is not zero.
     Flagged;
     /// Keeps the indices of the elements that are not zero.
     Positions;
-    /// Counts each integer in the bin of that number, if there is one.
+    /// Uses each integer as its own bin number. Integers beyond the last bin are not counted.
     Direct;
 }
 
@@ -63,12 +64,13 @@ impl<T: Number> Filter for Positions<T> {
     }
 }
 
-/// The bin of the inputs at one index. It is passed and compiled as a [`Fold`](super::Fold) is.
+/// The operation of a histogram: it assigns the inputs at one index to a bin. Like a [`Fold`](super::Fold), it is
+/// plain data that goes to the kernel by value.
 pub trait Binning: Plain {
     /// A tuple with the element type of each input.
     type Input: Row;
 
-    /// A number below `bins`, or `None` to leave the input out. There is at least one bin.
+    /// The bin, which must be below `bins`, or `None` to leave the input uncounted. `bins` is at least 1.
     fn bin(self, bins: u32, input: Self::Input) -> Option<u32>;
 }
 
@@ -81,11 +83,13 @@ impl<T: Plain + Into<u32>> Binning for Direct<T> {
     }
 }
 
-/// Bins of equal width from `low` up to, but without, `high`. Other values, and NaNs, are left out.
+/// Bins of equal width over the range `low..high`. Make one with `Even::try_from(low..high)`. Values outside the
+/// range, and NaNs, are not counted.
 ///
 /// The bin is computed in `T`, so a value within rounding of an edge may count on either side of it.
 #[derive(Clone, Copy, Debug, Plain)]
 #[repr(C)]
+#[doc(alias = "HistogramEven")]
 pub struct Even<T> {
     low: T,
     high: T,

@@ -1,4 +1,5 @@
-//! Folds and filters that are made of closures, and the traits by which the kernels take those and the named ones alike.
+//! Folds and filters made from closures. The kernels take the traits `Folding` and `Filtering`, which cover both
+//! these and the named types that implement `Fold` and `Filter`.
 
 use core::marker::PhantomData;
 
@@ -8,11 +9,12 @@ use warpsmith::{Closure, Plain};
 use super::folds::Combine;
 use super::{Filter, Fold, Row};
 
-/// What a reduction or a scan takes: any [`Fold`], or what [`folding`] gives.
+/// The operation of a reduction or a scan: any [`Fold`], or the result of [`folding`]. Implement `Fold`, not this
+/// trait.
 pub trait Folding: ByValue {
     /// A tuple with the element type of each input.
     type Input: Row;
-    /// What is combined.
+    /// The type of the values that are combined, and of the result.
     type Value: Plain;
     #[doc(hidden)]
     const MAY_SWAP: bool;
@@ -63,10 +65,11 @@ struct Parts<R, M, V, C> {
     input: PhantomData<fn(R)>,
 }
 
-/// The fold that has `map` of the inputs at each index, and combines those in their order.
+/// Makes a fold from closures. It applies `map` to the inputs at each index, and combines the values in their
+/// order.
 ///
-/// `combine` must be associative, and `identity` must change nothing. Both closures run on the device, as that of
-/// [`Buffer::map`](warpsmith::Buffer::map) does.
+/// `combine` must be associative, and `identity` must be its identity element, such as 0 for a sum. Both closures
+/// run on the device, like the closure of [`Buffer::map`](warpsmith::Buffer::map).
 pub fn folding<R: Row, V: Plain + Send>(
     map: impl Fn(R) -> V + Copy + Send + 'static,
     identity: V,
@@ -107,11 +110,12 @@ where
     }
 }
 
-/// What a compaction takes: any [`Filter`], or what [`filtering`] gives.
+/// The operation of a compaction: any [`Filter`], or the result of [`filtering`]. Implement `Filter`, not this
+/// trait.
 pub trait Filtering: ByValue {
     /// A tuple with the element type of each input.
     type Input: Row;
-    /// What is kept.
+    /// The element type of the output.
     type Output: Plain;
     #[doc(hidden)]
     const NEEDS_FEW_REGISTERS: bool = false;
@@ -135,7 +139,7 @@ impl<F: Filter> Filtering for F {
 #[derive(Clone, Copy)]
 struct Keeping<R, T, K>(K, PhantomData<fn(R) -> T>);
 
-/// The filter that keeps what `keep` gives for the inputs at each index.
+/// Makes a filter from a closure. `keep` returns the output for the inputs at one index, or `None` to drop them.
 pub fn filtering<R: Row, T: Plain>(
     keep: impl Fn(R) -> Option<T> + Copy + Send + 'static,
 ) -> impl Filtering<Input = R, Output = T> {

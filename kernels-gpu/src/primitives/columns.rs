@@ -1,4 +1,7 @@
-//! Up to three inputs of one length, which a warp reads a chunk at a time.
+//! Reads up to three inputs of one length.
+//!
+//! The inputs are *columns*, and their elements at one index form a *row*. A warp reads a *chunk* at a time, in
+//! several *rounds*. In each round, each lane loads one *run* of consecutive rows with a vector load.
 
 use warpsmith::prelude::*;
 use warpsmith::warp::LANES;
@@ -6,14 +9,15 @@ use warpsmith::warp::LANES;
 /// The element of an input that is not there.
 pub type Nothing = [u8; 0];
 
-/// The inputs of a primitive. Those that its row does not have are empty.
+/// The input slices of a primitive's kernel. If the row type has fewer than three elements, the remaining slices
+/// are empty.
 #[derive(Clone, Copy, Parameter)]
 pub struct Columns<'a, R: Row> {
     /// The first input.
     pub a: &'a [R::A],
-    /// The second.
+    /// The second input.
     pub b: &'a [R::B],
-    /// The third.
+    /// The third input.
     pub c: &'a [R::C],
 }
 
@@ -26,11 +30,13 @@ pub trait Row: Copy + 'static {
     #[doc(hidden)]
     type C: Plain;
 
-    /// The row at `start + offset`, if `offset` is below `len`. That is the only check left for each row.
+    /// The row at `start + offset`, if `offset` is below `len`. That comparison is the only bounds check for each
+    /// row.
     #[doc(hidden)]
     fn get(columns: Columns<Self>, start: usize, len: usize, offset: usize) -> Option<Self>;
 
-    /// What loads run number `i` of the `len` rows from `start` on, unless an input is misaligned for wide loads.
+    /// A function that loads run `i` of the `len` rows from `start` on, or `None` if an input is misaligned for
+    /// vector loads.
     #[doc(hidden)]
     fn runs<const RUN: usize>(
         columns: Columns<Self>,
@@ -74,8 +80,8 @@ rows! {
     (a: A, b: B, c: C) without [];
 }
 
-/// Where in its chunk this lane's element `k` of a round is. In each round, the lanes take neighbouring
-/// runs, so that a warp's access is one piece of memory.
+/// The position in the chunk of this lane's element `k` of a round. In each round, adjacent lanes take adjacent
+/// runs, so the warp's access is coalesced.
 #[inline(always)]
 pub fn place<const RUN: usize>(round: usize, k: usize) -> usize {
     (round * LANES + warp::lane()) * RUN + k
@@ -105,7 +111,7 @@ impl<R: Row> Columns<'_, R> {
         self.chunk_by_rows([start, end], padding, map)
     }
 
-    /// The same, with a load for each row. That suits any alignment, and a chunk that is cut short.
+    /// Like [`chunk`](Self::chunk), with a scalar load for each row. It handles any alignment, and a partial chunk.
     #[inline(always)]
     pub(super) fn chunk_by_rows<V: Copy, const RUN: usize, const ROUNDS: usize>(
         self,
@@ -128,8 +134,8 @@ impl<R: Row> Columns<'_, R> {
     }
 }
 
-/// This lane's part of the chunk at run number `first` of `runs`, whose rows begin at the index `start`.
-/// `any` is only there to fill the array.
+/// This lane's part of the chunk at run number `first` of `runs`, whose rows begin at the index `start`. `any` only
+/// initialises the array, and is overwritten.
 #[inline(always)]
 pub fn whole_chunk<R: Copy, V: Copy, const RUN: usize, const ROUNDS: usize>(
     runs: &impl Fn(usize) -> [R; RUN],

@@ -4,33 +4,35 @@ use warpsmith::Plain;
 
 use super::Row;
 
-/// A map from the inputs at one index to a value, and an associative operator on those values.
+/// The operation of a reduction or a scan: a map from the inputs at one index to a value, and an associative
+/// operator that combines two values.
 ///
 /// The type is plain data and goes to the kernel by value, so the map can have parameters.
 pub trait Fold: Plain {
     /// A tuple with the element type of each input, such as `(f32,)` or `(f32, u8)`.
     type Input: Row;
-    /// What is combined.
+    /// The type of the values that are combined, and of the result.
     type Value: Plain;
-    /// The value that changes nothing, and so the result for no input.
+    /// The identity element of `combine`, such as 0 for a sum. It is the result for an empty input.
     const IDENTITY: Self::Value;
     /// Whether the operands of `combine` can be swapped, which makes a reduction faster.
     const COMMUTES: bool = false;
-    /// A cheaper `combine` for a total that began as the identity, and any value. A reduction of a fold that commutes then
-    /// takes its values one at a time.
+    /// An optional, cheaper version of `combine`. It may assume that its first operand is a running total that
+    /// started from the identity. For example, a running minimum is never a NaN. If the fold commutes, a reduction
+    /// uses this function to add values to the total one at a time.
     const EXTEND: Option<Combine<Self::Value>> = None;
 
     /// The value of the inputs at `index`.
     fn map(self, index: usize, input: Self::Input) -> Self::Value;
 
-    /// The operator. Unless it commutes, `earlier` is from lower indices than `later`.
+    /// The operator. Unless `COMMUTES` is set, `earlier` always comes from lower indices than `later`.
     fn combine(earlier: Self::Value, later: Self::Value) -> Self::Value;
 }
 
 /// The type of [`Fold::combine`].
 pub type Combine<V> = fn(V, V) -> V;
 
-/// An integer or float, as the library's own folds see it.
+/// The numbers that the built-in folds and filters accept: `u8`, `u32`, `i32`, `u64`, `i64`, `f32` and `f64`.
 #[allow(missing_docs, reason = "the names say it")]
 pub trait Number: Plain + PartialOrd {
     const ZERO: Self;
@@ -74,7 +76,7 @@ macro_rules! numbers {
 numbers!(u8, u32, i32, u64, i64: MIN, MAX, Self::wrapping_add, Self::wrapping_mul);
 numbers!(f32, f64: NEG_INFINITY, INFINITY, core::ops::Add::add, core::ops::Mul::mul);
 
-/// Declares types that hold nothing, and stand for an operation on `T`.
+/// Declares zero-sized marker types, each of which stands for an operation on `T`.
 macro_rules! markers {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
         $(#[$doc])*
@@ -82,7 +84,7 @@ macro_rules! markers {
         pub struct $name<T>([T; 0]);
 
         impl<T> $name<T> {
-            /// The operation, for the type that its use implies.
+            /// Creates the operation. `T` is inferred from the buffers that it is used with.
             pub const fn new() -> Self {
                 Self([])
             }
@@ -94,15 +96,15 @@ pub(super) use markers;
 markers! {
     /// The sum. Integers wrap.
     Add;
-    /// The least element. NaNs are passed over.
+    /// The minimum. NaNs are ignored.
     Min;
-    /// The greatest element. NaNs are passed over.
+    /// The maximum. NaNs are ignored.
     Max;
-    /// The first least element, with its index. NaNs are passed over.
+    /// The first minimum and its index, as a [`Found`]. NaNs are ignored.
     ArgMin;
-    /// The first greatest element, with its index. NaNs are passed over.
+    /// The first maximum and its index, as a [`Found`]. NaNs are ignored.
     ArgMax;
-    /// The sum of the products of two inputs.
+    /// The dot product of two inputs.
     Dot;
     /// The number of elements that are not zero, as a `u32` that wraps.
     CountNonZero;
@@ -124,7 +126,7 @@ impl<T: Number> Found<T> {
         Self { index, value }
     }
 
-    /// A NaN is neither at most nor at least `worst`, and so gives nothing.
+    /// The candidate for one element. A NaN is unordered with `worst`, and so gives no candidate.
     #[inline(always)]
     fn at(index: usize, value: T, worst: T) -> Self {
         match value.partial_cmp(&worst) {
@@ -168,7 +170,8 @@ macro_rules! folds {
 
 folds! {
     Add: (T,) => T, T::ZERO, |_, (x,)| x, T::plus;
-    // A GPU has no instruction for `f64::min`. But a total is never a NaN, so one comparison passes over those.
+    // A GPU has no single instruction for `f64::min`. But a running total is never a NaN, so one comparison is
+    // enough to ignore NaN inputs.
     Min: (T,) => T, T::GREATEST, |_, (x,)| x, T::lesser, |total, x| if x < total { x } else { total };
     Max: (T,) => T, T::LEAST, |_, (x,)| x, T::greater, |total, x| if x > total { x } else { total };
     Dot: (T, T) => T, T::ZERO, |_, (x, y)| x.times(y), T::plus;

@@ -1,4 +1,5 @@
-//! Reductions, scans, compaction, histograms and sorting, of any length, on buffers that stay on the device.
+//! Device-wide parallel primitives, as in CUB and Thrust: reduce, scan, select, histogram and radix sort. They work
+//! on whole buffers, and leave their results on the device. Start with [`Workspace`].
 //!
 //! ```
 //! # #[cfg(feature = "primitives")] {
@@ -17,14 +18,23 @@
 //! # Ok::<(), warpsmith_kernels::primitives::Error>(())
 //! ```
 //!
-//! [`Algorithms`] has the same in one line each, with closures.
+//! | method of [`Workspace`] | operation |
+//! |---|---|
+//! | `reduce`, `reduce_segments`, `reduce_by_key` | a [`Fold`], such as [`Add`], [`Max`], [`ArgMin`] or [`Dot`] |
+//! | `inclusive_scan`, `exclusive_scan` | a [`Fold`] |
+//! | `compact` | a [`Filter`], such as [`NonZero`], [`Flagged`] or [`Positions`] |
+//! | `histogram` | a [`Binning`], such as [`Even`] or [`Direct`] |
+//! | `sort`, `sort_pairs`, `sort_pairs_up_to` | none; the element type is a [`Key`] |
 //!
-//! With the feature `sort` in place of `primitives`, only the sorts are compiled.
+//! To define an operation, implement its trait, or pass closures to [`folding`] or [`filtering`]. For one-off work,
+//! [`Algorithms`] adds reductions, scans and filters with closures to every buffer.
 //!
-//! Reading order: `folds` and `choices` are the traits that a user implements, and `closures` makes such things of closures.
-//! `columns` reads their
-//! inputs, and `chain` passes sums from block to block. [`kernels`] are built from those, and
-//! [`Workspace`] launches them.
+//! With the feature `sort` in place of `primitives`, only the sorts are compiled. `grid_reduce` is another name for
+//! this module, and for its feature.
+//!
+//! Reading order: `folds` and `choices` have the traits that a user implements, and `closures` implements the same
+//! operations with closures. `columns` reads the inputs, and `chain` passes partial results from block to block.
+//! The [`kernels`] are built from those parts, and [`Workspace`] launches them.
 
 #![cfg_attr(
     not(feature = "primitives"),

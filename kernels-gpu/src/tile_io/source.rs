@@ -1,4 +1,4 @@
-//! A matrix in a buffer, which is zeros past its edges.
+//! Reads a matrix from a buffer. Elements beyond its edges read as zero.
 //!
 //! An element or a vector is named by its row and its number in that row. Both have 32 bits, since they are computed in
 //! the innermost loop of kernels that have no register to spare.
@@ -13,7 +13,7 @@ pub const LONGEST_SIDE: usize = i32::MAX as usize;
 /// How far past an edge a kernel may ask for data, in rows.
 const OVERHANG: usize = 256;
 
-/// A matrix whose rows follow one another.
+/// A contiguous, row-major matrix.
 #[derive(Clone, Copy)]
 pub struct Source<'a, T> {
     elements: &'a [T],
@@ -92,7 +92,8 @@ impl<'a, T: Plain + Default> Aligned<'a, T> {
         self.source.copy(to, index, self.run(at));
     }
 
-    /// The test for a row below the last is also the bounds check, so no other is left.
+    /// The index of a vector, or `None` outside the matrix. The test of the row doubles as the bounds check, so the
+    /// load needs no other.
     #[inline(always)]
     fn run(self, [y, x]: [u32; 2]) -> Option<usize> {
         let run = y.wrapping_mul(self.across).wrapping_add(x) as usize;

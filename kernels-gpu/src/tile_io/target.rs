@@ -4,9 +4,9 @@ use half::{bf16, f16};
 use warpsmith::mma::{PerRow, Sums, round_pair};
 use warpsmith::prelude::*;
 
-/// What a result can be stored as: `f32`, `half::f16` or `half::bf16`.
+/// The element types of a result: `f32`, `half::f16` and `half::bf16`.
 pub trait Output: warpsmith::hopper::Output + Into<f32> {
-    /// The nearest values.
+    /// Rounds two values to the nearest of this type.
     #[doc(hidden)]
     fn round(values: [f32; 2]) -> [Self; 2];
 }
@@ -52,8 +52,8 @@ impl<'a, O: Output, const N: usize, const WARPS: usize> Target<'a, O, N, WARPS> 
         let rows = PerRow::numbers().map(
             #[inline(always)]
             |row| {
-                // Neither `min` changes a row of the matrix. They spare a check that differs between threads, behind
-                // which `ptxas` would not use its uniform registers.
+                // Neither `min` has any effect for a row inside the matrix. They remove a bounds check that differs
+                // between threads, after which `ptxas` would not use its uniform registers.
                 let first = ((top + row) * width + left).min(matrix.len());
                 let rest = matrix.slice(first..matrix.len());
                 rest.slice(0..rest.len().min(if top + row < height { len } else { 0 }))

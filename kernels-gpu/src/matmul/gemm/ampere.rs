@@ -12,8 +12,8 @@ use super::{Epilogue, Factor, Place, Unchanged};
 use crate::matmul::{Shape, TileShape};
 use crate::tile_io::{Aligned, Output, Source};
 
-/// A warp's fragments along each side. Their sums take 128 registers of each thread, and a fragment that it
-/// reads is used four times.
+/// The fragments that a warp computes along each side of its part of the tile. Their accumulators take 128
+/// registers in each thread, and each fragment that the warp loads is used four times.
 const OWN: usize = 4;
 /// The warps across the tile.
 const ACROSS: usize = 4;
@@ -101,12 +101,13 @@ fn multiply_vectors<T: Factor>(
     unroll!(
         1,
         for step in STAGES - 1..steps + STAGES - 1 {
-            // Where the copies pass through registers, there are too few to hold both halves meanwhile.
+            // For a type whose copies pass through registers, there are too few registers left to hold both halves
+            // as well.
             let early = match size_of::<T::Pending>() {
                 0 => Some(Fragments::<T::Staged>::load(slot, 1, by_depth)),
                 _ => None,
             };
-            // The last loads from the free slot came before the last barrier.
+            // The free slot is safe to overwrite, because all loads from it came before the last barrier.
             let [to_a, to_b] = stage(free);
             let pending = (a.start(step, to_a), b.start(step, to_b));
             pipeline::commit();
@@ -177,7 +178,7 @@ fn stage<H: Half>(slot: u32) -> [Stage<H>; 2] {
 struct Fragments<H>([Left<H>; OWN], [Right<H>; OWN]);
 
 impl<H: Half> Fragments<H> {
-    /// Those of one `half` of the stage in `slot`.
+    /// Loads the fragments of one `half` of the stage in `slot`.
     #[inline(always)]
     fn load(slot: u32, half: usize, by_depth: [bool; 2]) -> Self {
         let ([a, b], [top, left]) = (stage(slot), own_fragments());

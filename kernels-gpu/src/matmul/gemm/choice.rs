@@ -10,7 +10,7 @@ use super::{Epilogue, Factor, ampere, hopper, panels};
 use crate::matmul::Shape;
 use crate::tile_io::{Output, can_map};
 
-/// The buffers suit the shape, and C is not empty.
+/// Launches the best kernel. The caller has checked that the buffers match the shape, and that C is not empty.
 #[track_caller]
 pub fn launch<'a, T: Factor, O: Output, E: Epilogue>(
     device: &'a Device,
@@ -56,7 +56,7 @@ pub fn launch<'a, T: Factor, O: Output, E: Epilogue>(
 /// The shape and the strides of a tensor.
 type Axes = [[usize; 3]; 2];
 
-/// Those of a batch of matrices. One that all the products share is a batch of one.
+/// The axes of a batch of matrices. A matrix that all the products share counts as a batch of one.
 fn axes([width, height]: [usize; 2], batches: usize, stride: usize) -> Axes {
     match batches == 1 || stride == 0 {
         true => [[width, height, 1], [1, width, width * height]],

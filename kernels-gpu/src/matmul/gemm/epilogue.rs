@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use warpsmith::parameter::ByValue;
 use warpsmith::{Closure, Plain};
 
-/// Where an element of C is.
+/// The position of an element of C, which an [`Epilogue`] receives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place {
     /// Which product of the batch it is in.
@@ -21,7 +21,8 @@ pub struct Place {
 ///
 /// Implement it for a `#[derive(Clone, Copy, Plain)]` struct, or make one from a closure with [`epilogue`].
 pub trait Epilogue: ByValue {
-    /// The elements of the buffer that it reads. If it reads none, use any type and an empty buffer.
+    /// The element type of the extra buffer that the epilogue can read. If it needs none, use any type and an empty
+    /// buffer.
     type Data: Plain;
 
     /// What to store at `place`, where `value` is `alpha * A B + beta * C`. It is called once for each element
@@ -42,7 +43,9 @@ impl Epilogue for Unchanged {
     }
 }
 
-/// The [`Epilogue`] that calls `apply` on the device, as [`Buffer::map`](warpsmith::Buffer::map) calls its closure.
+/// Makes an [`Epilogue`] from a closure, which runs on the device like the closure of
+/// [`Buffer::map`](warpsmith::Buffer::map). It gets the element's position, its value and the extra buffer, and
+/// returns the value to store.
 pub fn epilogue<D: Plain>(
     apply: impl Fn(Place, f32, &[D]) -> f32 + Copy + Send + 'static,
 ) -> impl Epilogue<Data = D> {

@@ -24,21 +24,21 @@ pub struct Operand<'a, T: Factor> {
 /// A stage, or a part of one, in shared memory.
 pub type Stage<H> = Shared<Vector<H, VECTOR>>;
 
-/// A kernel has no launches to choose among.
+/// The GPU build's empty version of the host's trait, which chooses a kernel to launch.
 #[cfg(target_os = "cuda")]
 pub trait OnHopper {}
 #[cfg(target_os = "cuda")]
 impl<T> OnHopper for T {}
 
-/// What the tensor cores multiply: `half::f16`, `half::bf16`, [`F8E4M3`] or [`F8E5M2`].
+/// The element types of A and B in a `Gemm`: `half::f16`, `half::bf16`, [`F8E4M3`] and [`F8E5M2`].
 pub trait Factor: Element + Default + OnHopper {
-    /// What it is in shared memory, where the tensor cores lack the type itself.
+    /// The type that is stored in shared memory. It differs from `Self` for fp8, which is widened to `f16`.
     #[doc(hidden)]
     type Staged: Half;
     /// What a thread holds of a vector between `start` and `finish`.
     #[doc(hidden)]
     type Pending: Copy + Default;
-    /// A value over its staged one.
+    /// The ratio of a value to its staged form. The result is multiplied by it to compensate.
     #[doc(hidden)]
     const SCALE: f32 = 1.0;
 
@@ -53,7 +53,7 @@ pub trait Factor: Element + Default + OnHopper {
         to: Stage<Self::Staged>,
         index: usize,
     ) -> Self::Pending;
-    /// Ends that, but for what `pipeline::wait` does.
+    /// Completes the move that `start` began. An asynchronous copy also needs `pipeline::wait`.
     #[doc(hidden)]
     fn finish(pending: Self::Pending, to: Stage<Self::Staged>, index: usize);
 }
@@ -109,7 +109,7 @@ macro_rules! bytes {
 }
 bytes! {
     F8E4M3, 256.0, widen_e4m3;
-    // It is the upper byte of an `f16`.
+    // An `F8E5M2` is exactly the upper byte of an `f16`.
     F8E5M2, 1.0, core::convert::identity;
 }
 
@@ -123,7 +123,8 @@ fn spread(bytes: u32) -> u32 {
 #[inline(always)]
 fn widen_e4m3(pair: u32) -> u32 {
     let (signs, sizes) = (pair & 0x8000_8000, pair >> 1 & 0x3f80_3f80);
-    // A NaN is all ones, so it alone carries into that leading bit, and is then a NaN again.
+    // An `F8E4M3` NaN is all ones, so only a NaN carries into the new leading exponent bit, which makes it an `f16`
+    // NaN.
     let nans = (sizes + 0x0080_0080) & 0x4000_4000;
     signs | sizes | nans
 }

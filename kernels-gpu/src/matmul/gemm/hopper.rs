@@ -23,7 +23,7 @@ use crate::tile_io::{Output, share};
 pub const BLOCKS: usize = 2;
 /// The rows of a box, and of a consumer's sums.
 const BOX: usize = 64;
-/// With the outlets, these fill the shared memory.
+/// This many stages, together with the staging buffers for C, fill the shared memory.
 const STAGES: usize = 4;
 /// What a cluster makes at a time. A stage's depth is 128 bytes, whatever the type.
 pub const TILE: TileShape = TileShape {
@@ -53,7 +53,7 @@ pub struct MappedDestination<'a, O: Output, E: Epilogue> {
     pub update: Update<'a, E>,
 }
 
-/// For `f16` and `bf16`, with any transposes.
+/// The kernel for `f16` and `bf16`, with any transposes.
 #[kernel(block = Groups::<f16, 64>::THREADS, cluster = BLOCKS, target = "sm_90a", instances(
     <f16, f32, Unchanged>, <f16, f16, Unchanged>,
     <bf16, f32, Unchanged>, <bf16, bf16, Unchanged>,
@@ -90,10 +90,10 @@ pub fn gemm_sm90<T: Factor, O: Output, E: Epilogue>(
     );
 }
 
-/// For fp8, which the tensor cores read only along the depth.
+/// The kernel for fp8. The tensor cores can read fp8 only with the depth as its contiguous axis.
 ///
-/// They keep just 13 bits of an fp8 sum, so each stage's product is added to the total in ordinary `f32`. That takes
-/// registers for both, and so the tile is multiplied in two halves.
+/// They keep only 13 fraction bits of an fp8 sum, so each stage's product is added to the total in ordinary `f32`.
+/// Holding both takes twice the registers, so the tile is multiplied in two halves.
 #[kernel(block = Groups::<F8E4M3, 128>::THREADS, cluster = BLOCKS, target = "sm_90a", instances(<F8E4M3, bf16, Unchanged>))]
 pub fn gemm_fp8_sm90<T: Factor, O: Output, E: Epilogue>(
     a: Mapped<T, 128>,
@@ -125,8 +125,8 @@ pub fn gemm_fp8_sm90<T: Factor, O: Output, E: Epilogue>(
     );
 }
 
-/// All but the main loop, which is `multiply`: it takes so many stages, and gives a consumer's sums, in parts that lie
-/// side by side.
+/// Everything that both kernels share. `multiply` is the main loop: it consumes a given number of stages, and
+/// returns a consumer's sums in parts that lie side by side.
 #[inline(always)]
 fn run<
     T: Factor,

@@ -9,7 +9,8 @@ use crate::matmul::host::check_matrix;
 use crate::matmul::{Error, Shape};
 use crate::tile_io::{LONGEST_SIDE, Output};
 
-/// The general matrix product C = `alpha` A B + `beta` C, on the tensor cores. It needs compute capability 8.0.
+/// The general matrix multiply (GEMM) C = `alpha` A B + `beta` C, on the tensor cores. It is the counterpart of
+/// `cublasGemmStridedBatchedEx`, for row-major matrices, and needs compute capability 8.0.
 ///
 /// ```
 /// use half::bf16;
@@ -25,6 +26,13 @@ use crate::tile_io::{LONGEST_SIDE, Output};
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
+#[doc(alias(
+    "cublasGemmEx",
+    "cublasGemmStridedBatchedEx",
+    "cublasHgemm",
+    "cublasLtMatmul",
+    "bmm"
+))]
 pub struct Gemm {
     shape: Shape,
     transposes: [bool; 2],
@@ -59,12 +67,12 @@ impl Gemm {
         self
     }
 
-    /// The factor of the product; 1 by default.
+    /// Sets the multiplier of A B. The default is 1.
     pub const fn alpha(self, alpha: f32) -> Self {
         Self { alpha, ..self }
     }
 
-    /// The factor of the old C. With the default of 0, C is never read, so it may hold anything.
+    /// Sets the multiplier of the old C. With the default of 0, C is never read, so it may hold anything.
     pub const fn beta(self, beta: f32) -> Self {
         Self { beta, ..self }
     }
@@ -74,8 +82,9 @@ impl Gemm {
         Self { batches, ..self }
     }
 
-    /// The elements from the start of one matrix of a batch to that of the next, in A, B and C. With 0, all the
-    /// products share one factor. The matrices of C must not overlap, and what lies between them is left alone.
+    /// Sets the number of elements from the start of one matrix to the start of the next, in A, B and C. A stride
+    /// of 0 makes all products share one A or B. The matrices of C must not overlap, and the gaps between them are
+    /// not modified.
     pub const fn batch_strides(self, strides: [usize; 3]) -> Self {
         Self {
             strides: Some(strides),
@@ -83,10 +92,11 @@ impl Gemm {
         }
     }
 
-    /// Queues the products. The sums are in `f32`, and have the same bits on every run.
+    /// Queues the products. They accumulate in `f32`, and on a given device the result is the same on every run.
     ///
-    /// The library ships `f16` and `bf16` factors with a result of the same type or of `f32`, and `F8E4M3` with one
-    /// of `bf16`. Other types are compiled with the program.
+    /// The library has precompiled kernels for `f16` and `bf16` inputs with a result of the same type or of `f32`,
+    /// and for `F8E4M3` inputs with a `bf16` result. Other combinations are compiled with your program, which then
+    /// needs the build script.
     #[track_caller]
     pub fn run<T: Factor, O: Output>(
         self,
@@ -125,7 +135,7 @@ impl Gemm {
         if side > most {
             return Err(Error::Side { side, most });
         }
-        // Only a result that is replaced whole can start afresh after a panic.
+        // A poisoned C becomes usable again only if every element is overwritten.
         if beta == 0.0 && c.len() == batches * shape.m * shape.n {
             c.clear_if_spoiled()?;
         }
@@ -151,7 +161,7 @@ impl Gemm {
         )?)
     }
 
-    /// The strides, if buffers of these lengths suit the products.
+    /// Checks the buffers' lengths against the shape and the batches, and returns the batch strides.
     fn check(self, lens: [usize; 3]) -> Result<[usize; 3], Error> {
         let (Shape { m, n, k }, batches) = (self.shape, self.batches);
         let mut sizes = [[m, k], [k, n], [m, n]];

@@ -73,7 +73,7 @@ impl<'a, T: Factor, const BREADTH: usize> Panels<Source<'a, T>, BREADTH> {
         }
     }
 
-    /// The same, if it can be read a vector at a time.
+    /// These panels for vector loads, or `None` if the matrix is not aligned for them.
     #[inline(always)]
     pub fn aligned(self) -> Option<Panels<Aligned<'a, T>, BREADTH>> {
         let Self {

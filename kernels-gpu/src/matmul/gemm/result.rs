@@ -21,13 +21,13 @@ pub struct Destination<'a, O: Output, E: Epilogue> {
 pub struct Update<'a, E: Epilogue> {
     /// The elements from the start of one matrix of C to the start of the next.
     pub batch_stride: usize,
-    /// The factor of the product.
+    /// The multiplier of A B.
     pub alpha: f32,
-    /// The factor of the old C, which is not read if this is zero.
+    /// The multiplier of the old C, which is not read if this is zero.
     pub beta: f32,
-    /// The last step.
+    /// The function that is applied to each element just before it is stored.
     pub epilogue: E,
-    /// What that reads.
+    /// The extra buffer that the epilogue can read.
     pub data: &'a [E::Data],
 }
 

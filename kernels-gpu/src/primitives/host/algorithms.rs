@@ -5,7 +5,7 @@ use warpsmith::{Buffer, Plain};
 use super::{Error, Inputs, Workspace};
 use crate::primitives::{Folding, filtering, folding};
 
-/// Reductions, scans and filters in one line each.
+/// Reductions, scans and filters as methods of a [`Buffer`], with closures, in the style of Thrust.
 ///
 /// ```no_run
 /// use warpsmith_kernels::primitives::Algorithms;
@@ -16,15 +16,17 @@ use crate::primitives::{Folding, filtering, folding};
 /// # Ok::<(), warpsmith_kernels::primitives::Error>(())
 /// ```
 ///
-/// The closures run on the device, as that of [`Buffer::map`] does. `combine` must be associative, and `identity` must
-/// change nothing; the order of the elements is kept. Each call allocates, and waits for its work. To avoid both, give
-/// a [`folding`] or a [`filtering`] to a [`Workspace`].
+/// The closures run on the device, like the closure of [`Buffer::map`]. `combine` must be associative, and
+/// `identity` must be its identity element. `combine` need not commute, because the order of the elements is kept.
+///
+/// Each call allocates memory and waits for its result. To avoid both, pass a [`folding`] or a [`filtering`] to a
+/// [`Workspace`].
 pub trait Algorithms<T: Plain + Send> {
     /// The buffer.
     #[doc(hidden)]
     fn elements(&self) -> &Buffer<T>;
 
-    /// All elements, combined.
+    /// Combines all the elements into one value.
     #[track_caller]
     fn reduce(
         &self,
@@ -34,7 +36,7 @@ pub trait Algorithms<T: Plain + Send> {
         self.map_reduce(|x| x, identity, combine)
     }
 
-    /// `map` of each element, combined.
+    /// Applies `map` to each element, and combines the results into one value.
     #[track_caller]
     #[doc(alias = "transform_reduce")]
     fn map_reduce<V: Plain + Send>(
@@ -50,7 +52,8 @@ pub trait Algorithms<T: Plain + Send> {
         total(own, fold, own)
     }
 
-    /// `map` of each element and the one at the same index of `other`, combined. The lengths must be equal.
+    /// Applies `map` to each element and the corresponding element of `other`, and combines the results into one
+    /// value. The lengths must be equal.
     #[track_caller]
     #[doc(alias = "inner_product")]
     fn zip_reduce<U: Plain, V: Plain + Send>(
@@ -67,14 +70,14 @@ pub trait Algorithms<T: Plain + Send> {
         total(own, fold, (own, other))
     }
 
-    /// The number of elements that `holds` for.
+    /// Counts the elements for which `holds` returns true.
     #[track_caller]
     #[doc(alias = "count_if")]
     fn count(&self, holds: impl Fn(T) -> bool + Copy + Send + 'static) -> Result<usize, Error> {
         self.map_reduce(move |x| usize::from(holds(x)), 0, usize::wrapping_add)
     }
 
-    /// A new buffer that has, at each index, the elements up to and with that one, combined.
+    /// Returns the running totals: element `i` of the result combines the elements up to and including `i`.
     #[track_caller]
     fn inclusive_scan(
         &self,
@@ -84,7 +87,7 @@ pub trait Algorithms<T: Plain + Send> {
         scanned(self.elements(), identity, combine, false)
     }
 
-    /// A new buffer that has, at each index, the elements before that one, combined.
+    /// Returns the running totals: element `i` of the result combines the elements before `i`.
     #[track_caller]
     fn exclusive_scan(
         &self,
@@ -94,7 +97,7 @@ pub trait Algorithms<T: Plain + Send> {
         scanned(self.elements(), identity, combine, true)
     }
 
-    /// A new buffer with the elements that `holds` for, in order.
+    /// Returns the elements for which `holds` returns true, in their original order.
     #[track_caller]
     #[doc(alias = "copy_if")]
     fn filter(
@@ -104,7 +107,7 @@ pub trait Algorithms<T: Plain + Send> {
         self.filter_map(move |x| holds(x).then_some(x))
     }
 
-    /// A new buffer with what `keep` gives for the elements, in order.
+    /// Applies `keep` to each element, and returns the results that are `Some`, in their original order.
     #[track_caller]
     fn filter_map<U: Plain>(
         &self,

@@ -9,13 +9,15 @@ use crate::primitives::chain::HEADER;
 use crate::primitives::kernels::grouping::{Open, THREADS, TILE, reduce_by_key};
 
 impl Workspace {
-    /// Combines the inputs of each run of equal `keys`, which after a sort is all those of one key. The
-    /// runs' keys and totals go to the front of two outputs of one length, and their number to the one
-    /// element of `count`.
+    /// Reduces each run of consecutive equal `keys`. After a sort, that gives one total for each distinct key.
     ///
-    /// More runs than the outputs hold make the kernel panic. The work does not depend on the lengths of
-    /// the runs. Floats round as in [`inclusive_scan`](Self::inclusive_scan).
+    /// Each run's key and total go to the front of `run_keys` and `totals`, which must have the same length. The
+    /// number of runs goes to the one element of `count`.
+    ///
+    /// The kernel panics if there are more runs than the outputs can hold. The cost does not depend on the lengths
+    /// of the runs. Floats round as in [`inclusive_scan`](Self::inclusive_scan).
     #[track_caller]
+    #[doc(alias = "ReduceByKey")]
     pub fn reduce_by_key<K: Plain + PartialEq, F: Folding>(
         &mut self,
         fold: F,

@@ -5,14 +5,14 @@ use crate::error::family_error;
 family_error! {
     /// Why a primitive was not queued.
     pub enum Error {
-        /// A buffer does not suit the others.
+        /// A buffer's length does not match the other buffers.
         #[error("{buffer} has {len} elements, but must have {needed}")]
         Length {
             buffer: &'static str,
             len: usize,
             needed: usize,
         },
-        /// A count or an index could overflow its 32 bits.
+        /// The input is so long that a count or an index could overflow `u32`.
         #[error(
             "there are {len} {what}, but the limit is {}; work on parts of the buffer",
             u32::MAX

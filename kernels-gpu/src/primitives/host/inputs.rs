@@ -8,7 +8,7 @@ use crate::primitives::columns::{ColumnsArguments, Nothing};
 
 /// Buffers of one length whose elements make the row `R`: `&x`, `(&x, &y)` or `(&x, &y, &z)`.
 pub trait Inputs<R: Row> {
-    /// Their length, and what the launcher takes.
+    /// The common length of the buffers, and the arguments for the kernel's launcher.
     #[doc(hidden)]
     fn columns<'a>(
         &'a self,

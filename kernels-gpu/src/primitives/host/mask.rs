@@ -8,7 +8,8 @@ use super::Workspace;
 use super::error::{Error, countable};
 use crate::primitives::CountNonZero;
 
-/// For each byte, the number of bytes before it that are not zero; and the number of all those.
+/// An exclusive prefix sum of a mask in host memory. Returns, for each byte, the number of non-zero bytes before
+/// it, and also the total number of non-zero bytes.
 ///
 /// ```
 /// let (before, total) = warpsmith_kernels::primitives::prefix_sum_mask(&[1, 0, 1, 1, 0, 1]);
@@ -17,7 +18,7 @@ use crate::primitives::CountNonZero;
 ///
 /// # Panics
 ///
-/// If there are more than `u32::MAX` bytes, or if [`Device::best`] fails at the work.
+/// If there are more than `u32::MAX` bytes, or if the device from [`Device::best`] reports an error.
 /// [`Workspace::prefix_sum_mask`] returns those errors, and does not open a device for each call.
 pub fn prefix_sum_mask(mask: &[u8]) -> (Vec<u32>, u32) {
     let run = || Workspace::new(&Device::best()?)?.prefix_sum_mask(mask);

@@ -26,19 +26,20 @@ use super::columns::Nothing;
 use super::kernels::counting;
 use crate::scratch::reserved;
 
-/// The primitives on one stream, and their scratch memory.
+/// Runs the primitives on one stream, and owns their scratch memory, which CUB calls temporary storage.
 ///
 /// Each call queues its work and leaves the results on the device. The scratch memory grows to the largest
 /// call so far, and a call that needs no more neither waits nor allocates.
 #[derive(Debug)]
+#[doc(alias = "temp_storage")]
 pub struct Workspace {
     device: Device,
-    /// What blocks tell each other.
+    /// The counters and slots through which blocks pass partial results to each other.
     status: Buffer<u64>,
     /// Where a sort keeps its keys and values between two passes.
     spare: Buffer<u64>,
     nothing: Buffer<Nothing>,
-    /// The values of a sort that has none.
+    /// An empty buffer that stands for the values in a sort of keys alone.
     no_values: Buffer<u64>,
 }
 
@@ -60,12 +61,13 @@ impl Workspace {
     }
 }
 
-/// Unlike `Grid::blocks`, this allows none.
+/// A one-dimensional grid. Unlike `Grid::blocks`, it allows zero blocks.
 fn line(blocks: usize, threads: usize) -> Grid {
     Grid::linear(blocks * threads).block([threads, 1, 1])
 }
 
-/// No more blocks than fill the device, since each has its own counts to add.
+/// The grid of a histogram. It has no more blocks than fill the device, because each block must add its private
+/// counts to the result.
 fn counting_grid(device: &Device, len: usize) -> Grid {
     let limits = device.properties();
     let threads = (limits.multiprocessors * limits.threads_per_multiprocessor) as usize;
@@ -75,7 +77,8 @@ fn counting_grid(device: &Device, len: usize) -> Grid {
     line(blocks, counting::THREADS)
 }
 
-/// Zeroing before each call, and not after, keeps a panic or a graph's replay from leaving stale words.
+/// The first `words` of `scratch`, zeroed. Zeroing before each call, rather than after, means that neither a panic
+/// nor the replay of a graph can leave stale words.
 fn zeroed<'a>(
     device: &Device,
     scratch: &'a mut Buffer<u64>,

@@ -19,8 +19,9 @@ const MOST_SEGMENT_BLOCKS: usize = 1 << 20;
 impl Workspace {
     /// Combines all the inputs into the one element of `result`.
     ///
-    /// The tree depends only on the length, so floats give the same bits on every run.
+    /// The order of the operations depends only on the length, so a float result is the same on every run.
     #[track_caller]
+    #[doc(alias("DeviceReduce", "cublasSdot", "sum"))]
     pub fn reduce<F: Folding>(
         &mut self,
         fold: F,
@@ -46,12 +47,13 @@ impl Workspace {
         )?)
     }
 
-    /// Combines the inputs from `starts[i]` up to `starts[i + 1]` into `results[i]`.
+    /// A segmented reduction: combines the inputs in `starts[i]..starts[i + 1]` into `results[i]`.
     ///
-    /// Starts that fall, or pass the end of the inputs, make the kernel panic. Floats give the same bits on
-    /// every run. One block takes a whole segment, so use
-    /// [`reduce_by_key`](Self::reduce_by_key) where they are few, or uneven.
+    /// The kernel panics if `starts` decreases, or goes past the end of the inputs. A float result is the same on
+    /// every run. One block reduces a whole segment, so prefer [`reduce_by_key`](Self::reduce_by_key) if the
+    /// segments are few or uneven.
     #[track_caller]
+    #[doc(alias("DeviceSegmentedReduce", "segmented_reduce"))]
     pub fn reduce_segments<F: Folding>(
         &mut self,
         fold: F,
@@ -79,10 +81,11 @@ impl Workspace {
         )?)
     }
 
-    /// Sets `output[i]` to the inputs up to and with `i`, combined.
+    /// An inclusive prefix sum: sets `output[i]` to the total of the inputs up to and including `i`.
     ///
     /// The grouping depends on the timing of the blocks, so floats may round differently on each run.
     #[track_caller]
+    #[doc(alias("DeviceScan", "InclusiveScan", "InclusiveSum", "prefix_sum", "cumsum"))]
     pub fn inclusive_scan<F: Folding>(
         &mut self,
         fold: F,
@@ -95,9 +98,12 @@ impl Workspace {
         self.scan(fold, inputs, false, output)
     }
 
-    /// Sets `output[i]` to the inputs before `i`, combined. If `output` has one element more than the
-    /// inputs, that gets their total. Floats round as in [`inclusive_scan`](Self::inclusive_scan).
+    /// An exclusive prefix sum: sets `output[i]` to the total of the inputs before `i`.
+    ///
+    /// If `output` is one element longer than the inputs, its last element gets the grand total. Floats round as in
+    /// [`inclusive_scan`](Self::inclusive_scan).
     #[track_caller]
+    #[doc(alias("DeviceScan", "ExclusiveScan", "ExclusiveSum", "prefix_sum"))]
     pub fn exclusive_scan<F: Folding>(
         &mut self,
         fold: F,
@@ -139,9 +145,12 @@ impl Workspace {
         )?)
     }
 
-    /// Writes what `filter` keeps to the front of `output`, in order, and its number to the one element of
-    /// `count`. The output is as long as the inputs, and the rest of it stays as it was.
+    /// Stream compaction, or select: writes the elements that `filter` keeps to the front of `output`, in their
+    /// original order, and their number to the one element of `count`.
+    ///
+    /// `output` must be as long as the inputs. Its remaining elements are not modified.
     #[track_caller]
+    #[doc(alias("DeviceSelect", "select", "copy_if", "stream_compaction"))]
     pub fn compact<F: Filtering>(
         &mut self,
         filter: F,
@@ -171,8 +180,10 @@ impl Workspace {
         )?)
     }
 
-    /// Sets each of `counts` to the number of inputs in that bin.
+    /// A histogram: sets each element of `counts` to the number of inputs in that bin. The length of `counts` is
+    /// the number of bins.
     #[track_caller]
+    #[doc(alias("DeviceHistogram", "bincount"))]
     pub fn histogram<B: Binning>(
         &mut self,
         binning: B,

@@ -8,8 +8,9 @@ use crate::primitives::chain::HEADER;
 use crate::primitives::kernels::digits::{Bits, DIGITS, Order, count_digits};
 use crate::primitives::kernels::sorting::{Pass, SweepArguments, THREADS, sweep, tile};
 
-/// What a sort can order: `u32`, `i32`, `f32`, `u64`, `i64` or `f64`. Floats go as by `total_cmp`, with
-/// -0 before 0, and NaNs at the end that their sign names.
+/// The types of a sort's keys: `u32`, `i32`, `f32`, `u64`, `i64` and `f64`.
+///
+/// Floats are ordered as by `total_cmp`: -0 comes before 0, negative NaNs come first, and positive NaNs come last.
 pub trait Key: Plain {
     #[doc(hidden)]
     fn sort<V: Plain>(
@@ -55,7 +56,8 @@ keys! {
 }
 
 impl Workspace {
-    /// Sorts `keys` from the least to the greatest.
+    /// Sorts `keys` in place, in ascending order, with a radix sort.
+    #[doc(alias("DeviceRadixSort", "SortKeys", "radix_sort"))]
     pub fn sort<K: Key>(&mut self, keys: &mut Buffer<K>) -> Result<(), Error> {
         K::sort::<u32>(self, keys, None, size_of::<K>())
     }
@@ -63,6 +65,7 @@ impl Workspace {
     /// Sorts `keys`, and moves each of `values` with its key. Equal keys keep their order.
     ///
     /// A value is any plain data of 4 or 8 bytes. For larger ones, sort their indices.
+    #[doc(alias("DeviceRadixSort", "SortPairs", "sort_by_key", "stable_sort_by_key"))]
     pub fn sort_pairs<K: Key, V: Plain>(
         &mut self,
         keys: &mut Buffer<K>,
@@ -71,8 +74,8 @@ impl Workspace {
         self.sort_pairs_in_passes(keys, values, size_of::<K>())
     }
 
-    /// As [`sort_pairs`](Self::sort_pairs), for unsigned keys of at most `greatest`. It makes a pass for
-    /// each byte that `greatest` needs, and the order takes no account of a key's higher bytes.
+    /// Like [`sort_pairs`](Self::sort_pairs), but faster for unsigned keys that are at most `greatest`. It makes
+    /// one pass for each byte that `greatest` needs, and ignores the higher bytes of every key.
     pub fn sort_pairs_up_to<K: Key + Into<u64>, V: Plain>(
         &mut self,
         greatest: K,
@@ -120,8 +123,8 @@ impl Workspace {
         let mut status = zeroed(
             device,
             &mut self.status,
-            // The launcher bounds a slot's number by the size of a block, which is larger than `DIGITS`. With the
-            // spare slots, it can choose the entry that has no checks of them.
+            // The launcher's bound on a slot's index uses the block size, which is larger than `DIGITS`. The
+            // `THREADS` spare slots make that bound hold, so it can choose the entry without bounds checks.
             HEADER + count_words + tiles * DIGITS + THREADS,
         )?;
         let (mut tickets, mut rest) = status.split_at_mut(HEADER)?;

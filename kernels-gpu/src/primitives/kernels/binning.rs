@@ -11,7 +11,7 @@ use crate::primitives::{Binning, Direct, Even, Row};
 pub fn histogram<B: Binning>(binning: B, inputs: Columns<B::Input>, counts: Cells<u32>) {
     let (bins, private) = (counts.len() as u32, dynamic_shared::<u32>());
     if private.len() < counts.len() {
-        // The atomics set the pace here, so wide loads would gain nothing.
+        // The atomics are the bottleneck here, so vector loads would gain nothing.
         for i in grid::stride(inputs.len()) {
             if let Some(bin) = Row::get(inputs, i, 1, 0).and_then(|row| binning.bin(bins, row)) {
                 counts.atomic(bin as usize).add(1);

@@ -24,8 +24,9 @@ pub const fn tile<Output>() -> usize {
         }
 }
 
-/// For a simple filter of numbers, the most with which three blocks fit on a multiprocessor. Otherwise, all
-/// that a block of this size can have: with no limit, `ptxas` spills to fit one more block.
+/// The register limit. A simple filter of numbers gets the most at which three blocks fit on a multiprocessor. Any
+/// other gets the most that a block of this size can have, because without a limit `ptxas` spills to fit one more
+/// block.
 const fn registers<F: Filtering>() -> usize {
     if F::NEEDS_FEW_REGISTERS && size_of::<F::Input>() <= 8 && size_of::<F::Output>() <= 4 {
         40
@@ -52,7 +53,7 @@ pub fn compact<F: Filtering>(
     }
 }
 
-/// A warp packs what it keeps in shared memory, and writes it as one piece once it knows where.
+/// Each warp packs its kept elements in shared memory, and writes them contiguously once it knows its offset.
 #[inline(always)]
 fn compact_tile<F: Filtering, const RUN: usize, const ROUNDS: usize>(
     filter: F,
@@ -67,7 +68,8 @@ fn compact_tile<F: Filtering, const RUN: usize, const ROUNDS: usize>(
     let kept: [[_; RUN]; ROUNDS] =
         inputs.chunk([start, inputs.len()], None, |i, row| filter.kept(i, row));
 
-    // A warp keeps at most 128 in a round, so with a byte for each round, one scan serves for all.
+    // A warp keeps at most 128 elements in a round, so the rounds' counts fit in the bytes of one word, and a
+    // single scan computes the offsets of all rounds.
     const { assert!(LANES * RUN <= u8::MAX as usize && ROUNDS <= size_of::<u32>()) };
     let mut own = 0;
     unrolled!(for round in 0..ROUNDS => unrolled!(for k in 0..RUN => if kept[round][k].is_some() {
@@ -79,7 +81,8 @@ fn compact_tile<F: Filtering, const RUN: usize, const ROUNDS: usize>(
         let mut next = len + u32::from(below.to_le_bytes()[round]);
         len += u32::from(all.to_le_bytes()[round]);
         unrolled!(for k in 0..RUN => if let Some(value) = kept[round][k] {
-            // The remainder changes nothing, and is cheaper than a bounds check's branch.
+            // The index is always in range. Taking the remainder proves that, and is cheaper than a bounds check's
+            // branch.
             packed.set(next as usize % packed.len(), value);
             next += 1;
         });

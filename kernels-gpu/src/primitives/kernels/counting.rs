@@ -15,7 +15,7 @@ const ROUNDS: usize = 4;
 const CHUNK: usize = LANES * RUN * ROUNDS;
 pub const TILE: usize = THREADS * RUN * ROUNDS;
 
-/// Zeroes `private`, has the block `count` in it, and adds it to `counts`.
+/// Zeroes the block's private histogram, calls `count` to fill it, and adds it to the global `counts`.
 #[inline(always)]
 pub fn count_privately(private: Shared<u32>, counts: Cells<u32>, count: impl FnOnce(Shared<u32>)) {
     let bins = || (thread::index_in_block()..private.len()).step_by(THREADS);

@@ -7,7 +7,7 @@ use warpsmith::prelude::*;
 use super::counting::{self, count_privately, for_each_row};
 use crate::primitives::columns::Columns;
 
-/// The values of a digit, which is one byte.
+/// The number of values that a digit can have. A digit is one byte of the key.
 pub const DIGITS: usize = 256;
 
 /// The bits of a key or value. All types of one size share their kernels.
@@ -57,7 +57,7 @@ pub struct Order<B> {
 }
 
 impl<B: Bits> Order<B> {
-    /// That of unsigned keys.
+    /// The order of unsigned keys, which flips no bits.
     pub const PLAIN: Self = Self {
         positive: B::NONE,
         negative: B::NONE,
@@ -78,7 +78,7 @@ impl<B: Bits> Order<B> {
         self.negative == B::NONE && self.positive == B::NONE
     }
 
-    /// What flips the bits back.
+    /// The order that undoes this one's flips.
     #[inline(always)]
     pub fn inverse(self) -> Self {
         let Self { positive, negative } = self;
@@ -98,7 +98,7 @@ impl<B: Bits> Order<B> {
     }
 }
 
-/// Adds to `counts`, which has the digits of one pass after another.
+/// Counts the digits of all passes in one read of the keys. `counts` has `DIGITS` counters for each pass.
 #[kernel(block = counting::THREADS, instances(u32, u64))]
 pub fn count_digits<B: Bits>(order: Order<B>, keys: Columns<(B,)>, counts: Cells<u32>) {
     let private = shared![u32; size_of::<u64>() * DIGITS].slice(0..size_of::<B>() * DIGITS);

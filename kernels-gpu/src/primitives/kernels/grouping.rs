@@ -1,5 +1,5 @@
-//! A reduction of each run of equal keys, as a scan that starts again at each: the work is the same
-//! for one long run as for many short ones.
+//! Reduce-by-key as a segmented scan, which restarts at each new key. The work is the same for one long run of
+//! equal keys as for many short ones.
 
 use core::array::from_fn;
 
@@ -18,7 +18,8 @@ const RUN: usize = 4;
 /// The elements that one block looks at.
 pub const TILE: usize = THREADS * RUN;
 
-/// Of some neighbouring elements: how many start a run, and the total since the last that does.
+/// The state of the segmented scan over a range of elements: how many runs start in it, and the total since the
+/// last start.
 #[derive(Clone, Copy, Plain)]
 #[repr(C)]
 pub struct Open<V> {

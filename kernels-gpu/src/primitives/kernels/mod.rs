@@ -1,4 +1,5 @@
-//! The kernels, for a `no_std` library to ship for its own types with `warpsmith::instances!`.
+//! The kernels behind the primitives. They are public so that a `no_std` library can precompile them for its own
+//! types, with `warpsmith::instances!`.
 //!
 //! [`Workspace`](super::Workspace) launches them, with the grid and the zeroed `status` that each needs.
 

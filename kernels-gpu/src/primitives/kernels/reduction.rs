@@ -14,7 +14,8 @@ pub const THREADS: usize = 256;
 const RUN: usize = 4;
 /// The loads that a thread has in flight, which hide the latency of memory.
 pub const ROUNDS: usize = 4;
-/// About two full loads of the largest GPUs. It is not read off the device, because it shapes the tree.
+/// About two waves of blocks on the largest GPUs. It is a constant, and not a property of the device, because it
+/// determines the order of the operations, and so the rounding of a float result.
 const MOST_BLOCKS: usize = 2048;
 
 /// The elements that each block reduces.
@@ -100,7 +101,8 @@ fn reduce_range<F: Folding, const RUN: usize, const FEW: usize>(
 ) -> F::Value {
     let (identity, value) = (fold.identity(), |i, row| fold.value(i, row));
     let (chunk, warps) = (LANES * RUN * ROUNDS, block::threads() / LANES);
-    // Warps that take turns read neighbouring memory. To keep the order, each needs a stretch of its own.
+    // If the fold commutes, the warps interleave their chunks, so that together they read contiguous memory.
+    // Otherwise each warp needs a contiguous range of its own, to keep the order.
     let (start, step, end) = if F::MAY_SWAP {
         (start + warp::index() * chunk, warps * chunk, end)
     } else {
@@ -132,12 +134,12 @@ fn reduce_range<F: Folding, const RUN: usize, const FEW: usize>(
         }
     );
     if const { size_of::<F::Value>() > 8 } {
-        // The way below would make `ptxas` spill for these.
+        // For values this large, the code below would make `ptxas` spill registers.
         let counts = F::MAY_SWAP || warp::lane() == 0;
         return block::reduce(if counts { total } else { identity }, of_totals(fold));
     }
-    // `block::reduce` would spend selections on keeping the lanes in order. Here their order does not matter, or each
-    // has the warp's total already.
+    // `block::reduce` would spend select instructions on keeping the lanes in order. That is needless here: either
+    // the fold commutes, or every lane already has the warp's total.
     let (combine, totals) = (
         of_totals(fold),
         shared![F::Value; block::MAX_THREADS / LANES],

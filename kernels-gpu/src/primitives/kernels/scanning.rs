@@ -9,9 +9,9 @@ use crate::primitives::{Add, CountNonZero, Folding};
 
 const WARPS: usize = 8;
 pub const THREADS: usize = WARPS * LANES;
-/// With runs of 16 bytes, a tile is 28 KiB. Smaller tiles end
-/// faster than a look-back can pass over them. The number is odd, so that lanes which each take that many
-/// neighbouring runs of shared memory use different banks.
+/// With runs of 16 bytes, this makes a tile of 28 KiB. With smaller tiles, blocks would finish faster than the
+/// look-back can move across them. The number is odd, so that lanes which each read this many consecutive runs of
+/// shared memory have no bank conflicts.
 const ROUNDS: usize = 7;
 /// The rounds for values of up to 32 bytes, which would not fit in shared memory otherwise.
 const FEW_ROUNDS: usize = 3;
@@ -52,8 +52,8 @@ pub fn scan<F: Folding>(
     }
 }
 
-/// A warp's chunk waits in shared memory. There each lane takes neighbouring runs, so one scan of the lanes serves
-/// for all rounds, and the look-back holds no values in registers.
+/// Scans one tile. Each warp stages its chunk in shared memory, where each lane takes consecutive runs. One warp
+/// scan then covers all rounds, and no values stay in registers during the look-back.
 #[inline(always)]
 fn scan_tile<F: Folding, const RUN: usize, const ROUNDS: usize>(
     fold: F,

@@ -10,12 +10,12 @@ use warpsmith::warp::LANES;
 use super::digits::{Bits, DIGITS, Order};
 use crate::primitives::chain::{PREFIX, TOTAL, take_tile};
 
-/// A thread for each digit, and as many more as leave room for the tile in static shared memory.
+/// Enough warps for one thread per digit, and as many more as still let the tile fit in static shared memory.
 const WARPS: usize = 12;
 pub const THREADS: usize = WARPS * LANES;
 /// The keys of a thread. Larger tiles write longer pieces of each digit, but need more [`registers`].
 const ROUNDS: usize = 20;
-/// The same, if keys or values have 64 bits. They fill the static shared memory.
+/// The keys of a thread if keys or values have 64 bits. This many fill the static shared memory.
 const FEW_ROUNDS: usize = 15;
 
 /// The bytes of a key or a value, whichever is larger.
@@ -34,7 +34,8 @@ pub const fn tile<B, V, const PAIRS: bool>() -> usize {
     }
 }
 
-/// The most with which three blocks fit on a multiprocessor, or two.
+/// The register limit: the most at which three blocks fit on a multiprocessor for 32-bit keys alone, or two blocks
+/// otherwise.
 const fn registers<B, const PAIRS: bool>() -> usize {
     if size_of::<B>() <= 4 && !PAIRS {
         56
@@ -47,9 +48,9 @@ const fn registers<B, const PAIRS: bool>() -> usize {
 #[derive(Clone, Copy, Plain)]
 #[repr(C)]
 pub struct Pass<B> {
-    /// For the keys that it reads.
+    /// The bits to flip in the keys that the pass reads. Only the first pass flips any.
     pub first: Order<B>,
-    /// For the keys that it writes.
+    /// The bits to flip in the keys that the pass writes. Only the last pass flips any.
     pub last: Order<B>,
     /// The number of its digit.
     pub byte: u32,
@@ -96,8 +97,8 @@ fn sweep_tile<B: Bits, V: Bits, const PAIRS: bool, const N: usize>(
     unrolled!(for i in 0..DIGITS / 4 / LANES => {
         memory.set(warp::index() * DIGITS / 4 + i * LANES + warp::lane(), Vector::splat(0));
     });
-    // The ranking reads the byte's number from here, and so finds the digits again. If `ptxas` could see that they
-    // are the ones that were counted, it would keep them all in registers.
+    // The ranking reloads the pass's byte index from shared memory, which forces it to recompute the digits. If
+    // `ptxas` could see that they are the digits that were counted, it would keep them all in registers.
     let byte = shared![u32; 1];
     if thread == 0 {
         byte.set(0, pass.byte);
@@ -115,8 +116,8 @@ fn sweep_tile<B: Bits, V: Bits, const PAIRS: bool, const N: usize>(
     });
     block::sync();
 
-    // A thread also stands for the digit of its number. The counts are posted before the keys are ranked, so
-    // that later tiles seldom wait for them. The first tile can post its prefix at once.
+    // Thread `d` is also responsible for the digit `d`. The counts are posted before the keys are ranked, so that
+    // later tiles seldom wait for them. The first tile can post its prefix at once.
     let (mail, mut count) = (Mail::new(buffers.slots), 0);
     let tags = [TOTAL, PREFIX].map(|tag| PREFIX * pass.byte + tag);
     if thread < DIGITS {
@@ -208,7 +209,8 @@ fn load<T: Copy, const N: usize>(all: &[T], tile: usize, padding: T) -> [T; N] {
     items
 }
 
-/// The sum of `count` over the threads before this one, if it stands for a digit. The whole block calls it.
+/// The sum of `count` over the threads before this one, if this thread is responsible for a digit. The whole block
+/// calls it.
 #[inline(always)]
 fn of_lower_threads(of_warps: Shared<u32>, count: u32) -> u32 {
     let in_warp = warp::inclusive_scan(count, u32::wrapping_add);
@@ -243,7 +245,7 @@ fn take_rank(latest: Shared<u32>, digit: usize) -> u32 {
 
 #[inline(always)]
 fn stage<T: Plain, const N: usize>(to: Shared<T>, ranks: [u32; N], items: [T; N]) {
-    // With no store between them, several checks share a branch.
+    // Do all the bounds checks before any store, so that they can share one branch.
     unrolled!(for round in 0..N => assert!((ranks[round] as usize) < to.len()));
     unrolled!(for round in 0..N => to.set(ranks[round] as usize, items[round]));
 }
@@ -259,7 +261,8 @@ fn store<T: Plain>(to: Cells<T>, target: u32, item: T) {
     }
 }
 
-/// What the tiles before this one hold of `digit`. The first tile's prefix includes all lower digits.
+/// The decoupled look-back for one digit: how many keys with `digit` the earlier tiles hold. The first tile's
+/// prefix also includes all keys with lower digits.
 #[inline(always)]
 fn look_back(mail: Mail<u32>, [total, prefix]: [u32; 2], tile: usize, digit: usize) -> u32 {
     let mut before = 0;
