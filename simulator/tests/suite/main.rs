@@ -12,6 +12,7 @@ mod loading;
 mod matrices;
 mod mbarriers;
 mod memory;
+mod occupancy;
 mod passing;
 mod products;
 mod products_in_flight;
