@@ -2,8 +2,9 @@
 //!
 //! - `device/` runs on whatever `WARPSMITH_DEVICE` names: the simulator, the stand-in driver or a GPU.
 //! - `ptx` reads what the compiler made.
-//! - `ui` holds the mistakes that must not compile.
 //! - `packages/` builds real packages, as a user would.
+//!
+//! The package in `ui/` uses these kernels in mistakes that must not compile.
 
 #![no_std]
 #![deny(unsafe_code)]
