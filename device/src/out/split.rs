@@ -55,7 +55,8 @@ pub struct Planes<const D: usize, const P: usize>;
 /// An array of `D` dimensions with gaps, such as a column or a submatrix of a larger matrix.
 #[doc(alias = "pitch")]
 pub struct Strided<const D: usize>;
-/// Tiles of `W` x `H`, each for a whole block. The body may hold barriers.
+/// Tiles of `W` x `H`, each for a whole block, so the loop's body may contain barriers. Each pass gets the position of
+/// the tile's corner and a [`Tile`]. The fastest grid has a block for each tile.
 pub struct Tiles<const W: usize, const H: usize>;
 /// A scatter: index `i` gets the element at `permutation[i]`, where the launcher takes a `Permutation`.
 #[doc(alias = "scatter")]
@@ -64,8 +65,8 @@ pub struct Permuted;
 /// writes its own, and reads the other colour through an [`Around`]. Launch it with half as many threads along x.
 #[doc(alias = "checkerboard")]
 pub struct RedBlack<const D: usize, const HALO: usize = 1>;
-/// The parts of the split `S`, each for a whole [`Group`]. All threads of one make the same passes, so the body may
-/// hold that group's barriers, shuffles and reductions.
+/// The parts of the split `S`, each for a whole [`Group`]. `Per<Warp, EvenRows>` gives each row to a warp. All threads
+/// of a group make the same passes, so the loop's body may contain that group's barriers, shuffles and reductions.
 pub struct Per<G, S = Elements>(PhantomData<(G, S)>);
 
 /// What an [`Out`](super::Out) needs to know of a split.
