@@ -143,12 +143,13 @@ fn substitute(module: &Module) {
     };
     for (name, function) in &functions {
         if let Some(part) = name.strip_prefix(SUBSTITUTE_PREFIX) {
+            replace(*function, &|symbol| symbol.contains(part));
             // The substitutes for `std` only forward to a method. Inlining them lets LLVM treat that method as if the
-            // kernel had called it directly.
+            // kernel had called it directly. This comes after the replacement, because the calls that the substitute
+            // takes over are marked `noinline`.
             if part.starts_with("3std") {
                 function.inline_everywhere();
             }
-            replace(*function, &|symbol| symbol.contains(part));
         }
     }
     for (end, lean) in LEAN_PANICS {

@@ -35,6 +35,18 @@ macro_rules! same_bits {
 same_bits!(f32 f64);
 
 #[test]
+fn a_method_of_std_is_inlined() -> Result<()> {
+    let device = Device::counted()?;
+    let mut values = device.filled(32, 3.0f32)?;
+    values.map_in_place(|x| x.mul_add(x, 16.0).sqrt().powi(3).floor())?;
+    assert_eq!(values.download()?, [125.0; 32]);
+    // The arguments of a call count as local memory.
+    let counters = &device.counters()?[0];
+    assert_eq!(counters.total.local.bytes_written, 0, "{counters}");
+    Ok(())
+}
+
+#[test]
 fn a_dependency_is_compiled_when_a_kernel_calls_it() -> Result<()> {
     let turn = Quat::from_rotation_z(0.3);
     let f = move |v: Vec4| {
