@@ -66,12 +66,21 @@ impl fmt::Display for Counters {
             total.divergent_branches, total.branches
         )?;
 
+        // Each instruction with no source line has an entry of its own. If the kernel has source lines, those entries
+        // would bury them, so they share one row.
+        let has_source = self.lines.iter().any(|line| line.location.file.is_some());
         let mut rows = vec![HEADINGS.map(String::from)];
-        rows.extend(
-            self.lines
-                .iter()
-                .map(|line| row(line.location.to_string(), &line.counts)),
-        );
+        let mut no_line = Counts::default();
+        for line in &self.lines {
+            if has_source && line.location.file.is_none() {
+                no_line.add(&line.counts);
+            } else {
+                rows.push(row(line.location.to_string(), &line.counts));
+            }
+        }
+        if no_line != Counts::default() {
+            rows.push(row("(no line)".into(), &no_line));
+        }
         rows.push(row("total".into(), total));
         let widths: [usize; HEADINGS.len()] = std::array::from_fn(|column| {
             rows.iter()

@@ -265,3 +265,16 @@ fn a_called_library_is_charged_to_the_users_line_with_its_local_memory() {
     ];
     assert_eq!(lines, expected, "{table}");
 }
+
+#[test]
+fn instructions_with_no_source_line_share_a_row_if_others_have_one() {
+    let table = count(".loc 1 3 1\n ret;", &counting(1, 32)).to_string();
+    let row = table.lines().find_map(|row| row.strip_prefix("(no line)"));
+    let instructions = row.and_then(|row| row.split_whitespace().next()?.parse().ok());
+    assert_eq!(instructions, Some(PROLOGUE), "{table}");
+    assert!(!table.contains("PTX line"), "{table}");
+
+    let table = count("ret;", &counting(1, 32)).to_string();
+    assert!(table.contains("PTX line"), "{table}");
+    assert!(!table.contains("(no line)"), "{table}");
+}
