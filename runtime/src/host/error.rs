@@ -33,7 +33,7 @@ pub enum Error {
     /// buffer completely, or call [`Function::reset_statics`](crate::Function::reset_statics).
     #[doc(alias("poisoned", "PoisonError"))]
     #[error(
-        "this buffer or static holds no good result until it is overwritten or reset, because {0}"
+        "this buffer or static is poisoned, and holds no good result until it is cleared, overwritten or reset, because {0}"
     )]
     Spoiled(Box<Error>),
     /// A fault destroyed the device's context and all its buffers. CUDA calls this a sticky error.
