@@ -11,7 +11,7 @@
 //! | `STAND_IN_VERSION` | what `cuDriverGetVersion` gives | `13000` |
 //! | `STAND_IN_MEMORY` | the bytes of each GPU's memory | the simulator's |
 //! | `STAND_IN_POOLS` | `0` for GPUs with no memory pools | they have them |
-//! | `STAND_IN_DEFAULT_STREAM` | if set, the null stream exists, as a framework needs | it does not, so that the runtime cannot use it by mistake |
+//! | `STAND_IN_DEFAULT_STREAM` | if set, the null stream and the per-thread stream exist, as a framework needs | they do not, so that the runtime cannot use them by mistake |
 //! | `STAND_IN_FAIL` | a call that always fails, and its code, as in `cuInit=803` | |
 //! | `STAND_IN_PTXAS` | the `ptxas` that must accept each module, and that says how many registers a kernel has | none; a kernel has 32, or all that its `.maxnreg` allows |
 //!

@@ -14,7 +14,7 @@ use crate::graphs::Node;
 use crate::modules::Function;
 use crate::pools::{Freeing, Pool};
 use crate::status::{INVALID_CONTEXT, INVALID_VALUE, NOT_INITIALIZED, Status, require, violation};
-use crate::streams::LEGACY;
+use crate::streams::{LEGACY, PER_THREAD};
 use crate::textures::Array;
 use crate::work::{Stream, Work};
 
@@ -134,7 +134,8 @@ impl Driver {
 
 impl Context {
     fn created_streams(&self) -> usize {
-        self.streams.len() - usize::from(self.streams.contains_key(&LEGACY))
+        let is_created = |stream: &&Handle| ![LEGACY, PER_THREAD].contains(stream);
+        self.streams.keys().filter(is_created).count()
     }
 
     /// How many it has of each sort of object.

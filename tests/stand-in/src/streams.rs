@@ -1,4 +1,4 @@
-//! Streams. The default ones are left out unless a test asks for the null stream, since the runtime must not use them.
+//! Streams. The default ones are left out unless a test asks for them, since the runtime must not use them.
 
 use std::collections::HashMap;
 use std::env;
@@ -14,9 +14,18 @@ pub const PRIORITIES: RangeInclusive<i32> = -5..=0;
 
 pub const LEGACY: Handle = 0;
 
+/// A driver has one for each host thread. Here all threads share one.
+pub const PER_THREAD: Handle = 2;
+
 pub fn default_streams() -> HashMap<Handle, Stream> {
-    let legacy = env::var_os("STAND_IN_DEFAULT_STREAM").map(|_| (LEGACY, Stream::default()));
-    legacy.into_iter().collect()
+    let per_thread = Stream {
+        is_blocking: true,
+        ..Stream::default()
+    };
+    match env::var_os("STAND_IN_DEFAULT_STREAM") {
+        Some(_) => HashMap::from([(LEGACY, Stream::default()), (PER_THREAD, per_thread)]),
+        None => HashMap::new(),
+    }
 }
 
 fn create(driver: &mut Driver, flags: u32, priority: i32) -> Status<Handle> {

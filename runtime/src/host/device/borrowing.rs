@@ -5,16 +5,29 @@ use std::prelude::rust_2024::*;
 
 use super::{Device, Stream};
 use crate::Plain;
+use crate::host::backend::cuda;
 use crate::host::error::Result;
 use crate::host::lock::lock;
 use crate::host::memory::borrowed::{Borrowed, BorrowedMut};
 
 /// Calls from a framework such as PyTorch. Borrowing neither waits nor allocates.
 impl Device {
+    /// Runs `work`, and then makes the CUDA context that the calling thread had before current again.
+    ///
+    /// Any call to warpsmith makes its GPU's context current, and CUDA's runtime takes the current context as the
+    /// current device. Without this, a call on a tensor of GPU 1 would move the framework's later work to GPU 1.
+    #[doc(alias("CUDAGuard", "cudaSetDevice"))]
+    pub fn keeping_context<T>(work: impl FnOnce() -> T) -> Result<T> {
+        cuda::keeping_context(work)
+    }
+
     /// Borrows a framework's `CUstream` as a stream of this device. A null pointer means the legacy default stream.
     ///
     /// The first call sets the stream up, and `self` remembers it. Later calls only look it up, and dropping the
     /// result does nothing. The framework may be capturing the stream, even during the first call.
+    ///
+    /// Work for the per-thread default stream runs on the legacy default stream, which the driver keeps in order with
+    /// it. Such work cannot be captured in a graph.
     ///
     /// # Safety
     ///

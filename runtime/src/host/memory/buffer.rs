@@ -188,25 +188,45 @@ impl<T: Plain> Buffer<T> {
     /// If a kernel on one of those streams has panicked, this returns the panic instead of half-written data.
     #[doc(alias("cudaMemcpy", "cudaMemcpyDeviceToHost", "dtoh", "to_vec", "to_host"))]
     pub fn download(&self) -> Result<Vec<T>> {
-        let queue = self.queue();
-        let _lent = queue.lend_to_host(&self.access(Mode::Read))?;
+        let _lent = self.queue().lend_to_host(&self.access(Mode::Read))?;
         let mut elements = Vec::<T>::new();
         let no_room = |_| Error::OutOfHostMemory {
             count: self.len,
             size: size_of::<T>(),
         };
         elements.try_reserve_exact(self.len).map_err(no_room)?;
-        // SAFETY: the vector has room for these bytes, they are initialised before they are lent, and
-        // any bits are a valid `T`.
+        // SAFETY: the vector has room for the elements, and their bytes are initialised first.
         unsafe {
             elements.as_mut_ptr().write_bytes(0, self.len);
-            if self.bytes() > 0 {
-                let bytes = slice::from_raw_parts_mut(elements.as_mut_ptr().cast(), self.bytes());
-                queue.stream.read(self.address, bytes)?;
-            }
+            self.read_to(elements.as_mut_ptr())?;
             elements.set_len(self.len);
         }
         Ok(elements)
+    }
+
+    /// As [`download`](Self::download), into a slice of the same length. After a panic, the slice is unchanged.
+    pub fn download_into(&self, elements: &mut [T]) -> Result<()> {
+        self.check_length(elements.len())?;
+        let _lent = self.queue().lend_to_host(&self.access(Mode::Read))?;
+        // SAFETY: the lengths are equal. Only padding can be uninitialised, and any bits are a valid `T`.
+        unsafe {
+            if T::PADDED {
+                elements.as_mut_ptr().write_bytes(0, self.len);
+            }
+            self.read_to(elements.as_mut_ptr())
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `to` must have room for the elements, with every byte initialised, and the buffer must be lent to the host.
+    unsafe fn read_to(&self, to: *mut T) -> Result<()> {
+        if self.bytes() == 0 {
+            return Ok(());
+        }
+        // SAFETY: the caller's promise, and any bits are a valid `T`.
+        let bytes = unsafe { slice::from_raw_parts_mut(to.cast(), self.bytes()) };
+        self.queue().stream.read(self.address, bytes)
     }
 
     /// Waits for all work on the buffer, and calls `write` to overwrite it. The copy must be complete when `write`

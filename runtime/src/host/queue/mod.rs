@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex};
 
 use warpsmith_device::fault::Record;
 
-use super::backend::cuda::Cuda;
+use super::backend::cuda::{Cuda, working_stream};
 use super::backend::handle::{Handle, Owner};
 use super::backend::operation::Operation;
 use super::backend::{Backend, Stream};
@@ -109,6 +109,7 @@ impl Queue {
         stream: Handle,
         owner: impl FnOnce() -> Owner,
     ) -> Result<Arc<Self>> {
+        let stream = working_stream(stream);
         let mut borrowed = lock(&self.borrowed);
         if let Some(known) = (borrowed.iter()).find(|queue| queue.stream.handle() == stream) {
             return Ok(known.clone());

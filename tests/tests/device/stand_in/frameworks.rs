@@ -76,14 +76,17 @@ fn the_first_call_does_not_wait_for_the_framework() {
 }
 
 #[test]
-fn a_call_can_be_on_the_default_stream() {
+fn a_call_can_be_on_either_default_stream() {
     on_stand_in_with(&[("STAND_IN_DEFAULT_STREAM", "1")], |_| {
-        let (stream, device) = (framework().context().default_stream(), Device::cuda(0)?);
-        let (a, mut b) = (stream.alloc_zeros(1)?, stream.alloc_zeros(1)?);
-        call(&device, &stream, &a, &mut b)?;
-        let values = stream.clone_dtoh(&b)?;
-        stream.synchronize()?;
-        assert_eq!(values, [1]);
+        let (context, device) = (framework().context().clone(), Device::cuda(0)?);
+        for stream in [context.default_stream(), context.per_thread_stream()] {
+            let (a, mut b) = (stream.clone_htod(&[7])?, stream.alloc_zeros(1)?);
+            call(&device, &stream, &a, &mut b)?;
+            let values = stream.clone_dtoh(&b)?;
+            stream.synchronize()?;
+            assert_eq!(values, [advance(7, 1)]);
+        }
+        assert_eq!(device.borrowed_streams().len(), 1);
         Ok(())
     });
 }

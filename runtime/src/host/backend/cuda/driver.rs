@@ -1,8 +1,7 @@
 //! The raw driver calls.
 //!
-//! cudarc finds and opens the library, but the calls are declared here. cudarc's own declarations panic on a
-//! missing symbol, and return a closed enum, for which an error code of a newer driver would be undefined
-//! behaviour.
+//! The calls are declared here, and not taken from cudarc. Its declarations panic on a missing symbol, and return
+//! a closed enum, for which an error code of a newer driver would be undefined behaviour.
 #![allow(non_snake_case, reason = "these are the driver's names")]
 
 use core::ffi::{CStr, c_char, c_int, c_uint, c_void};
@@ -74,6 +73,7 @@ calls! {
     fn cuDeviceTotalMem_v2(bytes: *mut usize, device: c_int);
     fn cuDevicePrimaryCtxRetain(context: *mut Handle, device: c_int);
 
+    fn cuCtxGetCurrent(context: *mut Handle);
     fn cuCtxSetCurrent(context: Handle);
     fn cuCtxGetDevice(device: *mut c_int);
     fn cuCtxGetStreamPriorityRange(least: *mut c_int, greatest: *mut c_int);
@@ -263,15 +263,8 @@ impl Driver {
     }
 }
 
-#[cfg(feature = "cudarc")]
-fn library() -> Option<&'static Library> {
-    use cudarc::driver::sys::{culib, is_culib_present};
-    // SAFETY: opening the driver's library runs only its own initialisers.
-    unsafe { is_culib_present().then(|| culib()) }
-}
-
-/// For a program whose own cudarc is linked to the driver, and so has no loader.
-#[cfg(not(feature = "cudarc"))]
+/// The names are in cudarc's order, so that both find the same library. Its own loader exists only in some of its
+/// configurations, and not in candle's.
 fn library() -> Option<&'static Library> {
     static LIBRARY: OnceLock<Option<Library>> = OnceLock::new();
     let names = ["libcuda.so", "libcuda.so.1", "nvcuda.dll"];

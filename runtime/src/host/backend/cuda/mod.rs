@@ -67,6 +67,36 @@ pub fn driver_version() -> Result<(c_int, String)> {
     Ok((Driver::get()?.version, release.unwrap_or_default()))
 }
 
+/// The stream on which to do a framework's work, given the framework's `stream`.
+///
+/// The per-thread default stream is a different stream on each host thread, so the order of work on it cannot be
+/// tracked. The driver orders the legacy default stream with all of those streams, in both directions, so that one
+/// stands in for them. Its two handles become null.
+pub fn working_stream(stream: Handle) -> Handle {
+    match stream {
+        abi::STREAM_LEGACY | abi::STREAM_PER_THREAD => 0,
+        _ => stream,
+    }
+}
+
+/// Runs `work`, and then gives the calling thread back the context that it had, or none if it had none.
+pub fn keeping_context<T>(work: impl FnOnce() -> T) -> Result<T> {
+    struct Restore(&'static Driver, Handle);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            // SAFETY: the context was current on this thread. The call fails only if its owner has destroyed it since.
+            let _ = unsafe { self.0.cuCtxSetCurrent(self.1) };
+        }
+    }
+
+    let driver = Driver::get()?;
+    // SAFETY: the pointer is to a local.
+    let current = get(|context| unsafe { driver.cuCtxGetCurrent(context) })?;
+    let _restore = Restore(driver, current);
+    Ok(work())
+}
+
 impl Cuda {
     pub fn open(index: usize) -> Result<Self> {
         let (driver, count) = (Driver::get()?, count()?);
