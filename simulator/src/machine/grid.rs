@@ -14,7 +14,7 @@ use crate::{Counters, Counts, Fault, FaultKind};
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 /// A launch runs on one host thread for this long before it wakes the others, so short launches avoid that cost.
@@ -75,7 +75,8 @@ pub fn execute(run: &Run) -> Outcome<Option<Counters>> {
         .host_threads
         .unwrap_or(usize::MAX)
         .min(grid.clusters.min(shape.resident) as usize);
-    if most <= 1 || launch.check || launch.stop_at_nan || launch.seed.is_some() {
+    let is_ordered = launch.check || launch.stop_at_nan || launch.seed.is_some();
+    if most <= 1 || is_ordered || has_lost_its_threads() {
         grid.work(None);
     } else {
         rayon::in_place_scope(|scope| {
@@ -101,6 +102,14 @@ pub fn execute(run: &Run) -> Outcome<Option<Counters>> {
         },
         Err,
     )
+}
+
+/// Whether this process is a fork of the one that started the pool of host threads. A fork, as by Python's
+/// `multiprocessing`, copies the pool without its threads, so work that is handed to the pool would never end.
+fn has_lost_its_threads() -> bool {
+    static OWNER: OnceLock<u32> = OnceLock::new();
+    let process = std::process::id();
+    *OWNER.get_or_init(|| process) != process
 }
 
 impl Grid<'_> {
