@@ -149,6 +149,7 @@ impl Builder {
             cargo::watch_inputs(&package.folder, &package.out_dir);
             return Ok(());
         }
+        cargo::check_is_rlib(&package.folder)?;
         if !self.debug_checks {
             package.checks = cargo::Checks::default();
         }

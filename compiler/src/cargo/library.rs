@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::settings::read_toml;
+use crate::error::{Error, Result};
 
 /// The file that the library of the package in `folder` starts from, if it has one. Cargo is told to watch it.
 pub fn library_root(folder: &Path) -> Option<PathBuf> {
@@ -14,6 +15,19 @@ pub fn library_root(folder: &Path) -> Option<PathBuf> {
     let root = Some(folder.join(named.unwrap_or("src/lib.rs"))).filter(|root| root.exists())?;
     println!("cargo::rerun-if-changed={}", root.display());
     Some(root)
+}
+
+/// Refuses a library that no other crate can depend on, since the GPU build reaches the kernels in that way.
+pub fn check_is_rlib(folder: &Path) -> Result<()> {
+    let manifest = read_toml(&folder.join("Cargo.toml")).unwrap_or_default();
+    let types = (manifest.get("lib")).and_then(|lib| lib.get("crate-type")?.as_array());
+    match types.is_none_or(|types| types.iter().any(|each| matches!(each.as_str(), Some("lib" | "rlib")))) {
+        true => Ok(()),
+        false => Err(Error::refusal(
+            "a `no_std` library's kernels are compiled from its `rlib`\n  = help: add \"rlib\" to `crate-type` in Cargo.toml"
+                .to_owned(),
+        )),
+    }
 }
 
 /// Whether the library that starts from `root` is `no_std` on the GPU, with these `features`.

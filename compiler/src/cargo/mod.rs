@@ -31,7 +31,7 @@ pub use dep_info::{Variables, files_read_by, variables_read_by};
 pub use files::{copy_folder, files_in};
 pub use generated::{note_run, own_folder, watch_inputs};
 pub use inputs::{Inputs, asked_about, variable};
-pub use library::{is_no_std, library_root};
+pub use library::{check_is_rlib, is_no_std, library_root};
 pub use messages::{Artifact, Messages};
 pub use package::{Package, target_dir};
 pub use settings::{Settings, extern_files, option};
