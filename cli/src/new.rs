@@ -19,39 +19,89 @@ pub struct Options {
     /// Takes warpsmith from this git repository, a URL or a folder, and not from crates.io
     #[arg(long, value_name = "URL", value_parser = repository)]
     git: Option<String>,
+    /// Makes a Python package, whose function launches the kernel on arrays of NumPy, PyTorch, CuPy or JAX
+    #[arg(long)]
+    python: bool,
 }
 
-const DEPENDENCIES: &str = include_str!("../template/dependencies.toml");
-const PROFILE: &str = include_str!("../template/profile.toml");
-const SOURCES: [(&str, &str); 2] = [
-    ("build.rs", include_str!("../template/build.rs")),
-    ("src/main.rs", include_str!("../template/src/main.rs")),
-];
+/// A sort of package. In its files, `MODULE` stands for the package's name with underscores.
+struct Template {
+    /// The option of `cargo new`.
+    kind: &'static str,
+    /// Takes the place of the manifest's empty table of dependencies. `SOURCE` says where warpsmith comes from.
+    dependencies: &'static str,
+    files: &'static [(&'static str, &'static str)],
+    /// A library of such a name would hide one that the package needs. Cargo allows them.
+    needed_crates: &'static [&'static str],
+    first_steps: &'static str,
+}
 
-/// A library of such a name would hide one that the package needs. Cargo allows them.
-const NEEDED_CRATES: [&str; 5] = ["core", "std", "alloc", "warpsmith", "warpsmith_build"];
+const PROFILE: &str = include_str!("../template/profile.toml");
+const BUILD_SCRIPT: (&str, &str) = ("build.rs", include_str!("../template/build.rs"));
+const NEEDED_BY_ALL: [&str; 5] = ["core", "std", "alloc", "warpsmith", "warpsmith_build"];
+
+const PROGRAM: Template = Template {
+    kind: "--bin",
+    dependencies: include_str!("../template/dependencies.toml"),
+    files: &[
+        BUILD_SCRIPT,
+        ("src/main.rs", include_str!("../template/src/main.rs")),
+    ],
+    needed_crates: &[],
+    first_steps: "`cargo run` and `cargo test`",
+};
+
+const PYTHON: Template = Template {
+    kind: "--lib",
+    dependencies: include_str!("../template/python/dependencies.toml"),
+    files: &[
+        BUILD_SCRIPT,
+        ("src/lib.rs", include_str!("../template/python/lib.rs")),
+        (
+            "pyproject.toml",
+            include_str!("../template/python/project.toml"),
+        ),
+        ("MODULE.pyi", include_str!("../template/python/module.pyi")),
+        (
+            "tests/test_saxpy.py",
+            include_str!("../template/python/test_saxpy.py"),
+        ),
+    ],
+    needed_crates: &["pyo3", "warpsmith_python"],
+    first_steps: "`pip install '.[test]'` and `pytest`",
+};
+
+/// Python could not import a module of such a name. Cargo refuses those that are Rust's keywords too.
+const PYTHON_KEYWORDS: &str = "False None True and assert class def del elif except finally from global import is lambda \
+                               nonlocal not or pass raise with";
 
 pub fn run(options: &Options) -> Result<()> {
     let folder = &options.folder;
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
     let library = name.replace('-', "_");
+    let template = if options.python { &PYTHON } else { &PROGRAM };
     ensure!(
-        !NEEDED_CRATES.contains(&library.as_str()),
+        !(NEEDED_BY_ALL.iter().chain(template.needed_crates)).any(|needed| *needed == library),
         "a package with kernels needs the crate `{library}`, and so cannot be called `{name}`"
     );
+    ensure!(
+        !(options.python && PYTHON_KEYWORDS.split(' ').any(|keyword| keyword == library)),
+        "`{name}` is a keyword of Python, which could not import the module"
+    );
     let mut new = cargo::command("new", None);
-    new.args(["--quiet", "--bin", "--edition=2024", "--"]);
+    new.args(["--quiet", template.kind, "--edition=2024", "--"]);
     cargo::stdout(new.arg(folder))?.with_context(|| format!("cannot create `{name}`"))?;
 
-    for (file, text) in SOURCES {
-        write(&folder.join(file), text)?;
+    for (file, text) in template.files {
+        let file = folder.join(file.replace("MODULE", &library));
+        write(&file, &text.replace("MODULE", &library))?;
     }
     let manifest = folder.join("Cargo.toml");
     let source = match &options.git {
         Some(url) => format!("git = {}", Value::from(url.as_str())),
         None => format!("version = \"{}\"", env!("CARGO_PKG_VERSION")),
     };
-    let dependencies = DEPENDENCIES.replace("SOURCE", &source);
+    let dependencies = template.dependencies.replace("SOURCE", &source);
     write(
         &manifest,
         &read(&manifest)?.replace("[dependencies]\n", &dependencies),
@@ -62,7 +112,7 @@ pub fn run(options: &Options) -> Result<()> {
         format!("`{name}` is created, but will not build until `cargo warpsmith setup` succeeds")
     })?;
     let folder = folder.display();
-    note!("created   {folder}; in it, try `cargo run` and `cargo test`");
+    note!("created   {folder}; in it, try {}", template.first_steps);
     Ok(())
 }
 
@@ -110,5 +160,7 @@ fn read(file: &Path) -> Result<String> {
 }
 
 fn write(file: &Path, text: &str) -> Result<()> {
-    fs::write(file, text).with_context(|| format!("cannot write {}", file.display()))
+    (file.parent().map_or(Ok(()), fs::create_dir_all))
+        .and_then(|()| fs::write(file, text))
+        .with_context(|| format!("cannot write {}", file.display()))
 }

@@ -53,6 +53,25 @@ fn the_package_has_one_source_file_and_its_dependencies() {
 }
 
 #[test]
+fn a_python_package_has_a_module_of_its_own_name() {
+    let home = tempdir().unwrap();
+    let output = new(home.path(), &["zig-zag", "--python"]);
+    assert!(output.status.success(), "{output:?}");
+    let read = |file| fs::read_to_string(home.path().join("zig-zag").join(file)).unwrap();
+    let project: Table = read("pyproject.toml").parse().unwrap();
+    assert_eq!(project["project"]["name"], "zig_zag".into());
+    assert!(read("src/lib.rs").contains("pymodule(name = \"zig_zag\")"));
+    assert!(read("tests/test_saxpy.py").contains("import zig_zag\n"));
+    assert!(read("zig_zag.pyi").contains("def saxpy("));
+
+    let page = include_str!("../../docs/reference/python.md");
+    let (_, excerpt) = page.split_once("```rust,excerpt").unwrap();
+    let (excerpt, _) = excerpt.split_once("```").unwrap();
+    let bare = |text: &str| text.split_whitespace().collect::<String>();
+    assert!(bare(&read("src/lib.rs")).contains(&bare(excerpt)));
+}
+
+#[test]
 fn in_a_workspace_the_profile_goes_to_the_root_unless_it_has_one() {
     let own = "[profile.dev.package]\nwarpsmith-sim = { opt-level = 2 }\n";
     for (more, level) in [("# Ours.", 3), (own, 2)] {
@@ -87,6 +106,8 @@ fn a_refusal_names_its_cause_and_changes_no_file() {
         (&["3d"], "cannot start with a digit"),
         (&["two words"], "invalid character"),
         (&["fn"], "keyword"),
+        (&["lambda", "--python"], "keyword of Python"),
+        (&["pyo3", "--python"], "needs the crate `pyo3`"),
         (&["warpsmith-build"], "needs the crate `warpsmith_build`"),
         (
             &["hello", "--git", "git@host:warpsmith"],

@@ -49,6 +49,8 @@ pub fn find(page: &str) -> Vec<Sample> {
                 .map(|text| if is_inner(text) { "" } else { text });
             let code: String = inside.flat_map(|text| [text, "\n"]).collect();
             match language.split([',', ' ']).next() {
+                // It needs crates that are not built here. Another test holds it against its file.
+                _ if language == "rust,excerpt" => continue,
                 Some("rust" | "rs") => format!("\n{code}"),
                 Some("") => {
                     "compile_error!(\"name this block's language, such as `rust` or `text`\");"
