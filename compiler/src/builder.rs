@@ -144,7 +144,9 @@ impl Builder {
         if !library.is_some_and(|root| cargo::is_no_std(&root, &package.features)) {
             // None of this package's kernels could ever run.
             if let Some(why) = obstacle {
-                return Err(Error::refusal(format!("{why}\n{NO_PROGRAMS_HELP}")));
+                return Err(Error::refusal(format!(
+                    "{why}\n{NO_PROGRAMS_HELP}\nhelp: a package with no kernels of its own need not call `warpsmith_build::kernels()`"
+                )));
             }
             cargo::watch_inputs(&package.folder, &package.out_dir);
             return Ok(());
