@@ -32,7 +32,8 @@ impl Hook {
         } else if !roles::ARE_TAKEN {
             return Err("that needs a build on Linux with glibc, macOS or Windows".to_owned());
         }
-        let flagged = (rustflags.rsplit('\x1f')).find_map(|flag| Some(flag.split_once("linker=")?.1.to_owned()));
+        let flagged = (rustflags.rsplit('\x1f'))
+            .find_map(|flag| Some(flag.split_once("linker=")?.1.to_owned()));
         let named = flagged.or_else(|| env::var("RUSTC_LINKER").ok());
         let driver = named.map_or_else(|| default_driver(triple), PathBuf::from);
         Self::of(&driver, rustflags).ok_or_else(|| {
