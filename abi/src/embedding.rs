@@ -41,7 +41,8 @@ pub const LIST_EXTENSION: &str = "kernels";
 
 /// The file that lists the kernels with this name.
 pub fn list_file(name: &str) -> String {
-    format!("{name}.{LIST_EXTENSION}")
+    // Windows and macOS ignore the case of a file's name, and Windows reserves some names, such as `aux`.
+    format!("for-{}.{LIST_EXTENSION}", name.to_lowercase())
 }
 
 /// The files of one kernel.

@@ -157,17 +157,20 @@ pub fn write_bundle(folder: &Path, bundle: &Bundle) -> Result<()> {
     for (i, kernel) in bundle.kernels.iter().enumerate() {
         let (description, images) = (&kernel.images[0].description, format!("{i}.images"));
         write(&images, &kernel.images.serialize_bin())?;
-        lists.entry(description.name()).or_default().push(Listed {
-            path: description.path.clone(),
-            images,
-            texts: kernel
-                .texts
-                .iter()
-                .map(|&text| texts[text].clone())
-                .collect(),
-        });
+        lists
+            .entry(list_file(description.name()))
+            .or_default()
+            .push(Listed {
+                path: description.path.clone(),
+                images,
+                texts: kernel
+                    .texts
+                    .iter()
+                    .map(|&text| texts[text].clone())
+                    .collect(),
+            });
     }
-    (lists.iter()).try_for_each(|(name, list)| write(&list_file(name), &list.serialize_bin()))
+    (lists.iter()).try_for_each(|(file, list)| write(file, &list.serialize_bin()))
 }
 
 /// Records a mistake in the user's code, without failing the build script. Failing it would hide the errors of the

@@ -79,7 +79,13 @@ pub(crate) fn cached(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Resu
 pub(crate) fn lock(folder: &Path, name: &str) -> Result<File> {
     fs::create_dir_all(folder).at(folder)?;
     let path = folder.join(format!("{name}.lock"));
-    let file = File::create(&path).at(&path)?;
+    // Not `File::create`: on Windows a lock keeps others from changing the file, and that would truncate it.
+    let file = (File::options()
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(&path))
+    .at(&path)?;
     file.lock().at(&path)?;
     Ok(file)
 }

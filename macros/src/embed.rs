@@ -1,6 +1,7 @@
 //! Includes what `warpsmith_build::kernels()` left for a kernel; see `warpsmith_abi::embedding`.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -28,11 +29,8 @@ pub fn kernel(name: &Ident) -> TokenStream {
         return quote_spanned!(name.span()=> ::core::compile_error!(#message));
     }
     let not_shipped = quote!(::core::option::Option::None);
-    // Cargo sets the first for binaries and examples, and the second for tests and benchmarks.
-    let is_library = ["CARGO_BIN_NAME", "CARGO_TARGET_TMPDIR"].map(env::var_os) == [None, None];
-    let Some(folder) = env::var_os(FOLDER_VARIABLE).filter(|_| is_library) else {
-        let refusal = |why| report_late(name, &format!("{why}\n{NO_PROGRAMS_HELP}"));
-        return env::var(NO_PROGRAMS_VARIABLE).map_or(not_shipped, refusal);
+    let Some(folder) = shipped_folder() else {
+        return not_shipped;
     };
     let folder = PathBuf::from(folder);
     if let Ok(failure) = fs::read_to_string(folder.join(FAILURE_FILE)) {
@@ -59,6 +57,23 @@ pub fn kernel(name: &Ident) -> TokenStream {
     };
     let namesakes = namesakes.iter().map(|listed| embedded(&folder, listed));
     quote!(::warpsmith::__private::Embedded::find(&[#(#namesakes),*], __PATH))
+}
+
+/// The folder of the kernels that the crate being compiled ships. Only a `no_std` library has one.
+fn shipped_folder() -> Option<OsString> {
+    // Cargo sets the first for binaries and examples, and the second for tests and benchmarks.
+    let is_library = ["CARGO_BIN_NAME", "CARGO_TARGET_TMPDIR"].map(env::var_os) == [None, None];
+    env::var_os(FOLDER_VARIABLE).filter(|_| is_library)
+}
+
+/// An item that fails the build, if this kernel would be compiled when its program is linked and the target's linker
+/// does not allow that.
+pub fn refuse_if_unlinkable(name: &Ident) -> Option<TokenStream> {
+    let why = env::var(NO_PROGRAMS_VARIABLE)
+        .ok()
+        .filter(|_| shipped_folder().is_none())?;
+    let report = report_late(name, &format!("{why}\n{NO_PROGRAMS_HELP}"));
+    Some(quote!(const _: ::core::option::Option<::warpsmith::__private::Embedded> = #report;))
 }
 
 fn read<T: DeBin>(file: &Path) -> Option<T> {

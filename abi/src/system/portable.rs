@@ -29,7 +29,7 @@ impl Process {
             .with_cwd(UpdateKind::Always)
             .with_cmd(UpdateKind::Always)
             .with_environ(UpdateKind::Always);
-        let mut system = System::new();
+        let mut system = System::new().ok()?;
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, wanted);
         let process = system.process(id)?;
         Some(Self {

@@ -47,6 +47,10 @@ impl Hook {
     fn of(driver: &Path, rustflags: &str) -> Option<Self> {
         let ask = |option: &str| run(Command::new(driver).args(option.split(' '))).ok();
         let path_of = |program: &str| {
+            // Clang would put a prefix before a whole path too.
+            if Path::new(program).is_absolute() {
+                return Some(program.to_owned());
+            }
             Some(
                 ask(&format!("-print-prog-name={program}"))?
                     .trim_end()

@@ -61,7 +61,8 @@ fn expand(side: Side, kernel: &Kernel) -> TokenStream {
         signature::expand(side, kernel),
         launchers::expand(side, kernel),
     );
-    quote!(#signature #launchers #instances)
+    let refusal = crate::embed::refuse_if_unlinkable(&kernel.name);
+    quote!(#signature #launchers #instances #refusal)
 }
 
 /// Implements the kernel's `Instance`: with the record of one that is `listed`, or else with one that is inferred.
