@@ -38,7 +38,6 @@ family_error! {
 }
 
 /// Scaled dot-product attention, as PyTorch's `scaled_dot_product_attention` computes it.
-#[doc(alias("flash_attention", "sdpa", "scaled_dot_product_attention"))]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Attention {

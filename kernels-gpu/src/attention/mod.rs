@@ -30,5 +30,8 @@ mod problem;
 mod softmax;
 
 #[cfg(not(target_os = "cuda"))]
-pub use host::{Attention, Error};
+#[doc(alias("flash_attention", "sdpa", "scaled_dot_product_attention"))]
+pub use host::Attention;
+#[cfg(not(target_os = "cuda"))]
+pub use host::Error;
 pub use problem::{Element, Shape};

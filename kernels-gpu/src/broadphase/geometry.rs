@@ -5,7 +5,6 @@ use warpsmith::Plain;
 
 /// An axis-aligned bounding box. It is closed, so its faces are part of it, and it may be flat or a single
 /// point.
-#[doc(alias("BoundingBox"))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Plain)]
 #[repr(C)]
 pub struct Aabb {

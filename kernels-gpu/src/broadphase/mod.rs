@@ -31,6 +31,14 @@ mod geometry;
 mod host;
 mod kernels;
 
-pub use geometry::{Aabb, Hit, Ray};
+#[doc(alias("BoundingBox"))]
+pub use geometry::Aabb;
+pub use geometry::{Hit, Ray};
 #[cfg(not(target_os = "cuda"))]
-pub use host::{Bvh, Error, MOST_BOXES, Pairs, UniformGrid};
+#[doc(alias("LBVH", "BoundingVolumeHierarchy"))]
+pub use host::Bvh;
+#[cfg(not(target_os = "cuda"))]
+#[doc(alias("SpatialHash", "HashGrid"))]
+pub use host::UniformGrid;
+#[cfg(not(target_os = "cuda"))]
+pub use host::{Error, MOST_BOXES, Pairs};

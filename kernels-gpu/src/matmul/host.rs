@@ -54,7 +54,6 @@ pub trait Element: Plain {
 /// result is the same on every run.
 ///
 /// It is fastest where the rows of `a` and `b` are multiples of 16 bytes, and aligned to that.
-#[doc(alias("cublasSgemm", "sgemm"))]
 pub fn multiply<T: Element>(
     device: &Device,
     shape: Shape,

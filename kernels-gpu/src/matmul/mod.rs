@@ -30,9 +30,19 @@ mod tiles;
 #[cfg(feature = "sm80")]
 pub use crate::tile_io::Output;
 #[cfg(all(feature = "sm80", not(target_os = "cuda")))]
+#[doc(alias(
+    "cublasGemmEx",
+    "cublasGemmStridedBatchedEx",
+    "cublasHgemm",
+    "cublasLtMatmul",
+    "bmm"
+))]
 pub use gemm::Gemm;
 #[cfg(feature = "sm80")]
 pub use gemm::{Epilogue, Factor, Place, Unchanged, epilogue};
 #[cfg(not(target_os = "cuda"))]
-pub use host::{Element, Error, multiply};
+#[doc(alias("cublasSgemm", "sgemm"))]
+pub use host::multiply;
+#[cfg(not(target_os = "cuda"))]
+pub use host::{Element, Error};
 pub use tiles::{Shape, TileShape};

@@ -23,9 +23,12 @@ mod simulation;
 mod team;
 
 #[cfg(not(target_os = "cuda"))]
+#[doc(alias("MPI"))]
+pub use team::Team;
+#[cfg(not(target_os = "cuda"))]
 pub use {
     simulation::{Overflow, Simulation},
-    team::{Alone, Team},
+    team::Alone,
 };
 
 use warpsmith::Plain;

@@ -9,7 +9,6 @@ use warpsmith::{Buffer, Plain, Result};
 /// Each member of the team holds and moves all the bodies, but sums the forces on only its own share. So only
 /// accelerations are exchanged, and the result has the same bits for a team of any size. All members must
 /// make the same calls on their simulations, in the same order.
-#[doc(alias("MPI"))]
 pub trait Team {
     /// The range of the `count` bodies that this member works on. The members' ranges must cover all the
     /// bodies without overlapping.

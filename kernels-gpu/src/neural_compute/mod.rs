@@ -26,4 +26,7 @@ pub mod kernels;
 
 pub use activation::Activation;
 #[cfg(not(target_os = "cuda"))]
-pub use host::{Error, Layer, Network, Weights};
+#[doc(alias("MLP"))]
+pub use host::Network;
+#[cfg(not(target_os = "cuda"))]
+pub use host::{Error, Layer, Weights};

@@ -89,7 +89,6 @@ impl<T: Plain + Into<u32>> Binning for Direct<T> {
 /// The bin is computed in `T`, so a value within rounding of an edge may count on either side of it.
 #[derive(Clone, Copy, Debug, Plain)]
 #[repr(C)]
-#[doc(alias = "HistogramEven")]
 pub struct Even<T> {
     low: T,
     high: T,

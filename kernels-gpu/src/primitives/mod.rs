@@ -53,11 +53,16 @@ mod folds;
 mod host;
 pub mod kernels;
 
-pub use choices::{Binning, Direct, Even, Filter, Flagged, NonZero, Positions};
+#[doc(alias = "HistogramEven")]
+pub use choices::Even;
+pub use choices::{Binning, Direct, Filter, Flagged, NonZero, Positions};
 pub use closures::{Filtering, Folding, filtering, folding};
 pub use columns::Row;
 pub use folds::{Add, ArgMax, ArgMin, Combine, CountNonZero, Dot, Fold, Found, Max, Min, Number};
+#[cfg(not(target_os = "cuda"))]
+#[doc(alias = "temp_storage")]
+pub use host::Workspace;
 #[cfg(all(feature = "primitives", not(target_os = "cuda")))]
 pub use host::{Algorithms, prefix_sum_mask};
 #[cfg(not(target_os = "cuda"))]
-pub use host::{Error, Inputs, Key, Workspace};
+pub use host::{Error, Inputs, Key};

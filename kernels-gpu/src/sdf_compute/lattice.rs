@@ -6,7 +6,6 @@ use super::Sample;
 use super::vector::{Vec3, largest, square};
 
 /// A regular grid of points. In the order of its samples, x varies fastest.
-#[doc(alias("grid"))]
 #[derive(Clone, Copy, Debug, PartialEq, Plain)]
 #[repr(C)]
 pub struct Lattice {

@@ -38,6 +38,10 @@ mod vector;
 pub use field::FieldArguments;
 pub use field::{Field, Sample};
 #[cfg(not(target_os = "cuda"))]
-pub use host::{Camera, DeviceMesh, Error, Mesh, Scene, Shape, Volume};
+#[doc(alias("CSG"))]
+pub use host::Shape;
+#[cfg(not(target_os = "cuda"))]
+pub use host::{Camera, DeviceMesh, Error, Mesh, Scene, Volume};
+#[doc(alias("grid"))]
 pub use lattice::Lattice;
 pub use ray::{Hit, Limits, Outcome, Ray};

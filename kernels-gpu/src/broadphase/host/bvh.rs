@@ -14,7 +14,6 @@ use crate::broadphase::{Aabb, Hit, Ray};
 /// Call [`build`](Self::build) whenever the boxes move, and keep the tree between frames so that it reuses
 /// its memory. It needs no tuning. It is slow, but still exact, if many boxes' centres lie within 2⁻²¹ of the
 /// scene's size from each other, because those share a Morton code.
-#[doc(alias("LBVH", "BoundingVolumeHierarchy"))]
 #[derive(Debug)]
 pub struct Bvh {
     device: Device,

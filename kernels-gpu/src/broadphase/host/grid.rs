@@ -16,7 +16,6 @@ const SLOTS_PER_BOX: usize = 2;
 /// Boxes may be anywhere and of any size: a large box goes to a coarser level of the grid. The search is fast
 /// as long as few boxes have their lowest corner in the same cell. Where small or thin boxes crowd together,
 /// use a [`Bvh`](super::Bvh). Keep the grid between frames, so that it reuses its memory.
-#[doc(alias("SpatialHash", "HashGrid"))]
 #[derive(Debug)]
 pub struct UniformGrid {
     device: Device,

@@ -26,13 +26,6 @@ use crate::tile_io::{LONGEST_SIDE, Output};
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
-#[doc(alias(
-    "cublasGemmEx",
-    "cublasGemmStridedBatchedEx",
-    "cublasHgemm",
-    "cublasLtMatmul",
-    "bmm"
-))]
 pub struct Gemm {
     shape: Shape,
     transposes: [bool; 2],

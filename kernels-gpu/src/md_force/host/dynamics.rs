@@ -27,7 +27,6 @@ pub struct Dynamics {
 }
 
 /// A Langevin thermostat, which gives each atom friction and noise. It acts in the BAOAB order.
-#[doc(alias("thermostat", "NVT"))]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Langevin {
     /// The temperature to hold.

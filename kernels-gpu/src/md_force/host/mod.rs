@@ -8,7 +8,9 @@ mod simulation;
 mod state;
 mod system;
 
-pub use dynamics::{Dynamics, Langevin, Rebuild};
+#[doc(alias("thermostat", "NVT"))]
+pub use dynamics::Langevin;
+pub use dynamics::{Dynamics, Rebuild};
 pub use error::Error;
 pub use observables::Observables;
 pub use simulation::{Compiled, Simulation};

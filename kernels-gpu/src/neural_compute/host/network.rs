@@ -17,7 +17,6 @@ const BATCH_NUMBERS: usize = 1 << 24;
 /// A chain of [`Layer`]s whose weights stay on a device.
 ///
 /// Any number of rows can go through it, in batches. A row's result has the same bits in any batch.
-#[doc(alias("MLP"))]
 #[derive(Debug)]
 pub struct Network {
     device: Device,

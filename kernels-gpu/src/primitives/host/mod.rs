@@ -31,7 +31,6 @@ use crate::scratch::reserved;
 /// Each call queues its work and leaves the results on the device. The scratch memory grows to the largest
 /// call so far, and a call that needs no more neither waits nor allocates.
 #[derive(Debug)]
-#[doc(alias = "temp_storage")]
 pub struct Workspace {
     device: Device,
     /// The counters and slots through which blocks pass partial results to each other.

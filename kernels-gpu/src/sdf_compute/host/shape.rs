@@ -16,7 +16,6 @@ use crate::sdf_compute::vector::{Vec3, cross, dot, length, unit};
 /// geometry). A primitive starts centred on the origin, with its axis along y.
 ///
 /// A size that is negative or not finite is an error when a [`Scene`](super::Scene) is made of it.
-#[doc(alias("CSG"))]
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Shape {
