@@ -3,6 +3,7 @@
 mod atomic;
 mod copy;
 mod mail;
+mod mistakes;
 pub mod pipeline;
 mod runs;
 mod shared;

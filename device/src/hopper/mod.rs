@@ -3,7 +3,7 @@
 //!
 //! [`WarpGroups`] splits a block into one producer and some consumers. The producer fills the stages of a [`Pipeline`]
 //! with [`SharedTile`]s, from a [`TensorMap`](crate::TensorMap). A consumer takes each [`Stage`] in turn, and gives it
-//! back by dropping it. In between it can read the tiles, or multiply [`View`]s of them. An [`Outlet`] stores the sums.
+//! back by dropping it. In between it can read the tiles, or multiply `View`s of them. An `Outlet` stores the sums.
 //!
 //! ```no_run
 //! # use warpsmith_device::{TensorMap, hopper::*, mma::Sums};
