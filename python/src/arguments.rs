@@ -37,7 +37,7 @@ impl<'a, T> Output<'a, T> {
 /// | [`Output<T>`] | `&mut Buffer<T>` |
 /// | an `Option` of one of these | an `Option` |
 /// | a tuple of up to eight of these, or of tuples | a tuple |
-pub trait Arguments: Send {
+pub trait Arguments: Sync {
     /// What the closure gets.
     type Buffers<'a>;
 
@@ -58,7 +58,7 @@ pub trait Arguments: Send {
     #[doc(hidden)]
     fn buffers(lent: &mut Self::Lent) -> Self::Buffers<'_>;
 
-    /// Copies what the simulator has computed back to the host's arrays.
+    /// Copies what the simulator has computed back to the arrays on the host.
     #[doc(hidden)]
     fn finish(&self, lent: Self::Lent) -> Result<()>;
 }

@@ -19,8 +19,7 @@ use crate::framework::{Class, Framework};
 /// Make one in each call, and give its [`input`](Self::input) or [`output`](Self::output) to [`run`](crate::run).
 #[doc(alias("DLPack", "DLTensor"))]
 pub struct Array<'py> {
-    object: Bound<'py, PyAny>,
-    framework: Framework,
+    py: Python<'py>,
     dtype: DLDataType,
     shape: Vec<usize>,
     memory: Memory,
@@ -31,6 +30,8 @@ pub struct Array<'py> {
 pub struct Memory {
     /// The name of the argument.
     pub name: &'static str,
+    pub object: Py<PyAny>,
+    pub framework: Framework,
     pub addresses: Range<u64>,
     pub len: usize,
     pub location: Location,
@@ -63,17 +64,22 @@ impl<'py> Array<'py> {
                 tuple(strides)
             )));
         }
+        let null = (class
+            .framework
+            .null_address(object, tensor.dtype().element_size()))
+        .map_err(unusable)?;
         let end_from = |start: u64| Some(start..start.checked_add(tensor.num_bytes() as u64)?);
         let addresses = (data.checked_add(tensor.byte_offset()).and_then(end_from))
-            .filter(|_| data != 0 || len == 0)
+            .filter(|addresses| len == 0 || data != 0 && addresses.start != null)
             .ok_or_else(|| unusable(invalid("it has no memory")))?;
         Ok(Self {
-            object: object.clone(),
-            framework: class.framework,
+            py: object.py(),
             dtype: tensor.dtype(),
             shape,
             memory: Memory {
                 name,
+                object: object.clone().unbind(),
+                framework: class.framework,
                 addresses,
                 len,
                 location: export.location,
@@ -85,7 +91,7 @@ impl<'py> Array<'py> {
 
     /// The token of the interpreter, which [`run`](crate::run) takes.
     pub fn py(&self) -> Python<'py> {
-        self.object.py()
+        self.py
     }
 
     /// The shape as Python shows it, with the slowest axis first.
@@ -133,15 +139,14 @@ impl<'py> Array<'py> {
     pub fn output<T: Element>(&self) -> PyResult<Output<'_, T>> {
         let (memory, flags) = (self.memory_of::<T>()?, self.export.flags());
         // JAX's arrays are immutable, and its older versions have no flag to say so.
-        let problem = if flags.contains(DlpackFlags::READ_ONLY) || self.framework == Framework::Jax
-        {
-            "is read-only"
-        } else if flags.contains(DlpackFlags::IS_COPIED) {
-            "can be exported only as a copy"
-        } else {
-            self.framework.announce_write(&self.object)?;
-            return Ok(Output::new(memory));
-        };
+        let problem =
+            if flags.contains(DlpackFlags::READ_ONLY) || memory.framework == Framework::Jax {
+                "is read-only"
+            } else if flags.contains(DlpackFlags::IS_COPIED) {
+                "can be exported only as a copy"
+            } else {
+                return Ok(Output::new(memory));
+            };
         let name = memory.name;
         Err(PyValueError::new_err(format!(
             "`{name}` is an output, but {problem}"

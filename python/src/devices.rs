@@ -1,23 +1,23 @@
 //! The devices, which hold the loaded kernels and so last from one call to the next.
-//!
-//! The locks here can be held through a wait, so they are taken only with the GIL released.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::ptr;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{mem, process, ptr};
 
 use pyo3::prelude::*;
-use warpsmith::{Device, Result, Simulator};
+use warpsmith::{Device, Result, Simulator, Stream};
 
 use crate::exceptions::exception;
 
+/// Opening a GPU takes a while, so this is locked only with the GIL released.
 static GPUS: Mutex<BTreeMap<usize, Device>> = Mutex::new(BTreeMap::new());
 
-static SIMULATOR: Mutex<Option<Device>> = Mutex::new(None);
+/// This is locked only with the GIL held, so Python cannot fork while it is locked.
+static SIMULATOR: Mutex<Option<Arc<Simulated>>> = Mutex::new(None);
 
-/// A closure that panics in Rust leaves these intact.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// No panic can leave what this crate keeps under a lock half changed.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -28,30 +28,66 @@ pub fn gpu(index: usize) -> Result<Device> {
     })
 }
 
-/// Python's threads take turns, so that none is given the panic of another's kernel.
-pub fn with_simulator<T>(work: impl FnOnce(&Device) -> T) -> Result<T> {
-    let mut simulator = lock(&SIMULATOR);
-    let device = match &mut *simulator {
-        Some(open) => open,
-        none => none.insert(Device::simulator()?),
-    };
-    Ok(work(device))
+pub struct Simulated {
+    options: Simulator,
+    /// The process that opened the device.
+    process: u32,
+    device: Device,
+    idle: Mutex<Vec<Stream>>,
 }
 
-pub fn replace_simulator(py: Python<'_>, options: Simulator) -> PyResult<()> {
-    let replaced = py.detach(|| {
-        options
-            .open()
-            .map(|device| *lock(&SIMULATOR) = Some(device))
-    });
-    replaced.map_err(|error| exception(error.into()))
+impl Simulated {
+    fn open(options: Simulator) -> PyResult<Arc<Self>> {
+        Ok(Arc::new(Self {
+            device: (options.clone().open()).map_err(|error| exception(error.into()))?,
+            options,
+            process: process::id(),
+            idle: Mutex::default(),
+        }))
+    }
+
+    /// Each call has a stream to itself, so that none is given the panic of another thread's kernel.
+    pub fn with_stream<T>(&self, work: impl FnOnce(&Device) -> T) -> Result<T> {
+        let idle = lock(&self.idle).pop();
+        let stream = idle.map_or_else(|| self.device.stream(), Ok)?;
+        let result = work(&stream);
+        lock(&self.idle).push(stream);
+        Ok(result)
+    }
 }
 
-/// Waits for every stream that a call has used. It goes on after an error, so that no panic is left for a later wait.
+pub fn simulator(py: Python<'_>) -> PyResult<Arc<Simulated>> {
+    let open = lock(&SIMULATOR).clone();
+    match open {
+        Some(open) if open.process == process::id() => Ok(open),
+        _ => replace_simulator(
+            py,
+            open.map(|open| open.options.clone()).unwrap_or_default(),
+        ),
+    }
+}
+
+pub fn replace_simulator(_attached: Python<'_>, options: Simulator) -> PyResult<Arc<Simulated>> {
+    let new = Simulated::open(options)?;
+    let old = lock(&SIMULATOR).replace(new.clone());
+    // After a fork, the parent's device may be locked by a thread that does not exist here.
+    mem::forget(old.filter(|old| old.process != new.process));
+    Ok(new)
+}
+
+/// Goes through all the waits, also after an error, so that no panic is left for a later one.
+pub fn first_error(waits: impl Iterator<Item = Result<()>>) -> Result<()> {
+    waits.reduce(Result::and).unwrap_or(Ok(()))
+}
+
+/// Waits for every stream that a call has used.
 pub fn synchronize(py: Python<'_>) -> PyResult<()> {
     on_each_gpu(py, None, |gpu| {
-        let streams = gpu.borrowed_streams();
-        (streams.iter().map(|stream| stream.synchronize())).fold(Ok(()), Result::and)
+        first_error(
+            gpu.borrowed_streams()
+                .iter()
+                .map(|stream| stream.synchronize()),
+        )
     })
 }
 
@@ -71,7 +107,7 @@ fn on_each_gpu(
     let outcome = py.detach(|| {
         let gpus = lock(&GPUS).clone();
         let chosen = (gpus.iter()).filter(|(index, _)| only.is_none_or(|only| only == **index));
-        (chosen.map(|(_, gpu)| Device::keeping_context(|| work(gpu))?)).fold(Ok(()), Result::and)
+        first_error(chosen.map(|(_, gpu)| Device::keeping_context(|| work(gpu))?))
     });
     outcome.map_err(|error| exception(error.into()))
 }

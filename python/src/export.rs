@@ -11,6 +11,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::framework::{Class, Framework};
+use crate::streams;
 
 /// The values of `__dlpack__`'s `stream` for "order nothing" and for CUDA's legacy default stream.
 const NO_STREAM: isize = -1;
@@ -35,29 +36,57 @@ impl Export {
     pub fn of(object: &Bound<'_, PyAny>, class: Class) -> PyResult<Self> {
         let object = class.framework.exportable(object)?;
         // A stream of CuPy's must be kept alive, for which the C functions do not give enough.
-        if class.has_exchange_api
-            && class.framework != Framework::CuPy
-            // Early drafts of that interface have the attribute in other forms.
-            && let Ok(Some(api)) = ExchangeApi::from_object(object.as_borrowed())
-        {
-            let (tensor, stream) = (api.import_managed_no_sync(object.as_borrowed())?).into_parts();
-            return Ok(Self {
-                location: Location::of(tensor.validate().map_err(invalid)?.device())?,
-                tensor: ImportedDlpack::Versioned(tensor),
-                stream: Some(stream.expose_provenance()),
-            });
+        if class.framework == Framework::CuPy {
+            return Self::by_method(&object, class.framework);
         }
-        Self::by_method(&object, class.framework)
+        let quick = class
+            .has_exchange_api
+            .then(|| Self::by_exchange_api(&object));
+        let export = match quick.transpose()?.flatten() {
+            Some(export) => export,
+            None => Self::by_method(&object, class.framework)?,
+        };
+        if let (Location::Gpu(_), Some(stream)) = (export.location, export.stream) {
+            streams::pin(stream);
+        }
+        Ok(export)
+    }
+
+    /// Gives `None` where only `__dlpack__` will do.
+    fn by_exchange_api(object: &Bound<'_, PyAny>) -> PyResult<Option<Self>> {
+        // Early drafts of that interface have the attribute in other forms.
+        let Ok(Some(api)) = ExchangeApi::from_object(object.as_borrowed()) else {
+            return Ok(None);
+        };
+        let (tensor, stream) = (api.import_managed_no_sync(object.as_borrowed())?).into_parts();
+        let device = tensor.validate().map_err(invalid)?.device();
+        // Managed memory need not name the GPU whose stream it is used on.
+        if device.device_type == DLDeviceType::CUDAMANAGED {
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            tensor: ImportedDlpack::Versioned(tensor),
+            location: Location::of(device)?,
+            stream: Some(stream.expose_provenance()),
+        }))
     }
 
     fn by_method(object: &Bound<'_, PyAny>, framework: Framework) -> PyResult<Self> {
         let py = object.py();
         let device = object.call_method0(intern!(py, "__dlpack_device__"))?;
         let (kind, device_id) = device.extract()?;
-        let location = Location::of(DLDevice {
-            device_type: DLDeviceType(kind),
+        let device_type = DLDeviceType(kind);
+        let declared = Location::of(DLDevice {
+            device_type,
             device_id,
         })?;
+        let location = match (device_type, framework) {
+            // DLPack lets managed memory name GPU 0, whichever it is on.
+            (DLDeviceType::CUDAMANAGED, Framework::CuPy) => {
+                Location::Gpu(object.getattr("device")?.getattr("id")?.extract()?)
+            }
+            _ => declared,
+        };
         let (options, mut stream) = (PyDict::new(py), None);
         if let Location::Gpu(gpu) = location {
             stream = framework.current_stream(py, gpu)?;
@@ -75,7 +104,7 @@ impl Export {
             capsule => capsule?,
         };
         let tensor = from_dlpack(capsule.as_borrowed(), None, None)?;
-        if Location::of(tensor.validate().map_err(invalid)?.device())? != location {
+        if Location::of(tensor.validate().map_err(invalid)?.device())? != declared {
             return Err(invalid(
                 "its `__dlpack__` and `__dlpack_device__` disagree on the device",
             ));

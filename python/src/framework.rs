@@ -1,14 +1,15 @@
 //! What DLPack leaves unsaid about an array's framework: its current stream, and whether the memory may be used directly.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use pyo3::exceptions::PyBufferError;
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::PyType;
-use pyo3::{ffi, intern};
 
-use crate::devices;
+use crate::devices::lock;
+use crate::streams;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Framework {
@@ -29,16 +30,15 @@ pub struct Class {
 impl Class {
     pub fn of(object: &Bound<'_, PyAny>) -> PyResult<Self> {
         static KNOWN: Mutex<Vec<(Py<PyType>, Class)>> = Mutex::new(Vec::new());
-        let known = || KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
         let class = object.get_type();
-        if let Some((_, found)) = known().iter().find(|(each, _)| each.is(&class)) {
+        if let Some((_, found)) = lock(&KNOWN).iter().find(|(each, _)| each.is(&class)) {
             return Ok(*found);
         }
         let found = Self {
             framework: Framework::of(&class)?,
             has_exchange_api: class.hasattr("__dlpack_c_exchange_api__")?,
         };
-        known().push((class.unbind(), found));
+        lock(&KNOWN).push((class.unbind(), found));
         Ok(found)
     }
 }
@@ -69,7 +69,7 @@ impl Framework {
             }
             Self::CuPy => {
                 let current = CUPY.import(py, "cupy.cuda", "get_current_stream")?;
-                keep_alive(&current.call1((gpu,))?, gpu).map(Some)
+                streams::keep_alive(&current.call1((gpu,))?, gpu).map(Some)
             }
             Self::Jax | Self::Other => Ok(None),
         }
@@ -103,6 +103,15 @@ impl Framework {
         object.call_method0(intern!(py, "detach"))
     }
 
+    /// The address that the framework gives an array which has no memory. PyTorch adds a view's offset even to null.
+    pub fn null_address(self, object: &Bound<'_, PyAny>, element_size: usize) -> PyResult<u64> {
+        if self != Self::Torch {
+            return Ok(0);
+        }
+        let offset = object.call_method0(intern!(object.py(), "storage_offset"))?;
+        Ok(offset.extract::<u64>()?.wrapping_mul(element_size as u64))
+    }
+
     /// Tells autograd that the tensor changes, so that a backward pass that needs the old values fails.
     pub fn announce_write(self, object: &Bound<'_, PyAny>) -> PyResult<()> {
         static INCREMENT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
@@ -113,57 +122,4 @@ impl Framework {
         }
         Ok(())
     }
-}
-
-/// A stream of CuPy's that a device has borrowed. CuPy destroys a stream when Python drops it.
-struct Kept {
-    object: Py<PyAny>,
-    gpu: usize,
-    handle: usize,
-    /// A graph that was captured on the stream refers to the stream's record of panics, so the stream is kept for good.
-    was_captured: bool,
-}
-
-static KEPT: Mutex<Vec<Kept>> = Mutex::new(Vec::new());
-
-/// Gives the handle of a CuPy stream, and holds on to the stream. A new stream is the occasion to release those that the
-/// program has dropped, so that a program that keeps making streams does not pile them up.
-fn keep_alive(stream: &Bound<'_, PyAny>, gpu: usize) -> PyResult<usize> {
-    /// The handles up to this one are the default streams, which are never destroyed.
-    const LAST_DEFAULT: usize = 2;
-    let py = stream.py();
-    let kept = || KEPT.lock().unwrap_or_else(PoisonError::into_inner);
-    let handle = stream.getattr(intern!(py, "ptr"))?.extract()?;
-    if handle <= LAST_DEFAULT {
-        return Ok(handle);
-    }
-    let was_captured = (stream.call_method0(intern!(py, "is_capturing"))?).is_truthy()?;
-    if let Some(known) = kept().iter_mut().find(|each| each.object.is(stream)) {
-        known.was_captured |= was_captured;
-        return Ok(handle);
-    }
-    kept().push(Kept {
-        object: stream.clone().unbind(),
-        gpu,
-        handle,
-        was_captured,
-    });
-    // Destroying a stream could invalidate a capture.
-    while !was_captured && let Some((dropped, is_last)) = take_dropped(py) {
-        if is_last {
-            devices::release_stream(py, Some(dropped.gpu), dropped.handle)?;
-        }
-    }
-    Ok(handle)
-}
-
-/// Removes a stream that only this module refers to. Also says whether no other object wraps the same handle.
-fn take_dropped(_attached: Python<'_>) -> Option<(Kept, bool)> {
-    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
-    // SAFETY: the object is alive, and this thread is attached to the interpreter.
-    let is_dropped = |each: &Kept| unsafe { ffi::Py_REFCNT(each.object.as_ptr()) == 1 };
-    let index = (kept.iter()).position(|each| !each.was_captured && is_dropped(each))?;
-    let dropped = kept.swap_remove(index);
-    let is_last = kept.iter().all(|each| each.handle != dropped.handle);
-    Some((dropped, is_last))
 }

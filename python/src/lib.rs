@@ -19,7 +19,7 @@
 //!
 //! Reading order: `framework` says who made an array and which stream it works on, and `export` takes the array's
 //! memory by DLPack. `array` checks that, and `element` names its types. `arguments` turns arrays into buffers, `call`
-//! runs the closure, and `devices` keeps what lasts between calls. `exceptions` and `module` are what Python sees.
+//! runs the closure, and `devices` and `streams` keep what lasts between calls. `exceptions` and `module` are what Python sees.
 
 mod arguments;
 mod array;
@@ -30,6 +30,7 @@ mod exceptions;
 mod export;
 mod framework;
 mod module;
+mod streams;
 
 pub use arguments::{Arguments, Input, Output};
 pub use array::Array;

@@ -31,4 +31,4 @@ mod op;
 mod storage;
 
 #[cfg(not(target_os = "cuda"))]
-pub use {op::mish, storage::synchronize};
+pub use {op::mish, op::mish_backward, storage::synchronize};

@@ -12,6 +12,11 @@ pub fn mish(x: &Tensor) -> Result<Tensor> {
     x.contiguous()?.apply_op1(Forward)
 }
 
+/// The gradient of `x`, given `grad`, the gradient of `mish(x)`. candle's `backward` calls this.
+pub fn mish_backward(x: &Tensor, grad: &Tensor) -> Result<Tensor> {
+    x.contiguous()?.apply_op2(&grad.contiguous()?, Backward)
+}
+
 struct Forward;
 
 struct Backward;
@@ -45,7 +50,7 @@ impl CustomOp1 for Forward {
     }
 
     fn bwd(&self, x: &Tensor, _: &Tensor, grad: &Tensor) -> Result<Option<Tensor>> {
-        x.apply_op2(&grad.contiguous()?, Backward).map(Some)
+        mish_backward(x, grad).map(Some)
     }
 }
 

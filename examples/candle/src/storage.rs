@@ -14,8 +14,10 @@ static GPUS: Mutex<BTreeMap<usize, Device>> = Mutex::new(BTreeMap::new());
 /// Waits for the op's kernels on every GPU, and returns the panic of any of them. candle's own waits do not see one.
 pub fn synchronize() -> Result<()> {
     let gpus = GPUS.lock().expect("nothing panics under the lock").clone();
-    let mut streams = gpus.values().flat_map(Device::borrowed_streams);
-    (streams.try_for_each(|stream| stream.synchronize())).map_err(Error::wrap)
+    let streams = gpus.values().flat_map(Device::borrowed_streams);
+    // Every stream is waited for, so that no panic is left for the next time.
+    let waits: Vec<_> = streams.map(|stream| stream.synchronize()).collect();
+    (waits.into_iter().collect::<warpsmith::Result<()>>()).map_err(Error::wrap)
 }
 
 /// Where a tensor's elements lie in its storage, which it may share with others.

@@ -58,12 +58,17 @@ fn another_type_is_an_error() -> Result<()> {
 /// candle's first constructor works on the per-thread default stream, and the second on a stream of its own.
 #[cfg(feature = "cuda")]
 #[test]
-fn a_cuda_tensor_is_used_on_its_own_stream() -> Result<()> {
+fn cuda_tensors_give_the_same_results() -> Result<()> {
     for device in [Device::new_cuda(0)?, Device::new_cuda_with_stream(0)?] {
         let (x, rows) = (sample()?, |x: Tensor| x.narrow(0, 7, 11));
         let twice = mish(&mish(&rows(x.to_device(&device)?)?)?)?.to_device(&Device::Cpu)?;
         device.synchronize()?;
         assert_close(&twice, &composed(&composed(&rows(x)?)?)?)?;
+        let (x, grad) = (sample()?, sample()?.sin()?);
+        let ours = mish::mish_backward(&x.to_device(&device)?, &grad.to_device(&device)?)?
+            .to_device(&Device::Cpu)?;
+        device.synchronize()?;
+        assert_close(&ours, &mish::mish_backward(&x, &grad)?)?;
         mish::synchronize()?;
     }
     Ok(())

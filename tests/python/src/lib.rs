@@ -103,6 +103,15 @@ mod python {
         typed::<f32>(&x, &y)
     }
 
+    /// Sets all of `y`, on the stream that `y` is borrowed on. `x` only chooses the call's own stream.
+    #[pyfunction]
+    fn fill(x: &Object<'_>, y: &Object<'_>, value: f32) -> PyResult<()> {
+        let (x, y) = (Array::new("x", x)?, Array::new("y", y)?);
+        run(x.py(), (x.input::<f32>()?, y.output()?), |_, (_, y)| {
+            y.fill(value)
+        })
+    }
+
     /// Downloads an array that may be absent.
     #[pyfunction]
     fn values(py: Python<'_>, x: Option<&Object<'_>>) -> PyResult<Option<Vec<f32>>> {

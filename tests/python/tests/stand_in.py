@@ -114,14 +114,14 @@ class Array:
     """A vector of `float32` with only `__dlpack__`, as JAX has. It does not tell which stream it works on."""
 
     def __init__(self, values, gpu=0, flags=0, kind=CUDA):
-        self.host, self.stream, self.device = np.array(values, np.float32), Stream(Stream.current.ptr), (kind, gpu)
+        self.host, self.stream, self.place = np.array(values, np.float32), Stream(Stream.current.ptr), (kind, gpu)
         self.exports, self.asked = 0, []
         # The elements start one in, so that a consumer must add the offset.
         start = get("cuMemAlloc_v2", self.host.nbytes + 4)
         self.address = start + 4
         call("cuMemcpyHtoDAsync_v2", self.address, self.host.ctypes.data, self.host.nbytes, self.stream.ptr)
         self.sizes = [(c.c_int64 * 1)(each) for each in (len(self.host), 1)]
-        tensor = Tensor(start, self.device, 1, 2, 32, 1, *self.sizes, 4)
+        tensor = Tensor(start, self.place, 1, 2, 32, 1, *self.sizes, 4)
         self.deleter = Deleter(self.release)
         self.versioned = Versioned((1, 3), None, self.deleter, flags, tensor)
         self.unversioned = Unversioned(tensor, None, self.deleter)
@@ -146,7 +146,7 @@ class Array:
             call("cuStreamWaitEvent", 0, event, 0)
 
     def __dlpack_device__(self):
-        return self.device
+        return self.place
 
     def __dlpack__(self, *, stream, max_version):
         self.export(stream)
@@ -167,6 +167,15 @@ class OldArray(Array):
 
 class CuPyArray(Array):
     __module__ = "cupy"
+    device = types.SimpleNamespace(id=0)
+
+
+class OldTorchArray(OldArray):
+    """A tensor of a PyTorch that lacks DLPack's C functions. The test replaces the module `torch`."""
+
+    __module__ = "torch"
+    requires_grad = False
+    is_neg = is_conj = storage_offset = lambda self: 0
 
 
 sys.modules["cupy"] = types.ModuleType("cupy")

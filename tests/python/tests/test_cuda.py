@@ -117,31 +117,55 @@ def test_a_call_that_waits_raises_its_own_panic():
         probes.saxpy(1, Array([1]), Array([0, 0]))
 
 
+def in_new_process(script, **variables):
+    script = "import os, sys, probes\nfrom stand_in import *\nuse_gpu(0)\nStream.current = Stream()\n" + script
+    options = {"cwd": os.path.dirname(__file__), "env": {**os.environ, **variables}}
+    return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, **options)
+
+
 @pytest.mark.parametrize(("blocking", "status", "place"), [("0", 0, "atexit"), ("1", 1, "<string>")])
 def test_a_panic_is_never_lost(blocking, status, place):
-    script = (
-        "import probes; from stand_in import *; use_gpu(0); Stream.current = Stream(0);"
-        "probes.saxpy(1, CuPyArray([1]), CuPyArray([0, 0]))"
-    )
-    env = {**os.environ, "CUDA_LAUNCH_BLOCKING": blocking}
-    ended = subprocess.run([sys.executable, "-c", script], cwd=os.path.dirname(__file__), env=env, capture_output=True)
-    assert ended.returncode == status
-    assert place in ended.stderr.decode() and "KernelPanic" in ended.stderr.decode()
+    # The child of the fork ends in the ordinary way too, and must leave the GPU alone.
+    script = "probes.saxpy(1, CuPyArray([1]), CuPyArray([0, 0]))\nif os.fork(): os.wait()"
+    ended = in_new_process(script, CUDA_LAUNCH_BLOCKING=blocking)
+    assert (ended.returncode, ended.stderr.count("KernelPanic")) == (status, 1)
+    assert place in ended.stderr
 
 
-def test_streams_that_cupy_has_dropped_are_released_unless_captured():
-    x, y = CuPyArray([1]), CuPyArray([0])
+def test_an_older_pytorch_is_asked_for_its_stream():
+    ended = in_new_process("""
+for name in ["torch", "torch.cuda", "torch.autograd", "torch.autograd.graph"]:
+    sys.modules[name] = types.ModuleType(name)
+sys.modules["torch.cuda"].current_stream = lambda gpu: types.SimpleNamespace(cuda_stream=Stream.current.ptr)
+sys.modules["torch.autograd.graph"].increment_version = lambda tensor: None
+x, y = OldTorchArray([1]), OldTorchArray([2])
+probes.saxpy(3, x, y)
+print(y.values(), y.asked)
+""")
+    assert (ended.stdout, ended.stderr) == ("[5.0] [-1]\n", "")
+
+
+def test_streams_that_cupy_has_dropped_are_released_unless_a_graph_may_need_them():
+    x, y, other = CuPyArray([1]), CuPyArray([0]), ExchangeArray([0])
     x.stream.synchronize()
+    captured = use(Stream()).ptr
+    Stream.current.capture(lambda: probes.saxpy(1, x, y))
+    shared = use(Stream()).ptr
+    probes.saxpy(1, x, other)
     handles = []
-    for captures in [True, False, False, False]:
+    for _ in range(200):
         handles.append(use(Stream()).ptr)
-        if captures:
-            Stream.current.capture(lambda: probes.saxpy(1, x, y))
-        else:
-            probes.saxpy(1, x, y)
-    assert [handle in Stream.destroyed for handle in handles] == [False, True, True, False]
-    Stream.current.synchronize()
-    assert y.values() == [3]
+        probes.saxpy(1, x, y)
+    destroyed = set(Stream.destroyed)
+    assert destroyed >= set(handles[:-64]) and not destroyed & {captured, shared, handles[-1]}
+    probes.synchronize()
+    assert y.values() == [200]
+
+
+def test_a_call_waits_for_work_on_the_stream_of_any_array():
+    x, y = ExchangeArray([1]), Array([0, 0])
+    probes.fill(x, y, 7)
+    assert y.values() == [7, 7]
 
 
 def test_a_released_stream_can_be_destroyed():
@@ -155,10 +179,11 @@ def test_a_released_stream_can_be_destroyed():
     assert y.values() == [1]
 
 
-def test_managed_memory_is_the_gpus():
-    x, y = ExchangeArray([1], kind=13), ExchangeArray([1])
-    probes.saxpy(1, x, y)
-    assert y.values() == [2]
+def test_managed_memory_is_used_on_the_gpu():
+    for x, asked in [(ExchangeArray([1], kind=13), 1), (CuPyArray([1], gpu=1, kind=13), -1)]:
+        y = ExchangeArray([1])
+        probes.saxpy(1, x, y)
+        assert (y.values(), x.asked) == ([2], [asked])
 
 
 def test_mistakes_name_the_argument():

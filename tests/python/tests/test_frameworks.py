@@ -49,6 +49,9 @@ def test_autograd_is_not_bypassed(kind):
     with pytest.raises(BufferError, match="cannot use `y`: it requires a gradient"):
         probes.saxpy(1, torch.ones(2), weights)
     loss = (weights * weights).sum()
+    with torch.no_grad(), pytest.raises(ValueError, match="overlaps"):
+        probes.saxpy(1, weights, weights)
+    loss.backward(retain_graph=True)
     with torch.no_grad():
         probes.saxpy(1, torch.ones(2), weights)
     assert weights.tolist() == [2, 2]
@@ -61,8 +64,9 @@ def test_autograd_is_not_bypassed(kind):
 
 def test_a_tensor_whose_memory_is_not_its_values_is_refused():
     with torch._subclasses.FakeTensorMode():
-        fake = torch.ones(1)
+        fakes = [torch.ones(1), torch.ones(10)[2:]]
+    zeros = [torch._efficientzerotensor(1), torch._efficientzerotensor(10)[2:]]
     negated = torch.tensor([2j]).conj().imag
-    for x in [negated, torch.ones(1).to_sparse(), torch.ones(1, device="meta"), torch._efficientzerotensor(1), fake]:
+    for x in [negated, torch.ones(1).to_sparse(), torch.ones(1, device="meta"), *zeros, *fakes]:
         with pytest.raises(BufferError, match="cannot use `x`"):
             probes.values(x)

@@ -140,8 +140,13 @@ def test_each_thread_gets_its_own_panic():
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_forked_worker_can_simulate():
-    size = 1 << 22
+def test_a_worker_that_is_forked_during_a_call_can_simulate(tmp_path):
+    # It is large enough for the simulator to call on its pool of threads.
+    size, pipe = 1 << 20, tmp_path / "pipe"
     assert outcome(size) == 2 * (size - 1)
-    with multiprocessing.get_context("fork").Pool(1) as pool:
+    os.mkfifo(pipe)
+    busy = threading.Thread(target=probes.read_within, args=[floats(1), str(pipe)])
+    busy.start()
+    with pipe.open("w"), multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(outcome, [size]).get(timeout=300) == 2 * (size - 1)
+    busy.join()

@@ -1,6 +1,7 @@
 """SwiGLU as a PyTorch custom op, whose kernels are written in Rust.
 
-It works with autograd and `torch.compile`. CUDA tensors run on their GPU, and CPU tensors on the simulator.
+It works with reverse-mode autograd and `torch.compile`. CUDA tensors run on their GPU, and CPU tensors on
+the simulator.
 """
 
 import torch
