@@ -1,9 +1,12 @@
-//! The examples' own kernels, and what their programs share. Each program is a folder in `src/bin/`.
+//! The applications' own kernels, and the host code that their programs share.
 //!
-//! Reading order: [`program`] is the frame of each program, [`memory`] sees that its job fits, and [`stopwatch`]
-//! times it. [`text`], [`sheet`] and [`table`] read its input, [`picture`], [`spheres`] and [`vtk`] make its
-//! files, and [`output`] writes them safely. [`lbm`], [`cg`], [`monte_carlo`] and [`procmine`] are jobs with
-//! kernels of their own, each behind the feature that is named after its program.
+//! Start at a program's `main.rs`, in `src/bin/`. It says where the program's kernels are, and begins with its step loop.
+//! Four programs have their kernels here, each behind the feature that is named after the program: [`lbm`], [`cg`],
+//! [`monte_carlo`] and [`procmine`]. The other six use `warpsmith-kernels`.
+//!
+//! The rest of this crate is ordinary host code, in `src/host/`. [`program`] shows progress and prints the report,
+//! [`memory`] checks that a job fits, and [`stopwatch`] times it. [`text`], [`sheet`] and [`table`] read input files.
+//! [`picture`], [`spheres`] and [`vtk`] make output files, and [`output`] writes them safely.
 
 #![cfg_attr(target_os = "cuda", no_std)]
 #![forbid(unsafe_code)]

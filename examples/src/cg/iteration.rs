@@ -28,13 +28,13 @@ struct State {
     q: Buffer<f64>,
     pq: Total<f64>,
     dots: Total<[f64; 2]>,
-    /// Between replays, the first is the present.
+    /// Each iteration reads one of these and writes the other. Between replays, the first is the current one.
     progress: [Buffer<Progress>; 2],
 }
 
 impl Iteration {
-    /// The iterations that one call to the driver queues. It is even, so that they end with the
-    /// [`Progress`] that they start from.
+    /// The iterations in one replay of the graph. The number is even, so that a replay ends with its [`Progress`] in
+    /// the buffer where it began.
     pub const REPLAY: u64 = 16;
 
     /// Puts `matrix` on `device`.

@@ -98,7 +98,7 @@ pub struct Found<'a> {
     pub dots: &'a [f64; 2],
 }
 
-/// x += α p, and p = z + β p. The first is here because this kernel has to read p anyway.
+/// x += α p, and p = z + β p. The update of x is here because this kernel has to read p anyway.
 #[kernel]
 pub fn turn(
     now: &Progress,

@@ -58,7 +58,7 @@ impl std::fmt::Display for Shown<'_> {
 /// A square, symmetric matrix with a positive diagonal.
 #[derive(Debug)]
 pub struct Matrix {
-    /// By row, and then by column.
+    /// The entries, sorted by row and then by column.
     entries: Vec<Entry>,
     starts: Vec<usize>,
 }

@@ -98,7 +98,7 @@ impl<'a> Solver<'a> {
         let (mut x, mut iterations, mut rounds) = (vec![0.0; rows], 0, 0u32);
         let (scale, mut before) = (norm(b), f64::INFINITY);
         let (device, mut elapsed) = (self.device.clone(), Duration::ZERO);
-        // Each round solves for the correction that the true residual asks for.
+        // This is iterative refinement: each round solves for the correction that the true residual calls for.
         loop {
             let r = self.matrix.residual(b, &x);
             let size = norm(&r);
@@ -129,9 +129,10 @@ impl<'a> Solver<'a> {
                     tolerance,
                 });
             }
-            // After a miss it aims lower, so that only rounding can keep a round from halving the residual.
+            // A round after the first aims lower, so that only rounding errors can keep it from halving the residual.
             let aim = tolerance / residual * if rounds == 0 { 1.0 } else { 0.25 };
-            // With a length of 1, so that no square overflows or vanishes, whatever the units of b.
+            // The residual is scaled to a length of 1, so that no square overflows or underflows, whatever the units of
+            // b.
             let unit: Vec<_> = r.iter().map(|r| r / size).collect();
             self.iteration
                 .start(&unit, aim.max(f64::EPSILON), goal.iterations - iterations)?;

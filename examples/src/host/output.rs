@@ -8,6 +8,8 @@ use anyhow::{Context, Result, ensure};
 use same_file::Handle;
 use tempfile::NamedTempFile;
 
+use crate::program::Line;
+
 /// As many links as Linux follows.
 const MOST_LINKS: usize = 40;
 
@@ -21,7 +23,7 @@ pub struct Output {
 pub type Flag<'a> = (&'static str, Option<&'a Path>);
 
 enum Sort {
-    /// It is where stdout goes, and holds whatever else was printed.
+    /// The file that stdout is redirected to. Replacing it would lose whatever else was printed.
     Stdout,
     /// A pipe or a device, which cannot be replaced.
     Stream,
@@ -99,7 +101,7 @@ impl Output {
         Ok(None)
     }
 
-    /// A new file beside this one, with its permissions or the usual ones.
+    /// Creates a temporary file in the same folder. If the output exists already, the new file gets its permissions.
     fn draft(&self) -> Result<NamedTempFile> {
         let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
         let draft = tempfile::Builder::new().make_in(folder(&self.path), create)?;
@@ -131,7 +133,7 @@ pub fn write_all(outputs: Vec<(Output, Vec<u8>)>) -> Result<()> {
 }
 
 /// A line of the report for each flag that has a file.
-pub fn listed(flags: &[Flag]) -> Vec<(&'static str, String)> {
+pub fn listed(flags: &[Flag]) -> Vec<Line> {
     let line = |&(flag, path): &Flag| Some((flag, path?.display().to_string()));
     flags.iter().filter_map(line).collect()
 }

@@ -13,6 +13,9 @@ use crate::stopwatch::{self, Stopwatch};
 /// How often to wait for the device, so that the progress shown is work done and not work queued.
 const PROGRESS_INTERVAL: u64 = 16;
 
+/// A line of a report: its label, and its text.
+pub type Line = (&'static str, String);
+
 /// Prints the error, if there is one.
 pub fn exit(result: Result<()>) -> ExitCode {
     match result {
@@ -45,8 +48,8 @@ pub fn positive(text: &str) -> Result<f64> {
     Ok(number)
 }
 
-/// Calls `step` with 1 to `steps`, shows progress on a terminal, and returns how long they took.
-/// `rehearsal` is as for [`stopwatch::time`].
+/// Calls `step` with 1 to `steps`, shows progress on a terminal, and returns how long the steps took. `rehearsal` runs
+/// before the clock starts, to load the kernels; see [`stopwatch::time`].
 pub fn advance(
     device: &Device,
     steps: u64,
@@ -66,6 +69,15 @@ pub fn advance(
     })?;
     progress.finish_and_clear();
     Ok(elapsed)
+}
+
+/// Shows `message` on a terminal beside a sign that keeps turning, for work that has no steps to count.
+pub fn spinner(message: &'static str) -> ProgressBar {
+    let spinner = ProgressBar::new_spinner().with_message(message);
+    if !spinner.is_hidden() {
+        spinner.enable_steady_tick(Duration::from_millis(100));
+    }
+    spinner
 }
 
 /// Prints `json` on one line if it is asked for, and otherwise the labelled lines.

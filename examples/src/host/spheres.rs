@@ -37,7 +37,8 @@ pub struct Sphere {
 /// A view of a box from far away.
 pub struct View {
     corners: [[f64; 3]; 2],
-    /// To the right, down, and towards the viewer, in pixels for each unit of length.
+    /// The axes of the picture: to the right, down, and towards the viewer. They are scaled to pixels per unit of
+    /// length.
     axes: [[f64; 3]; 3],
     scale: f64,
     size: [u32; 2],
@@ -51,8 +52,8 @@ struct Disc {
 }
 
 impl View {
-    /// Of the box between two corners: from the front if it has no depth in y, and otherwise from above and aside.
-    /// What sticks out of it by up to `overhang` is in view too.
+    /// A view of the box between two corners: from the front if it has no depth in y, and otherwise from above and
+    /// aside. Whatever sticks out of the box by up to `overhang` is in view too.
     pub fn new(corners: [[f64; 3]; 2], overhang: f64) -> Self {
         let sides = [0, 1, 2].map(|k| corners[1][k] - corners[0][k]);
         let angles: [f64; 2] = if sides[1] == 0.0 {

@@ -41,7 +41,7 @@ fn decode<T>(path: &Path, parse: impl FnOnce(&str, bool) -> Result<T>) -> Result
     read().with_context(|| path.display().to_string())
 }
 
-/// An error unless there is room to parse `text` line by line, and to keep what `cost` says of each line.
+/// Fails unless there is room to parse `text` line by line, and to keep what `cost` says of each line.
 pub fn check_room(text: &str, cost: impl Fn(&str) -> usize) -> Result<()> {
     let (kept, longest) = lines(text).fold((0, 0), |(kept, longest), (_, line)| {
         (kept + cost(line), line.len().max(longest))

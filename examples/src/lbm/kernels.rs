@@ -6,7 +6,8 @@ use super::lattice::{Q, opposite};
 use super::site::upstream;
 use super::{Cell, Fluid, Moments, Site};
 
-/// How a step says that it went wrong. A graph's parameters are fixed, so its time is on the device.
+/// How a step reports that the flow is unstable. A graph's parameters are fixed, so the count of steps is on the
+/// device.
 #[derive(Parameter)]
 pub struct Watch<'a> {
     /// The steps before this run of them.
@@ -42,7 +43,7 @@ pub fn step(
     to: Out<f32, Planes<3, Q>>,
     watch: Watch,
 ) {
-    // One check here saves one for each direction.
+    // The window has the same shape as `sites`, so its one check replaces a bounds check for each direction.
     let shape @ [width, height, depth] = sites.shape();
     let from = from.window([0; 4], [width, height, depth, Q]);
     let population = |[x, y, z]: [usize; 3], q| from[[x, y, z, q]];
@@ -65,7 +66,7 @@ pub fn step(
     }
 }
 
-/// Ends a run of steps.
+/// Advances the clock at the end of a run of steps.
 #[kernel]
 pub fn tick(steps: u64, clock: Out<u64>) {
     for (_, clock) in clock.owned() {

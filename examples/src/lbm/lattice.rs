@@ -7,7 +7,7 @@ use warpsmith::prelude::*;
 /// The number of directions.
 pub const Q: usize = 19;
 
-/// Rest, and then pairs of opposites.
+/// The lattice's directions. The first is rest, and the others come in pairs of opposites.
 #[rustfmt::skip]
 pub const DIRECTIONS: [[i32; 3]; Q] = [
     [0, 0, 0],
@@ -17,7 +17,8 @@ pub const DIRECTIONS: [[i32; 3]; Q] = [
     [0, 1, 1], [0, -1, -1], [0, 1, -1], [0, -1, 1],
 ];
 
-/// Each is less its value at rest, which leaves all the bits of an `f32` to the flow.
+/// A cell's populations. Each is stored as its difference from its value at rest, so that all the precision of an `f32`
+/// goes to the flow.
 pub type Populations = [f32; Q];
 
 #[inline(always)]
@@ -34,7 +35,8 @@ fn weight(q: usize) -> f32 {
     }
 }
 
-/// `sign * x`. IEEE arithmetic forbids the compiler to drop a product with 0, but not a sum with -0.
+/// `sign * x`, in a form that costs nothing in a sum when `sign` is 0. IEEE arithmetic forbids the compiler to drop a
+/// product with 0, but lets it drop an addition of -0.
 #[inline(always)]
 fn signed(sign: i32, x: f32) -> f32 {
     if sign == 0 { -0.0 } else { sign as f32 * x }
@@ -51,7 +53,7 @@ fn along(q: usize, [x, y, z]: [f32; 3]) -> f32 {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Plain)]
 #[repr(C, align(16))]
 pub struct Moments {
-    /// In cells for each step.
+    /// The velocity, in cells per step.
     pub velocity: [f32; 3],
     /// The density less 1, which is three times the pressure.
     pub excess: f32,
@@ -68,7 +70,7 @@ impl Moments {
         Self { velocity, excess }
     }
 
-    /// The same, after the fluid's force has acted for this many steps.
+    /// These moments after the fluid's force has acted for this many steps.
     #[inline(always)]
     pub(super) fn pushed(self, fluid: &Fluid, steps: f32) -> Self {
         let velocity = from_fn(|k| self.velocity[k] + steps * fluid.force[k]);
@@ -101,7 +103,7 @@ impl Moments {
 pub struct Fluid {
     /// The rate at which the sum of two opposite populations relaxes.
     even: f32,
-    /// That of their difference.
+    /// The rate at which their difference relaxes.
     odd: f32,
     force: [f32; 3],
 }
@@ -110,8 +112,8 @@ impl Fluid {
     /// The `magic` that puts a flat wall exactly halfway between two cells, at any viscosity.
     pub const EXACT_WALLS: f32 = 3.0 / 16.0;
 
-    /// One of this kinematic viscosity, on each cell of which `force` acts. `magic` is the product of the
-    /// two relaxation times, each less ½.
+    /// A fluid of this kinematic viscosity, with `force` acting on each cell. `magic` is the magic parameter of the
+    /// two-relaxation-time method: the product of the two relaxation times, each less ½.
     pub fn new(viscosity: f32, magic: f32, force: [f32; 3]) -> Self {
         Self {
             even: 1.0 / (0.5 + 3.0 * viscosity),

@@ -6,15 +6,15 @@ use super::kernels::{WatchArguments, measure, start, step, tick};
 use super::lattice::Q;
 use super::{Cell, Fluid, Moments, Site};
 
-/// A warp lies along x, where the cells are next to each other in memory.
+/// The shape of a block. A warp lies along x, so that its accesses are coalesced.
 const BLOCK: [usize; 3] = [32, 4, 1];
-/// No step has been unstable.
+/// Stands for the first unstable step while there has been none.
 const NEVER: u64 = u64::MAX;
 
 /// Why a flow cannot go on.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// Somewhere it was faster than sound.
+    /// Somewhere the flow was faster than sound.
     #[error("the flow became unstable in step {step}")]
     Unstable {
         /// The first step in which it was, counted from 1.
@@ -39,7 +39,7 @@ struct Lattice {
     shape: [usize; 3],
     fluid: Fluid,
     sites: Buffer<Site>,
-    /// Between runs of steps, the first is the present.
+    /// Each step reads one of these and writes the other. Between runs of steps, the first is the current one.
     populations: [Buffer<f32>; 2],
     clock: Buffer<u64>,
     unstable: Buffer<u64>,
@@ -71,7 +71,7 @@ impl Simulation {
         let places = (0..count).map(|i| [i % width, i / width % height, i / width / height]);
         let cells = device.upload(&places.map(cell).collect::<Vec<_>>())?;
         let grid = lattice.grid();
-        // Both, because a step does not write the cells that never change.
+        // Both buffers are initialised, because a step does not write the cells that never change.
         for to in &mut lattice.populations {
             let sites = (&mut lattice.sites, shape);
             start::launch(device, grid, fluid, (&cells, shape), sites, (to, shape))?;
@@ -109,7 +109,7 @@ impl Simulation {
         Ok(self.moments.download()?)
     }
 
-    /// Likewise, for the cells of one z.
+    /// As [`moments`](Self::moments), for the plane of cells at one z.
     pub fn section(&mut self, z: usize) -> Result<Vec<Moments>, Error> {
         self.measure()?;
         let area = self.lattice.shape[0] * self.lattice.shape[1];

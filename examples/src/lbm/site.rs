@@ -12,7 +12,7 @@ const FIXED: u32 = 1 << Q;
 #[repr(C, align(16))]
 pub struct Cell {
     pub(super) velocity: [f32; 3],
-    /// Its site, if no wall were near.
+    /// The cell's [`Site`], before the walls around it are marked.
     alone: Site,
 }
 

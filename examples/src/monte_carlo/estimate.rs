@@ -9,7 +9,7 @@ pub struct Estimate {
     batches: f64,
     particles: f64,
     mean: f64,
-    /// Of the batches' distances from the mean, each times its particles.
+    /// The sum of the squares of the batches' distances from the mean, each weighted by its number of particles.
     squares: f64,
 }
 

@@ -16,9 +16,9 @@ pub enum Error {
     Range {
         /// The field.
         name: &'static str,
-        /// What it is.
+        /// Its value.
         value: f64,
-        /// What it may be.
+        /// The values that are allowed.
         range: RangeInclusive<f64>,
     },
     /// The device failed, or refused the work.
@@ -29,15 +29,15 @@ pub enum Error {
 /// What became of the beam.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Results {
-    /// What left by the front.
+    /// The share that left by the front.
     pub reflected: Estimate,
-    /// What left by the back.
+    /// The share that left by the back.
     pub transmitted: Estimate,
-    /// The part of that which had no collision.
+    /// The share that left by the back with no collision.
     pub unscattered: Estimate,
-    /// What stayed.
+    /// The share that was absorbed.
     pub absorbed: Estimate,
-    /// What stayed in each layer, from the front.
+    /// The share that was absorbed in each layer, from the front.
     pub layers: Vec<Estimate>,
 }
 
@@ -50,12 +50,12 @@ pub struct Experiment {
     particles: u64,
     tallies: Buffer<Tally>,
     ranges: Buffer<[usize; 2]>,
-    /// In the order of [`Results`].
+    /// An estimate for each field of [`Results`], in that order.
     estimates: Buffer<Estimate>,
 }
 
 impl Experiment {
-    /// One with no particles yet.
+    /// An experiment with no particles yet.
     pub fn new(device: &Device, slab: Slab, seed: u64) -> Result<Self, Error> {
         for (name, value, range) in [
             ("thickness", slab.thickness, 1e-3..=1e3),

@@ -6,14 +6,14 @@ use warpsmith::prelude::*;
 
 /// The tally of what leaves by the front.
 pub const REFLECTED: usize = 0;
-/// That of what leaves by the back without a collision.
+/// The tally of what leaves by the back without a collision.
 pub const UNSCATTERED: usize = 1;
-/// That of the rest of what leaves by the back.
+/// The tally of what leaves by the back after a collision.
 pub const SCATTERED: usize = 2;
-/// That of what the first layer absorbs. The other layers follow.
+/// The tally of what the first layer absorbs. Those of the other layers follow.
 pub const LAYERS: usize = 3;
 
-/// A lighter particle plays Russian roulette, since it costs as much as any and adds little.
+/// A particle whose weight falls below this plays Russian roulette, since it costs as much as any and adds little.
 const LIGHT: f32 = 0.1;
 /// The weight with which it goes on if it wins.
 const SURVIVOR: f32 = 0.3;
@@ -36,7 +36,8 @@ pub struct Slab {
 #[repr(C)]
 pub struct Medium {
     thickness: f32,
-    /// What the albedo lacks of 1. Taken from an `f32` of 0.9999999, it would be a fifth too large.
+    /// One minus the albedo. It is computed in `f64`: for an albedo of 0.9999999 in `f32`, it would be a fifth too
+    /// large.
     absorption: f32,
     anisotropy: f32,
     layers: u32,
@@ -67,7 +68,7 @@ impl Medium {
 pub struct Particle {
     random: Philox,
     depth: f32,
-    /// Of the angle between its path and the beam.
+    /// The cosine of the angle between its path and the beam.
     cosine: f32,
     /// The share of it that has not been absorbed.
     weight: f32,

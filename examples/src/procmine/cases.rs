@@ -33,10 +33,10 @@ impl Case {
     }
 }
 
-/// How many events just before each overlap it. By timestamp, all of its case that come before those
-/// precede it, so this one number for each event is the whole partial order.
+/// Counts, for each event, how many of the events just before it overlap it. The events are sorted by timestamp, so all
+/// the earlier events of its case precede it, and this one number for each event gives the whole partial order.
 ///
-/// The search doubles its reach and then bisects, so it costs the logarithm of what it finds.
+/// The search doubles its reach and then bisects, so its cost is the logarithm of the count.
 #[kernel]
 pub fn overlap(events: &[Event], overlaps: Out<u32>) {
     for (i, found) in overlaps.owned() {

@@ -24,7 +24,7 @@ pub struct Edge {
     pub max: u64,
 }
 
-/// Some durations.
+/// A summary of some durations.
 #[derive(Clone, Copy, Plain)]
 #[repr(C)]
 pub struct Durations {

@@ -11,7 +11,7 @@ use super::nodes::{AddNodes, Node, activity_keys, visit};
 use super::order::{case_keys, line_up, time_keys};
 use super::{Event, OUTSIDE, Step};
 
-/// So that the steps of one case, which are one more than its events, have 32 bits.
+/// The most events in a log. A case has one step more than it has events, and that count must fit in 32 bits.
 const MOST_EVENTS: usize = u32::MAX as usize - 1;
 
 /// All that is found in a log.
@@ -19,7 +19,7 @@ const MOST_EVENTS: usize = u32::MAX as usize - 1;
 pub struct Mined {
     /// The activities that occur, by number.
     pub nodes: Vec<(u32, Node)>,
-    /// By `from`, and then by `to`.
+    /// The edges, sorted by `from` and then by `to`.
     pub edges: Vec<Edge>,
     /// The indices of all `edges`, from the greatest mean duration to the least.
     pub slowest: Vec<u32>,
@@ -27,8 +27,8 @@ pub struct Mined {
     pub cases: Vec<(u32, Case)>,
     /// The indices of the events: case by case, by timestamp, and then as they were given.
     pub order: Vec<u32>,
-    /// For each of `order`, how many just before it overlap it. The others before it in its case
-    /// [precede](Event::precedes) it.
+    /// For each event of `order`, how many of the events just before it overlap it. The other earlier events of its
+    /// case [precede](Event::precedes) it.
     pub overlaps: Vec<u32>,
 }
 
@@ -40,7 +40,8 @@ pub fn mine(device: &Device, events: &[Event], model: Option<&[Step]>) -> Result
     }
 }
 
-/// A log on a device. Its three stages are those of [`mine`], so that the copies can be told from the work.
+/// A log on a device. It does the work of [`mine`] in three calls, so that a caller can time the work without the
+/// copies.
 pub struct Miner<'a> {
     device: &'a Device,
     workspace: Workspace,
@@ -48,7 +49,7 @@ pub struct Miner<'a> {
     grid: Grid,
     events: Buffer<Event>,
     has_model: bool,
-    /// In order.
+    /// The steps that the model allows, sorted.
     allowed: Buffer<Step>,
     last_case: u32,
     last_activity: u32,
@@ -141,7 +142,7 @@ impl<'a> Miner<'a> {
         self.totals(AddNodes, last, &keys, &visits)
     }
 
-    /// Also their order from the slowest.
+    /// Finds the edges, and their order from the slowest to the fastest.
     fn edges(&mut self) -> Result<(Buffer<Edge>, Buffer<u32>)> {
         let (device, activities) = (self.device, u64::from(self.last_activity) + 1);
         let (mut keys, mut times, last) = (self.each()?, self.each()?, activities * activities);

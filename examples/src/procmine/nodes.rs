@@ -10,15 +10,15 @@ use super::order::neighbour;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Plain)]
 #[repr(C, align(8))]
 pub struct Node {
-    /// All of them.
+    /// All its events.
     pub count: u32,
-    /// Those that are the first of their case.
+    /// Its events that are the first of their case.
     pub starts: u32,
-    /// Those that are the last.
+    /// Its events that are the last of their case.
     pub ends: u32,
-    /// Those that directly follow another of them.
+    /// Its events that directly follow another event of the same activity.
     pub self_loops: u32,
-    /// Rework: those whose case has had one before, directly or not.
+    /// Rework: its events whose case has had the same activity before, directly or not.
     pub repeats: u32,
     /// The cases that have any repeat.
     pub reworked_cases: u32,
@@ -32,7 +32,7 @@ pub fn activity_keys(events: &[Event], keys: Out<u32>, order: Out<u32>) {
     }
 }
 
-/// What each event adds to its node. In `order` by activity, a case's repeats are side by side.
+/// Writes what each event adds to its node. `order` is sorted by activity, so the repeats within a case are adjacent.
 #[kernel]
 pub fn visit(events: &[Event], order: &[u32], nodes: Out<Node>) {
     for (i, node) in nodes.owned() {

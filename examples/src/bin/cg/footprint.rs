@@ -5,22 +5,22 @@ use warpsmith::Device;
 use warpsmith_examples::cg::{Entry, Matrix};
 use warpsmith_examples::memory::Need;
 
-/// Where a row starts, its place in seven vectors, and its line of the output.
+/// The bytes of a row's start, its element of seven vectors, and its line of the output.
 const HOST_PER_ROW: usize = 130;
 const DEVICE_PER_ROW: usize = 5 * size_of::<f64>();
-/// A column and a value, which the host lays out before it uploads them.
+/// The bytes of an entry's column and value, which the host lays out before it uploads them.
 const PER_PADDED_ENTRY: usize = size_of::<u32>() + size_of::<f64>();
 
-/// An error unless there is room to assemble a matrix of this size, and to solve it if it needs no padding.
+/// Fails unless there is room to assemble a matrix of this size, and to solve it if it needs no padding.
 pub fn check_size(device: &Device, rows: usize, entries: usize) -> Result<()> {
-    // With fewer entries than rows, it is refused at the first row that has no diagonal.
+    // A matrix with fewer entries than rows is refused at its first row with no diagonal, so later rows cost nothing.
     let need = solving(rows.min(entries), entries);
     // The sort of the entries needs a copy of them too, which is gone before the rest is made.
     let host = need.host + entries * size_of::<Entry>();
     check(device, Need { host, ..need }, rows, entries)
 }
 
-/// An error unless there is room to solve `matrix`.
+/// Fails unless there is room to solve `matrix`.
 pub fn check_matrix(device: &Device, matrix: &Matrix) -> Result<()> {
     let need = solving(matrix.rows(), matrix.padded_entries());
     check(device, need, matrix.rows(), matrix.entries())

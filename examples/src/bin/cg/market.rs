@@ -14,7 +14,7 @@ const BANNER: &str = "%%MatrixMarket matrix coordinate real general";
 pub struct Market {
     pub rows: u32,
     pub columns: u32,
-    /// With the line of each. Those that a symmetric file leaves out are here too.
+    /// The entries, each with its line in the file. For a symmetric file, they include the triangle that it leaves out.
     pub entries: Vec<(Entry, usize)>,
 }
 
@@ -27,7 +27,7 @@ struct Banner {
 
 impl Market {
     pub fn parse(text: &str) -> Result<Self> {
-        // The list grows by doubling, and a symmetric one gets its mirror images.
+        // The list of entries grows by doubling, and for a symmetric file it also gets their mirror images.
         text::check_room(text, |_| 5 * size_of::<(Entry, usize)>())?;
         let at = |line: usize| move || format!("line {line}");
         let mut lines = text::lines(text).filter(|(_, line)| !line.trim().is_empty());
@@ -71,7 +71,7 @@ impl Market {
         })
     }
 
-    /// The one column, or the one row, which must have `len` numbers.
+    /// The matrix as a vector. It must be one column or one row of `len` numbers.
     pub fn vector(&self, len: usize) -> Result<Vec<f64>> {
         let (rows, columns) = (self.rows as usize, self.columns as usize);
         ensure!(
@@ -86,7 +86,7 @@ impl Market {
     }
 }
 
-/// A file of one column, with every bit of each number.
+/// Writes a vector as a file of one column, with enough digits to read each number back exactly.
 pub fn column(vector: &[f64]) -> Result<Vec<u8>> {
     let mut file = format!(
         "%%MatrixMarket matrix array real general\n{} 1\n",
@@ -96,7 +96,8 @@ pub fn column(vector: &[f64]) -> Result<Vec<u8>> {
     Ok(file.into())
 }
 
-/// Adds the other triangle. Files hold either one; with an entry in both, nobody knows whether to add them.
+/// Adds the triangle that a symmetric file leaves out. A file may hold either triangle. An entry that is in both is an
+/// error, because it is unclear whether the two should be added.
 fn mirror(entries: &mut Vec<(Entry, usize)>) -> Result<()> {
     let off_diagonal = entries
         .iter()
@@ -184,7 +185,7 @@ impl Banner {
         Ok(([rows as u32, columns as u32], count.unwrap_or(dense)))
     }
 
-    /// In a dense file, the `place` is known and the line is only the value.
+    /// Parses the line of one entry. In a dense file the `place` is known, and the line holds only the value.
     fn entry(
         self,
         line: &str,

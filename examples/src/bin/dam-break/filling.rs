@@ -9,12 +9,12 @@ use warpsmith_kernels::sph::Particle;
 use crate::scene::{Block, Scene};
 use crate::span::{LAYERS, Site, Solids, Span};
 
-/// The particles of water that the default spacing aims at, in two dimensions and in three. They take the
-/// simulator well under a minute.
+/// The number of water particles that the default spacing aims for, in two dimensions and in three. The simulator runs
+/// so many in well under a minute.
 const DEFAULT_PARTICLES: [f64; 2] = [1250.0, 1152.0];
 /// The most particles of water and walls. In three dimensions, their lists take some 12 GB.
 const MOST_PARTICLES: f64 = (1 << 24) as f64;
-/// The most that a `Fluid` can span. It is checked here too, so that no particle is made in vain.
+/// The most spacings that a `Fluid` can span. It is checked here too, before any particle is made.
 const MOST_SPACINGS: f64 = 16384.0;
 
 pub struct Filling<const D: usize> {
@@ -22,12 +22,13 @@ pub struct Filling<const D: usize> {
     origin: [f64; D],
     tank: Span<D>,
     solids: Solids<D>,
-    /// Those in solids too. In order, the sites of a column follow each other from the bottom up.
+    /// The sites in the boxes of water, including any that a solid covers. They are sorted so that the sites of a
+    /// column follow each other from the bottom up.
     wet: Vec<Site<D>>,
 }
 
 impl<const D: usize> Filling<D> {
-    /// `check` is told about how many particles there will be, before any is made.
+    /// Calls `check` with about how many particles there will be, before any is made.
     pub fn new(
         scene: &Scene,
         spacing: Option<f64>,
@@ -96,7 +97,8 @@ impl<const D: usize> Filling<D> {
         Ok(filling)
     }
 
-    /// At rest. A column that stands on something bears the `weight` of each unit of volume above.
+    /// The particles of water, at rest. In a column that stands on something they get the hydrostatic pressure, where
+    /// `weight` is that of a unit of volume.
     pub fn water(&self, weight: f64) -> Vec<Particle<D>> {
         let below = |site: Site<D>| from_fn(|k| site[k] - i32::from(k == D - 1));
         let mut water = Vec::new();
@@ -124,7 +126,7 @@ impl<const D: usize> Filling<D> {
         )
     }
 
-    /// The solids alone.
+    /// The wall particles of the solids, without those of the tank.
     pub fn solids(&self) -> Vec<[f64; D]> {
         self.shells(self.solids.all.iter().copied())
     }

@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use tiny_skia::{Color, Pixmap};
 use warpsmith_examples::output::{self, Flag, Output};
 use warpsmith_examples::picture;
+use warpsmith_examples::program::Line;
 use warpsmith_examples::spheres::{Sphere, View};
 use warpsmith_examples::table::Table;
 use warpsmith_examples::vtk::{self, Field};
@@ -20,9 +21,9 @@ pub struct Recorder<'a, const D: usize> {
     filling: &'a Filling<D>,
     /// The speed that is drawn white.
     fastest: f64,
-    /// For each of [`paths`].
+    /// The file for each of [`paths`], if it is asked for.
     files: [Option<Output>; 3],
-    /// As it was in the latest frame.
+    /// The water in the latest frame.
     water: Vec<Particle<D>>,
     history: Vec<[f64; 2]>,
     frames: Vec<Pixmap>,
@@ -72,7 +73,7 @@ impl<'a, const D: usize> Recorder<'a, D> {
     }
 
     /// Writes all the files or none, and gives a line of the report for each.
-    pub fn write(self) -> Result<Vec<(&'static str, String)>> {
+    pub fn write(self) -> Result<Vec<Line>> {
         let ([output, history, picture], mut files) = (self.files, Vec::new());
         if let Some(file) = output {
             files.push((file, to_vtk(&self.water)));

@@ -90,7 +90,7 @@ impl Scene {
         })
     }
 
-    /// From the floor to the top of the water.
+    /// The height from the floor to the top of the water.
     pub fn height(&self) -> f64 {
         let up = self.dimensions - 1;
         let tops = self.water.iter().map(|block| block.ranges[up][1]);

@@ -43,13 +43,14 @@ impl<const D: usize> Span<D> {
         })
     }
 
-    /// `place` is in spacings, so that a site fills the unit box above it.
+    /// Whether `place` is inside. It is measured in spacings, and site `i` fills the range from `i` to `i + 1` on each
+    /// axis.
     pub fn holds(self, place: [f64; D]) -> bool {
         (0..D).all(|k| (f64::from(self.0[0][k])..f64::from(self.0[1][k])).contains(&place[k]))
     }
 }
 
-/// Boxes that are filed by place, so that a particle is tested only against those near it.
+/// Boxes sorted into a grid of buckets, so that a particle is tested only against the boxes near it.
 pub struct Solids<const D: usize> {
     pub all: Vec<Span<D>>,
     width: i32,

@@ -9,7 +9,7 @@ use crate::scene::Scene;
 
 /// The most pixels along x and y.
 const CANVAS: [f64; 2] = [960.0, 480.0];
-/// The vorticity at which a colour is three quarters of the way to its strongest, in speeds for each length.
+/// The vorticity that gets three quarters of the strongest colour, in units of the flow's speed over its length.
 const STRONG: f64 = 2.0;
 /// The share of the box that is left out, where the outlet forces the flow straight.
 const OUTLET: f64 = 0.05;
@@ -24,7 +24,7 @@ pub fn bytes(frames: usize) -> usize {
 pub fn draw(scene: &Scene, z: usize, section: &[Moments]) -> Result<Pixmap> {
     let [width, height, _] = scene.size;
     let velocity = |x: usize, y: usize| section[y % height * width + x % width].velocity;
-    // At the corner that a cell shares with the three above and to the right of it.
+    // The vorticity at the corner that cell `i` shares with the three cells above and to the right of it.
     let curl = |i: usize| {
         let corners = [(0, 0), (1, 0), (0, 1), (1, 1)];
         let [a, b, c, d] = corners.map(|(x, y)| velocity(i % width + x, i / width + y));

@@ -8,11 +8,12 @@ use warpsmith_examples::lbm::{Cell, Fluid, Moments};
 
 /// The most cells along one axis.
 const LONGEST: usize = 1 << 15;
-/// An obstacle of fewer cells across has no shape to speak of.
+/// The fewest cells across an obstacle. The lattice cannot resolve the shape of a smaller one.
 const SMALLEST_OBSTACLE: f64 = 4.0;
-/// Up to half the speed of sound. The error of the method grows with the square of the speed.
+/// The speeds that are allowed, up to half that of sound. The method's error grows with the square of the speed.
 const SPEEDS: RangeInclusive<f64> = 1e-6..=0.3;
-/// Below these an `f32` cannot hold the relaxation time, and above them the fluid is no continuum.
+/// The viscosities that are allowed. Below them an `f32` cannot hold the relaxation time, and above them the fluid no
+/// longer acts as a continuum.
 const VISCOSITIES: RangeInclusive<f64> = 1e-4..=2.0;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -40,7 +41,7 @@ pub fn size(text: &str) -> Result<[usize; 3]> {
 pub struct Scene {
     pub flow: Flow,
     pub size: [usize; 3],
-    /// That of the stream, or in the middle of the channel.
+    /// The speed of the stream, or of the flow in the middle of the channel.
     pub speed: f64,
     pub reynolds: f64,
     /// The obstacle's diameter, or the distance between the plates.
@@ -108,8 +109,8 @@ impl Scene {
             let force = 8.0 * self.viscosity() * self.speed / self.length.powi(2);
             return Fluid::new(viscosity, Fluid::EXACT_WALLS, [force as f32, 0.0, 0.0]);
         }
-        // In a thin fluid, exact walls need so slow a second rate that the inlet is unstable. This is
-        // between that and one rate for all, which speckles the flow in front of the obstacle.
+        // At a low viscosity, `EXACT_WALLS` makes the second relaxation rate so slow that the inlet is unstable. Two
+        // equal rates would speckle the flow in front of the obstacle. This value lies between those choices.
         Fluid::new(
             viscosity,
             Fluid::EXACT_WALLS.min(150.0 * viscosity * viscosity),
@@ -117,7 +118,8 @@ impl Scene {
         )
     }
 
-    /// Enough for the stream to cross the box one and a half times, or for a channel's start to fade by e⁻¹⁰.
+    /// The default number of steps: enough for the stream to cross the box one and a half times, or for the start of a
+    /// channel's flow to fade by a factor of e¹⁰.
     pub fn usual_steps(&self) -> u64 {
         let steps = match self.flow {
             Flow::Channel => self.length.powi(2) / self.viscosity(),
@@ -154,7 +156,7 @@ impl Scene {
         }
     }
 
-    /// From the middle of the obstacle, or of the channel.
+    /// The vector to a point from the middle of the obstacle, or of the channel.
     fn offset(&self, [x, y, z]: [f64; 3]) -> [f64; 3] {
         let [width, height, depth] = self.size.map(|n| n as f64);
         let across = (y - 0.5 * (height - 1.0), z - 0.5 * (depth - 1.0));

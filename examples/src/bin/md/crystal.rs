@@ -25,7 +25,8 @@ pub fn atoms(cells: [u32; 3]) -> Vec<Atom> {
     let mut atoms = Vec::with_capacity(count(cells));
     for i in 0..width * depth * height {
         let cell = [i % width, i / width % depth, i / width / depth];
-        // A position seeds its velocity, so even the order of these two operations matters.
+        // The bits of a position seed the atom's velocity, so the addition must come before the multiplication, as in
+        // LAMMPS.
         let positions = BASIS.map(|basis| from_fn(|k| (f64::from(cell[k]) + basis[k]) * CELL));
         atoms.extend(positions.map(|position| Atom {
             velocity: draws(position),

@@ -9,25 +9,26 @@ use warpsmith_examples::spheres;
 
 use crate::options::Options;
 
-/// An atom and its name, and the table in which the library looks for two at one place.
+/// The bytes of an atom and its name, and of its entry in the table with which the library finds coincident atoms.
 const HOST_PER_ATOM: usize = 250;
-/// Its state in `f64`, and the copies that sort it by cell.
+/// The bytes of an atom's state in `f64`, and of the copies that sort it by cell.
 const DEVICE_PER_ATOM: usize = 220;
-/// Its line of extended XYZ, in a file that grows by doubling.
+/// The bytes of an atom's line of extended XYZ, doubled because the file's `Vec` grows by doubling.
 const TEXT_PER_ATOM: usize = 2 * 160;
-/// A bond and its two ends, as they are sorted and uploaded.
+/// The bytes of a bond and its two ends, as they are sorted and uploaded.
 const PER_BOND: usize = 250;
-/// Lists reach 12% past the cutoff, and are a quarter longer than the longest, which is a little over the mean.
+/// The entries of a neighbour list for each neighbour within the cutoff. A list reaches 12% past the cutoff, and has
+/// room for a quarter more than the longest list, which is a little over the mean.
 const NEIGHBOURS_LISTED: f64 = 1.12 * 1.12 * 1.12 * 1.25 * 1.2;
 
-/// An error unless there is room for a run of so many atoms and bonds, in a box of these sides.
+/// Fails unless there is room for a run of so many atoms and bonds, in a box of these sides.
 pub fn check(
     device: &Device,
     options: &Options,
     [atoms, bonds]: [usize; 2],
     sides: [f64; 3],
 ) -> Result<()> {
-    // A cutoff that the box cannot hold has an error of its own.
+    // A cutoff that is too long for the box must not fail here, because the library has a better error for it.
     let shares = sides.map(|side| options.cutoff / side);
     let within_cutoff = match shares.iter().all(|&share| share <= 0.5) {
         true => 4.0 / 3.0 * PI * shares.iter().product::<f64>() * atoms as f64,

@@ -6,6 +6,7 @@ use anyhow::Result;
 use tiny_skia::{Color, Pixmap};
 use warpsmith_examples::output::{self, Flag, Output};
 use warpsmith_examples::picture;
+use warpsmith_examples::program::Line;
 use warpsmith_examples::spheres::{Sphere, View};
 use warpsmith_kernels::md_force::Atom;
 
@@ -13,9 +14,9 @@ use crate::options::Options;
 use crate::sample::Sample;
 use crate::xyz;
 
-/// The radius at which an atom is drawn, over its σ: half the distance to the bottom of the well.
+/// The radius at which an atom is drawn, as a multiple of its σ. It is half the distance to the potential's minimum.
 const RADIUS: f64 = 0.56;
-/// The radius of an atom whose σ is tiny or 0, over the cutoff.
+/// The radius for an atom whose σ is tiny or 0, as a multiple of the cutoff.
 const LEAST_RADIUS: f64 = 0.04;
 
 pub struct Recorder<'a> {
@@ -71,7 +72,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// Writes all the files or none, and gives a line of the report for each.
-    pub fn write(self) -> Result<Vec<(&'static str, String)>> {
+    pub fn write(self) -> Result<Vec<Line>> {
         let mut files: Vec<_> = self.output.into_iter().chain(self.trajectory).collect();
         if let Some((file, frames)) = self.picture {
             files.push((file, picture::png(&frames)?));
@@ -101,7 +102,7 @@ fn draw(
             colour: Color::from_rgba8(red, green, blue, u8::MAX),
         }
     });
-    // With room for the atoms that stick out of the box.
+    // The view leaves room for the atoms that stick out of the box.
     let largest = (0..system.pairs.kinds()).map(radius).fold(0.0, f64::max);
     View::new([[0.0; 3], system.sides], largest).draw(spheres)
 }

@@ -12,9 +12,9 @@ use crate::options::{Options, Pair};
 use crate::xyz::{self, Frame};
 use crate::{crystal, footprint};
 
-/// A slab, so that much of it can be seen.
+/// The fcc cells of the two liquids. They form a thin slab, so that the picture shows most of the atoms.
 const MIXTURE_CELLS: [u32; 3] = [12, 12, 4];
-/// How much wider than the melt it is. Thinner liquids unmix sooner.
+/// How much further apart the atoms of the two liquids are than those of the melt. Thinner liquids unmix sooner.
 const MIXTURE_SWELLING: f64 = 1.08;
 /// The two liquids attract each other far less than themselves.
 const MIXTURE_PAIR: LennardJones = LennardJones {
@@ -72,7 +72,7 @@ impl Sample {
         Ok(sample)
     }
 
-    /// Each species that `pairs` names is a kind of atom. All the others are one more, however many they are.
+    /// Gives each species that `pairs` names its own kind of atom. All the other species share one more kind.
     fn set_pairs(&mut self, pairs: &[Pair]) -> Result<()> {
         let mut named: Vec<_> = pairs.iter().flat_map(|pair| &pair.species).collect();
         named.sort();
@@ -137,7 +137,7 @@ impl Sample {
         Ok(())
     }
 
-    /// Names the file and the line, where the library gives an index.
+    /// Replaces the index of an atom or a bond in an error with its file and line.
     pub fn explain(&self, options: &Options, error: Error) -> anyhow::Error {
         let at = |path: &Path, line: usize| format!("{}: line {line}", path.display());
         match (error, &options.input, &options.bonds) {

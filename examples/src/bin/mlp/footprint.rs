@@ -6,14 +6,15 @@ use warpsmith_examples::memory::Need;
 use warpsmith_kernels::neural_compute::Layer;
 
 use crate::model::Model;
-use crate::{Options, npy};
+use crate::npy;
+use crate::options::Options;
 
-/// A result as text, in a file that grows by doubling.
+/// The bytes of a result as text, doubled because the file's `Vec` grows by doubling.
 const TEXT_PER_RESULT: usize = 2 * 16;
 /// The most numbers in each of a network's two scratch buffers. While they grow, it has the old ones too.
 const SCRATCH: usize = 1 << 24;
 
-/// An error unless there is room to run `model` on so many rows. `text` is the bytes that their other columns
+/// Fails unless there is room to run `model` on so many rows. `text` is the bytes that their other columns
 /// have yet to take.
 pub fn check(
     device: &Device,

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow};
 use warpsmith_examples::memory;
 use warpsmith_kernels::neural_compute::{Error, Layer, Weights};
 
-use crate::Options;
+use crate::options::Options;
 
 const PER_BYTE_OF_HEADER: usize = 16;
 
@@ -20,7 +20,8 @@ pub struct Model {
 impl Model {
     pub fn read(path: &Path, options: &Options) -> Result<Self> {
         let bytes = memory::read(path)?;
-        // The header's length comes first. Parsed, it takes many times that, and a half becomes an `f32`.
+        // The file starts with the length of its header. The parsed header takes many times that, and the tensors
+        // double in size if they are 16-bit floats.
         let header = bytes
             .first_chunk()
             .map_or(0, |&len| u64::from_le_bytes(len));

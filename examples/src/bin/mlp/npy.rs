@@ -12,7 +12,7 @@ use crate::rows::narrow;
 const NOT_NPY: &str = "it is not a file that `numpy.save` writes";
 /// NumPy refuses a longer header too.
 const LONGEST_HEADER: usize = 10_000;
-/// An element as it is decoded, as an `f64`, and as that again in the order of the rows.
+/// The bytes of an element as it is decoded, as an `f64`, and as a second `f64` in row order.
 const PER_ELEMENT: usize = 24;
 
 pub fn is_named(path: &Path) -> bool {
@@ -67,7 +67,8 @@ pub fn read(mut bytes: &[u8], width: usize) -> Result<Vec<f32>> {
     })
 }
 
-/// The parser allocates whatever length a header claims, and its time doubles with each bracket within another.
+/// Refuses a header that would be too costly for `npyz`. That crate allocates whatever length a header claims, and its
+/// time doubles with each level of nested brackets.
 fn check_header(bytes: &[u8]) -> Result<()> {
     let (len, rest) = match *bytes.strip_prefix(b"\x93NUMPY").context(NOT_NPY)? {
         [1, _, a, b, ref rest @ ..] => (u16::from_le_bytes([a, b]).into(), rest),
@@ -79,7 +80,7 @@ fn check_header(bytes: &[u8]) -> Result<()> {
         len <= most,
         "its header claims {len} bytes, but can have at most {most}"
     );
-    // One opens the header, and one its shape.
+    // A header of plain numbers has two opening brackets: that of its dictionary, and that of its shape.
     let brackets = rest[..len].iter().filter(|byte| b"{[(".contains(byte));
     ensure!(
         brackets.count() <= 2,

@@ -8,7 +8,7 @@ use tiny_skia::{
 use warpsmith_examples::picture::{self, shade};
 use warpsmith_kernels::neural_compute::Network;
 
-use crate::largest;
+use crate::rows::largest;
 
 const SIDE: usize = 720;
 /// More points than this would hide the map.
@@ -71,7 +71,8 @@ fn plane(network: &mut Network, inputs: &[f32], results: &[f32], map: usize) -> 
     );
 
     let rows = inputs.chunks(2).zip(results.chunks(width));
-    // By the fractions of multiples of the golden ratio, as a stride could fall in step with the classes.
+    // The points to draw are chosen by the fractional parts of multiples of the golden ratio. Taking every nth point
+    // could miss a whole class, if the classes take turns.
     let drawn = MOST_POINTS as f64 / rows.len() as f64;
     for (_, (point, outputs)) in rows
         .enumerate()
@@ -113,7 +114,7 @@ fn table(results: &[f32], width: usize) -> Result<Pixmap> {
     })
 }
 
-/// A lone output, or the lead of the largest over the next.
+/// How sure a row's result is: its only output, or else the lead of the largest output over the next.
 fn strength(outputs: &[f32]) -> f32 {
     let best = largest(outputs);
     let others = outputs[..best].iter().chain(&outputs[best + 1..]);

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, ensure};
 use warpsmith_examples::sheet::Sheet;
 use warpsmith_examples::{memory, text};
 
-use crate::{largest, npy};
+use crate::npy;
 
-/// What a kept cell takes besides its text.
+/// The bytes of a cell that is copied to the results, besides its text.
 const PER_CELL: usize = size_of::<String>() + 32;
 
 pub struct Rows {
@@ -50,7 +50,7 @@ impl Rows {
                 count == width,
                 "there are {count} columns, but the network takes {width}; name its inputs with --columns"
             );
-            // That is how pandas saves its index, which would be taken for the first input.
+            // pandas saves its index as a first column with no name, which would be taken for the first input.
             ensure!(
                 sheet
                     .header()
@@ -146,4 +146,12 @@ pub fn narrow(numbers: Vec<f64>, place: impl Fn(usize) -> String) -> Result<Vec<
         Ok(number as f32)
     };
     numbers.into_iter().enumerate().map(narrow).collect()
+}
+
+/// The index of a row's largest output. Of equal outputs, the first counts.
+pub fn largest(outputs: &[f32]) -> usize {
+    (1..outputs.len()).fold(
+        0,
+        |best, i| if outputs[i] > outputs[best] { i } else { best },
+    )
 }

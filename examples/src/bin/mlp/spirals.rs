@@ -9,9 +9,8 @@ use std::f32::consts::{PI, TAU};
 use fastrand::Rng;
 use warpsmith_kernels::neural_compute::{Activation, Layer};
 
-use crate::largest;
 use crate::model::Model;
-use crate::rows::Rows;
+use crate::rows::{Rows, largest};
 
 const ARMS: usize = 3;
 const LANDMARKS: usize = 25 * ARMS;
@@ -28,7 +27,7 @@ pub const PER_POINT: usize = 240;
 
 /// Point `i` of those at `share` of the way along. The spirals take turns.
 fn on_spiral(i: usize, share: f32) -> [f32; 2] {
-    // The root spaces equal shares about equally along the curve.
+    // The square root makes the points about evenly spaced along the curve.
     let radius = (0.01 + share).sqrt();
     let (sin, cos) = (TAU * (TURNS * radius + (i % ARMS) as f32 / ARMS as f32)).sin_cos();
     [radius * cos, radius * sin]

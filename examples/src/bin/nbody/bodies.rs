@@ -8,16 +8,16 @@ use warpsmith_examples::memory;
 use warpsmith_kernels::nbody::Body;
 
 const COLUMNS: [&str; 7] = ["x", "y", "z", "vx", "vy", "vz", "mass"];
-/// The share of the system's size within which a `Simulation` finds no force.
+/// A `Simulation` finds no force between bodies that are closer than this share of the system's size.
 const RESOLUTION: f64 = 1e-12;
-/// A body's row and its copies, those on the device included, since the simulator's memory is the host's.
+/// The bytes of a body's row and its copies. Those on the device count too, since the simulator's memory is the host's.
 const PER_BODY: usize = 450;
-/// Its numbers as text, in a file that grows by doubling.
+/// The bytes of a body's numbers as text, doubled because the file's `Vec` grows by doubling.
 const TEXT_PER_BODY: usize = 2 * 7 * 25;
 
 pub type Table = warpsmith_examples::table::Table<7>;
 
-/// An error unless there is room for a run of `count` bodies. If they are to be written, `text` is the bytes that
+/// Fails unless there is room for a run of `count` bodies. If they are to be written, `text` is the bytes that
 /// their cells add to the numbers.
 pub fn check_room(count: usize, text: Option<usize>) -> Result<()> {
     let bytes = count * PER_BODY + text.map_or(0, |text| text + count * TEXT_PER_BODY);
@@ -55,7 +55,8 @@ pub fn read(path: &Path, softening: f64, are_written: bool) -> Result<Table> {
     Ok(table)
 }
 
-/// Two bodies in one cell of the [`RESOLUTION`], or in cells that touch.
+/// Finds two bodies that are too close for a force: in a grid whose cells have the size [`RESOLUTION`], they are in the
+/// same cell or in cells that touch.
 fn unresolved_pair(bodies: &[Body], softening: f64) -> Option<[usize; 2]> {
     let offset = |body: &Body| [0, 1, 2].map(|k| body.position[k] - bodies[0].position[k]);
     let size = (bodies.iter().flat_map(offset)).fold(0.0, |most, x| x.abs().max(most));

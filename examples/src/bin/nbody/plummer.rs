@@ -30,7 +30,8 @@ fn star(random: &mut Rng, mass: f64) -> Body {
     let mass_within = MASS_SAMPLED * random.f64();
     let radius = SCALE / (mass_within.powf(-2.0 / 3.0) - 1.0).sqrt();
     let escape_speed = (2.0 / radius.hypot(SCALE)).sqrt();
-    // As a fraction q of that, speed has the density q²(1 - q²)^3.5, which stays below 0.1.
+    // As a fraction q of the escape speed, a star's speed has the probability density q²(1 - q²)^3.5. That stays below
+    // 0.1, so it can be sampled by rejection.
     let fraction = loop {
         let q = random.f64();
         if 0.1 * random.f64() < q * q * (1.0 - q * q).powf(3.5) {

@@ -16,7 +16,8 @@ use warpsmith_kernels::nbody::Team;
 use crate::bodies;
 use crate::job::Job;
 
-/// Each of these tells `Device::best` what to choose, unless it is empty or has the value beside it.
+/// The environment variables that make `Device::best` choose a device. A variable that is empty, or has the value
+/// beside it, chooses nothing.
 const CHOOSERS: [(&str, &str); 3] = [
     ("WARPSMITH_DEVICE", ""),
     ("WARPSMITH_CHECK", "0"),
@@ -39,7 +40,7 @@ impl Ranks {
         let result = catch_unwind(AssertUnwindSafe(|| work(&ranks)))
             .unwrap_or_else(|_| Err(anyhow!("it panicked")));
         if let (Err(error), 2..) = (&result, ranks.world.size()) {
-            // In one piece, so that what other ranks print cannot come between.
+            // The line is printed with one write, so that the output of other ranks cannot land inside it.
             let line = format!("error: rank {}: {error:#}\n", ranks.world.rank());
             eprint!("{line}");
             ranks.world.abort(1);
@@ -66,7 +67,7 @@ impl Ranks {
         })
     }
 
-    /// The first rank's job.
+    /// Sends the first rank's job to all ranks.
     pub fn broadcast(&self, job: Job) -> Job {
         let first = self.world.process_at_rank(0);
         let mut counts = [job.bodies.len() as u64, job.steps];
@@ -107,7 +108,7 @@ impl Team for &Ranks {
         self.share_of(self.world.rank(), count)
     }
 
-    /// Through the host, so that any MPI library will do.
+    /// Exchanges the ranks' shares through the host's memory, so that the MPI library need not know of CUDA.
     fn gather<T: Plain>(&self, buffer: &mut Buffer<T>) -> warpsmith::Result<()> {
         if self.world.size() == 1 {
             return Ok(());
@@ -117,7 +118,7 @@ impl Team for &Ranks {
             let share = self.share_of(rank, count);
             share.start * width..share.end * width
         };
-        // They fit, as the broadcast had more numbers for each body.
+        // The counts fit MPI's integers, since the broadcast sent more numbers for each body.
         let (counts, starts): (Vec<_>, Vec<_>) = (0..self.world.size())
             .map(words_of)
             .map(|words| (words.len() as Count, words.start as Count))

@@ -29,7 +29,7 @@ pub struct Rules {
 
 fn zone(text: &str) -> Result<TimeZone> {
     let zone = DateTimeParser::new().parse_time_zone(text)?;
-    // The rest are POSIX's rules, in which UTC+2 is two hours behind UTC.
+    // Anything else that parses is a POSIX rule, which is refused because there UTC+2 means two hours behind UTC.
     ensure!(
         zone.iana_name().is_some() || text.starts_with(['+', '-']),
         "it must be a name like Europe/Rome, or an offset like +02:00"
@@ -47,7 +47,7 @@ pub struct Clock<'a> {
 }
 
 impl<'a> Clock<'a> {
-    /// `all` is the file's times.
+    /// `all` has the text of every time in the file, in case one of them shows the order of day and month.
     pub fn new<'b>(rules: &'a Rules, mut all: impl Iterator<Item = &'b str>) -> Self {
         let date_order = (rules.date_order).or_else(|| all.find_map(DateOrder::shown_by));
         Self {
@@ -91,7 +91,7 @@ impl<'a> Clock<'a> {
         }
     }
 
-    /// How the times so far were taken.
+    /// Says how the times so far were interpreted, for the summary.
     pub fn reading(&self) -> String {
         match self.date_order.filter(|_| self.rules.time_format.is_none()) {
             Some(order) => format!("with {}, {}", order.name(), self.zones()),

@@ -12,14 +12,14 @@ const HEAD: &str = r##"digraph process {
   start [shape=circle, label="", width=0.25, fillcolor="#35506b"];
   end [shape=doublecircle, label="", width=0.2, fillcolor="#35506b"];
 "##;
-/// For a step that the model does not allow.
+/// The style of an edge that the model does not allow.
 const FORBIDDEN: &str = r##", style=dashed, color="#c0392b", fontcolor="#c0392b""##;
 /// The width of the busiest edge, in points.
 const WIDEST: f64 = 4.0;
 /// A name's line ends at the first space past this many characters, or at twice as many.
 const LINE: usize = 30;
 
-/// Nodes go by number, so that a name is never more than a label.
+/// Writes the graph. Nodes are identified by number, so an activity's name needs escaping only as a label.
 pub fn graph(study: &Study) -> String {
     let (mined, mut dot) = (&study.mined, HEAD.to_owned());
     let counts = mined.edges.iter().map(|edge| edge.count);
@@ -51,8 +51,8 @@ pub fn graph(study: &Study) -> String {
     dot + "}\n"
 }
 
-/// What shows as `name` between quotes. Graphviz reads escapes and entities there, and limits the length
-/// of a string and the width of a node.
+/// Escapes `name` for use between quotes, where Graphviz interprets backslashes and HTML entities. It also breaks long
+/// names, since Graphviz limits the length of a string and the width of a node.
 fn label(name: &str) -> String {
     let (mut label, mut width) = (String::new(), 0);
     for c in visible(name).chars() {

@@ -5,29 +5,29 @@ use warpsmith::Device;
 use warpsmith_examples::memory::{self, Need};
 use warpsmith_examples::sheet::Sheet;
 
-use crate::Options;
+use crate::options::Options;
 use crate::study::Study;
 
-/// An event on its way from a row to the log, with a new name for its case and another for its activity.
+/// The bytes of an event while its row is read, if it brings a new name for its case and another for its activity.
 const PER_ROW: usize = 400;
-/// An event as it is uploaded, and its results if it has a case, an activity and an edge to itself.
+/// The bytes of an event as it is uploaded, and of its results if no other event shares its case, activity or edge.
 const HOST_PER_EVENT: usize = 170;
 const DEVICE_PER_EVENT: usize = 200;
-/// The objects of JSON that an edge or a node has in the report.
+/// The bytes of the JSON objects for one edge or node.
 const JSON_PER_ITEM: usize = 2500;
-/// Its lines of the graph and of the summary, or a case's line of its report.
+/// The bytes of an edge's or a node's lines in the graph and the summary, or of a case's line in its report.
 const TEXT_PER_ITEM: usize = 500;
-/// An event in the lists of JSON of its case.
+/// The bytes of an event in its case's JSON lists.
 const JSON_PER_EVENT: usize = 250;
 /// The copies of a name: in JSON, and as text that grows by doubling.
 const COPIES: usize = 3;
 
-/// An error unless there is room to make a log of `sheet`.
+/// Fails unless there is room to make a log of `sheet`.
 pub fn check_rows(sheet: &Sheet) -> Result<()> {
     memory::check_input(sheet.rows().len() * PER_ROW + sheet.bytes())
 }
 
-/// An error unless there is room to mine so many events.
+/// Fails unless there is room to mine so many events.
 pub fn check_mining(device: &Device, events: usize) -> Result<()> {
     let need = Need {
         host: events * HOST_PER_EVENT,
@@ -40,7 +40,7 @@ pub fn check_mining(device: &Device, events: usize) -> Result<()> {
     )
 }
 
-/// An error unless there is room for the reports that `options` ask for.
+/// Fails unless there is room for the reports that `options` ask for.
 pub fn check_reports(device: &Device, options: &Options, study: &Study) -> Result<()> {
     let (mined, name) = (&study.mined, |activity| study.activity(activity).len());
     let items = mined.nodes.len() + mined.edges.len();

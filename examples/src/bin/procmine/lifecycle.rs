@@ -8,7 +8,7 @@ use warpsmith_examples::sheet::{Row, Sheet};
 
 use crate::names::visible;
 
-/// What the column of transitions is called by XES, ProM, Disco and bupaR, by its letters alone.
+/// The names that XES, ProM, Disco and bupaR give the column of transitions, reduced to their letters.
 const NAMES: [&str; 5] = [
     "lifecycletransition",
     "eventlifecycletransition",
@@ -16,7 +16,7 @@ const NAMES: [&str; 5] = [
     "lifecycleid",
     "transition",
 ];
-/// Likewise, the column that tells apart the runs of an activity.
+/// The names of the column that tells apart the runs of an activity, reduced in the same way.
 const INSTANCE_NAMES: [&str; 4] = [
     "conceptinstance",
     "eventconceptinstance",
@@ -38,7 +38,7 @@ pub enum Transition {
 }
 
 impl Transition {
-    /// Those of XES's standard model, with the spellings that other programs give them.
+    /// Parses the transitions of XES's standard model, and the spellings that other programs give them.
     fn parse(cell: &str) -> Option<Self> {
         Some(match &*letters(cell) {
             "start" | "started" | "begin" => Self::Start,
@@ -61,8 +61,8 @@ fn letters(text: &str) -> String {
     kept.map(|c| c.to_ascii_lowercase()).collect()
 }
 
-/// The column of transitions, which is none of `taken`. It has one of [`NAMES`] and some start or completion;
-/// or any name, both of those, and nothing but transitions.
+/// Finds the column of transitions among those that are not `taken`. A column with one of [`NAMES`] must hold a start
+/// or a completion. Any other must hold both, and nothing but transitions.
 pub fn find_column(sheet: &Sheet, taken: &[usize]) -> Option<usize> {
     let cells = |column| (sheet.rows()).map(move |row| Transition::parse(row.cell(column)));
     let has = |column| {

@@ -61,7 +61,7 @@ pub struct Log {
     pub cases: Names,
     pub activities: Names,
     pub has_starts: bool,
-    /// If the rows were transitions.
+    /// How the rows were paired into events, if they were transitions.
     pub pairing: Option<Pairing>,
     /// How the times were taken, for the summary.
     pub reading: String,
@@ -83,7 +83,7 @@ impl Log {
         );
         let [case, activity, end] = names.map(|name| sheet.column(name));
         let (case, activity, end) = (case?, activity?, end?);
-        // An activity may well be called Total.
+        // An activity may be called Total, so its column is not searched for a row of totals.
         sheet.refuse_footer(|column| column != activity)?;
         let mut start = (columns
             .start_column

@@ -10,7 +10,7 @@ use crate::footprint;
 use crate::log::Log;
 
 pub struct Model {
-    /// In order.
+    /// The steps that the model allows, sorted.
     pub steps: Vec<Step>,
     /// Its activities that the log lacks, which may be misspelt.
     pub unseen: BTreeSet<String>,

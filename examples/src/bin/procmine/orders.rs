@@ -27,14 +27,14 @@ Ship,Take payment
 Take payment,
 ";
 
-/// Of an order, on average.
+/// An upper bound on the mean number of events in an order.
 pub const MOST_EVENTS: usize = 7;
 
 const MINUTE: i64 = 60_000_000_000;
 const HOUR: i64 = 60 * MINUTE;
 const DAY: i64 = 24 * HOUR;
 
-/// The same log on every run, in the order of the timestamps, as a system would write it.
+/// Makes the log, which is the same on every run. Its events are sorted by time, as a real system would write them.
 pub fn log(orders: u32) -> Log {
     let (mut random, mut rows) = (Rng::with_seed(1), Vec::new());
     let names: Vec<_> = (1..=orders).map(|order| order.to_string()).collect();

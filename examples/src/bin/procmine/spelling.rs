@@ -22,10 +22,10 @@ const DATES: [&str; 8] = [
 ];
 const DAY_FIRST: [&str; 3] = ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y"];
 const MONTH_FIRST: [&str; 3] = ["%m/%d/%Y", "%m.%d.%Y", "%m-%d-%Y"];
-/// A longer form comes before those that it starts with.
+/// The formats of a time of day. A format comes before any shorter one that would match its start.
 const TIMES: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 const OFFSETS: [&str; 3] = ["%:z", "%z", "%:::z"];
-/// A year below this is a day, or lacks its century.
+/// A smaller number in the year's place is really a day, or a year that lacks its century.
 const FIRST_YEAR: i16 = 1000;
 
 /// Which of the first two numbers of 01/02/2024 is the day.

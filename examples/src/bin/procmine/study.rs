@@ -29,7 +29,7 @@ pub struct Deviation<'a> {
     pub step: usize,
     pub from: Option<&'a str>,
     pub to: Option<&'a str>,
-    /// That of `to`, or else of `from`.
+    /// The line of the event `to` in the file, or of `from` if the step is the end of the case.
     pub line: usize,
 }
 

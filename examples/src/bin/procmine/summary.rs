@@ -4,15 +4,16 @@ use std::cmp::Reverse;
 
 use warpsmith_examples::procmine::edges::Edge;
 use warpsmith_examples::procmine::nodes::Node;
+use warpsmith_examples::program::Line;
 
 use crate::json::seconds;
 use crate::names::visible;
 use crate::study::{Study, Trace};
 
-/// Each with its seconds.
+/// The units of time, each with its length in seconds.
 const UNITS: [(&str, f64); 4] = [("d", 86_400.0), ("h", 3600.0), ("min", 60.0), ("s", 1.0)];
 
-type Lines = Vec<(&'static str, String)>;
+type Lines = Vec<Line>;
 
 /// Labelled lines, with the first `top` of each list.
 pub fn lines(study: &Study, top: usize) -> Lines {
@@ -119,7 +120,7 @@ fn list(label: &'static str, top: usize, items: impl ExactSizeIterator<Item = St
     labels.zip(texts).collect()
 }
 
-/// In the largest unit that it fills.
+/// Formats a duration in the largest unit of which it has at least one.
 pub fn duration(nanoseconds: u64) -> String {
     let seconds = seconds(nanoseconds);
     match UNITS.iter().find(|(_, size)| seconds >= *size) {

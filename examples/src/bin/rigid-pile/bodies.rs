@@ -1,13 +1,15 @@
 //! Bodies as the rows of a CSV file.
 
 use anyhow::{Context, Result, bail, ensure};
-use warpsmith_examples::memory;
+use warpsmith::Device;
 use warpsmith_examples::sheet::Sheet;
+use warpsmith_examples::{memory, text};
 use warpsmith_kernels::glam::{DQuat, DVec3};
 use warpsmith_kernels::rigid::{Body, Shape};
 
-use crate::options::Material;
+use crate::options::{Material, Options};
 use crate::room::Room;
+use crate::{footprint, heap};
 
 /// The columns of numbers. The first [`STATE`] change, and are always written.
 const NUMBERS: [&str; 21] = [
@@ -34,9 +36,9 @@ const NUMBERS: [&str; 21] = [
     "restitution",
 ];
 const STATE: usize = 13;
-/// A cell of the row that is being written, besides its text.
+/// The bytes of a cell in the row that is being written, besides its text.
 const PER_CELL: usize = 2 * size_of::<String>() + 32;
-/// Enough for a quaternion that was typed with two digits.
+/// How far the length of a quaternion may be from 1. This allows one that was typed with two digits.
 const ROUNDING: f64 = 0.02;
 
 /// A row's cells of [`NUMBERS`]. One that is empty, or has no column, is `None`.
@@ -50,6 +52,22 @@ pub struct Bodies {
 }
 
 impl Bodies {
+    /// Reads the file that the flags name, or else makes the heap. Fails if there is no room to simulate the bodies.
+    pub fn load(device: &Device, options: &Options, room: Room) -> Result<Self> {
+        let read = |text: &str| Self::parse(text, &options.material, room);
+        let Some(path) = &options.input else {
+            let count = options.bodies as usize;
+            let spheres = (heap::SPHERES * count as f64) as usize;
+            footprint::check(device, options, count, spheres)?;
+            return read(&heap::csv(options.bodies)).context("the built-in heap");
+        };
+        let table = text::read(path, read)?;
+        let is_sphere = |body: &&Body| matches!(body.shape, Shape::Sphere { .. });
+        let spheres = table.bodies.iter().filter(is_sphere).count();
+        footprint::check(device, options, table.bodies.len(), spheres)?;
+        Ok(table)
+    }
+
     pub fn parse(text: &str, material: &Material, room: Room) -> Result<Self> {
         let sheet = Sheet::parse(text, &["shape", "x", "y", "z"])?;
         ensure!(
@@ -120,7 +138,7 @@ impl Bodies {
     }
 }
 
-/// A column such as `mass (kg)` or `v_x` would be passed over, and the bodies get a default in silence.
+/// Refuses a column such as `mass (kg)` or `v_x`. Ignoring it would silently give the bodies a default.
 fn refuse_near_misses(sheet: &Sheet) -> Result<()> {
     for name in NUMBERS.into_iter().chain(["fixed"]) {
         let resembles = |cell: &&str| {
@@ -202,7 +220,7 @@ fn body(shape: &str, is_fixed: bool, numbers: Numbers, material: &Material) -> R
     );
     let density = density.unwrap_or(material.density);
     let mass = mass.unwrap_or(density * f64::from(shape.volume()));
-    // Too large a mass must be refused as that, and not round to that of a fixed body.
+    // A huge mass must be refused here. It would otherwise round to infinity, which means a fixed body.
     ensure!(
         is_fixed || mass <= 1e38,
         "the mass is {mass:.1e}, but the limit is 1e38"

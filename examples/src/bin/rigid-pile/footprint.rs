@@ -8,17 +8,17 @@ use warpsmith_kernels::rigid::Body;
 
 use crate::options::Options;
 
-/// A body's row and its copies, and its three contacts in a pile, as they are downloaded.
+/// The bytes of a body's row and its copies, and of the three contacts that it has in a pile, as they are downloaded.
 const HOST_PER_BODY: usize = 3500;
-/// Its state, and those contacts in this step and the last.
+/// The bytes of a body's state, and of its contacts in this step and the last.
 const DEVICE_PER_BODY: usize = 3000;
-/// Its surface, as lists and then as a VTK file.
+/// The bytes of a body's surface, as lists and then in the VTK file.
 const VTK_PER_SPHERE: usize = 33_000;
 const VTK_PER_BOX: usize = 2500;
-/// The samples of the view and of the shadows, for each square of the picture's width.
+/// The bytes of the samples for the view and the shadows, to be multiplied by the square of the picture's width.
 const PER_PIXEL: usize = 56;
 
-/// An error unless there is room for a run of so many bodies, of which `spheres` are round.
+/// Fails unless there is room for a run of so many bodies, of which `spheres` are round.
 pub fn check(device: &Device, options: &Options, bodies: usize, spheres: usize) -> Result<()> {
     let (is_heap, mut host) = (options.input.is_none(), bodies * HOST_PER_BODY);
     let mut remedy = String::from("use fewer bodies");

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use fastrand::Rng;
 use warpsmith_kernels::glam::Vec4;
 
-/// Wider than the diagonal of the largest box, so that nothing overlaps at first.
+/// The distance between bodies. It exceeds the diagonal of the largest box, so that nothing overlaps at first.
 const SPACING: f64 = 1.7;
 /// The share of the bodies that are round.
 pub const SPHERES: f64 = 0.4;

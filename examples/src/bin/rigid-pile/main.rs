@@ -1,4 +1,8 @@
 //! Drops a heap of boxes and spheres into a bin, or simulates the bodies in a CSV file.
+//!
+//! The kernels are those of the library's family `rigid`, in `kernels-gpu/src/rigid/kernels/`. The step loop is
+//! [`simulate`], below. [`bodies`] reads the file or the built-in [`heap`], and [`picture`], [`mesh`] and [`report`]
+//! show the results.
 
 #![forbid(unsafe_code)]
 
@@ -16,11 +20,11 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 use clap::Parser;
 use warpsmith::Device;
 use warpsmith_examples::output::{self, Output};
-use warpsmith_examples::{program, text};
+use warpsmith_examples::program;
 use warpsmith_kernels::glam::{DVec3, Vec3};
 use warpsmith_kernels::rigid::{Body, Error, Partner, Settings, Shape, World};
 
@@ -29,8 +33,45 @@ use options::Options;
 use report::Outcome;
 use room::Room;
 
-fn main() -> ExitCode {
-    program::exit(run(&Options::parse()))
+/// Takes all the steps. Returns up to `wanted` evenly spaced frames, of which the last is the end, and how long the steps
+/// took.
+fn simulate(
+    device: &Device,
+    world: &mut World,
+    table: &Bodies,
+    steps: u64,
+    wanted: u32,
+) -> Result<(Vec<Vec<Body>>, Duration)> {
+    let frame_of = |step: u64| u128::from(step) * u128::from(wanted - 1) / u128::from(steps);
+    let mut frames = Vec::from_iter((wanted > 1 || steps == 0).then(|| table.bodies.clone()));
+    let mut watch = overlap::Watch::default();
+    // A step of one ball loads the kernels before the clock starts.
+    let rehearsal = || {
+        let ball = [Body::solid(Shape::Sphere { radius: 1.0 }, 1.0, DVec3::ZERO)];
+        let settings = Settings::suited_to(&ball, Vec3::NEG_Z);
+        Ok(World::new(device, &ball, &[], settings)?.step()?)
+    };
+    let elapsed = program::advance(device, steps, rehearsal, |step, stopwatch| {
+        world.step().map_err(|error| explain(error, table))?;
+        if step == steps || frame_of(step) > frame_of(step - 1) {
+            frames.push(stopwatch.pause(|| world.bodies())?);
+        }
+        let look = || anyhow::Ok(watch.look(&world.contacts()?, &table.bodies));
+        if overlap::is_due(step, steps)
+            && let Some((body, partner)) = stopwatch.pause(look)?
+        {
+            let partner = match partner {
+                Partner::Body(other) => table.name(other),
+                Partner::Plane(_) => "the floor or a wall".into(),
+            };
+            bail!(
+                "in step {step}, {} is stuck deep in {partner}; give it room, or try more --substeps",
+                table.name(body)
+            );
+        }
+        Ok(())
+    })?;
+    Ok((frames, elapsed))
 }
 
 fn run(options: &Options) -> Result<()> {
@@ -39,21 +80,7 @@ fn run(options: &Options) -> Result<()> {
         has_floor: !options.no_floor,
         bin: (options.bin).or(is_heap.then(|| heap::bin(options.bodies))),
     };
-    let read = |text: &str| Bodies::parse(text, &options.material, room);
-    let table = match &options.input {
-        Some(path) => text::read(path, read)?,
-        None => {
-            let count = options.bodies as usize;
-            let spheres = (heap::SPHERES * count as f64) as usize;
-            footprint::check(&device, options, count, spheres)?;
-            read(&heap::csv(options.bodies)).context("the built-in heap")?
-        }
-    };
-    if !is_heap {
-        let is_sphere = |body: &&Body| matches!(body.shape, Shape::Sphere { .. });
-        let spheres = table.bodies.iter().filter(is_sphere).count();
-        footprint::check(&device, options, table.bodies.len(), spheres)?;
-    }
+    let table = Bodies::load(&device, options, room)?;
     let (start, (settings, steps)) = (&table.bodies, options.schedule(&table.bodies));
 
     let by_default = |name: &'static str| is_heap.then_some(Path::new(name));
@@ -110,46 +137,7 @@ fn run(options: &Options) -> Result<()> {
     )
 }
 
-/// Gives up to `wanted` evenly spaced frames, of which the last is the end, and the time spent in steps.
-fn simulate(
-    device: &Device,
-    world: &mut World,
-    table: &Bodies,
-    steps: u64,
-    wanted: u32,
-) -> Result<(Vec<Vec<Body>>, Duration)> {
-    let frame_of = |step: u64| u128::from(step) * u128::from(wanted - 1) / u128::from(steps);
-    let mut frames = Vec::from_iter((wanted > 1 || steps == 0).then(|| table.bodies.clone()));
-    let mut watch = overlap::Watch::default();
-    let rehearsal = || {
-        let ball = [Body::solid(Shape::Sphere { radius: 1.0 }, 1.0, DVec3::ZERO)];
-        let settings = Settings::suited_to(&ball, Vec3::NEG_Z);
-        Ok(World::new(device, &ball, &[], settings)?.step()?)
-    };
-    let elapsed = program::advance(device, steps, rehearsal, |step, stopwatch| {
-        world.step().map_err(|error| explain(error, table))?;
-        if step == steps || frame_of(step) > frame_of(step - 1) {
-            frames.push(stopwatch.pause(|| world.bodies())?);
-        }
-        let look = || anyhow::Ok(watch.look(&world.contacts()?, &table.bodies));
-        if overlap::is_due(step, steps)
-            && let Some((body, partner)) = stopwatch.pause(look)?
-        {
-            let partner = match partner {
-                Partner::Body(other) => table.name(other),
-                Partner::Plane(_) => "the floor or a wall".into(),
-            };
-            bail!(
-                "in step {step}, {} is stuck deep in {partner}; give it room, or try more --substeps",
-                table.name(body)
-            );
-        }
-        Ok(())
-    })?;
-    Ok((frames, elapsed))
-}
-
-/// Names a body by its line.
+/// Replaces the index of a body in an error with its line in the file.
 fn explain(error: Error, table: &Bodies) -> anyhow::Error {
     match error {
         Error::Body { index, rule } => anyhow!("{}: {rule}", table.name(index)),
@@ -159,6 +147,10 @@ fn explain(error: Error, table: &Bodies) -> anyhow::Error {
         ),
         other => other.into(),
     }
+}
+
+fn main() -> ExitCode {
+    program::exit(run(&Options::parse()))
 }
 
 #[cfg(test)]

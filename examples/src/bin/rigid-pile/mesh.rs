@@ -6,7 +6,7 @@ use warpsmith_examples::vtk::{self, Field};
 use warpsmith_kernels::glam::{IVec3, Vec3};
 use warpsmith_kernels::rigid::{Body, Shape};
 
-/// A sphere is a cube with so many squares along each edge, blown up.
+/// A sphere's mesh is that of a cube with so many squares along each edge, projected onto the sphere.
 const SPHERE_SQUARES: i32 = 4;
 
 /// Each body is a closed surface. Its points have its index, its mass (0 if it is fixed) and its motion.

@@ -8,7 +8,7 @@ use warpsmith_kernels::rigid::{Body, ContactPoint, Partner};
 const CRUSHED: f32 = 0.5;
 /// The overlap of a hard blow, or of bodies that start in one place, is over in fewer steps than this.
 const SHORTEST_INTERVAL: u64 = 64;
-/// Each look copies all contacts to the host, so a long run has no more than this.
+/// The most times that a run looks at its contacts. Each look copies all of them to the host.
 const MOST_LOOKS: u64 = 8;
 
 /// The overlap at a point, as a share of the thinner body's thickness.
@@ -30,7 +30,7 @@ pub fn is_due(step: u64, steps: u64) -> bool {
 pub struct Watch(BTreeSet<(usize, Partner)>);
 
 impl Watch {
-    /// A pair that is crushed now, and was then.
+    /// Finds a pair that is crushed now, and was crushed at the last look too.
     pub fn look(&mut self, contacts: &[ContactPoint], bodies: &[Body]) -> Option<(usize, Partner)> {
         let crushed = contacts
             .iter()

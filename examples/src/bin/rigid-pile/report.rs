@@ -14,7 +14,7 @@ pub struct Outcome<'a> {
     pub device: Device,
     pub settings: Settings,
     pub steps: u64,
-    /// In the steps alone.
+    /// How long the steps took.
     pub elapsed: Duration,
     pub start: &'a [Body],
     pub end: &'a [Body],

@@ -25,7 +25,7 @@ impl Room {
             .collect()
     }
 
-    /// Where the centre of a body that can move is, if it is not in the room, and the flag that would let it be.
+    /// If the centre of a moving body is outside the room, says where it is and which flag would allow that.
     pub fn outside(self, body: &Body) -> Option<(&'static str, &'static str)> {
         let DVec3 { x, y, z } = body.position;
         if body.is_fixed() {

@@ -10,11 +10,11 @@ use earcut::{Earcut, utils3d::project3d_to_2d};
 use warpsmith_examples::{memory, text};
 use warpsmith_kernels::sdf_compute::Mesh;
 
-/// A vertex or a face, in a list that grows by doubling. A face has a list of its own too.
+/// The bytes of a vertex or a face, in a `Vec` that grows by doubling. A face also has a `Vec` of its own.
 const PER_LINE: usize = 100;
-/// A triangle with its edges and its nodes of the tree, and its copy on the device.
+/// The bytes of a triangle with its edges and its nodes of the tree, and of its copy on the device.
 const PER_TRIANGLE: usize = 500;
-/// A vertex at the scale of the mesh, and in the table that joins those at one place.
+/// The bytes of a scaled vertex, and of its entry in the table that merges coincident vertices.
 const PER_VERTEX: usize = 120;
 
 pub struct Model {
@@ -39,7 +39,7 @@ impl Model {
 #[derive(Default)]
 struct Obj {
     vertices: Vec<[f64; 3]>,
-    /// Each with its line. A face may name vertices that come after it.
+    /// The faces, each with its line in the file. A face may name vertices that come after it.
     faces: Vec<(usize, Vec<u32>)>,
 }
 
@@ -50,7 +50,8 @@ impl Obj {
         while let Some((line, first)) = lines.next() {
             // Files that were joined may each have had a byte order mark.
             let mut statement = without_comment(first.trim_start_matches('\u{feff}')).to_owned();
-            // Only these go on to the next line, because the name of a folder can end in a backslash too.
+            // Only a vertex or a face continues after a backslash. Other lines may end in one as part of a folder's
+            // name.
             let may_go_on = matches!(statement.split_whitespace().next(), Some("v" | "f"));
             while may_go_on && statement.ends_with('\\') {
                 statement.replace_range(statement.len() - 1.., " ");

@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use indicatif::ProgressBar;
 use warpsmith::{Device, Function};
-use warpsmith_examples::stopwatch;
+use warpsmith_examples::{program, stopwatch};
 use warpsmith_kernels::sdf_compute::Error;
 
 /// Times `work`, which launches `kernel`, and shows on a terminal that it is going on.
@@ -14,9 +13,6 @@ pub fn run<T>(
     kernel: fn(&Device) -> warpsmith::Result<Function>,
     work: impl FnOnce() -> Result<T, Error>,
 ) -> Result<(T, Duration), Error> {
-    let spinner = ProgressBar::new_spinner().with_message(name);
-    if !spinner.is_hidden() {
-        spinner.enable_steady_tick(Duration::from_millis(100));
-    }
+    let _spinner = program::spinner(name);
     stopwatch::time(device, || Ok(kernel(device).map(drop)?), |_| work())
 }

@@ -20,7 +20,7 @@ const MARGIN: f32 = 0.2;
 const GROWTH: f32 = 0.55;
 /// The angle that the subject fills, from top to bottom.
 const FIELD_OF_VIEW: f32 = 0.5;
-/// The way to the camera.
+/// The direction from the subject to the camera.
 const VIEWPOINT: [f32; 3] = [0.36, 0.352, 0.864];
 const FILLING: &str = "filling the grid";
 
@@ -35,7 +35,7 @@ pub struct Subject {
     /// How long the grid took to fill.
     pub grid_time: Duration,
     frame: Frame,
-    /// Upright, and centred on the origin.
+    /// The shape to draw, upright and centred on the origin.
     shape: Shape,
     /// How far it reaches below the origin.
     foot: f32,
@@ -134,7 +134,7 @@ impl Subject {
     }
 }
 
-/// One of each kind of join, on a floor at y = -0.4.
+/// The built-in scene. It has a union, an intersection and a difference, and stands on a floor at y = -0.4.
 fn still_life() -> Shape {
     let rod = || Shape::cylinder(0.15, 1.0).coloured([0.9, 0.6, 0.1]);
     let rods = (rod().union(rod().turned([1.0, 0.0, 0.0], FRAC_PI_2), 0.0))

@@ -7,7 +7,7 @@ use super::number::is_number;
 use super::records::{Records, used};
 
 const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
-/// How many lines show the delimiter of a sheet of numbers.
+/// How many lines are examined to find the delimiter of a sheet of numbers.
 const SAMPLE: usize = 200;
 
 #[derive(Clone, Copy)]
@@ -83,7 +83,7 @@ fn delimiter_of_numbers(text: &str) -> Result<u8> {
             bytes += numbers.map(|cell| cell.len() + 1).sum::<usize>();
             last_line = line;
         }
-        // A space that parts a number from a word, as in `Plot 1`, is no sign of anything.
+        // Spaces must score twice as well to win, because they also occur inside cells, as in `Plot 1`.
         if bytes > best.0 * if delimiter == b' ' { 2 } else { 1 } {
             best = (bytes, delimiter);
         }

@@ -33,7 +33,7 @@ use crate::{memory, text};
 
 /// The cells below a header.
 pub struct Sheet {
-    /// Empty if the file has none.
+    /// The header, which is empty if the file has none.
     header: StringRecord,
     layout: Layout,
     width: usize,
@@ -100,7 +100,7 @@ impl Sheet {
             sheet.cells.extend(cells);
             sheet.rows.push((line, start..sheet.cells.len()));
         }
-        // These two are the cause of a misfit, where they go with one.
+        // An unclosed quote or a missing column can cause a row of the wrong length, so those are reported first.
         records.finish()?;
         for name in names {
             if sheet.optional_column(name)?.is_none() {
@@ -217,7 +217,7 @@ impl Sheet {
     }
 }
 
-/// An error unless there is room for the cells of `text`, which `separators` may part besides the usual ones.
+/// Fails unless there is room for the cells of `text`, which `separators` may part besides the usual ones.
 fn check_room(text: &str, separators: &[u8]) -> Result<()> {
     let is_separator = |byte: &u8| b",;\t".contains(byte) || separators.contains(byte);
     let (mut all, mut longest) = (0, 0);

@@ -7,8 +7,8 @@ use csv::{Reader, ReaderBuilder, StringRecord};
 
 use crate::text::line_at;
 
-/// A record that is put after the last. The reader takes a quote that is never closed to run to
-/// the end, and so to swallow this.
+/// A record that is appended to the text, to detect an unclosed quote. The `csv` crate lets such a quote run to the end
+/// of the text, and this record then goes missing.
 const END: &str = "\nend";
 
 pub struct Records<'a> {
@@ -93,7 +93,7 @@ impl<'a> Records<'a> {
         }
     }
 
-    /// To be called after the last record.
+    /// Fails if the text had a mistake in its quotes. Call it after the last record.
     pub fn finish(self) -> Result<()> {
         if let Some(line) = self.stray.or((!self.met_end).then_some(self.line)) {
             bail!("line {line}: a quote is never closed");

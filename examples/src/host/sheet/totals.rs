@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 
 use super::{Row, Sheet};
 
-/// As spreadsheets in the most common languages write it.
+/// The word for "total", as spreadsheets in the most common languages write it.
 const TOTALS: [&str; 22] = [
     "total",
     "totals",
@@ -34,7 +34,7 @@ const TOTALS: [&str; 22] = [
     "σ",
 ];
 const STATISTICS: [&str; 7] = ["average", "avg", "mean", "median", "count", "min", "max"];
-/// A longer cell is a note.
+/// The length of the longest label. A longer cell is taken for a note.
 const LONGEST_LABEL: usize = 40;
 /// The share by which a sum may be off, as it was saved with the few digits that the sheet showed.
 const ROUNDING: f64 = 1e-3;
@@ -123,7 +123,7 @@ impl Evidence {
 }
 
 impl Sheet {
-    /// An error if the sheet ends in a row that is labelled as a total, in a column for which `is_looked_at`
+    /// Fails if the sheet ends in a row that is labelled as a total, in a column for which `is_looked_at`
     /// holds. [`numbers`](Self::numbers) sees to that itself.
     pub fn refuse_footer(&self, is_looked_at: impl Fn(usize) -> bool) -> Result<()> {
         let labelled = |row| Some((Label::of(&row, &is_looked_at)?, row.line));
@@ -139,7 +139,7 @@ impl Sheet {
         Ok(())
     }
 
-    /// An error if `numbers`, which are `width` for each row, show that a row sums up the others.
+    /// Fails if `numbers`, which are `width` for each row, show that a row sums up the others.
     pub(super) fn refuse_sums<T: Copy + Into<Option<f64>>>(
         &self,
         numbers: &[T],

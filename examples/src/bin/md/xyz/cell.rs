@@ -5,7 +5,8 @@ use anyhow::{Context, Result, bail, ensure};
 use super::comment::{Comment, flag, items};
 use super::words::number;
 
-/// The share of a side, or of a right angle, that is put down to rounding in the program that wrote it.
+/// Differences below this share of a side, or of a right angle, are taken for rounding by the program that wrote the
+/// file.
 const ROUNDING: f64 = 1e-9;
 
 pub fn sides(comment: &Comment) -> Result<[f64; 3]> {
@@ -33,7 +34,7 @@ fn check_periodic(comment: &Comment) -> Result<()> {
                 format!("`pbc` is `{text}`, but must be three flags, each T or F")
             })?
         }
-        // Whoever writes `cell: a b c` may write this in the same way.
+        // A file with `cell: a b c` may have `pbc:` in the same style.
         None => items(comment.after("pbc").unwrap_or(""))
             .map_while(flag)
             .collect(),

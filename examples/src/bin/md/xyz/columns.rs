@@ -24,7 +24,7 @@ pub struct Columns {
 }
 
 impl Columns {
-    /// From the `Properties` of a frame's second line, under the names that ASE, OVITO and QUIP use.
+    /// Reads the `Properties` of a frame's second line. It knows the names that ASE, OVITO and QUIP use.
     pub fn new(comment: &Comment) -> Result<Self> {
         let named = comment.value("Properties")?;
         let fields: Vec<_> = named.unwrap_or(PLAIN).split(':').collect();
@@ -74,7 +74,7 @@ impl Columns {
             (columns.mass.is_some(), &["m"], "masses:R:1"),
             (columns.charge.is_some(), &["q"], "charge:R:1"),
         ] {
-            // To pass over these would give the atoms a default in silence.
+            // A column with a similar name is refused, because ignoring it would silently give the atoms a default.
             let is_near_miss = |name: &&String| !is_read && others.contains(&name.as_str());
             if let Some(other) = properties.iter().map(|(name, ..)| name).find(is_near_miss) {
                 bail!(
@@ -90,7 +90,7 @@ impl Columns {
         Ok(columns)
     }
 
-    /// An atom and its species.
+    /// Parses the words of one line into the atom's species and the atom.
     pub fn read<'a>(&self, words: &[&'a str]) -> Result<(&'a str, Atom)> {
         let (found, width) = (words.len(), self.width);
         if self.are_named {
@@ -128,7 +128,7 @@ impl Columns {
             (None, None) => atom.velocity,
         };
         let species = self.species.map_or("X", |i| words[i]);
-        // Two names could become one, and neither could be written back.
+        // Bytes that were not UTF-8 could make two names equal, and neither name could be written back.
         ensure!(
             !species.contains(char::REPLACEMENT_CHARACTER),
             "the name `{species}` is not UTF-8; save the file as UTF-8"

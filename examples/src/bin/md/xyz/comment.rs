@@ -12,7 +12,7 @@ const PUNCTUATION: &str = ",;()#";
 
 #[derive(Default)]
 pub struct Comment<'a> {
-    /// Without their quotes.
+    /// The keys and values, without their quotes.
     pairs: Vec<(&'a str, &'a str)>,
     /// The rest of the line from each word that is in no pair and no quotation, and the length of that word.
     words: Vec<(&'a str, usize)>,
@@ -78,7 +78,8 @@ fn ends_in_key(text: &str) -> bool {
     KEYS.iter().any(|key| key.eq_ignore_ascii_case(word))
 }
 
-/// Of a bare key, or a word of free text. A quote right after a letter or a digit is part of it, as in `5" box`.
+/// The length of the bare key, or word of free text, that `text` starts with. A quote right after a letter or a digit
+/// is part of the word, as in `5" box`.
 fn word_length(text: &str) -> usize {
     let ends = |&(at, c): &(usize, char)| {
         is_gap(c) || c == '=' || c == '"' && !text[..at].ends_with(char::is_alphanumeric)
@@ -130,7 +131,7 @@ fn value(text: &str) -> Result<(&str, &str)> {
         };
     }
     let (bare, after) = text.split_at(text.len() - rest.len());
-    // As in `note= pbc="T T F"`, or `step=1,pbc=F`.
+    // The value may have swallowed the next key, as in `note= pbc="T T F"` or `step=1,pbc=F`.
     let is_key_last = after.trim_start().starts_with('=');
     let mut keys = bare.rsplit('=').skip(usize::from(!is_key_last));
     if let Some(key) = keys.find(|key| ends_in_key(key)) {

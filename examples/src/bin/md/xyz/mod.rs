@@ -17,7 +17,7 @@ use crate::sample::Sample;
 use columns::Columns;
 use comment::Comment;
 
-/// An atom, its name and its line, in lists that grow by doubling.
+/// The bytes of an atom, its name and its line number, in `Vec`s that grow by doubling.
 const PER_LINE: usize = 2 * (size_of::<Atom>() + size_of::<String>() + size_of::<usize>()) + 32;
 
 pub struct Frame {

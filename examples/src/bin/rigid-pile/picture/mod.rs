@@ -19,7 +19,7 @@ const STRAYS: f64 = 0.02;
 /// How much wider the view may become for the sake of fixed bodies.
 const SCENERY: f64 = 4.0;
 const STONE: Vec3 = Vec3::new(0.55, 0.56, 0.58);
-/// Warm for spheres, and cool for boxes.
+/// The colours of the bodies: warm ones for spheres, and cool ones for boxes.
 const COLOURS: [[[f32; 3]; 3]; 2] = [
     [[0.03, 0.22, 0.55], [0.05, 0.45, 0.55], [0.30, 0.55, 0.80]],
     [[0.85, 0.12, 0.06], [0.95, 0.35, 0.04], [0.95, 0.65, 0.08]],
@@ -62,7 +62,7 @@ pub fn draw(frames: &[Vec<Body>], subjects: &[Body], room: Room, width: u32) -> 
     picture::png(&frames.iter().map(frame).collect::<Result<Vec<_>>>()?)
 }
 
-/// What is drawn of a bin. The two walls in front are cut down, to show what is behind them.
+/// The boxes that are drawn for a bin. The two walls in front are cut down, to show what is behind them.
 fn walls(width: f64) -> Vec<Body> {
     let wall = |outward: DVec3| {
         let height = if outward.dot(TO_EYE.as_dvec3()) > 0.0 {
@@ -95,7 +95,7 @@ fn framing(axes: Mat3, subjects: &[Body], walls: &[Body]) -> (DVec3, f64) {
     fit(axes, &moving, &[&scenery, walls].concat())
 }
 
-/// The same, for a view that holds most of `crowd` and all of `scenery`.
+/// The centre and half the width of a view that holds most of `crowd` and all of `scenery`.
 fn fit(axes: Mat3, crowd: &[Body], scenery: &[Body]) -> (DVec3, f64) {
     let farthest = |direction: Vec3| {
         let end = |body: &Body| {

@@ -12,7 +12,7 @@ pub struct Prop {
     pub colour: Vec3,
 }
 
-/// A window about the origin.
+/// An orthographic view that is centred on the origin.
 #[derive(Clone, Copy)]
 pub struct View {
     /// Its columns point right, down, and away from the viewer.
@@ -26,7 +26,7 @@ pub struct View {
 #[derive(Clone, Copy)]
 pub struct Seen {
     pub depth: f32,
-    /// No index of a prop, where there is none.
+    /// The prop's index. It is out of range where the ray meets nothing.
     pub prop: u32,
 }
 
