@@ -48,7 +48,7 @@ pub fn main() -> warpsmith::Result<()> {
     moving_sum::launch(&device, Grid::blocks([3, 1, 1]), &input, &mut sums)?;
 
     for (i, sum) in sums.download()?.into_iter().enumerate() {
-        assert_eq!(sum, values[i..].iter().take(WINDOW).sum());
+        assert_eq!(sum, values[i..].iter().take(WINDOW).sum::<u32>());
     }
     println!("{} moving sums agree with the host", values.len());
     Ok(())

@@ -51,7 +51,7 @@ pub fn main() -> warpsmith::Result<()> {
     sum_all::launch(&device, Grid::linear(height), &sums, &mut total)?;
 
     for (sum, row) in sums.download()?.into_iter().zip(values.chunks(width)) {
-        assert_eq!(sum, row.iter().sum());
+        assert_eq!(sum, row.iter().sum::<u32>());
     }
     let total = total.download()?;
     assert_eq!(total, 5000 * 5001 / 2);
