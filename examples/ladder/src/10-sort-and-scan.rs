@@ -8,7 +8,7 @@
 //! then gives the place where each group starts. This is how a particle simulation finds the particles of each cell.
 
 use warpsmith::Device;
-use warpsmith_kernels::grid_reduce::{Add, Direct, Error, Workspace};
+use warpsmith_kernels::primitives::{Add, Direct, Error, Workspace};
 
 const CELLS: usize = 4;
 
