@@ -10,7 +10,7 @@ const TERMS: &str = "#![no_std]
     pub const SUM: u32 = 0 + include!(concat!(env!(\"OUT_DIR\"), \"/term.rs\"))
         + 100 * option_env!(\"BY_MACRO\").is_some() as u32;";
 
-fn follows_every_input(name: &str, configure: impl Fn(&mut Command)) {
+fn follows_every_input(name: &str, cargo_run: impl Fn(&Project) -> Command) {
     let project = Project::new(name, "*x + SUM");
     let more =
         "[target.'cfg(target_os = \"cuda\")'.dependencies]\nterms.path = \"terms\"\n[workspace]";
@@ -30,9 +30,7 @@ fn follows_every_input(name: &str, configure: impl Fn(&mut Command)) {
         project.write("terms/build.rs", &format!("fn main() {{ {first} {rest} }}"));
     };
     let run = |variables: &[&str]| {
-        let mut cargo = project.cargo("run");
-        configure(cargo.envs(variables.iter().map(|name| (name, "1"))));
-        let printed = succeeds(&mut cargo);
+        let printed = succeeds(cargo_run(&project).envs(variables.iter().map(|name| (name, "1"))));
         (printed.stdout, printed.stderr.contains("Compiling"))
     };
 
@@ -54,20 +52,13 @@ fn follows_every_input(name: &str, configure: impl Fn(&mut Command)) {
 
 #[test]
 fn in_this_cargos_own_layout() {
-    follows_every_input("own_layout", |_| {});
+    follows_every_input("own_layout", |project| project.cargo("run"));
 }
 
 /// It is the only layout from Cargo 1.100 on, and an unstable one before.
 #[test]
 fn in_the_layout_with_a_folder_for_each_unit() {
-    follows_every_input("new_layout", |cargo| {
-        cargo.env(
-            "CARGO_TARGET_DIR",
-            Project::target_dir().with_extension("new layout"),
-        );
-        cargo.env("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", "true");
-        cargo.env("RUSTC_BOOTSTRAP", "1");
-    });
+    follows_every_input("new_layout", Project::run_otherwise);
 }
 
 /// Cargo takes these settings from 1.97 on. An earlier one leaves the lockfile where it was.

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 use std::time::SystemTime;
-use std::{env, fs};
+use std::{env, fs, thread};
 
 pub const BUILD_SCRIPT: &str = "fn main() { warpsmith_build::kernels(); }";
 
@@ -48,7 +49,12 @@ pub fn manifest(name: &str, more: &str) -> String {
 
 pub struct Project {
     pub root: PathBuf,
+    /// Set if its folder is one of those that [`Project::new`] takes in turn.
+    number: Option<usize>,
 }
+
+/// The numbers of those folders that are taken.
+static TAKEN: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
 
 /// What a command printed.
 pub struct Printed {
@@ -65,7 +71,7 @@ impl Project {
         if root.exists() {
             fs::remove_dir_all(&root).unwrap();
         }
-        let project = Self { root };
+        let project = Self { root, number: None };
         project.write(
             "Cargo.lock",
             &fs::read_to_string(checkout().join("Cargo.lock")).unwrap(),
@@ -74,8 +80,14 @@ impl Project {
     }
 
     /// A package with a [`library`] and a [`program`].
+    ///
+    /// It reuses the folder of a test that has passed, because the GPU build compiles `warpsmith-device` once for each folder.
     pub fn new(name: &str, expression: &str) -> Self {
-        let project = Self::empty(name);
+        let mut taken = TAKEN.lock().unwrap();
+        let number = (0..).find(|&number| taken.insert(number));
+        drop(taken);
+        let mut project = Self::empty(&format!("package-{}", number.unwrap()));
+        project.number = number;
         project.write("Cargo.toml", &manifest(name, "[workspace]"));
         project.write("build.rs", BUILD_SCRIPT);
         project.write("src/lib.rs", &library(expression));
@@ -110,12 +122,14 @@ impl Project {
         cargo
     }
 
-    /// `cargo run` with another profile, a named target, and the user's own flags. Each of those makes Cargo
-    /// build the dependencies again, so they go together.
+    /// `cargo run` with another profile, a named target, the user's own flags, and Cargo's newer build layout, which has
+    /// a folder for each unit. Each of those makes Cargo build the dependencies again, so they go together.
     pub fn run_otherwise(&self) -> Command {
         let mut cargo =
             self.cargo("run --release --config profile.release.opt-level=0 --target host-tuple");
         cargo.env("RUSTFLAGS", "-C target-cpu=native --cfg extra");
+        cargo.env("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", "true");
+        cargo.env("RUSTC_BOOTSTRAP", "1");
         cargo
     }
 
@@ -129,6 +143,15 @@ impl Project {
     #[track_caller]
     pub fn errors(&self) -> String {
         finish(&mut self.cargo("build"), false).stderr
+    }
+}
+
+impl Drop for Project {
+    /// A test that fails keeps its folder, so that its files can be looked at.
+    fn drop(&mut self) {
+        if let Some(number) = self.number.filter(|_| !thread::panicking()) {
+            TAKEN.lock().unwrap().remove(&number);
+        }
     }
 }
 
