@@ -28,3 +28,27 @@ WINDOWS double LLVMConstRealGetDouble(void *constant, int *is_inexact) {
     double (*real)(void *, int *) = find("LLVMConstRealGetDouble");
     return real(constant, is_inexact);
 }
+
+// LLVM calls these handlers as Linux would. The compiler has only one of each.
+static WINDOWS void (*on_fatal_error)(const char *);
+static WINDOWS void (*on_diagnostic)(void *, void *);
+
+static void pass_fatal_error(const char *reason) {
+    on_fatal_error(reason);
+}
+
+static void pass_diagnostic(void *diagnostic, void *state) {
+    on_diagnostic(diagnostic, state);
+}
+
+WINDOWS void LLVMInstallFatalErrorHandler(void *handler) {
+    void (*real)(void *) = find("LLVMInstallFatalErrorHandler");
+    on_fatal_error = handler;
+    real(pass_fatal_error);
+}
+
+WINDOWS void LLVMContextSetDiagnosticHandler(void *context, void *handler, void *state) {
+    void (*real)(void *, void *, void *) = find("LLVMContextSetDiagnosticHandler");
+    on_diagnostic = handler;
+    real(context, pass_diagnostic, state);
+}
