@@ -93,6 +93,9 @@ impl Generator {
         backend: Backend,
         search: impl FnOnce() -> Search,
     ) -> Result<Self> {
+        if crate::tools::may_install() {
+            llvm::candidates(&toolchain, true)?;
+        }
         let llvm = llvm::load(&toolchain)?;
         let mut generator = Self {
             front: Box::new(Rustc(toolchain.clone())),

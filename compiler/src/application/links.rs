@@ -15,8 +15,12 @@ pub const TEMPORARY: MakeLink = cfg_select! {
     _ => LASTING,
 };
 /// A link that still works after the target directory has been moved. Some file systems can only copy.
-pub const LASTING: MakeLink =
-    |from, to| fs::hard_link(&from, &to).or_else(|_| fs::copy(from, to).map(drop));
+///
+/// Windows always gets a copy. It cannot delete a hard link to a running program, so the link could not be replaced.
+pub const LASTING: MakeLink = |from, to| match !cfg!(windows) && fs::hard_link(&from, &to).is_ok() {
+    true => Ok(()),
+    false => fs::copy(from, to).map(drop),
+};
 
 /// Gives this program the `name` in `folder`, with `settings` beside it. Returns the path by which to start it.
 pub fn name_self(folder: &Path, name: &str, settings: &[u8], make: MakeLink) -> Result<PathBuf> {

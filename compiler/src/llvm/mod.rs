@@ -64,15 +64,11 @@ pub use value::Value;
 
 use crate::error::{Error, Result};
 use crate::toolchain::Toolchain;
-use crate::tools;
 use api::Ref;
 
 /// Loads an LLVM that suits the toolchain, and checks that it behaves as the bindings assume.
 pub fn load(toolchain: &Toolchain) -> Result<Loaded> {
-    let loaded = api::open(
-        candidates(toolchain, tools::may_install())?,
-        toolchain.llvm_major,
-    )?;
+    let loaded = api::open(candidates(toolchain, false)?, toolchain.llvm_major)?;
     probe::check().map_err(|difference| Error::StrangeLlvm {
         library: loaded.file.clone(),
         difference,
