@@ -143,7 +143,7 @@ fn borrowing() -> Result<()> {
     );
     // SAFETY: likewise.
     let mut borrowed = unsafe { stream.borrow_raw_mut(address, 1)? };
-    other.copy(&input, &mut borrowed)?;
+    Device::keeping_context(|| other.copy(&input, &mut borrowed))??;
     stream.copy(&input, &mut device.empty_unpooled(1)?)?;
     drop((borrowed, input));
     assert_eq!(theirs.download()?, [2]);

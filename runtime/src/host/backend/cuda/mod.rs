@@ -18,6 +18,7 @@ mod texture;
 
 use core::ffi::c_int;
 use core::ptr::NonNull;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::prelude::rust_2024::*;
 use std::sync::Arc;
 
@@ -81,20 +82,14 @@ pub fn working_stream(stream: Handle) -> Handle {
 
 /// Runs `work`, and then gives the calling thread back the context that it had, or none if it had none.
 pub fn keeping_context<T>(work: impl FnOnce() -> T) -> Result<T> {
-    struct Restore(&'static Driver, Handle);
-
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            // SAFETY: the context was current on this thread. The call fails only if its owner has destroyed it since.
-            let _ = unsafe { self.0.cuCtxSetCurrent(self.1) };
-        }
-    }
-
     let driver = Driver::get()?;
     // SAFETY: the pointer is to a local.
     let current = get(|context| unsafe { driver.cuCtxGetCurrent(context) })?;
-    let _restore = Restore(driver, current);
-    Ok(work())
+    let ended = catch_unwind(AssertUnwindSafe(work));
+    // SAFETY: the context was current on this thread.
+    let restored = unsafe { driver.cuCtxSetCurrent(current) };
+    let result = ended.unwrap_or_else(|panic| resume_unwind(panic));
+    restored.map(|()| result)
 }
 
 impl Cuda {
