@@ -87,7 +87,7 @@ fn a_kernel_with_no_build_script_is_refused() {
 #[test]
 fn a_library_that_is_only_a_cdylib_is_told_what_it_lacks() {
     let project = Project::new("only_cdylib", "*x");
-    let lib = "[lib]\ncrate-type = [\"cdylib\"]";
+    let lib = "[workspace]\n[lib]\ncrate-type = [\"cdylib\"]";
     project.write("Cargo.toml", &manifest("only_cdylib", lib));
     assert_says(&project.errors(), &["add \"rlib\" to `crate-type`"]);
 }
