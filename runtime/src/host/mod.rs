@@ -4,7 +4,7 @@
 //!
 //! 1. `error`, `message`, `panic`, `properties`, `rows` and `sampler` are plain data, and `lock` is a helper for
 //!    mutexes. `instance` finds the code of a `#[kernel]`, which may be in the program's `table`, and `profile`
-//!    talks to a profiler.
+//!    talks to a profiler. `environment` reads the environment variables.
 //! 2. `backend` has the traits that the GPU and the simulator implement.
 //! 3. `order` makes streams wait for each other and finds their faults, and `modules` holds loaded code.
 //! 4. `context` owns one backend with its history and its modules, and a `queue` is a stream on a context.
@@ -26,6 +26,7 @@ mod bridge;
 mod collections;
 mod context;
 mod device;
+mod environment;
 mod error;
 pub mod instance;
 mod kernel;

@@ -14,7 +14,6 @@ use core::any::type_name;
 use core::fmt::{self, Debug};
 use core::panic::Location;
 use std::collections::BTreeMap;
-use std::env;
 use std::io::{self, Write};
 use std::prelude::rust_2024::*;
 use std::sync::{Arc, Mutex, Weak};
@@ -22,6 +21,7 @@ use std::sync::{Arc, Mutex, Weak};
 use super::backend::cuda;
 use super::context::Context;
 use super::device::Device;
+use super::environment::setting;
 use super::error::{Error, Result};
 use super::lock::lock;
 use super::order::recording::REHEARSING;
@@ -246,17 +246,13 @@ fn is_refusal(error: &Error) -> bool {
 
 impl Setting {
     fn read() -> Result<Self> {
-        let variable = "WARPSMITH_AUTOTUNE";
-        match &*env::var_os(variable).unwrap_or_default().to_string_lossy() {
-            "" | "1" => Ok(Self::On),
-            "0" => Ok(Self::Off),
-            "print" => Ok(Self::Print),
-            value => Err(Error::Setting {
-                variable,
-                value: value.to_owned(),
-                expected: "1, 0 or `print`",
-            }),
-        }
+        let parse = |value: &str| match value {
+            "1" => Some(Self::On),
+            "0" => Some(Self::Off),
+            "print" => Some(Self::Print),
+            _ => None,
+        };
+        Ok(setting("WARPSMITH_AUTOTUNE", "1, 0 or `print`", parse)?.unwrap_or(Self::On))
     }
 }
 

@@ -1,13 +1,13 @@
 //! Simulated devices with other limits, and with the checker, a seeded schedule or the counters.
 
 use core::any::Any;
-use std::env;
 use std::prelude::rust_2024::*;
 
 use warpsmith_sim::{Counters, Launch, Properties};
 
 use super::Device;
 use crate::host::backend::sim::Simulated;
+use crate::host::environment::{setting, switch};
 use crate::host::error::{Error, Result};
 use crate::host::queue::Queue;
 
@@ -168,29 +168,11 @@ impl Device {
     }
 }
 
-fn setting<T>(
-    variable: &'static str,
-    expected: &'static str,
-    parse: impl Fn(&str) -> Option<T>,
-) -> Result<Option<T>> {
-    let value = env::var_os(variable).filter(|value| !value.is_empty());
-    let value = value.map(|value| value.to_string_lossy().into_owned());
-    (value.map(|value| {
-        parse(&value).ok_or(Error::Setting {
-            variable,
-            value,
-            expected,
-        })
-    }))
-    .transpose()
-}
-
 const CHECK: &str = "WARPSMITH_CHECK";
 const STOP_AT_NAN: &str = "WARPSMITH_STOP_AT_NAN";
 
 fn is_on(variable: &'static str) -> Result<bool> {
-    let parse = |value: &str| ["0", "1"].contains(&value).then(|| value == "1");
-    Ok(setting(variable, "1 or 0", parse)? == Some(true))
+    Ok(switch(variable)? == Some(true))
 }
 
 fn seed_from_environment() -> Result<Option<u64>> {

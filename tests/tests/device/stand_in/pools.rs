@@ -163,3 +163,12 @@ fn by_default_a_single_gpu_has_a_pool() {
         },
     );
 }
+
+#[test]
+fn an_unknown_value_of_the_pools_variable_is_refused() {
+    on_stand_in_with(&[("WARPSMITH_POOL", "off")], |_| {
+        let error = Device::cuda(0).unwrap_err().to_string();
+        assert_eq!(error, "WARPSMITH_POOL is `off`, but it must be 1 or 0");
+        Ok(())
+    });
+}

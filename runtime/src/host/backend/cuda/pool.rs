@@ -2,7 +2,6 @@
 
 use core::ffi::c_int;
 use std::collections::btree_map::{BTreeMap, Entry};
-use std::prelude::rust_2024::*;
 use std::sync::{Arc, Mutex};
 
 use super::abi::{DeviceAttribute, PoolAttribute, PoolProperties, status};
@@ -11,7 +10,8 @@ use super::driver::{get, unless, unless_too_large};
 use crate::host::backend::Stream;
 use crate::host::backend::handle::Handle;
 use crate::host::backend::memory::Pool;
-use crate::host::error::{Error, Result};
+use crate::host::environment::switch;
+use crate::host::error::Result;
 use crate::host::lock::lock;
 
 pub struct CudaPool {
@@ -26,19 +26,9 @@ pub struct CudaPool {
 /// access, but with some drivers it makes `cuMemcpyPeerAsync` lose data silently:
 /// <https://github.com/JuliaGPU/CUDA.jl/pull/3112>.
 fn is_wanted() -> Result<bool> {
-    let variable = "WARPSMITH_POOL";
-    match &*std::env::var_os(variable)
-        .unwrap_or_default()
-        .to_string_lossy()
-    {
-        "" => Ok(super::count()? == 1),
-        "0" => Ok(false),
-        "1" => Ok(true),
-        value => Err(Error::Setting {
-            variable,
-            value: value.to_owned(),
-            expected: "1 or 0",
-        }),
+    match switch("WARPSMITH_POOL")? {
+        Some(is_on) => Ok(is_on),
+        None => Ok(super::count()? == 1),
     }
 }
 
