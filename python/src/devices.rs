@@ -76,7 +76,7 @@ pub fn replace_simulator(_attached: Python<'_>, options: Simulator) -> PyResult<
 }
 
 /// Goes through all the waits, also after an error, so that no panic is left for a later one.
-pub fn first_error(waits: impl Iterator<Item = Result<()>>) -> Result<()> {
+pub fn first_error<E>(waits: impl Iterator<Item = Result<(), E>>) -> Result<(), E> {
     waits.reduce(Result::and).unwrap_or(Ok(()))
 }
 

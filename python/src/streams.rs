@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use pyo3::prelude::*;
 use pyo3::{ffi, intern};
 
-use crate::devices::{self, lock};
+use crate::devices::{self, first_error, lock};
 
 /// The handles up to this one are the default streams, which are never destroyed.
 const LAST_DEFAULT: usize = 2;
@@ -60,8 +60,7 @@ pub fn keep_alive(stream: &Bound<'_, PyAny>, gpu: usize) -> PyResult<usize> {
     };
     let release = |each: &Kept| devices::release_stream(py, Some(each.gpu), each.handle);
     // Each is released before it is destroyed, even after another has reported a panic.
-    let released = dropped.iter().map(release).reduce(Result::and);
-    released.unwrap_or(Ok(())).map(|()| handle)
+    first_error(dropped.iter().map(release)).map(|()| handle)
 }
 
 /// Removes the streams that only this module refers to, if they make a batch.
