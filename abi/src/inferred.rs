@@ -3,7 +3,7 @@
 //! Each kernel instance that the host's code can launch leaves a [`Ticket`] in the linked program. If some of those
 //! instances are not shipped, the compiler builds the program for the GPU, where each launch calls [`MARKER`] and
 //! so instantiates its kernel. The compiler then links the program again, with a [`Table`] of the compiled kernels
-//! in the section `warpsmith_inferred`.
+//! in [a section of its own](crate::table_section).
 
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -19,6 +19,29 @@ use crate::layout::Layout;
 /// name of its type, whether a parameter holds an address, the alignment of what its closures capture, and the
 /// launch's `Location`.
 pub const MARKER: &str = "warpsmith_launches";
+
+/// The name of the section that holds the [`Table`], in each format of object files. It is a macro because the runtime
+/// needs the names in attributes, which take no constants.
+#[macro_export]
+macro_rules! table_section {
+    (elf) => {
+        "warpsmith_inferred"
+    };
+    // The segment and the section, with a separator between them.
+    (mach_o, $separator:literal) => {
+        concat!("__TEXT", $separator, "__warpsmith")
+    };
+    // The linker sorts sections by what follows the `$`, so the table lies between `before` and `after`.
+    (coff, before) => {
+        ".rdata$warpsmith_a"
+    };
+    (coff) => {
+        ".rdata$warpsmith_m"
+    };
+    (coff, after) => {
+        ".rdata$warpsmith_z"
+    };
+}
 
 /// How many bytes from the end of a kernel's path a ticket keeps, for error messages.
 const PATH_BYTES: usize = 64;

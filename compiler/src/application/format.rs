@@ -1,5 +1,7 @@
 //! What differs between the formats of the host's object files.
 
+use warpsmith_abi::table_section;
+
 /// The format of a target's object files and programs.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
@@ -20,12 +22,12 @@ impl Format {
         found.map(|(_, format)| format)
     }
 
-    /// The section in which the runtime looks for the table; see `runtime/src/host/table.rs`.
+    /// The section in which the runtime looks for the table.
     pub fn section(self) -> &'static str {
         match self {
-            Self::Elf => "warpsmith_inferred",
-            Self::MachO => "__TEXT,__warpsmith",
-            Self::Coff => ".rdata$warpsmith_m",
+            Self::Elf => table_section!(elf),
+            Self::MachO => table_section!(mach_o, ","),
+            Self::Coff => table_section!(coff),
         }
     }
 
