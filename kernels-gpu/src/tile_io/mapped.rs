@@ -17,18 +17,6 @@ pub fn share(count: usize, cluster: usize) -> impl Iterator<Item = usize> + Clon
 
 /// Whether the device has those kernels, and a tensor with this shape and these strides can have a tensor map.
 #[cfg(not(target_os = "cuda"))]
-pub fn can_map<T: Plain>(
-    device: &Device,
-    buffer: &Buffer<T>,
-    [shape, strides]: [[usize; 3]; 2],
-) -> bool {
-    const ALIGNMENT: usize = 16;
-    let is_aligned = |elements: usize| (elements * size_of::<T>()).is_multiple_of(ALIGNMENT);
-    device.properties().compute_capability == (9, 0)
-        && buffer.is_aligned_to(ALIGNMENT)
-        && shape.iter().all(|&extent| (1..=i32::MAX as usize).contains(&extent))
-        && is_aligned(strides[1])
-        && is_aligned(strides[2])
-        // The matrices of a factor may overlap, but those of a map may not.
-        && strides[2] >= strides[1] * shape[1]
+pub fn can_map<T: Plain>(device: &Device, buffer: &Buffer<T>, axes: [[usize; 3]; 2]) -> bool {
+    device.properties().compute_capability == (9, 0) && device.can_map(buffer, axes)
 }

@@ -3,14 +3,16 @@
 use std::prelude::rust_2024::*;
 
 use warpsmith_abi::tensor_map::{
-    Description, Element, GLOBAL_ALIGN, L2Promotion, panel_bytes, panel_swizzle,
+    Description, Element, GLOBAL_ALIGN, L2Promotion, MAX_RANK, panel_bytes, panel_swizzle,
 };
 
 use super::arguments::{Kind, Slots};
 use super::error::Result;
+use super::memory::buffer::Buffer;
 use super::shapes::{check_shape, misfit};
 use crate::Plain;
-use crate::parameter::kind::{Mapping, Maps, Reads, Writes};
+use crate::parameter::kind::{Geometry, Mapping, Maps, Reads, Writes};
+use crate::split::Strided;
 
 macro_rules! maps {
     ($($access:ident),*) => {$(
@@ -36,6 +38,22 @@ macro_rules! maps {
 }
 
 maps!(Reads, Writes);
+
+/// Whether `bind` accepts this shape and these strides for the buffer.
+pub(super) fn accepts<T, const D: usize>(buffer: &Buffer<T>, axes: [[usize; D]; 2]) -> bool {
+    let (size, [shape, strides]) = (size_of::<T>(), &axes);
+    // A parameter's type is checked when the kernel is compiled, and with it the tile. So any valid tile will do here.
+    let is_possible_type = (2..=MAX_RANK).contains(&D) && matches!(size, 1 | 2 | 4 | 8);
+    is_possible_type
+        && Strided::check(axes, buffer.len()).is_ok()
+        && describe(
+            buffer.address,
+            size,
+            [shape, strides],
+            [GLOBAL_ALIGN as usize / size, 1],
+        )
+        .is_ok()
+}
 
 /// Describes the tensor map for elements of `size` bytes, or returns the reason why there can be none.
 fn describe(

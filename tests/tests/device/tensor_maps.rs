@@ -167,8 +167,13 @@ fn a_tensor_that_can_have_no_map_is_refused() -> Result<()> {
         (1..25, [8, 3], "a tensor map needs a multiple of 16 bytes"),
         (0..0, [8, 0], "each extent must be from 1 to 2147483647"),
     ] {
-        refused(launch(&device, &*values.slice(range)?, shape), problem);
+        let part = values.slice(range)?;
+        refused(launch(&device, &part, shape), problem);
+        assert!(!device.can_map(&part, [shape, [1, shape[0]]]), "{problem}");
     }
+    let rows = |stride| [[4, 3], [1, stride]];
+    let strides = [0, 4, 6, 8, 12].map(|stride| device.can_map(&values, rows(stride)));
+    assert_eq!(strides, [false, true, false, true, false]);
     let ampere = Device::named("sim:sm_80")?;
     let theirs = ampere.zeros(24)?;
     refused(
@@ -176,6 +181,7 @@ fn a_tensor_that_can_have_no_map_is_refused() -> Result<()> {
         "belongs to another device",
     );
     refused(launch(&ampere, &theirs, [8, 3]), "it needs sm_90");
+    assert!(!ampere.can_map(&theirs, rows(4)) && !device.can_map(&theirs, rows(4)));
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! The methods of `Device` that make tensor maps for kernels that were compiled elsewhere.
+//! The methods of `Device` that check a tensor map, or make one for a kernel that was compiled elsewhere.
 
 use warpsmith_abi::tensor_map::{Description, GLOBAL_ALIGN};
 
@@ -7,9 +7,18 @@ use crate::host::error::{Error, Result};
 use crate::host::launch::value::Value;
 use crate::host::memory::buffer::Buffer;
 use crate::host::order::history::Mode;
+use crate::host::tiles;
 
-/// Tensor maps. A `#[kernel]` takes a [`TensorMap`](crate::TensorMap), and needs none of these.
+/// Tensor maps. A `#[kernel]` takes a [`TensorMap`](crate::TensorMap), for which the launcher encodes the map.
 impl Device {
+    /// Whether a launch on this device accepts the buffer, with these `[shape, strides]`, for a
+    /// [`TensorMap`](crate::TensorMap) parameter. Use it to choose between such a kernel and a more general one.
+    pub fn can_map<T, const D: usize>(&self, buffer: &Buffer<T>, axes: [[usize; D]; 2]) -> bool {
+        self.require_tensor_maps().is_ok()
+            && self.0.shares_context(buffer.queue())
+            && tiles::accepts(buffer, axes)
+    }
+
     /// Encodes a `CUtensorMap` argument through which a kernel reads `buffer`, like `cuTensorMapEncodeTiled`.
     ///
     /// The description's `address` is an offset in bytes from the start of the buffer. The tensor must end within
@@ -28,14 +37,19 @@ impl Device {
         self.encode(buffer, Mode::Update, description)
     }
 
+    fn require_tensor_maps(&self) -> Result<()> {
+        match self.properties().compute_capability {
+            capability @ (..9, _) => Err(Error::NoTensorMaps { capability }),
+            _ => Ok(()),
+        }
+    }
+
     fn encode<T>(&self, buffer: &Buffer<T>, mode: Mode, relative: &Description) -> Result<Value> {
         let context = &self.0.context;
         if !self.0.shares_context(buffer.queue()) {
             return Err(Error::OtherDevice("the buffer"));
         }
-        if let capability @ (..9, _) = context.properties().compute_capability {
-            return Err(Error::NoTensorMaps { capability });
-        }
+        self.require_tensor_maps()?;
         let description = Description {
             address: buffer.address.wrapping_add(relative.address),
             ..*relative
