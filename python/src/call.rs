@@ -11,7 +11,7 @@ use warpsmith::{Device, Error};
 
 use crate::arguments::{Arguments, borrow_stream};
 use crate::array::Memory;
-use crate::devices::{self, first_error};
+use crate::devices::{self, GPUS, first_error};
 use crate::exceptions::{Failure, exception};
 use crate::export::Location;
 
@@ -51,7 +51,7 @@ where
         }
         Some(Location::Gpu(index)) => py.detach(|| {
             let streams = list.iter().map(|(each, _)| each.stream);
-            Device::keeping_context(|| on_gpu(&devices::gpu(index)?, streams, &arrays, work))?
+            Device::keeping_context(|| on_gpu(&GPUS.get(index)?, streams, &arrays, work))?
         }),
     };
     outcome.map_err(exception)

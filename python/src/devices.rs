@@ -1,17 +1,15 @@
 //! The devices, which hold the loaded kernels and so last from one call to the next.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{mem, process, ptr};
 
 use pyo3::prelude::*;
-use warpsmith::{Device, Result, Simulator, Stream};
+use warpsmith::{Device, Gpus, Result, Simulator, Stream};
 
 use crate::exceptions::exception;
 
-/// Opening a GPU takes a while, so this is locked only with the GIL released.
-static GPUS: Mutex<BTreeMap<usize, Device>> = Mutex::new(BTreeMap::new());
+/// Opening a GPU takes a while, so this is used only with the GIL released.
+pub static GPUS: Gpus = Gpus::new();
 
 /// This is locked only with the GIL held, so Python cannot fork while it is locked.
 static SIMULATOR: Mutex<Option<Arc<Simulated>>> = Mutex::new(None);
@@ -19,13 +17,6 @@ static SIMULATOR: Mutex<Option<Arc<Simulated>>> = Mutex::new(None);
 /// No panic can leave what this crate keeps under a lock half changed.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-pub fn gpu(index: usize) -> Result<Device> {
-    Ok(match lock(&GPUS).entry(index) {
-        Entry::Occupied(open) => open.get().clone(),
-        Entry::Vacant(new) => new.insert(Device::cuda(index)?).clone(),
-    })
 }
 
 pub struct Simulated {
@@ -82,32 +73,14 @@ pub fn first_error<E>(waits: impl Iterator<Item = Result<(), E>>) -> Result<(), 
 
 /// Waits for every stream that a call has used.
 pub fn synchronize(py: Python<'_>) -> PyResult<()> {
-    on_each_gpu(py, None, |gpu| {
-        first_error(
-            gpu.borrowed_streams()
-                .iter()
-                .map(|stream| stream.synchronize()),
-        )
-    })
+    (py.detach(|| GPUS.synchronize_borrowed())).map_err(|error| exception(error.into()))
 }
 
 /// Waits for a stream and forgets it, on one GPU or on all.
 pub fn release_stream(py: Python<'_>, gpu: Option<usize>, handle: usize) -> PyResult<()> {
-    on_each_gpu(py, gpu, |gpu| {
-        gpu.release_stream(ptr::with_exposed_provenance_mut(handle))
-    })
-}
-
-/// Raises the first error, after `work` has run on each open GPU, or on `only` that one.
-fn on_each_gpu(
-    py: Python<'_>,
-    only: Option<usize>,
-    work: impl Fn(&Device) -> Result<()> + Sync,
-) -> PyResult<()> {
-    let outcome = py.detach(|| {
-        let gpus = lock(&GPUS).clone();
-        let chosen = (gpus.iter()).filter(|(index, _)| only.is_none_or(|only| only == **index));
-        first_error(chosen.map(|(_, gpu)| Device::keeping_context(|| work(gpu))?))
-    });
-    outcome.map_err(|error| exception(error.into()))
+    let release = |index, device: &Device| match gpu.is_none_or(|only| only == index) {
+        true => device.release_stream(ptr::with_exposed_provenance_mut(handle)),
+        false => Ok(()),
+    };
+    (py.detach(|| GPUS.for_each(release))).map_err(|error| exception(error.into()))
 }

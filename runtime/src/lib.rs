@@ -70,7 +70,7 @@
 //! | launches | [`Grid`], [`Argument`], [`Function`], [`Autotune`] |
 //! | concurrency | [`Stream`], [`Event`], [`Graph`], [`Pending`] |
 //! | errors and profiling | [`Error`], [`Panic`], [`profile`] |
-//! | other CUDA code | [`Module`], [`Loan`], [`Device::borrow_stream`] |
+//! | other CUDA code | [`Module`], [`Loan`], [`Device::borrow_stream`], [`Gpus`] |
 //!
 //! Reductions, scans, sorting and matrix multiplication are in the crate `warpsmith-kernels`.
 //!

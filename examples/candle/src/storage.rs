@@ -1,23 +1,18 @@
 //! candle's storage as warpsmith's buffers, for an op whose output has the shape of its first input.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{LazyLock, Mutex};
+use std::sync::LazyLock;
 
 use candle_core::{CpuStorage, Error, Layout, Result, Shape};
-use warpsmith::{Buffer, Device};
+use warpsmith::{Buffer, Device, Gpus};
 
 /// A device holds the loaded kernels, so each is opened once.
 static SIMULATOR: LazyLock<warpsmith::Result<Device>> = LazyLock::new(Device::simulator);
-static GPUS: Mutex<BTreeMap<usize, Device>> = Mutex::new(BTreeMap::new());
+static GPUS: Gpus = Gpus::new();
 
 /// Waits for the op's kernels on every GPU, and returns the panic of any of them. candle's own waits do not see one.
 pub fn synchronize() -> Result<()> {
-    let gpus = GPUS.lock().expect("nothing panics under the lock").clone();
-    let streams = gpus.values().flat_map(Device::borrowed_streams);
-    // Every stream is waited for, so that no panic is left for the next time.
-    let waits: Vec<_> = streams.map(|stream| stream.synchronize()).collect();
-    (waits.into_iter().collect::<warpsmith::Result<()>>()).map_err(Error::wrap)
+    GPUS.synchronize_borrowed().map_err(Error::wrap)
 }
 
 /// Where a tensor's elements lie in its storage, which it may share with others.
@@ -53,8 +48,6 @@ pub use cuda::on_gpu;
 
 #[cfg(feature = "cuda")]
 mod cuda {
-    use std::collections::btree_map::Entry;
-
     use candle_core::CudaStorage;
     use candle_core::cuda_backend::cudarc::driver::{CudaSlice, CudaView};
     use warpsmith::Bridge;
@@ -73,7 +66,9 @@ mod cuda {
         // SAFETY: any bits are a valid `f32`.
         let mut output = unsafe { device.alloc::<f32>(shape.elem_count())? };
         let stream = device.cuda_stream();
-        let bridge = gpu(stream.context().ordinal()).and_then(|gpu| Bridge::borrow(&gpu, &stream));
+        let bridge = GPUS
+            .get(stream.context().ordinal())
+            .and_then(|gpu| Bridge::borrow(&gpu, &stream));
         (bridge
             .and_then(|bridge| launch(&bridge, std::array::from_fn(|i| &inputs[i]), &mut output)))
         .map_err(Error::wrap)?;
@@ -81,18 +76,5 @@ mod cuda {
             CudaStorage::wrap_cuda_slice(output, device.clone()),
             shape.clone(),
         ))
-    }
-
-    fn gpu(index: usize) -> warpsmith::Result<Device> {
-        Ok(
-            match GPUS
-                .lock()
-                .expect("nothing panics under the lock")
-                .entry(index)
-            {
-                Entry::Occupied(open) => open.get().clone(),
-                Entry::Vacant(new) => new.insert(Device::cuda(index)?).clone(),
-            },
-        )
     }
 }

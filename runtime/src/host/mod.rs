@@ -74,6 +74,7 @@ pub mod public {
     pub use super::device::RawHandles;
     #[doc(alias("cudaStream_t", "CUstream"))]
     pub use super::device::Stream;
+    pub use super::device::gpus::Gpus;
     #[doc(alias("cudaError_t", "CUresult"))]
     pub use super::error::Error;
     pub use super::error::Result;

@@ -47,6 +47,16 @@ impl Device {
         (borrowed.iter().map(|queue| Stream(Self(queue.clone())))).collect()
     }
 
+    /// Waits for each of the [`borrowed_streams`](Self::borrowed_streams), and returns the first error, such as a
+    /// kernel's panic. It goes on after an error, so that no panic is left for a later wait.
+    pub fn synchronize_borrowed(&self) -> Result<()> {
+        first_error(
+            self.borrowed_streams()
+                .iter()
+                .map(|stream| stream.synchronize()),
+        )
+    }
+
     /// Waits for a borrowed stream and forgets it, so that its owner can destroy it. Returns the stream's first
     /// panic. Does nothing if the stream is not borrowed.
     pub fn release_stream(&self, stream: *mut c_void) -> Result<()> {
@@ -93,4 +103,9 @@ impl Device {
         // SAFETY: the caller's promise.
         unsafe { Borrowed::new(&self.0, address, len).map(BorrowedMut) }
     }
+}
+
+/// Makes all the waits, also those after an error.
+pub(super) fn first_error(waits: impl Iterator<Item = Result<()>>) -> Result<()> {
+    waits.reduce(Result::and).unwrap_or(Ok(()))
 }

@@ -2,9 +2,11 @@
 //!
 //! The methods here delegate to the layers below, which never mention `Device`. `open` chooses and opens a device,
 //! and `simulator` configures a simulated one. `mutual` has the few methods of lower types that take or return a
-//! `Device`. `textures` and `tensor_maps` create those objects, and `borrowing` serves calls from frameworks.
+//! `Device`. `textures` and `tensor_maps` create those objects, and `borrowing` and `gpus` serve calls from
+//! frameworks.
 
 mod borrowing;
+pub mod gpus;
 mod mutual;
 mod open;
 #[cfg(feature = "sim")]

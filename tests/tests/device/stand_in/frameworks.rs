@@ -3,8 +3,9 @@
 
 use std::sync::Arc;
 
+use cudarc::driver::result::ctx::get_current;
 use cudarc::driver::{CudaContext, CudaSlice, CudaStream, DevicePtr};
-use warpsmith::{Bridge, Device, Grid, Result};
+use warpsmith::{Bridge, Device, Gpus, Grid, Result};
 use warpsmith_harness::{allocations, on_stand_in, on_stand_in_with};
 use warpsmith_tests::elementwise::add;
 use warpsmith_tests::stepping::{advance, fail, step};
@@ -109,6 +110,27 @@ fn a_panic_outlives_its_call() {
         refused(device.release_stream(handle), "as asked");
         assert!(device.borrowed_streams().is_empty());
         assert!(control.calls(|| device.release_stream(handle)).is_empty());
+        Ok(())
+    });
+}
+
+#[test]
+fn one_wait_collects_the_panics_of_every_stream_of_every_gpu() {
+    on_stand_in(|_| {
+        let contexts = [CudaContext::new(0)?, CudaContext::new(1)?];
+        let streams = [0, 0, 1].map(|gpu| contexts[gpu].new_stream().unwrap());
+        let mut slices = streams.each_ref().map(|it| it.alloc_zeros(1).unwrap());
+        let gpus = Gpus::new();
+        gpus.synchronize_borrowed()?;
+        for (stream, slice) in streams.iter().zip(&mut slices) {
+            let bridge = Bridge::borrow(&gpus.get(stream.context().ordinal())?, stream)?;
+            bridge.with(slice, |values| fail::launch(&bridge, ONE, values))?;
+        }
+        assert_eq!(gpus.get(0)?.borrowed_streams().len(), 2);
+        contexts[0].bind_to_thread()?;
+        refused(gpus.synchronize_borrowed(), "as asked");
+        assert_eq!(get_current()?, Some(contexts[0].cu_ctx()));
+        gpus.synchronize_borrowed()?;
         Ok(())
     });
 }
