@@ -2,11 +2,10 @@
 //! extra arguments.
 //!
 //! Every expression is a polynomial in a few [`Quantity`]s, such as a length or the size of a block. The arithmetic
-//! is on integers and never wraps. A condition that overflows counts as false, and if a quantity overflows, all
-//! conditions do.
+//! is on integers and never wraps. The launcher computes in 64 bits, and may count a condition as false if something
+//! in it overflows.
 
 use alloc::vec::Vec;
-use core::mem::replace;
 
 use nanoserde::{DeBin, SerBin};
 
@@ -102,6 +101,16 @@ impl Term {
             factors,
         })
     }
+
+    /// The constant factor.
+    pub fn coefficient(&self) -> i64 {
+        self.coefficient
+    }
+
+    /// The index of each other factor's quantity.
+    pub fn factors(&self) -> impl Iterator<Item = u8> {
+        self.factors.into_iter().filter(|&factor| factor != ONE)
+    }
 }
 
 /// A condition on a launch.
@@ -109,96 +118,10 @@ impl Term {
 pub enum Condition {
     /// The polynomial is at least 0.
     NotNegative(Polynomial),
-    /// The quantity with this index is at most this limit. Most conditions have this form, which is faster to test
-    /// than a polynomial.
+    /// The quantity with this index is at most this limit. Most conditions have this form.
     AtMost(u8, i64),
     /// All the conditions of one of these lists hold.
     Any(Vec<Vec<Condition>>),
-}
-
-/// The value of each quantity in one launch.
-pub struct Values([i64; 1 << u8::BITS]);
-
-impl Default for Values {
-    fn default() -> Self {
-        Self([1; _])
-    }
-}
-
-impl Values {
-    /// Sets a quantity that is not computed from others, and returns whether its value has changed.
-    #[inline]
-    pub fn set(&mut self, quantity: u8, value: u64) -> bool {
-        let value = value.try_into().unwrap_or(i64::MAX);
-        replace(&mut self.0[usize::from(quantity)], value) != value
-    }
-
-    /// Works out a [`Quantity::Binary`], unless that overflows.
-    #[inline]
-    pub fn derive(
-        &mut self,
-        quantity: u8,
-        operator: Operator,
-        [a, b]: &[Polynomial; 2],
-    ) -> Option<()> {
-        self.0[usize::from(quantity)] = operator.apply(self.of(a)?, self.of(b)?)?;
-        Some(())
-    }
-
-    /// The value of a polynomial, unless that overflows.
-    #[inline(always)]
-    pub fn of(&self, polynomial: &Polynomial) -> Option<i64> {
-        self.compute(polynomial, i64::checked_mul, i64::checked_add)
-    }
-
-    /// The low 32 bits of a polynomial's value, which are exact even if the value overflows.
-    #[inline]
-    pub fn low_bits(&self, polynomial: &Polynomial) -> u32 {
-        let (times, plus) = (
-            |a: i64, b| Some(a.wrapping_mul(b)),
-            |a: i64, b| Some(a.wrapping_add(b)),
-        );
-        self.compute(polynomial, times, plus).unwrap_or_default() as u32
-    }
-
-    #[inline(always)]
-    fn compute(
-        &self,
-        polynomial: &Polynomial,
-        times: impl Fn(i64, i64) -> Option<i64>,
-        plus: impl Fn(i64, i64) -> Option<i64>,
-    ) -> Option<i64> {
-        let mut sum = polynomial.constant;
-        for Term {
-            coefficient,
-            factors: [first, second, others @ ..],
-        } in &polynomial.terms
-        {
-            // Always multiply by the first two factors, because multiplying by 1 is faster than testing for it. Few
-            // terms have a third.
-            let mut product = times(times(*coefficient, self.get(*first))?, self.get(*second))?;
-            for &factor in others.iter().take_while(|&&factor| factor != ONE) {
-                product = times(product, self.get(factor))?;
-            }
-            sum = plus(sum, product)?;
-        }
-        Some(sum)
-    }
-
-    #[inline(always)]
-    fn get(&self, quantity: u8) -> i64 {
-        self.0[usize::from(quantity)]
-    }
-
-    /// Whether all the conditions hold.
-    #[inline]
-    pub fn meet(&self, conditions: &[Condition]) -> bool {
-        conditions.iter().all(|condition| match condition {
-            Condition::NotNegative(polynomial) => self.of(polynomial) >= Some(0),
-            &Condition::AtMost(quantity, most) => self.get(quantity) <= most,
-            Condition::Any(lists) => lists.iter().any(|list| self.meet(list)),
-        })
-    }
 }
 
 impl Operator {
@@ -232,8 +155,6 @@ impl Operator {
 
 #[cfg(test)]
 mod tests {
-    use alloc::vec;
-
     use super::*;
 
     #[test]
@@ -265,18 +186,9 @@ mod tests {
     }
 
     #[test]
-    fn a_condition_that_overflows_does_not_hold() {
-        let mut values = Values::default();
-        values.set(0, 1 << 22);
-        let power = |count| Polynomial {
-            constant: 5,
-            terms: vec![Term::new(1, vec![0; count]).unwrap()],
-        };
-        assert_eq!(values.of(&power(2)), Some((1 << 44) + 5));
-        assert!(values.meet(&[Condition::NotNegative(power(2))]));
-        assert!(!values.meet(&[Condition::NotNegative(power(3))]));
-        assert_eq!(values.low_bits(&power(8)), 5);
-        assert_eq!(values.derive(1, Operator::Max, &[power(3), power(1)]), None);
+    fn a_term_has_at_most_eight_factors() {
+        let factors = [127, 0, 0, 3, 4, 5, 6, 7];
+        assert!(Term::new(1, factors).unwrap().factors().eq(factors));
         assert_eq!(Term::new(1, [0; 9]), None);
     }
 }

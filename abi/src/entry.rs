@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 
 use nanoserde::{DeBin, SerBin};
 
-use crate::condition::{Condition, Polynomial, Quantity, Values};
+use crate::condition::{Condition, Polynomial, Quantity};
 
 /// The maximum number of extra arguments that the launcher computes for an entry.
 pub const MOST_ARGUMENTS: usize = 16;
@@ -31,7 +31,8 @@ pub struct Entries {
 pub struct Entry {
     /// The entry's kind.
     pub kind: Kind,
-    /// The conditions that a launch must meet to use this entry.
+    /// The conditions that a launch must meet to use this entry. The wide entry lists only those that it adds to the
+    /// specialised entry's.
     pub conditions: Vec<Condition>,
     /// The entry's extra arguments. It takes the low 32 bits of each, after the hidden parameters.
     pub arguments: Vec<Polynomial>,
@@ -104,21 +105,5 @@ impl Kind {
             Self::Wide => "wide",
         };
         format!("{general}${ending}")
-    }
-}
-
-impl Entries {
-    /// The index of the best entry whose conditions hold, among those that `fits` accepts.
-    #[inline]
-    pub fn choose(&self, values: &Values, fits: impl Fn(usize) -> bool) -> Option<usize> {
-        let allowed = |kind| {
-            let i = self.all.iter().position(|entry| entry.kind == kind)?;
-            (fits(i) && values.meet(&self.all[i].conditions)).then_some(i)
-        };
-        match allowed(Kind::Specialised) {
-            // The wide entry lists only the conditions that it adds.
-            Some(specialised) => allowed(Kind::Wide).or(Some(specialised)),
-            None => allowed(Kind::Narrow),
-        }
     }
 }

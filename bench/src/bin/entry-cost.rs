@@ -1,16 +1,16 @@
 //! Measures the host's time to choose a kernel's entry and to work out its arguments.
 //!
 //! Each kernel is launched as a `#[kernel]`, and as a plain entry of the same PTX, for which there is nothing to
-//! choose. The launches are recorded into a graph that is never run, so this needs no GPU.
+//! choose. The launches are recorded into a graph that is never run, so this needs no GPU. Each time is the first
+//! decile of many short batches, in the thread's CPU time. A busy machine raises the median, and the minimum is erratic.
 
-use std::time::Instant;
-
+use cpu_time::ThreadTime;
 use warpsmith::{Device, Function, Grid, Parameters, Value};
-use warpsmith_bench::timing::{Result, Side, alternate};
+use warpsmith_bench::timing::Result;
 use warpsmith_twins::{learning, untuned};
 
 const LAUNCHES: usize = 200;
-const BATCHES: usize = 301;
+const BATCHES: usize = 1000;
 
 type Launch = (Grid, Parameters);
 
@@ -67,14 +67,21 @@ fn main() -> Result {
     );
     for (name, kernel, case) in cases {
         let (plain, launches) = (module.function(name)?, [case(48)?, case(60)?]);
-        let time = |launches: &[Launch]| {
-            let times = alternate(BATCHES, |side| match side {
-                Side::Ours => batch(&device, &kernel, launches),
-                Side::Theirs => batch(&device, &plain, launches),
-            });
-            times.map(|times| times.map(|time| time.seconds * 1e9))
-        };
-        let ([same, base], [new, new_base]) = (time(&launches[..1])?, time(&launches)?);
+        let (one, both) = (&launches[..1], &launches[..]);
+        let runs = [
+            (&kernel, one),
+            (&plain, one),
+            (&kernel, both),
+            (&plain, both),
+        ];
+        let mut times = runs.map(|_| Vec::new());
+        for _ in 0..BATCHES {
+            for (times, (function, launches)) in times.iter_mut().zip(runs) {
+                times.push(batch(&device, function, launches)? * 1e9);
+            }
+        }
+        let [same, base, new, new_base] =
+            times.map(|mut times| *times.select_nth_unstable_by(BATCHES / 10, f64::total_cmp).1);
         println!(
             "| {name} | {:.0} | {:.0} | {base:.0} |",
             same - base,
@@ -88,7 +95,7 @@ fn main() -> Result {
 fn batch(device: &Device, function: &Function, launches: &[Launch]) -> Result<f64> {
     let mut seconds = 0.0;
     device.graph(|| {
-        let start = Instant::now();
+        let start = ThreadTime::now();
         for (grid, parameters) in launches.iter().cycle().take(LAUNCHES) {
             // SAFETY: the graph is never run.
             unsafe { function.launch(device, *grid, parameters)? };

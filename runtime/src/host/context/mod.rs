@@ -14,6 +14,7 @@ use super::backend::{Backend, Stream};
 use super::error::{Error, Result};
 use super::lock::lock;
 use super::modules::cache::Kernels;
+use super::modules::entries::Last;
 use super::order::history::Access;
 use super::order::schedule::Point;
 use super::order::work::Work;
@@ -59,6 +60,8 @@ pub struct Draft {
     pub addresses: Vec<(usize, usize)>,
     /// Results, such as a `Total`, that the host must set to zero if the grid is empty and the kernel does not run.
     pub zero_if_empty: Vec<Access>,
+    /// The previous choice among the entries of each `#[kernel]`. It is kept from one launch to the next.
+    pub last_choices: Vec<Last>,
 }
 
 impl Draft {

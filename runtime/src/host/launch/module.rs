@@ -146,7 +146,7 @@ impl Module {
             kernels: self.kernels().map(str::to_owned).collect(),
         })?;
         let general = self.code.function(name, name, &entry.parameters)?;
-        let entries = Entries::new(general, Vec::new(), Default::default(), &[]);
+        let entries = Entries::new(general, Vec::new(), &Default::default(), &[]);
         let schedule = &mut self.queue.context.lock().work.schedule;
         let loaded = Loaded::new(
             name,

@@ -20,7 +20,8 @@ use crate::host::queue::Queue;
 ///
 /// # Safety
 ///
-/// The draft must hold all the parameters, and must list all the memory that the kernel accesses through them.
+/// The kernel, the queue and the draft must be of one context. The draft must hold all the parameters, and must list
+/// all the memory that the kernel accesses through them.
 pub unsafe fn send(
     kernel: &Versions,
     queue: &Queue,

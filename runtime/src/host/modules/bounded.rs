@@ -67,7 +67,7 @@ impl Source {
         Ok(Entries::new(
             find(general)?,
             functions.collect::<Result<_>>()?,
-            faster.clone(),
+            faster,
             parameters(general),
         ))
     }

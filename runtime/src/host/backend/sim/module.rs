@@ -1,6 +1,6 @@
 //! PTX that the simulator has decoded, and launches of it.
 
-use core::sync::atomic::Ordering;
+use core::sync::atomic::{AtomicUsize, Ordering};
 use std::prelude::rust_2024::*;
 use std::sync::{Arc, Mutex};
 
@@ -22,8 +22,9 @@ pub struct SimModule(pub(super) Arc<Machine>, pub warpsmith_sim::Module);
 
 struct SimFunction {
     machine: Arc<Machine>,
-    /// The kernel, and the number of its slots that have names, once `learn_names` has been called.
-    kernel: Mutex<(Kernel, Option<usize>)>,
+    kernel: Mutex<Kernel>,
+    /// 0 until `learn_names` is called, and then 1 more than the number of slots that have names.
+    named: AtomicUsize,
     name: String,
     attributes: FunctionAttributes,
 }
@@ -49,7 +50,8 @@ impl Module for SimModule {
                 max_threads: bounds.fold(self.0.gpu.properties().max_threads_per_block, u32::min),
             },
             machine: self.0.clone(),
-            kernel: Mutex::new((kernel, None)),
+            kernel: Mutex::new(kernel),
+            named: AtomicUsize::new(0),
             name: name.to_owned(),
         }))
     }
@@ -92,10 +94,11 @@ impl Function for SimFunction {
     }
 
     fn learn_names(&self, slots: &[&str], shared: &[SharedArray]) {
-        let (kernel, named) = &mut *lock(&self.kernel);
         // A launch through `Parameters` has no slot names, so accept a longer list from a later typed launch.
-        if *named < Some(slots.len()) {
-            *named = Some(slots.len());
+        // The context's lock orders the calls.
+        if self.named.load(Ordering::Relaxed) <= slots.len() {
+            self.named.store(slots.len() + 1, Ordering::Relaxed);
+            let kernel = &mut *lock(&self.kernel);
             *kernel = kernel.clone().with_names(Names {
                 parameters: slots.iter().map(|&name| name.to_owned()).collect(),
                 shared: shared.to_vec(),
@@ -116,7 +119,7 @@ impl Function for SimFunction {
             stack_bytes: self.machine.stack_bytes.load(Ordering::Relaxed),
             ..self.machine.options.clone()
         };
-        let kernel = lock(&self.kernel).0.clone();
+        let kernel = lock(&self.kernel).clone();
         let mut lost = self.machine.turn()?;
         match self.machine.gpu.launch(&kernel, &launch, parameters) {
             Ok(report) => {
