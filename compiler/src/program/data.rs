@@ -153,7 +153,10 @@ impl Data {
 }
 
 /// The part of a symbol's name that belongs in a key. The rest consists of counters from rustc and the linker, which
-/// change when unrelated code is added.
+/// change when unrelated code is added, and of the hashes of crates, which change with any of their features.
+///
+/// Each kernel has its own copy of a function, whose code is in the key. So if two names count as one, the worst outcome
+/// is an old name in the PTX. A static keeps its whole name, because kernels share it by that name.
 pub fn significant_name(symbol: Value, name: &str) -> Cow<'_, str> {
     if !symbol.is_function() {
         return if symbol.is_anonymous() { "" } else { name }.into();
@@ -168,6 +171,51 @@ pub fn significant_name(symbol: Value, name: &str) -> Cow<'_, str> {
     // drops the counter, but is too slow to do for every symbol.
     match name.contains("Ms") || name.contains("Xs") {
         true => format!("{:#}", rustc_demangle::demangle(name)).into(),
-        false => name.into(),
+        false => without_crate_hashes(name).into(),
+    }
+}
+
+/// A mangled name without its crates' hashes, such as `Cs7qp2U7fqm6G_`. Its references to earlier parts, such as `B1f_`,
+/// go too, because they are offsets and a hash has no fixed length.
+fn without_crate_hashes(name: &str) -> String {
+    let (bytes, mut kept) = (name.as_bytes(), String::with_capacity(name.len()));
+    let (mut at, mut copied, len) = (0, 0, bytes.len());
+    // This loop visits every byte of every name, and build scripts are not optimised, so it avoids iterators.
+    while at < len {
+        at += 1;
+        let (is_hash, fewest, most) = match bytes[at - 1] {
+            b'C' if at < len && bytes[at] == b's' => (true, 9, 12),
+            b'B' => (false, 0, 2),
+            _ => continue,
+        };
+        let mut end = at;
+        while end < len && end - at < most && bytes[end].is_ascii_alphanumeric() {
+            end += 1;
+        }
+        // A hash is followed by the length of its crate's name.
+        let fits =
+            end - at >= fewest && (!is_hash || end + 1 < len && bytes[end + 1].is_ascii_digit());
+        if fits && end < len && bytes[end] == b'_' {
+            kept += &name[copied..at];
+            (at, copied) = (end, end);
+        }
+    }
+    kept + &name[copied..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::without_crate_hashes;
+
+    #[test]
+    fn a_name_keeps_its_path_and_loses_its_hashes() {
+        let (long, short) = ("Cs7qp2U7fqm6G_", "CsZp2U7fqm6G_");
+        for (hash, offset) in [(long, "B1f_"), (short, "Be_")] {
+            let name = format!("_RINv{hash}6CsvRow10Block_syncNt{offset}4TileEB2_");
+            assert_eq!(
+                without_crate_hashes(&name),
+                "_RINvC_6CsvRow10Block_syncNtB_4TileEB_"
+            );
+        }
     }
 }

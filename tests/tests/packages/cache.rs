@@ -117,6 +117,24 @@ fn an_edit_compiles_only_the_kernel_that_it_changes_and_lines_stay_right() {
 }
 
 #[test]
+fn a_feature_compiles_only_the_kernels_that_it_changes() {
+    let (project, mut cached) = (Project::new("gated", "*x"), Cached::emptied("gated"));
+    let features = "[features]\nmore = []\n[workspace]";
+    project.write("Cargo.toml", &manifest("gated", features));
+    let library = format!(
+        "{HEAD}{}{}#[inline(never)] fn twice(x: u32) -> u32 {{ x * 2 }}",
+        kernel("apply", "*x + cfg!(feature = \"more\") as u32"),
+        kernel("same", "twice(*x)"),
+    );
+    project.write("src/lib.rs", &library);
+    assert_eq!(run(&project), "[1, 2, 3]");
+    assert_eq!(cached.new_ones(), ["apply.sm_75", "same.sm_75"]);
+    let printed = succeeds(&mut project.cargo("run --features more"));
+    assert_eq!(printed.stdout, "[2, 3, 4]");
+    assert_eq!(cached.new_ones(), ["apply.sm_75"]);
+}
+
+#[test]
 fn each_thing_that_a_kernel_reaches_makes_it_stale() {
     let project = Project::new("stale", "*x");
     project.write(
