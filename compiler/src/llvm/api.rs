@@ -27,13 +27,31 @@ macro_rules! functions {
 
         impl Api {
             fn of(library: Library) -> std::result::Result<Self, libloading::Error> {
+                // A `?` for each field would make rustc take seconds over this one function.
+                for name in [$($(#[$cfg])? stringify!($name),)*] {
+                    // SAFETY: the address is not used.
+                    unsafe { library.get::<Ref>(name)? };
+                }
                 // SAFETY: the signatures are those of `llvm-c`, and the pointers are kept together with the library.
                 unsafe {
-                    Ok(Self { $($(#[$cfg])? $name: *library.get(stringify!($name))?,)* _library: library })
+                    Ok(Self { $($(#[$cfg])? $name: function(&library, stringify!($name)),)* _library: library })
                 }
             }
         }
     };
+}
+
+/// # Safety
+///
+/// `F` must be the type of the function `name`, which the library must have.
+unsafe fn function<F: Copy>(library: &Library, name: &str) -> F {
+    // SAFETY: the caller gives the right type.
+    unsafe { std::mem::transmute_copy(&address(library, name)) }
+}
+
+fn address(library: &Library, name: &str) -> Ref {
+    // SAFETY: any symbol's address is a pointer.
+    *unsafe { library.get(name) }.expect("it was found before")
 }
 
 functions! {
