@@ -11,8 +11,9 @@ use warpsmith_abi::embedding::{
 use warpsmith_abi::{Image, Target};
 
 use crate::bundle::Bundle;
-use crate::cargo::{Inputs, Package, own_folder};
+use crate::cargo::{Inputs, Package};
 use crate::error::{At, Error, Result};
+use crate::marker::own_folder;
 use crate::naming::short_hash;
 use crate::paths::canonical;
 

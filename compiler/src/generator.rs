@@ -93,10 +93,7 @@ impl Generator {
         backend: Backend,
         search: impl FnOnce() -> Search,
     ) -> Result<Self> {
-        if crate::tools::may_install() {
-            llvm::candidates(&toolchain, true)?;
-        }
-        let llvm = llvm::load(&toolchain)?;
+        let llvm = llvm::provide(&toolchain, crate::tools::may_install())?;
         let mut generator = Self {
             front: Box::new(Rustc(toolchain.clone())),
             back: Box::new(Nvptx),

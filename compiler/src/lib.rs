@@ -10,7 +10,7 @@
 //!
 //! # Reading the source
 //!
-//! The unit of compilation is one instance of one kernel. `builder` drives these steps:
+//! The unit of compilation is one instance of one kernel. `builder` holds the settings, and `script` drives these steps:
 //!
 //! 1. rustc compiles the code for the GPU. `cargo` does that for a `no_std` library, against a `sysroot` of our own.
 //!    `application` does it for a whole program, when the program is linked.
@@ -19,44 +19,58 @@
 //!    `passes`. All of these use `llvm`. A `generator` supplies the front end and the back end, from `stock` or [`nvvm`].
 //! 3. `ptx` holds each kernel's code, `bundle` collects it in one table, and `embed` writes that where `#[kernel]`
 //!    includes it.
+//!
+//! The nested build of a library runs the package's build script again, and there it only leaves a `marker`. So that
+//! build gets a stub of this crate, with `cfg(warpsmith_stub)`, which has no compiler and none of its dependencies.
 
-mod application;
 mod builder;
-mod bundle;
-mod cache;
-mod cargo;
-mod chains;
-mod collect;
-mod embed;
-mod error;
-mod generator;
-mod halves;
-mod launches;
-mod link;
-mod llvm;
-pub mod machine_code;
-mod naming;
-pub mod nvvm;
-mod panics;
-mod passes;
-mod paths;
-mod pipeline;
-mod program;
-mod ptx;
-pub mod ptxas;
-pub mod setup;
-mod shared_library;
-mod sites;
-mod stock;
-mod sysroot;
-mod toolchain;
-mod tools;
-mod trial;
+mod marker;
+
+/// All that the stub leaves out.
+#[cfg(not(warpsmith_stub))]
+#[path = ""]
+mod compiler {
+    pub(crate) mod application;
+    pub(crate) mod bundle;
+    pub(crate) mod cache;
+    pub(crate) mod cargo;
+    pub(crate) mod chains;
+    pub(crate) mod collect;
+    pub(crate) mod embed;
+    pub(crate) mod error;
+    pub(crate) mod generator;
+    pub(crate) mod halves;
+    pub(crate) mod launches;
+    pub(crate) mod link;
+    pub(crate) mod llvm;
+    pub mod machine_code;
+    pub(crate) mod naming;
+    pub mod nvvm;
+    pub(crate) mod panics;
+    pub(crate) mod passes;
+    pub(crate) mod paths;
+    pub(crate) mod pipeline;
+    pub(crate) mod program;
+    pub(crate) mod ptx;
+    pub mod ptxas;
+    pub(crate) mod script;
+    pub mod setup;
+    pub(crate) mod shared_library;
+    pub(crate) mod sites;
+    pub(crate) mod stock;
+    pub(crate) mod sysroot;
+    pub(crate) mod toolchain;
+    pub(crate) mod tools;
+    pub(crate) mod trial;
+
+    pub use embed::Embedded;
+    pub use error::Error;
+    pub use toolchain::Toolchain;
+}
 
 pub use builder::{Backend, Builder};
-pub use embed::Embedded;
-pub use error::Error;
-pub use toolchain::Toolchain;
+#[cfg(not(warpsmith_stub))]
+pub use compiler::*;
 pub use warpsmith_abi::Target as Arch;
 
 /// Has the package's kernels built for the GPU, with the default settings.

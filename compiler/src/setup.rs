@@ -23,8 +23,7 @@ pub fn check_llvm(toolchain: &Toolchain) -> Result<PathBuf> {
 
 /// As [`check_llvm`], but if there is no LLVM in any of those places, micromamba installs one in the cache.
 pub fn provide_llvm(toolchain: &Toolchain) -> Result<PathBuf> {
-    llvm::candidates(toolchain, true)?;
-    check_llvm(toolchain)
+    Ok(llvm::provide(toolchain, true)?.file)
 }
 
 /// Does now what the first build would: checks LLVM, and compiles `core` for the GPU.

@@ -13,9 +13,10 @@ use super::sysroot::Sysroot;
 use super::unit::Unit;
 use super::wrapper::{Program, TWINS, VERSION, Wrapper};
 use super::{reuse, variables};
-use crate::cargo::{Messages, crash, culprits, kernel_flags, own_folder, variables_read_by};
+use crate::cargo::{Messages, crash, culprits, kernel_flags, variables_read_by};
 use crate::embed;
 use crate::error::{At, Error, Result};
+use crate::marker::own_folder;
 use crate::naming::short_hash;
 
 /// An environment variable that is set for every process of this nested build.

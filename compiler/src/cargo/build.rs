@@ -13,7 +13,7 @@ use super::inputs::Inputs;
 use super::messages::{Artifact, Messages};
 use super::package::Package;
 use super::scripts::Watched;
-use super::{crash, culprits, generated, wrapper};
+use super::{crash, culprits, generated, stub, wrapper};
 use crate::error::{At, Error, Result};
 use crate::naming::short_hash;
 use crate::toolchain::{TRIPLE, Toolchain};
@@ -109,20 +109,41 @@ impl Build<'_> {
             fs::write(&file, flags).at(&file)?;
         }
         let mut watched = Watched::open(&self.target_dir())?;
-        // The host's build has usually fetched all that is needed.
-        let mut outcome = self.attempt(&manifest, true, &mut watched)?;
-        if !outcome.succeeded && !outcome.messages.started && !self.package.workspace.offline {
-            outcome = self.attempt(&manifest, false, &mut watched)?;
+        let command = |verb, has_stub| {
+            let mut cargo = self.command(verb, &manifest);
+            if has_stub {
+                stub::ask_for(&mut cargo);
+            }
+            cargo
+        };
+        let mut build = |has_stub| {
+            let mut attempt = |offline: bool| {
+                let mut cargo = command("build", has_stub);
+                cargo.args(offline.then_some("--offline"));
+                self.attempt(cargo, &manifest, &mut watched)
+            };
+            // The host's build has usually fetched all that is needed.
+            let outcome = attempt(true)?;
+            match outcome.succeeded || outcome.messages.started || self.package.workspace.offline {
+                true => Ok(outcome),
+                false => attempt(false),
+            }
+        };
+        let mut outcome = build(true)?;
+        let has_stub = !stub::may_be_at_fault(&outcome.messages, &outcome.report);
+        if !has_stub {
+            outcome = build(false)?;
         }
         if generated::expire_stale(self.package, &outcome.messages)? {
-            outcome = self.attempt(&manifest, true, &mut watched)?;
+            outcome = build(has_stub)?;
         }
         let (mut messages, report) = (outcome.messages, outcome.report);
         if !outcome.succeeded {
             let known = crash::explain(&report, &self.package.folder);
             let blamed = culprits::blame(&messages, |package, name| {
-                let mut cargo = self.command("rustc", &manifest, true);
-                cargo.args(["--package", package, "--lib", "--", culprits::TRACE_FLAG]);
+                let mut cargo = command("rustc", has_stub);
+                cargo.args(["--offline", "--package", package, "--lib"]);
+                cargo.args(["--", culprits::TRACE_FLAG]);
                 Messages::of(cargo.env(TRACE_VARIABLE, name))
             })?;
             return Err(known
@@ -140,9 +161,13 @@ impl Build<'_> {
         Ok(messages.artifacts)
     }
 
-    fn attempt(&self, manifest: &Path, offline: bool, watched: &mut Watched) -> Result<Outcome> {
+    fn attempt(
+        &self,
+        mut cargo: Command,
+        manifest: &Path,
+        watched: &mut Watched,
+    ) -> Result<Outcome> {
         let (program, log) = (&self.toolchain.cargo, manifest.with_file_name("stderr.txt"));
-        let mut cargo = self.command("build", manifest, offline);
         cargo.stdout(Stdio::piped());
         cargo.stderr(File::create(&log).at(&log)?);
         let mut cargo = cargo.spawn().at(program)?;
@@ -180,7 +205,7 @@ impl Build<'_> {
         Some((self.package.target_dir().join(name), flags))
     }
 
-    pub fn command(&self, verb: &str, manifest: &Path, offline: bool) -> Command {
+    pub fn command(&self, verb: &str, manifest: &Path) -> Command {
         let mut rustflags = self.rustflags.clone();
         rustflags.push(format!("--sysroot={}", self.sysroot.display()));
         rustflags.extend(kernel_flags(self.generator));
@@ -204,7 +229,6 @@ impl Build<'_> {
             .args(["--target", TRIPLE, "--profile", wrapper::PROFILE])
             .arg("--manifest-path")
             .arg(manifest)
-            .args(offline.then_some("--offline"))
             .env("CARGO_TARGET_DIR", self.target_dir())
             .env("CARGO_BUILD_BUILD_DIR", self.target_dir())
             // The user's configuration must not move these, or make an error of a warning.

@@ -5,7 +5,7 @@
 //! marker file of ours in the GPU build. If the script generates anything and that may be stale, we delete the marker
 //! to make it run again.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -13,18 +13,7 @@ use super::files::{contents, files_in};
 use super::messages::{Messages, Script};
 use super::package::Package;
 use crate::error::{At, Result};
-
-/// A folder in the script's `OUT_DIR`.
-const OURS: &str = ".warpsmith";
-/// Two files in that folder. `RAN` is written each time that the script runs, and `FRESH` is the marker that is deleted
-/// to make it run.
-const RAN: &str = "ran";
-const FRESH: &str = "fresh";
-
-/// The folder for our files in a script's `OUT_DIR`.
-pub fn own_folder(out_dir: &Path) -> PathBuf {
-    out_dir.join(OURS)
-}
+use crate::marker::{FRESH, OURS, RAN};
 
 /// Tells Cargo what the script of the package in `folder` depends on, when there is no GPU build to find out. If the
 /// script has generated anything, that is the whole package, as it is by default.
@@ -36,17 +25,6 @@ pub fn watch_inputs(folder: &Path, out_dir: &Path) {
         None => vec![folder.join("Cargo.toml")],
     };
     (inputs.iter()).for_each(|input| println!("cargo::rerun-if-changed={}", input.display()));
-}
-
-/// All that `kernels()` does within the GPU build.
-pub fn note_run(out_dir: &Path) -> Result<()> {
-    let folder = own_folder(out_dir);
-    fs::create_dir_all(&folder).at(&folder)?;
-    fs::write(folder.join(RAN), "ran").at(&folder)?;
-    let fresh = folder.join(FRESH);
-    (File::create(&fresh).and_then(|file| file.set_modified(SystemTime::UNIX_EPOCH))).at(&fresh)?;
-    println!("cargo::rerun-if-changed={}", fresh.display());
-    Ok(())
 }
 
 /// Whether the package's code can depend on what the script read.

@@ -3,36 +3,51 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use toml::Value;
+
 use super::settings::read_toml;
 use crate::error::{Error, Result};
 
-/// The file that the library of the package in `folder` starts from, if it has one. Cargo is told to watch it.
-pub fn library_root(folder: &Path) -> Option<PathBuf> {
-    let manifest = read_toml(&folder.join("Cargo.toml")).unwrap_or_default();
-    let named = manifest
-        .get("lib")
-        .and_then(|lib| lib.get("path")?.as_str());
-    let root = Some(folder.join(named.unwrap_or("src/lib.rs"))).filter(|root| root.exists())?;
-    println!("cargo::rerun-if-changed={}", root.display());
-    Some(root)
+pub struct Library {
+    /// The file that it starts from.
+    root: PathBuf,
+    is_rlib: bool,
 }
 
-/// Refuses a library that no other crate can depend on, since the GPU build reaches the kernels in that way.
-pub fn check_is_rlib(folder: &Path) -> Result<()> {
-    let manifest = read_toml(&folder.join("Cargo.toml")).unwrap_or_default();
-    let types = (manifest.get("lib")).and_then(|lib| lib.get("crate-type")?.as_array());
-    match types.is_none_or(|types| types.iter().any(|each| matches!(each.as_str(), Some("lib" | "rlib")))) {
-        true => Ok(()),
-        false => Err(Error::refusal(
-            "a `no_std` library's kernels are compiled from its `rlib`\n  = help: add \"rlib\" to `crate-type` in Cargo.toml"
-                .to_owned(),
-        )),
+impl Library {
+    /// That of the package in `folder`, if it has one. Cargo is told to watch its first file.
+    pub fn of(folder: &Path) -> Option<Self> {
+        let manifest = read_toml(&folder.join("Cargo.toml")).unwrap_or_default();
+        let setting = |name| manifest.get("lib")?.get(name);
+        let named = setting("path").and_then(Value::as_str);
+        let root = Some(folder.join(named.unwrap_or("src/lib.rs"))).filter(|root| root.exists())?;
+        println!("cargo::rerun-if-changed={}", root.display());
+        let is_rlib = |each: &Value| matches!(each.as_str(), Some("lib" | "rlib"));
+        let types = setting("crate-type").and_then(Value::as_array);
+        Some(Self {
+            root,
+            is_rlib: types.is_none_or(|types| types.iter().any(is_rlib)),
+        })
     }
-}
 
-/// Whether the library that starts from `root` is `no_std` on the GPU, with these `features`.
-pub fn is_no_std(root: &Path, features: &[String]) -> bool {
-    says_no_std(&fs::read_to_string(root).unwrap_or_default(), features)
+    /// Refuses a library that no other crate can depend on, since the GPU build reaches the kernels in that way.
+    pub fn check_is_rlib(&self) -> Result<()> {
+        match self.is_rlib {
+            true => Ok(()),
+            false => Err(Error::refusal(
+                "a `no_std` library's kernels are compiled from its `rlib`\n  = help: add \"rlib\" to `crate-type` in Cargo.toml"
+                    .to_owned(),
+            )),
+        }
+    }
+
+    /// Whether it is `no_std` on the GPU, with these `features`.
+    pub fn is_no_std(&self, features: &[String]) -> bool {
+        says_no_std(
+            &fs::read_to_string(&self.root).unwrap_or_default(),
+            features,
+        )
+    }
 }
 
 /// Whether the source has a `no_std` attribute that applies on the GPU. A `cfg_attr` condition counts as true, unless

@@ -6,7 +6,7 @@
 //! 2. `wrapper` is the package that is really built.
 //! 3. `messages`, `dep_info`, `scripts`, `crash` and `culprits` read what Cargo prints.
 //! 4. `generated`, `features` and `inputs` keep the two builds in agreement, and the PTX fresh.
-//! 5. `build` runs Cargo.
+//! 5. `build` runs Cargo, and `stub` spares it a second build of this crate.
 
 mod build;
 mod checks;
@@ -22,6 +22,7 @@ mod messages;
 mod package;
 mod scripts;
 mod settings;
+mod stub;
 mod workspace;
 mod wrapper;
 
@@ -29,9 +30,9 @@ pub use build::{Build, kernel_flags, lock, without_host_variables};
 pub use checks::{Checks, profile_of, switch};
 pub use dep_info::{Variables, files_read_by, variables_read_by};
 pub use files::{copy_folder, files_in};
-pub use generated::{note_run, own_folder, watch_inputs};
+pub use generated::watch_inputs;
 pub use inputs::{Inputs, asked_about, variable};
-pub use library::{check_is_rlib, is_no_std, library_root};
+pub use library::Library;
 pub use messages::{Artifact, Messages};
 pub use package::{Package, target_dir};
 pub use settings::{Settings, extern_files, option};

@@ -54,7 +54,7 @@ pub use effects::UNCHANGING;
 pub use flow::Block;
 pub use instruction::{Opcode, Ordering};
 pub use integers::{Binary, Integer};
-pub use library::{VARIABLE, candidates};
+pub use library::VARIABLE;
 pub use lines::{File, Frame};
 pub use machine::Machine;
 pub use module::{Context, Module};
@@ -68,7 +68,13 @@ use api::Ref;
 
 /// Loads an LLVM that suits the toolchain, and checks that it behaves as the bindings assume.
 pub fn load(toolchain: &Toolchain) -> Result<Loaded> {
-    let loaded = api::open(candidates(toolchain, false)?, toolchain.llvm_major)?;
+    provide(toolchain, false)
+}
+
+/// As [`load`], but if there is no LLVM and one `may_install` it, it is installed in the cache.
+pub fn provide(toolchain: &Toolchain, may_install: bool) -> Result<Loaded> {
+    let files = library::candidates(toolchain, may_install)?;
+    let loaded = api::open(files, toolchain.llvm_major)?;
     probe::check().map_err(|difference| Error::StrangeLlvm {
         library: loaded.file.clone(),
         difference,

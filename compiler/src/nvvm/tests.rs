@@ -40,7 +40,7 @@ fn command(target: Target) -> Command {
         checks: Default::default(),
     };
     let build = nvvm.command(&package, "/core".into(), target);
-    build.command("build", Path::new("/wrapper/Cargo.toml"), true)
+    build.command("build", Path::new("/wrapper/Cargo.toml"))
 }
 
 fn variable<'a>(command: &'a Command, name: &str) -> &'a str {

@@ -239,3 +239,16 @@ fn docs_rs_needs_no_gpu_build_and_can_link_no_program_without_one() {
     assert!(!cache.exists());
     assert_eq!(project.run(), "[1, 2, 3]");
 }
+
+#[test]
+fn a_build_script_can_use_what_the_stub_lacks() {
+    let project = Project::new("unstubbed", "*x + 1");
+    for first in [
+        "warpsmith_build::Toolchain::current().unwrap()",
+        "assert!(!cfg!(warpsmith_stub))",
+    ] {
+        let script = format!("fn main() {{ {first}; warpsmith_build::kernels(); }}");
+        project.write("build.rs", &script);
+        assert_eq!(project.run(), "[2, 3, 4]");
+    }
+}

@@ -80,3 +80,15 @@ fn a_moved_lockfile_is_not_overwritten_and_the_gpus_warnings_are_not_denied() {
     assert_eq!(project.run(), "[2, 3, 4]");
     assert_eq!(lockfile(), before);
 }
+
+/// The stub rests on an unstable setting, and without it a first build would only be slower.
+#[test]
+fn this_cargo_gives_the_gpu_builds_script_the_stub() {
+    let project = Project::new("stubbed", "*x + cfg!(stubbed) as u32");
+    let script = "fn main() {
+        if cfg!(warpsmith_stub) { println!(\"cargo::rustc-cfg=stubbed\") }
+        warpsmith_build::kernels();
+    }";
+    project.write("build.rs", script);
+    assert_eq!(project.run(), "[2, 3, 4]");
+}
