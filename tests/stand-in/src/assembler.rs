@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Mutex;
 use std::{env, fs, thread};
 
 use warpsmith_abi::Suffix;
@@ -11,19 +12,33 @@ use warpsmith_sim::{Properties, Signature};
 /// The oldest GPU, the one that we tune for, and the newest.
 const TARGETS: [Arch; 3] = [Arch::Sm75, Arch::Sm90, Arch::Sm120];
 
+/// How many registers each kernel has, by its name.
+type Registers = BTreeMap<String, u32>;
+
 /// The registers of each kernel. With `STAND_IN_PTXAS` it is the most on any of [`TARGETS`] that the module
 /// runs on, so a launch that fits here fits on them all. An error is the assembler's.
-pub fn registers(ptx: &str) -> Result<BTreeMap<String, u32>, String> {
+pub fn registers(ptx: &str) -> Result<Registers, String> {
+    /// Each test loads its modules anew, so most texts come many times.
+    static KNOWN: Mutex<BTreeMap<String, Result<Registers, String>>> = Mutex::new(BTreeMap::new());
+
     let Some(ptxas) = env::var_os("STAND_IN_PTXAS") else {
         return Ok(limits(ptx));
     };
+    let mut known = KNOWN.lock().expect("`assemble` does not panic");
+    let entry = known.entry(ptx.to_owned());
+    entry
+        .or_insert_with(|| assemble(ptxas.as_ref(), ptx))
+        .clone()
+}
+
+fn assemble(ptxas: &Path, ptx: &str) -> Result<Registers, String> {
     let file = tempfile::NamedTempFile::new().expect("there is room for a file");
     fs::write(&file, ptx).expect("there is room for a file");
     let mut words = ptx.split_whitespace().skip_while(|word| *word != ".target");
     let own = words.nth(1).unwrap_or_default().trim_end_matches(',');
     // A target that is not among ours is older than them all.
     let lowest = own.parse().unwrap_or(Arch::Sm75);
-    let (ptxas, file) = (Path::new(&ptxas), file.path());
+    let file = file.path();
     let assembled: Vec<_> = thread::scope(|scope| {
         let targets = match lowest.suffix() {
             Suffix::None => Vec::from_iter(TARGETS.into_iter().filter(|&it| it >= lowest)),
@@ -46,7 +61,7 @@ pub fn registers(ptx: &str) -> Result<BTreeMap<String, u32>, String> {
 }
 
 /// The most that each kernel with a `.maxnreg` may get.
-fn limits(ptx: &str) -> BTreeMap<String, u32> {
+fn limits(ptx: &str) -> Registers {
     let limit = |entry: &str| {
         let (name, header) = entry.split('{').next()?.split_once('(')?;
         let limit = header.split_once(".maxnreg")?.1.split_whitespace().next()?;
