@@ -3,6 +3,7 @@
 mod cells;
 pub(crate) mod frame;
 
+use core::marker::PhantomData;
 use core::ops::Index;
 
 pub use cells::{Position, TensorCells};
@@ -19,10 +20,17 @@ use frame::{Frame, check_strided, strided_offset};
 /// elements, without copying.
 #[derive(Clone, Copy)]
 pub struct Tensor<'a, T, const D: usize> {
-    /// Every position within the shape has an offset within this.
-    elements: &'a [T],
+    /// Every position within the shape has an offset from here that is in the borrowed elements. A view with no
+    /// positions may start anywhere, so making a view needs no test, and the compiler still sees which buffer it reads.
+    start: *const T,
     frame: Frame<D>,
+    elements: PhantomData<&'a [T]>,
 }
+
+// SAFETY: it stands for a `&[T]`.
+unsafe impl<T: Sync, const D: usize> Send for Tensor<'_, T, D> {}
+// SAFETY: it stands for a `&[T]`.
+unsafe impl<T: Sync, const D: usize> Sync for Tensor<'_, T, D> {}
 
 impl<'a, T, const D: usize> Tensor<'a, T, D> {
     /// Position `p` is element `p[0] * strides[0] + p[1] * strides[1] + ..`. Panics if that can be out
@@ -34,9 +42,16 @@ impl<'a, T, const D: usize> Tensor<'a, T, D> {
             check_strided(shape, strides, elements.len()).is_ok(),
             "the tensor reaches past its elements"
         );
+        Self::at(elements.as_ptr(), Frame { shape, strides })
+    }
+
+    #[inline(always)]
+    fn at(start: *const T, frame: Frame<D>) -> Self {
+        let elements = PhantomData;
         Self {
+            start,
+            frame,
             elements,
-            frame: Frame { shape, strides },
         }
     }
 
@@ -51,7 +66,7 @@ impl<'a, T, const D: usize> Tensor<'a, T, D> {
     pub fn get(&self, position: [usize; D]) -> Option<&'a T> {
         let offset = || strided_offset(self.frame.strides, position);
         // SAFETY: the position is within the shape.
-        (self.frame.contains(position)).then(|| unsafe { self.elements.get_unchecked(offset()) })
+        (self.frame.contains(position)).then(|| unsafe { &*self.start.add(offset()) })
     }
 
     /// The element at `position + step`, or beyond an edge the nearest one: `image.clamped([x, y], [-1, 0])`.
@@ -64,7 +79,7 @@ impl<'a, T, const D: usize> Tensor<'a, T, D> {
     {
         let offset = self.frame.clamped(position, step);
         // SAFETY: the offset is of a position within the shape.
-        unsafe { *self.elements.get_unchecked(offset) }
+        unsafe { *self.start.add(offset) }
     }
 
     /// The element at `position + step`, where each axis wraps around: `field.periodic([x, y], [-1, 0])`.
@@ -78,7 +93,7 @@ impl<'a, T, const D: usize> Tensor<'a, T, D> {
     {
         let offset = self.frame.periodic(position, step);
         // SAFETY: the offset is of a position within the shape.
-        unsafe { *self.elements.get_unchecked(offset) }
+        unsafe { *self.start.add(offset) }
     }
 
     /// The same elements, with the axes in the opposite order.
@@ -113,9 +128,7 @@ impl<'a, T, const D: usize> Tensor<'a, T, D> {
     /// A view of these elements. The frame and its offset must be derived from this one's frame.
     #[inline(always)]
     fn view<const E: usize>(&self, (start, frame): (usize, Frame<E>)) -> Tensor<'a, T, E> {
-        // Only a view with no positions can start past the elements.
-        let elements = self.elements.get(start..).unwrap_or(&[]);
-        Tensor { elements, frame }
+        Tensor::at(self.start.wrapping_add(start), frame)
     }
 }
 
@@ -152,7 +165,7 @@ impl<T, const D: usize> Index<[usize; D]> for Tensor<'_, T, D> {
     fn index(&self, position: [usize; D]) -> &T {
         let offset = self.frame.offset(position);
         // SAFETY: the position is within the shape.
-        unsafe { self.elements.get_unchecked(offset) }
+        unsafe { &*self.start.add(offset) }
     }
 }
 
@@ -167,7 +180,6 @@ unsafe impl<T: Plain, const D: usize> Parameter for Tensor<'_, T, D> {
     unsafe fn lend((elements, shape): &mut Self::State) -> Tensor<'_, T, D> {
         // SAFETY: the caller's promise.
         let (elements, shape) = unsafe { (<&[T]>::lend(elements), <[usize; D]>::lend(shape)) };
-        let frame = Frame::dense(shape);
-        Tensor { elements, frame }
+        Tensor::at(elements.as_ptr(), Frame::dense(shape))
     }
 }
