@@ -47,6 +47,15 @@ impl<const N: usize> Members for Lanes<N> {
     }
 }
 
+impl<const N: usize> Lanes<N> {
+    /// Whether the block consists of whole groups.
+    #[inline(always)]
+    pub(crate) fn fill_block() -> bool {
+        let is_even = block::threads().is_multiple_of(N);
+        launcher_checked(is_even) || is_even
+    }
+}
+
 impl<const N: usize> sealed::Sealed for Lanes<N> {
     const MOST_THREADS: usize = Self::WIDTH;
 }
@@ -59,8 +68,7 @@ impl<const N: usize> Group for Lanes<N> {
 
     #[inline(always)]
     fn threads() -> usize {
-        let is_even = block::threads().is_multiple_of(N);
-        match launcher_checked(is_even) || is_even {
+        match Self::fill_block() {
             true => N,
             false => (block::threads() - Self::index_in_block() * N).min(N),
         }

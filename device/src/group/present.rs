@@ -8,7 +8,7 @@ use super::members::Members;
 use crate::generator::keep_rolled;
 use crate::hardware::{FROM, UP, XOR};
 use crate::warp::LANES;
-use crate::{Plain, block, generator, unrolled};
+use crate::{Plain, generator, unrolled};
 
 /// The number of steps in a tree over a whole warp.
 const STEPS: usize = LANES.ilog2() as usize;
@@ -24,7 +24,7 @@ impl<const N: usize> Present<Lanes<N>> {
     /// Finds which lanes of the group are present, by waiting until each has either arrived here or exited.
     #[inline(always)]
     pub fn now() -> Self {
-        match generator::whole_group_is_here(N as u32) && block::threads().is_multiple_of(N) {
+        match generator::whole_group_is_here(N as u32) && Lanes::<N>::fill_block() {
             true => Self::of(Lanes, Lanes::<N>::ALL),
             false => Self::of(Lanes, Lanes::<N>.vote(true)),
         }

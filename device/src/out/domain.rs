@@ -224,7 +224,8 @@ impl<const D: usize> BoxWalk<D> {
                 first[k] += if first[k] < halo { stride[k] } else { 0 };
             }
             first[k] = if is_single { place[k] } else { first[k] };
-            is_over |= (is_single & (first[k] < halo)) | (first[k] + halo >= shape[k]);
+            // One comparison tests both ends, since a position in the first halo wraps round.
+            is_over |= first[k].wrapping_sub(halo) >= shape[k].saturating_sub(2 * halo);
         });
         Self {
             next: first,
