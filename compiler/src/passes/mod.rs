@@ -40,6 +40,7 @@ mod minima;
 mod narrow_atomics;
 mod orderings;
 mod ranges;
+mod reductions;
 mod repairs;
 mod shared_sites;
 mod shared_twice;
@@ -188,6 +189,7 @@ pub fn run(
     repairs::widen_copies(module);
     merging::merge(module, machine)?;
     casts::select(module);
+    reductions::select(module);
     late_addresses::sink(module);
     let constants = constants::publish(module, constants);
     symbols::finish(module, job.entry, &mut imports)?;
