@@ -28,6 +28,7 @@ mod hidden;
 mod job;
 mod joint_checks;
 mod last_pass;
+mod latches;
 mod late_addresses;
 mod lines;
 mod local_arrays;
@@ -149,6 +150,7 @@ pub fn run(
     symbols::keep_reports_general(module);
 
     step_by::count_distance(module)?;
+    latches::join(module);
     tables::read_long_ones_in_place(module)?;
     module.run_passes("default<O3>", Some(machine))?;
     last_pass::count_plainly(module)?;

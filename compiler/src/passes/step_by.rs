@@ -11,6 +11,9 @@ use super::ranges::idioms::{operands_of, quotient, rounded_up};
 use crate::error::Result;
 use crate::llvm::{Binary, Block, Integer, Module, Value};
 
+/// The most instructions in a function that may be the set-up of a `step_by`, with its panic for a step of 0.
+const LONGEST_SETUP: usize = 64;
+
 /// A trip count, as a distance divided by a step.
 struct Passes {
     distance: Value,
@@ -26,6 +29,18 @@ pub fn count_distance(module: &Module) -> Result<()> {
             .into_iter()
             .any(|it| quotient(it).is_some())
     };
+    // The set-up is not inlined yet if several loops share it.
+    let is_setup = |function: &Value| {
+        let instructions = function.instructions();
+        let remains = |&it: &Value| operands_of(it, Binary::URem).is_some();
+        instructions.len() <= LONGEST_SETUP && divides(function) && instructions.iter().any(remains)
+    };
+    let setups = module.functions().into_iter().filter(is_setup);
+    let calls: Vec<_> = setups.flat_map(Value::calls_of).collect();
+    if !calls.is_empty() {
+        calls.into_iter().for_each(Value::inline_call);
+        module.run_passes("always-inline", None)?;
+    }
     for function in module.functions().into_iter().filter(divides) {
         // `core` rounds up with a branch, which these passes turn into arithmetic.
         module.run_passes_on(
