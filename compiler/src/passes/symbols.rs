@@ -42,7 +42,12 @@ pub fn keep_reports_general(module: &Module) {
 
 /// Tells LLVM the shapes that the kernel fixes, which turns thread indices into small known ranges. The launcher
 /// refuses any other shape, and so does the driver.
+///
+/// It also says that the launcher gives every bit of a parameter a value. LLVM would otherwise `freeze` a struct, which
+/// hides its fields from the range analysis.
 pub fn declare_launch(module: &Module, options: &Options) {
+    let parameters = entry(module).parameters();
+    parameters.into_iter().for_each(Value::promise_defined);
     let shapes = [
         ("nvvm.reqntid", options.fixed_block()),
         ("nvvm.cluster_dim", options.fixed_cluster()),

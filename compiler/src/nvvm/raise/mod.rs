@@ -12,18 +12,11 @@ mod products;
 mod statics;
 
 use crate::error::Result;
-use crate::llvm::{Module, Opcode, Value};
+use crate::llvm::{Module, Opcode};
 
 pub fn run(module: &Module) -> Result<()> {
     let has_moved_statics = statics::make_generic(module);
     for function in module.functions() {
-        if function.is_kernel() {
-            // The launcher gives every bit a value.
-            function
-                .parameters()
-                .into_iter()
-                .for_each(Value::promise_defined);
-        }
         for instruction in function.instructions() {
             if has_moved_statics {
                 statics::keep_generic(module, instruction);

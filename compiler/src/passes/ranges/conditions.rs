@@ -189,7 +189,11 @@ impl Ranges<'_> {
                         let number = self.reading(a, false, known);
                         vec![number.with(&number, &number.polynomial + -1)]
                     }
-                    None => Vec::new(),
+                    None => {
+                        let gap = self.signed_difference(a, b, known)?;
+                        let needs = self.prove(gap.polynomial.clone(), known, Aim::Certain)?;
+                        vec![proven(gap.with(&gap, &gap.polynomial + -1), needs)]
+                    }
                 }
             }
             Condition::InRange(operation, call) => {
@@ -271,6 +275,15 @@ impl Ranges<'_> {
         x.with(&y, &x.polynomial - &y.polynomial)
     }
 
+    /// `b - a` for signed readings, if that is not the difference of their forms. It is how far a counter `a` is from an
+    /// end `b` that was loaded as an `i32`.
+    fn signed_difference(&mut self, a: Value, b: Value, known: &[Rc<Fact>]) -> Option<Form> {
+        (a.bits() == Some(32)).then_some(())?;
+        let [x, y] = [a, b].map(|it| self.reading_for(Aim::Certain, it, true, known));
+        let gap = x.with(&y, &y.polynomial - &x.polynomial);
+        (gap.polynomial != self.difference(b, a).polynomial).then_some(gap)
+    }
+
     /// The range of a checked operation's type, and the operation's exact result without wrapping.
     fn unlimited(
         &mut self,
@@ -344,10 +357,16 @@ impl Ranges<'_> {
                     )?))
                 };
                 let choices = [above(gap.polynomial.clone()), above(-&gap.polynomial)];
-                Some(
-                    gap.needs
-                        .and(&self.claims.any(choices.into_iter().flatten().collect())?),
-                )
+                match self.claims.any(choices.into_iter().flatten().collect()) {
+                    Some(needs) => Some(gap.needs.and(&needs)),
+                    None => {
+                        let gap = self.signed_difference(a, b, known)?;
+                        Some(
+                            gap.needs
+                                .and(&self.prove(&gap.polynomial + -1, known, aim)?),
+                        )
+                    }
+                }
             }
             Condition::InRange(operation, call) => {
                 let (range, result) = self.unlimited(&operation, call, known)?;

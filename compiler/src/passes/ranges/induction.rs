@@ -14,6 +14,7 @@ use super::atoms::{Case, Definition, Fact};
 use super::claims::Needs;
 use super::conditions::{Condition, Less};
 use super::forms::{Form, limits};
+use super::idioms::operands_of;
 use super::polynomial::{Atom, Polynomial};
 use super::proof::Aim;
 use crate::llvm::{Binary, Block, Integer, Value};
@@ -308,6 +309,8 @@ impl Ranges<'_> {
             ),
             _ => return None,
         };
+        // A counter that starts at 0 cannot wrap either way, so it is the loop's guard that tells the signedness.
+        let is_signed = is_signed || may_turn && self.is_known_as_signed(each, b, known);
         let (a, b) = (
             self.likely(each, a, is_signed, known, 0)?,
             self.likely(each, b, is_signed, known, 0)?,
@@ -323,7 +326,22 @@ impl Ranges<'_> {
         is_bound.then(|| a.with(&b, &(&gap - &step) + -margin))
     }
 
-    /// Guessed bounds for a variable with no fixed step: it passed an exit test, and a division never makes it larger.
+    /// Whether `known` has a fact about the signed reading of a value from before the loop, where that is an atom.
+    fn is_known_as_signed(&mut self, each: &Loop, value: Value, known: &[Rc<Fact>]) -> bool {
+        if self.is_in(each, value) || value.bits() != Some(32) {
+            return false;
+        }
+        let signed = Definition::Wrapped {
+            of: self.form(value).polynomial,
+            bits: 32,
+            least: i32::MIN.into(),
+        };
+        let atom = self.atoms.find(&signed);
+        atom.is_some_and(|atom| known.iter().any(|fact| fact.polynomial.has(atom)))
+    }
+
+    /// Guessed bounds for a variable with no fixed step: it passed an exit test, a division never makes it larger, and a
+    /// mask or a remainder limits it.
     fn bounds_on(
         &mut self,
         each: &Loop,
@@ -369,6 +387,11 @@ impl Ranges<'_> {
         {
             bounds.push((phi, first, 0));
         }
+        for (operation, margin) in [(Binary::And, 0), (Binary::URem, 1)] {
+            let ends = operands_of(next, operation).into_iter().flatten();
+            bounds
+                .extend((ends.filter(|&end| !self.is_in(each, end))).map(|end| (phi, end, margin)));
+        }
         let gap = |(a, b, margin): (Value, Value, i128)| {
             let (a, b) = (self.reading(a, false, known), self.reading(b, false, known));
             a.with(&b, &(&b.polynomial - &a.polynomial) + -margin)
@@ -405,6 +428,26 @@ impl Ranges<'_> {
         Some(needs.and(&self.prove(bound.with_all(&values)?, known, Aim::Exact)?))
     }
 
+    /// Proves that `bound` holds in the first iteration, separately for each of two paths that join just before the loop.
+    /// `skip(n)` makes such paths, since it treats an `n` of 0 specially.
+    fn holds_on_each_path(
+        &mut self,
+        each: &Loop,
+        bound: &Polynomial,
+        known: &[Rc<Fact>],
+    ) -> Option<Needs> {
+        let above = std::iter::successors(Some(each.before), |&it| self.dominators.above(it));
+        let joint = above.take(3).find(|&it| self.flow.previous(it).len() > 1)?;
+        let ways @ [_, _] = <[Block; 2]>::try_from(self.flow.previous(joint)).ok()?;
+        let mut needs = Needs::default();
+        for from in ways {
+            (self.flow.place(from) < self.flow.place(joint)).then_some(())?;
+            let known = [&self.known_on_way(from, joint), known].concat();
+            needs.add(&self.holds_on_way(each, bound, each.before, &known)?);
+        }
+        Some(needs)
+    }
+
     fn guess(
         &mut self,
         each: &Loop,
@@ -413,10 +456,9 @@ impl Ranges<'_> {
         known: &[Rc<Fact>],
     ) -> Option<Guess> {
         (self.may_guess && !self.refuted.contains(&source)).then_some(())?;
-        let (base, placeholder) = (
-            self.holds_on_way(each, &bound.polynomial, each.before, known)?,
-            self.claims.placeholder(),
-        );
+        let base = (self.holds_on_way(each, &bound.polynomial, each.before, known))
+            .or_else(|| self.holds_on_each_path(each, &bound.polynomial, known))?;
+        let placeholder = self.claims.placeholder();
         let fact = self
             .atoms
             .fact(bound.polynomial, bound.needs.and(&base).and(&placeholder));

@@ -111,9 +111,23 @@ impl Ranges<'_> {
             {
                 Some(form)
             }
+            // LLVM writes `x % 32 - 32` as `x | -32`.
+            Binary::Or
+                if let Some(high @ ..-1) = constant
+                    && let Some(low) = self.masked(a, !high, bits, known) =>
+            {
+                Some(low.with(&low, &low.polynomial + high))
+            }
             Binary::And | Binary::Or | Binary::Xor => {
-                let [x, y] =
-                    [a, b].map(|operand| self.reading_for(Aim::Certain, operand, false, known));
+                let [x, y] = [a, b].map(|operand| {
+                    // Bits are often meant to wrap, but a mask of `length - 1` is not.
+                    let form = self.form(operand).polynomial;
+                    let is_mask = operation == Binary::And
+                        && self.atoms.rank(&form) == KNOWN
+                        && (&form + 1).as_atom().is_some();
+                    let aim = if is_mask { Aim::Exact } else { Aim::Certain };
+                    self.reading_for(aim, operand, false, known)
+                });
                 let operator = match operation {
                     Binary::And => Operator::And,
                     Binary::Or => Operator::Or,
@@ -230,6 +244,13 @@ impl Ranges<'_> {
     /// The quotient or the remainder. The terms of `a` that are multiples of `b` need no atom.
     fn divide(&mut self, operator: Operator, a: &Polynomial, b: &Polynomial) -> Polynomial {
         let (quotient, rest) = a.divide(b);
+        // With the quotient as an atom, a bound on `i - i % n` is a multiple of `n` too.
+        if operator == Operator::Remainder
+            && b.as_constant().is_none()
+            && self.atoms.rank(b) == KNOWN
+        {
+            self.divide(Operator::Divide, a, b);
+        }
         if self.atoms.interval(&rest)[0] < 0 {
             return self.atoms.binary(operator, a, b);
         }

@@ -8,6 +8,7 @@
 //! A fact is used only if its latest atom is also the goal's. So a proof never rests on anything that the kernel
 //! computes later than the goal's atoms. `early_loads` depends on that.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use warpsmith_abi::condition::Operator;
@@ -85,8 +86,12 @@ impl Ranges<'_> {
         let mut choices = Vec::new();
         // A grid may have more threads than the kernel uses, so a bound that rests on it is the least likely to hold.
         let is_of_grid = |atom| matches!(self.atoms[atom].definition, Definition::GridShape(_));
-        let (of_grid, others): (Vec<_>, Vec<_>) = (search.ways.into_iter())
+        let (of_grid, mut others): (Vec<_>, Vec<_>) = (search.ways.into_iter())
             .partition(|way| way.left.iter().flat_map(Polynomial::atoms).any(is_of_grid));
+        // A bound that brings in more sizes has probably used a test that is about another buffer.
+        others.sort_by_key(|way| {
+            BTreeSet::from_iter(way.left.iter().flat_map(Polynomial::atoms)).len()
+        });
         for Way { left, mut needs } in others
             .into_iter()
             .take(MOST_WAYS)
@@ -232,6 +237,7 @@ impl Ranges<'_> {
             && self.atoms[atom].cases.is_empty();
         let end = match (sign, search.aim) {
             (None, _) => return,
+            (Some(1), Aim::Check | Aim::Before(_)) if self.is_rounding(goal, atom) => return,
             (Some(1), _) => low,
             (_, Aim::Check)
                 if is_data && (high > u8::MAX.into() || factor.as_constant().is_none()) =>
@@ -246,6 +252,18 @@ impl Ranges<'_> {
         {
             self.explore(search, goal - &less, needs, depth);
         }
+    }
+
+    /// Whether `atom` is the part that `goal` takes off a number to round it down, as in `i - (i & mask)`. A butterfly's
+    /// index stays in bounds only because of that, so a claim that ignores it would fail.
+    fn is_rounding(&self, goal: &Polynomial, atom: Atom) -> bool {
+        let Definition::Binary(Operator::And, a, b) = &self.atoms[atom].definition else {
+            return false;
+        };
+        let latest = [a, b].into_iter().filter_map(|it| self.atoms.latest(it));
+        (latest.filter(|&it| self.atoms[it].rank != KNOWN))
+            .max_by_key(|&it| self.atoms[it].rank)
+            .is_some_and(|number| self.atoms.interval(&goal.split(number).0)[0] < 0)
     }
 
     /// An upper bound on a quotient that suits the aim better than the facts from its definition.
