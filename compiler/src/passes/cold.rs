@@ -13,7 +13,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::flow::Flow;
-use super::joint_checks;
+use super::{joint_checks, pinned_loads};
 use crate::error::Result;
 use crate::llvm::{Block, Builder, Copies, Module, Opcode, Value};
 use crate::panics::is_lean_report;
@@ -151,6 +151,7 @@ fn copy_report(module: &Module, check: Block, report: Block, needed: &HashSet<Va
     let (builder, mut computed) = (module.at_end(copy), HashMap::new());
     // Without a fence, LLVM's backend and `ptxas` move this block's instructions back in front of the branch.
     builder.assembly("membar.cta; // to a panic", "", None, &[]);
+    pinned_loads::pin(module, check, &builder);
     for instruction in report.instructions() {
         let new = match instruction.opcode() {
             Opcode::Phi => compute(&builder, instruction.choice(check), needed, &mut computed),

@@ -6,11 +6,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::constant_loops::{course, unroll};
 use super::flow::{Flow, Loop, sources};
-use super::loops::ROLLED;
-use super::ranges::idioms::operands_of;
 use crate::error::Result;
-use crate::llvm::{Binary, Block, Integer, Machine, Module, Opcode, Value};
+use crate::llvm::{Block, Integer, Machine, Module, Opcode, Value};
 
 /// A larger array would take too many registers.
 const MOST_BYTES: usize = 64;
@@ -32,14 +31,9 @@ pub fn unroll_for_registers(module: &Module, machine: &Machine) -> Result<()> {
             .iter()
             .filter_map(|&array| indexing(module, array, &loops));
         let chosen: HashSet<_> = chosen.flatten().collect();
-        for header in &chosen {
-            let latches =
-                Vec::from_iter(loops[header].latches.iter().map(|latch| latch.terminator()));
-            module.mark_loop(&latches, "llvm.loop.unroll.full");
-        }
+        let chosen = Vec::from_iter(chosen.iter().map(|header| loops[header]));
         if !chosen.is_empty() {
-            let passes = "loop(loop-unroll-full),sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
-            module.run_passes_on(function, passes, Some(machine))?;
+            unroll(module, machine, function, &chosen)?;
         }
     }
     Ok(())
@@ -68,25 +62,8 @@ fn indexing(module: &Module, array: Value, loops: &HashMap<Block, &Loop>) -> Opt
             .iter()
             .map(|block| block.instructions().len())
             .sum();
-        (distance(each, counter)? <= bytes as u64 && length * bytes <= MOST_GROWTH).then_some(())?;
+        (course(each, counter)?.0 <= bytes as u64 && length * bytes <= MOST_GROWTH).then_some(())?;
         headers.push(each.header);
     }
     Some(headers)
-}
-
-/// The distance that `counter` covers, if it runs from one constant to another and the loop may be unrolled.
-fn distance(each: &Loop, counter: Value) -> Option<u64> {
-    let ([(a, _), (b, _)], [latch]) = (&counter.choices()[..], &each.latches[..]) else {
-        return None;
-    };
-    let (first, next) =
-        (a.constant().map(|first| (first, *b))).or_else(|| Some((b.constant()?, *a)))?;
-    operands_of(next, Binary::Add).filter(|[from, step]| *from == counter && step.is_constant())?;
-    latch
-        .branches()
-        .filter(|_| !latch.terminator().closes_loop_with(ROLLED))?;
-    let test = latch.terminator().operand(0);
-    (matches!(test.opcode(), Opcode::Compare) && [counter, next].contains(&test.operand(0)))
-        .then_some(())?;
-    Some(first.abs_diff(test.operand(1).constant()?))
 }

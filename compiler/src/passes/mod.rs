@@ -18,8 +18,10 @@
 mod casts;
 mod cells;
 mod cold;
+mod constant_loops;
 mod constants;
 mod convergence;
+mod early_inputs;
 mod features;
 mod flow;
 mod fusion;
@@ -40,6 +42,7 @@ mod messages;
 mod minima;
 mod narrow_atomics;
 mod orderings;
+mod pinned_loads;
 mod ranges;
 mod reductions;
 mod repairs;
@@ -154,6 +157,11 @@ pub fn run(
     tables::read_long_ones_in_place(module)?;
     module.run_passes("default<O3>", Some(machine))?;
     last_pass::count_plainly(module)?;
+    // A kernel that limits its registers, or that has warp groups, has been tuned to fit.
+    let is_tuned = options.registers != 0 || has_warp_groups;
+    if !is_tuned {
+        constant_loops::unroll_short(module, machine, symbols::entry(module))?;
+    }
     tables::read_in_place(module)?;
     local_arrays::unroll_for_registers(module, machine)?;
 
@@ -180,7 +188,7 @@ pub fn run(
     if !may_wait {
         cells::relax(module);
     }
-    let faster = specialise::add_entries(module, machine, job, &axes)?;
+    let faster = specialise::add_entries(module, machine, job, &axes, is_tuned)?;
     survivors::guard(module, machine, job, has_warp_groups)?;
     cold::set_apart(module)?;
 
@@ -190,6 +198,7 @@ pub fn run(
     spaces::expose_conversions(module);
     repairs::widen_copies(module);
     merging::merge(module, machine)?;
+    early_inputs::hoist(module);
     casts::select(module);
     reductions::select(module);
     late_addresses::sink(module);

@@ -35,12 +35,13 @@ pub fn raise(ranges: &mut Ranges, instructions: &[Value]) {
     }
     for key @ (buffer, _, varying) in &order {
         let (parts, width) = (&records[key], lowest_bit(varying.common_factor()));
-        let starts_pair = |&(access, constant, _): &(Value, i128, Needs)| {
+        let gains = |&(access, constant, _): &(Value, i128, Needs)| {
             let size = i128::from(access.alignment());
+            let is_packed = ranges.module.size_of_value(data(access)) as i128 > size;
             size < lowest_bit(constant).min(width)
-                && parts.iter().any(|(_, other, _)| *other == constant + size)
+                && (is_packed || parts.iter().any(|(_, other, _)| *other == constant + size))
         };
-        if varying.terms().is_empty() || !parts.iter().any(starts_pair) {
+        if varying.terms().is_empty() || !parts.iter().any(gains) {
             continue;
         }
         let aligned = is_aligned(ranges, *buffer, &0.into(), width);

@@ -1,4 +1,4 @@
-//! Moves a load above a check, if a later check depends on the loaded value.
+//! Moves a load above a check that waits for another load, or if a later check depends on the loaded value.
 //!
 //! In `x[a[i]] + x[b[i]]`, the load of `b[i]` comes after the check of `a[i]`, and so cannot start until `a[i]` has
 //! arrived. Hoisting it lets the two loads overlap. That is sound if nothing writes its buffer, and if the load is in
@@ -18,13 +18,16 @@ use crate::passes::ranges::{Aim, Atom, Polynomial, Ranges};
 /// The most checks that a load moves past. Its value occupies a register all that way.
 const MOST_CROSSED: usize = 12;
 
+/// The most bytes that move past one run of checks, unless a later check needs them.
+const MOST_HELD: usize = 32;
+
 /// A load, the block to whose end it may move, and the blocks after that one, up to the load's own.
 pub struct Move(Value, Block, Vec<Block>);
 
 /// Plans the moves. A load may cross only the checks in `blocks`.
 pub fn plan(ranges: &mut Ranges, blocks: &HashSet<Block>) -> Vec<Move> {
     let passed: HashSet<_> = ranges.passed.iter().map(|(block, _)| *block).collect();
-    let (mut moves, mut line) = (Vec::new(), Vec::<Block>::new());
+    let (mut moves, mut line, mut held) = (Vec::new(), Vec::<Block>::new(), 0);
     let is_check =
         |ranges: &Ranges, block| ranges.flow.check(block).is_some() && !passed.contains(&block);
     for block in ranges.flow.blocks.clone() {
@@ -34,6 +37,7 @@ pub fn plan(ranges: &mut Ranges, blocks: &HashSet<Block>) -> Vec<Move> {
         let has_promise = block.instructions().iter().any(|it| it.calls(IS_WITHIN));
         if !goes_on || has_promise || checks == MOST_CROSSED || !blocks.contains(&block) {
             line.clear();
+            held = 0;
         }
         if line.is_empty() && !(is_check(ranges, block) && blocks.contains(&block)) {
             continue;
@@ -46,12 +50,16 @@ pub fn plan(ranges: &mut Ranges, blocks: &HashSet<Block>) -> Vec<Move> {
         for load in loads.filter(|_| line.len() > 1) {
             let is_tested =
                 |it: &Value| *it == it.block().terminator() && is_check(ranges, it.block());
-            if computed_from(&[load], |it| !it.is_speculatable() && !is_tested(&it))
-                .iter()
-                .any(is_tested)
+            let decides_check =
+                computed_from(&[load], |it| !it.is_speculatable() && !is_tested(&it))
+                    .iter()
+                    .any(is_tested);
+            let size = ranges.module.size_of_value(load).max(4);
+            if (decides_check || held + size <= MOST_HELD && waits_for_load(line[0]))
                 && is_apart(ranges, load.operand(0), &line)
                 && is_safe(ranges, load, &line[1..])
             {
+                held += size;
                 moves.push(Move(load, line[0], line[1..].to_vec()));
             }
         }
@@ -59,7 +67,19 @@ pub fn plan(ranges: &mut Ranges, blocks: &HashSet<Block>) -> Vec<Move> {
     moves
 }
 
+/// Whether the check that ends `block` depends on a load in that block.
+fn waits_for_load(block: Block) -> bool {
+    let inputs = sources(vec![block.terminator()], |it| {
+        it.block() == block && !matches!(it.opcode(), Opcode::Phi)
+    });
+    inputs.iter().any(|it| matches!(it.opcode(), Opcode::Load))
+}
+
 impl Move {
+    pub fn load(&self) -> Value {
+        self.0
+    }
+
     pub fn apply(self, module: &Module) {
         let Self(load, first, between) = self;
         move_up(module, vec![load], &between, first, |it| it == load);

@@ -9,8 +9,10 @@
 //! *narrow* entry are improved:
 //!
 //! - `narrow` and `addresses` do index arithmetic in 32 bits, with the help of `twins`.
+//! - `neighbours` computes one address from another.
 //! - `loops` hoists checks out of loops, and unrolls them.
 //! - `early_loads` moves loads ahead of checks.
+//! - `intervals` tests both ends of a range at once, and `selects` removes small nests of branches.
 //! - `arguments` has the launcher compute the values that are the same in all threads.
 //!
 //! `wide` makes the *wide* entry from the specialised one, and `launcher` collects the conditions of all three.
@@ -22,15 +24,18 @@ mod arguments;
 pub mod axes;
 mod checks;
 mod early_loads;
+mod intervals;
 mod launcher;
 mod loops;
 mod narrow;
+mod neighbours;
+mod selects;
 mod twins;
 mod wide;
 
 use std::collections::{HashMap, HashSet};
 
-use warpsmith_abi::annotations::{IS_WITHIN, LAUNCHER_CHECKED, ROLL_CALL};
+use warpsmith_abi::annotations::{IS_WITHIN, LAUNCHER_CHECKED};
 use warpsmith_abi::entry::{Check, Entries, Entry, Kind};
 
 use super::job::Job;
@@ -42,6 +47,7 @@ use crate::llvm::{Machine, Module, Value};
 use crate::ptx::parameter_room;
 use arguments::{Arguments, Launcher};
 use axes::Axis;
+use early_loads::Move;
 use launcher::{Conditions, Quantities, export};
 use loops::Plan;
 use narrow::Narrowing;
@@ -82,6 +88,7 @@ pub fn add_entries(
     machine: &Machine,
     job: &Job,
     axes: &[Axis],
+    is_tuned: bool,
 ) -> Result<Entries> {
     // All entries must give the same bits, so nothing about fusing is left for later.
     fusion::fuse_now(module, entry(module));
@@ -151,9 +158,7 @@ pub fn add_entries(
                 .map(|it| (it, &of_specialised)),
         );
     }
-    // A kernel that limits its registers, or that has warp groups, has been tuned to fit. An entry with all its checks
-    // might then spill.
-    let is_tuned = job.description.options.registers != 0 || module.function(ROLL_CALL).is_some();
+    // With all its checks, a kernel that has been tuned to fit in its registers might spill.
     if !is_tuned && module.instructions().count() <= MOST_FOR_NARROW {
         of_narrow = module.copy();
         let mut narrow = draft(&of_narrow, false);
@@ -280,10 +285,22 @@ impl<'a> Draft<'a> {
                 .iter()
                 .filter_map(|&it| Some((it, addresses::narrowed(&mut twins, it)?))),
         );
+        let blocks = twins.ranges.flow.blocks.clone().into_iter();
+        let shortened = |block| Some((block, intervals::shortened(&mut twins.ranges, block)?));
+        let tests: Vec<_> = blocks.filter_map(shortened).collect();
+        let hoisted = plans.iter().flat_map(Plan::hoisted_past_checks);
+        let hoisted = hoisted.chain(moves.iter().map(Move::load)).collect();
+        let links = neighbours::link(&mut twins, &instructions, &hoisted);
         if self.terms.is_hopeful {
             alignment::raise(&mut twins.ranges, &instructions);
         }
         checks::remove_passed(&mut twins.ranges);
+        for (block, test) in tests {
+            block.terminator().set_operand(0, test);
+        }
+        for (access, address) in links {
+            access.set_operand(access.address_operand(), address);
+        }
         replacements
             .into_iter()
             .for_each(|(old, new)| old.replace_uses_with(new));
@@ -317,8 +334,9 @@ impl<'a> Draft<'a> {
         if let Some(mut ranges) = self.analyse(None)? {
             self.arguments.replace_uniform(&mut ranges, quantities);
         }
-        self.run("adce,simplifycfg")?;
         let kernel = self.kernel();
+        selects::flatten(self.module, kernel);
+        self.run("unreachableblockelim,adce,simplifycfg")?;
         kernel.rename(&kind.name(ENTRY));
         let (arguments, checks) = (self.arguments.finish(self.module, kernel), self.checks);
         let conditions = quantities.finish(&self.conditions, given);

@@ -35,7 +35,11 @@ impl Narrowing<'_, '_> {
                 } else {
                     &[false, true]
                 };
-                let ([a, b], _) = self.fitting([operand(0), operand(1)], value, signs)?;
+                let [a, b] = match self.fitting([operand(0), operand(1)], value, signs) {
+                    Some((both, _)) => both,
+                    None if signs.len() == 2 => self.index_and_size(value)?,
+                    None => return None,
+                };
                 return Some(module.before(value).binary(predicate, a, b));
             }
             (Some(Integer::Resized), Opcode::Truncate)
@@ -83,6 +87,18 @@ impl Narrowing<'_, '_> {
         };
         self.twins.set_low(value, result);
         Some(self.twins.after(value).resize(result, 64, is_signed))
+    }
+
+    /// The twins for an unsigned comparison of a size with a number that may be negative, or may take all 32 bits. In both
+    /// cases that number is above the size in either width.
+    fn index_and_size(&mut self, test: Value) -> Option<[Value; 2]> {
+        let [a, b] = [0, 1].map(|i| test.operand(i));
+        let mut low = |index, size| {
+            let [index] = self.fitting_in([index], test, [i32::MIN.into(), u32::MAX.into()])?;
+            let [size] = self.fitting_in([size], test, [0, i32::MAX.into()])?;
+            Some([index, size])
+        };
+        low(a, b).or_else(|| low(b, a).map(|[b, a]| [a, b]))
     }
 
     fn intrinsic(&mut self, name: &str, call: Value) -> Option<(Value, bool)> {

@@ -1,4 +1,4 @@
-//! Computes the trip count of a loop whose exits depend only on its iteration number.
+//! Computes the trip count of a loop, from the exits that depend only on its iteration number.
 
 use crate::llvm::{Binary, Block, Value};
 use crate::passes::ranges::{Aim, Loop, Polynomial, limits};
@@ -18,11 +18,14 @@ pub struct Limit {
     pub is_of_latch: bool,
 }
 
-/// The trip count. Each iteration that all the limits allow reaches the latch. The latch continues to the next
-/// iteration exactly if its own limits allow that one.
+/// The trip count. Each iteration that all the limits allow reaches the latch, unless the loop `may_stop`. The latch
+/// continues to the next iteration exactly if its own limits allow that one.
+#[derive(Clone)]
 pub struct Count {
     pub limits: Vec<Limit>,
-    /// The exits other than the latch, each with the value of its condition that stays in the loop.
+    /// Whether it has other exits too, as `any` and `position` have. No iteration is then sure to happen.
+    pub may_stop: bool,
+    /// The exits that the limits decide, other than the latch, each with the value of its condition that stays in the loop.
     pub exits: Vec<(Block, bool)>,
     /// The longest group worth making, a power of two. Unless it is [`MOST_PASSES`], a group twice as long could never
     /// run.
@@ -30,13 +33,47 @@ pub struct Count {
 }
 
 pub fn count(twins: &mut Twins, each: &Loop) -> Option<Count> {
-    let is_unavoidable = |exit: &Block| twins.ranges.dominators.dominates(*exit, each.latch);
-    (each.exits.contains(&each.latch) && each.exits.iter().all(is_unavoidable)).then_some(())?;
+    let mut count = Count {
+        limits: Vec::new(),
+        exits: Vec::new(),
+        may_stop: false,
+        longest_group: MOST_PASSES,
+    };
+    for &exit in &each.exits {
+        match limits_at(twins, each, exit, &mut count.longest_group) {
+            Some(limits) => count.limits.extend(limits),
+            None if exit == each.latch => return None,
+            None => {
+                count.may_stop = true;
+                continue;
+            }
+        }
+        if exit != each.latch {
+            count
+                .exits
+                .push((exit, each.blocks.contains(&exit.branches()?[0])));
+        }
+    }
+    let is_plain = each.exits.contains(&each.latch) || each.latch.successors() == [each.header];
+    (is_plain && (1..=MOST_LIMITS).contains(&count.limits.len())).then_some(count)
+}
+
+/// The limits that decide an exit, if it depends only on the iteration number. They may lower `longest_group`.
+fn limits_at(
+    twins: &mut Twins,
+    each: &Loop,
+    exit: Block,
+    longest_group: &mut usize,
+) -> Option<Vec<Limit>> {
+    twins
+        .ranges
+        .dominators
+        .dominates(exit, each.latch)
+        .then_some(())?;
     let (passes, known) = (
         twins.ranges.passes(each),
         twins.ranges.known_in(each.before),
     );
-    let (mut limits, mut exits, mut longest_group) = (Vec::new(), Vec::new(), MOST_PASSES);
     let variables = each
         .header
         .phis()
@@ -45,50 +82,43 @@ pub fn count(twins: &mut Twins, each: &Loop) -> Option<Count> {
     let moves: Vec<_> = variables
         .map(|phi| twins.ranges.form(phi).polynomial.split(passes).0)
         .collect();
-    for &exit in &each.exits {
-        let (is_of_latch, (bounds, needs)) =
-            (exit == each.latch, twins.ranges.bounds_at(each, exit)?);
-        if let ([bound], true) = (&bounds[..], is_of_latch) {
-            twins.ranges.rely(&needs);
-            end_on_index(twins, each, bound);
-        }
-        for bound in bounds {
-            let (step, first) = bound.split(passes);
-            // The `k`th iteration has number `k - 1`. The latch's test for it is made one iteration earlier still.
-            let (step, early) = (-&step, if is_of_latch { 2 } else { 1 });
-            let span = &first + &step.times(&early.into())?;
-            let mut is_too_long = |group: usize| {
-                let excess = &(&step.times(&(group as i128).into())? - &span) + -1;
-                twins.ranges.prove(excess, &known, Aim::Certain)
-            };
-            while longest_group > 1 && is_too_long(longest_group).is_some() {
-                longest_group /= 2;
-            }
-            // The span may be available only in the unit of one of the loop's variables, such as bytes.
-            let units = moves
-                .iter()
-                .filter_map(|it| it.divide(&step).0.as_constant());
-            let mut units = [1]
-                .into_iter()
-                .chain(units.map(i128::abs).filter(|&unit| unit > 1));
-            let [span, step] = units.find_map(|unit| {
-                let [span, step] = [&span, &step].map(|it| it.times(&unit.into()));
-                emit(twins, each.before, &span?, &step?)
-            })?;
-            limits.push(Limit {
-                span,
-                step,
-                is_of_latch,
-            });
-        }
+    let (is_of_latch, (bounds, needs)) = (exit == each.latch, twins.ranges.bounds_at(each, exit)?);
+    if let ([bound], true) = (&bounds[..], is_of_latch) {
         twins.ranges.rely(&needs);
-        exits.extend((!is_of_latch).then_some((exit, each.blocks.contains(&exit.branches()?[0]))));
+        end_on_index(twins, each, bound);
     }
-    (limits.len() <= MOST_LIMITS).then_some(Count {
-        limits,
-        exits,
-        longest_group,
-    })
+    let mut limits = Vec::new();
+    for bound in bounds {
+        let (step, first) = bound.split(passes);
+        // The `k`th iteration has number `k - 1`. The latch's test for it is made one iteration earlier still.
+        let (step, early) = (-&step, if is_of_latch { 2 } else { 1 });
+        let span = &first + &step.times(&early.into())?;
+        let mut is_too_long = |group: usize| {
+            let excess = &(&step.times(&(group as i128).into())? - &span) + -1;
+            twins.ranges.prove(excess, &known, Aim::Certain)
+        };
+        while *longest_group > 1 && is_too_long(*longest_group).is_some() {
+            *longest_group /= 2;
+        }
+        // The span may be available only in the unit of one of the loop's variables, such as bytes.
+        let units = moves
+            .iter()
+            .filter_map(|it| it.divide(&step).0.as_constant());
+        let mut units = [1]
+            .into_iter()
+            .chain(units.map(i128::abs).filter(|&unit| unit > 1));
+        let [span, step] = units.find_map(|unit| {
+            let [span, step] = [&span, &step].map(|it| it.times(&unit.into()));
+            emit(twins, each.before, &span?, &step?)
+        })?;
+        limits.push(Limit {
+            span,
+            step,
+            is_of_latch,
+        });
+    }
+    twins.ranges.rely(&needs);
+    Some(limits)
 }
 
 /// If a counter exists only for the latch's test, as in `step_by`, makes the latch test an index that advances with it

@@ -8,7 +8,9 @@
 //! A check that fails is always reached in a loop that still has it, so a kernel panics exactly where it did before.
 
 mod counting;
+mod foresight;
 mod plan;
+mod pointers;
 mod unroll;
 
 use std::collections::HashSet;
@@ -28,16 +30,23 @@ pub struct Plan {
     /// A test before the loop that is true only if the checks in `covered` pass in every iteration.
     test: Option<Value>,
     covered: Vec<Check>,
+    /// Whether any check remains.
+    has_checks: bool,
     /// The checks that remain, and that run in every iteration.
     unavoidable: Vec<Check>,
     count: Option<Count>,
     /// The accesses that every iteration makes, and how far their addresses move from one iteration to the next.
     strides: Vec<(Value, Stride)>,
-    /// Whether one of those is a load from a buffer.
+    /// The variables that `pointers` has added.
+    pointers: Vec<Value>,
+    /// Whether one of those accesses is a load from a buffer.
     reads_buffer: bool,
     /// The loads that may be hoisted. Once their iteration is known to happen, they cannot fault, and give the same
     /// value at any time.
     early: Vec<Value>,
+    /// The other loads that a check depends on, each with the number of unavoidable checks before it. Once those have
+    /// passed, it may be hoisted too.
+    gathers: Vec<(Value, usize)>,
     /// The early loads that read consecutive elements, and a test that each starts at a multiple of 16 bytes.
     aligned: Option<(Vec<Value>, Value)>,
     /// The early loads whose address is the same in a whole block, and a zero that `ptxas` thinks differs between
@@ -65,9 +74,16 @@ impl Plan {
         }
     }
 
+    /// The loads that it may move above a check.
+    pub fn hoisted_past_checks(&self) -> impl Iterator<Item = Value> {
+        let gathers = self.gathers.iter().map(|(load, _)| load);
+        let all = self.early.iter().chain(gathers).copied();
+        all.filter(|_| self.has_checks)
+    }
+
     /// Transforms the loop. `live` are the instructions that a thread needs if it does not panic. Returns the checks
     /// that now cost less.
-    pub fn apply(self, module: &Module, live: &HashSet<Value>) -> Vec<(Value, Cost)> {
+    pub fn apply(mut self, module: &Module, live: &HashSet<Value>) -> Vec<(Value, Cost)> {
         let mut cheaper: Vec<_> = self
             .covered
             .iter()
@@ -76,7 +92,7 @@ impl Plan {
         if let Some(test) = self.test {
             self.version(module, test);
         }
-        let grouped = unroll::unroll(module, &self, live);
+        let grouped = unroll::unroll(module, &mut self, live);
         cheaper.extend(
             grouped
                 .into_iter()

@@ -5,8 +5,9 @@ use std::rc::Rc;
 use warpsmith_abi::annotations::IS_WITHIN;
 
 use super::counting::count;
-use super::{Plan, Stride};
-use crate::llvm::{Binary, Block, Opcode, Value};
+use super::{Check, Plan, Stride};
+use crate::llvm::{Binary, Block, Opcode, UNCHANGING, Value};
+use crate::passes::flow::sources;
 use crate::passes::loops::ROLLED;
 use crate::passes::ranges::{Aim, Claim, Definition, KNOWN, Loop, Needs, Polynomial, limits};
 use crate::passes::specialise::alignment::{self, WIDEST};
@@ -30,15 +31,18 @@ pub fn plan(twins: &mut Twins, each: &Rc<Loop>, launcher: &mut Launcher) -> Opti
         each: each.clone(),
         test: None,
         covered: Vec::new(),
+        has_checks: false,
         unavoidable: Vec::new(),
         count: None,
         strides: Vec::new(),
+        pointers: Vec::new(),
         reads_buffer: false,
         early: Vec::new(),
+        gathers: Vec::new(),
         aligned: None,
         uniform: None,
     };
-    let (mut has_checks, mut checks_passes) = (false, false);
+    let mut checks_passes = false;
     let passes = twins.ranges.passes(each);
     for &block in &each.blocks {
         let ranges = &twins.ranges;
@@ -70,7 +74,7 @@ pub fn plan(twins: &mut Twins, each: &Rc<Loop>, launcher: &mut Launcher) -> Opti
             .flat_map(|&next| ranges.added_on_way(block, next));
         checks_passes |=
             facts.any(|fact| fact.latest.is_none_or(|atom| order(atom) <= order(passes)));
-        has_checks = true;
+        plan.has_checks = true;
         plan.unavoidable.extend(
             check
                 .filter(|_| ranges.dominators.dominates(block, each.latch))
@@ -80,6 +84,7 @@ pub fn plan(twins: &mut Twins, each: &Rc<Loop>, launcher: &mut Launcher) -> Opti
     if !each.latch.terminator().closes_loop_with(ROLLED) {
         plan.count = count(twins, each);
     }
+    let may_stop = plan.count.as_ref().is_some_and(|count| count.may_stop);
     let is_unavoidable = |access: &Value| {
         twins
             .ranges
@@ -96,6 +101,9 @@ pub fn plan(twins: &mut Twins, each: &Rc<Loop>, launcher: &mut Launcher) -> Opti
         .collect::<Vec<_>>()
     {
         let Some(stride) = stride(twins, each, access.operand(access.address_operand())) else {
+            if !checks_passes && !may_stop {
+                plan.gathers.extend(gather(twins, &plan, access));
+            }
             continue;
         };
         plan.strides.push((access, stride));
@@ -107,13 +115,14 @@ pub fn plan(twins: &mut Twins, each: &Rc<Loop>, launcher: &mut Launcher) -> Opti
         {
             plan.reads_buffer = true;
             if buffer.is_unchanging()
-                && (!has_checks
+                && !may_stop
+                && (!plan.has_checks
                     || !checks_passes
                         && early_loads::is_safe(&mut twins.ranges, access, &each.blocks))
             {
                 // The backend can work this out itself only for an address that is a few instructions away from its
                 // buffer.
-                access.mark("invariant.load");
+                access.mark(UNCHANGING);
                 plan.early.push(access);
             }
         }
@@ -121,6 +130,25 @@ pub fn plan(twins: &mut Twins, each: &Rc<Loop>, launcher: &mut Launcher) -> Opti
     plan.aligned = aligned(twins, &plan, launcher);
     plan.uniform = uniform(twins, &plan, launcher);
     Some(plan)
+}
+
+/// An item of [`Plan::gathers`], if `load` can be one.
+fn gather(twins: &mut Twins, plan: &Plan, load: Value) -> Option<(Value, usize)> {
+    let ranges = &mut twins.ranges;
+    let is_before = |(block, _): &Check| {
+        *block != load.block() && ranges.dominators.dominates(*block, load.block())
+    };
+    let (before, after) = (plan.unavoidable).split_at(plan.unavoidable.partition_point(is_before));
+    let tests = after.iter().map(|(block, _)| block.terminator()).collect();
+    let is_tested = sources(tests, |it| {
+        it == load || !it.is_plain_access() && !matches!(it.opcode(), Opcode::Phi)
+    });
+    (is_tested.contains(&load) && early_loads::is_safe(ranges, load, &plan.each.blocks)).then(
+        || {
+            load.mark(UNCHANGING);
+            (load, before.len())
+        },
+    )
 }
 
 fn uniform(twins: &mut Twins, plan: &Plan, launcher: &mut Launcher) -> Option<(Vec<Value>, Value)> {

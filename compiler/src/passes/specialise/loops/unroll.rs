@@ -5,16 +5,20 @@
 //! before those. The original loop is unchanged, and runs whatever iterations remain.
 //!
 //! A group starts with the loads that may be made early, so that all are in flight at once. It then makes, in one
-//! branch, all the checks that depend only on those loads and on the counters. If one fails, the group has had no side
+//! branch, all the checks that depend only on those loads and on the counters. `foresight` may find further such stages.
+//! If a check fails, the group has had no side
 //! effect yet, and is skipped. The original loop then reaches the failing check after exactly the same side effects as
 //! without unrolling.
 
 use std::collections::{HashMap, HashSet};
 
 use super::counting::{Limit, MOST_PASSES};
-use super::{Check, Plan, Stride};
-use crate::llvm::{Binary, Block, Builder, Copies, Integer, Module, Opcode, Value};
+use super::foresight::{Stage, increment, stages};
+use super::{Check, Plan, Stride, pointers};
+use crate::llvm::{Binary, Block, Builder, Copies, Module, Opcode, Value};
 use crate::passes::loops::ROLLED;
+use crate::passes::pinned_loads;
+use crate::passes::ranges::idioms::operands_of;
 use crate::passes::specialise::alignment::WIDEST;
 
 /// The most instructions in a round, and the most bytes that a round of over four iterations may load.
@@ -27,8 +31,8 @@ const MOST_HELD: usize = 64;
 const SHORT_PASS: usize = 8;
 
 /// Unrolls the loop, and returns the checks that each group makes in one branch.
-pub fn unroll(module: &Module, plan: &Plan, live: &HashSet<Value>) -> Vec<Check> {
-    let Some(count) = &plan.count else {
+pub fn unroll(module: &Module, plan: &mut Plan, live: &HashSet<Value>) -> Vec<Check> {
+    let Some(count) = plan.count.clone() else {
         return Vec::new();
     };
     let (passes, mut limits) = (
@@ -39,32 +43,25 @@ pub fn unroll(module: &Module, plan: &Plan, live: &HashSet<Value>) -> Vec<Check>
     if passes < 2 || !plan.reads_buffer && limits.iter().any(|it| !it.step.is_constant()) {
         return Vec::new();
     }
-    let mut foreseen = Foreseen {
-        plan,
-        answers: HashMap::new(),
-    };
-    let mut checks = plan.unavoidable.clone();
-    checks.retain(|(block, _)| foreseen.is(block.terminator().operand(0)));
-    let loads: Vec<_> = plan
-        .early
-        .iter()
-        .copied()
-        .filter(|&load| foreseen.is(load))
-        .collect();
+    // In a long body, registers count for more than the few instructions that this saves.
+    if passes > 2 {
+        pointers::carry(module, plan);
+    }
+    let (plan, stages) = (&*plan, stages(plan));
+    let checks = Vec::from_iter(stages.iter().flat_map(|stage| &stage.checks).copied());
     let decided = [&checks[..], &count.exits].concat();
     let group = |passes: usize, together| Group {
         module,
         plan,
         passes: vec![Copies::default(); passes + 1],
         together,
-        loads: &loads,
-        checks: &checks,
+        stages: &stages,
         decided: &decided,
     };
     if let Some((together, are_aligned)) = plan
         .aligned
         .as_ref()
-        .filter(|(together, _)| together.iter().all(|it| loads.contains(it)))
+        .filter(|(together, _)| together.iter().all(|it| stages[0].loads.contains(it)))
     {
         let bytes: usize = together.iter().map(|&it| module.size_of_value(it)).sum();
         let fewer = if passes * bytes > MOST_HELD {
@@ -75,7 +72,9 @@ pub fn unroll(module: &Module, plan: &Plan, live: &HashSet<Value>) -> Vec<Check>
         group(fewer.max(2), together).build(&mut limits, Some(*are_aligned), true);
     }
     let may_repeat = passes < count.longest_group || passes == MOST_PASSES;
-    for length in (1..=passes.ilog2()).rev().map(|power| 1 << power) {
+    // A loop that may stop has no loads to overlap, so its last few iterations gain nothing.
+    let shortest = if count.may_stop { passes.ilog2() } else { 1 };
+    for length in (shortest..=passes.ilog2()).rev().map(|power| 1 << power) {
         group(length, &[]).build(&mut limits, None, length == passes && may_repeat);
     }
     module.mark_loop(&[plan.each.latch.terminator()], ROLLED);
@@ -120,51 +119,15 @@ fn passes(module: &Module, plan: &Plan, live: &HashSet<Value>) -> usize {
         })
     });
     let early: usize = plan.early.iter().map(|&it| module.size_of_value(it)).sum();
+    let may_stop = plan.count.as_ref().is_some_and(|count| count.may_stop);
     let fits = |&passes: &usize| {
-        passes * size <= MOST_INSTRUCTIONS
+        (!may_stop || passes == 4 && size <= 2 * SHORT_PASS)
+            && passes * size <= MOST_INSTRUCTIONS
             && (passes < MOST_PASSES || size <= SHORT_PASS)
             && (!has_branches || passes * early <= MOST_HELD)
             && (passes <= 4 || !has_branches && passes * loaded <= MOST_LOADED)
     };
     [MOST_PASSES, 8, 4, 2].into_iter().find(fits).unwrap_or(1)
-}
-
-/// Finds the values of an iteration that can be computed at the start of its group.
-struct Foreseen<'a> {
-    plan: &'a Plan,
-    answers: HashMap<Value, bool>,
-}
-
-impl Foreseen<'_> {
-    fn is(&mut self, value: Value) -> bool {
-        let each = &self.plan.each;
-        if !value.is_instruction() || !each.blocks.contains(&value.block()) {
-            return true;
-        }
-        if let Some(&known) = self.answers.get(&value) {
-            return known;
-        }
-        let answer = match value.opcode() {
-            Opcode::Phi => value.block() == each.header && increment(self.plan, value).is_some(),
-            _ => {
-                (value.is_speculatable() || self.plan.early.contains(&value))
-                    && value.operands().into_iter().all(|it| self.is(it))
-            }
-        };
-        *self.answers.entry(value).or_insert(answer)
-    }
-}
-
-/// What each iteration adds to a loop variable, if that is loop-invariant. For an address, it is a number of elements.
-fn increment(plan: &Plan, phi: Value) -> Option<Value> {
-    let next = phi.choice(plan.each.latch);
-    let is_fixed =
-        |value: &Value| !value.is_instruction() || !plan.each.blocks.contains(&value.block());
-    let operands = next.is_instruction().then(|| next.operands())?;
-    let (fixed, moving): (Vec<_>, Vec<_>) = operands.into_iter().partition(is_fixed);
-    let adds = matches!(next.origin(), Some(Integer::Binary(Binary::Add)))
-        || matches!(next.opcode(), Opcode::Address) && next.operand(0) == phi;
-    (adds && moving == [phi] && fixed.len() == 1).then(|| fixed[0])
 }
 
 fn steps(builder: &Builder, limit: &Limit, passes: usize) -> Value {
@@ -193,9 +156,7 @@ struct Group<'a> {
     passes: Vec<Copies>,
     /// The loads that are merged across iterations into vector loads.
     together: &'a [Value],
-    /// The loads and the checks that it starts with.
-    loads: &'a [Value],
-    checks: &'a [Check],
+    stages: &'a [Stage],
     /// The branches whose outcome is known once the group has started.
     decided: &'a [Check],
 }
@@ -239,10 +200,17 @@ impl Group<'_> {
             .extend(variables.iter().copied().zip(at_start.iter().copied()));
 
         let mut end = start;
-        if let Some(all_pass) = self.look_ahead(&module.at_end(start)) {
-            end = module.block_before(rest);
-            module.at_end(start).branch(all_pass, end, rest);
-            arrive(&at_rest, &at_start, start);
+        self.load_specially(&module.at_end(start));
+        for stage in self.stages {
+            let builder = module.at_end(end);
+            if let Some(all_pass) = self.look_ahead(&builder, stage) {
+                let [next, failed] = [(); 2].map(|()| module.block_before(rest));
+                builder.branch(all_pass, next, failed);
+                pinned_loads::pin(module, end, &module.at_end(failed));
+                module.at_end(failed).jump(rest);
+                arrive(&at_rest, &at_start, failed);
+                end = next;
+            }
         }
         for pass in 0..count {
             end = self.copy_pass(pass, end, &variables);
@@ -271,20 +239,22 @@ impl Group<'_> {
                 .into_iter()
                 .find(|&to| to != each.header),
         );
-        let exit = exit.expect("a loop that is counted ends at its latch");
-        let of_latch = Vec::from_iter(limits.iter().copied().filter(|limit| limit.is_of_latch));
-        builder.branch(allow(&builder, &of_latch, 1), rest, exit);
+        if let Some(exit) = exit {
+            let of_latch = Vec::from_iter(limits.iter().copied().filter(|limit| limit.is_of_latch));
+            builder.branch(allow(&builder, &of_latch, 1), rest, exit);
+            self.passes[count - 1].join(exit, each.latch, end);
+        } else {
+            builder.jump(rest);
+        }
         arrive(&at_rest, &last, end);
-        self.passes[count - 1].join(exit, each.latch, end);
         for (limit, &span) in limits.iter_mut().zip(&at_rest[variables.len()..]) {
             limit.span = span;
         }
     }
 
-    /// Emits the early loads of every iteration, and returns a test that all the checks pass, if there are any checks.
-    fn look_ahead(&mut self, builder: &Builder) -> Option<Value> {
-        let (loads, checks) = (self.loads, self.checks);
-        let (count, mut all_pass) = (self.passes.len() - 1, None);
+    /// Emits those loads of the first stage that are not plain copies.
+    fn load_specially(&mut self, builder: &Builder) {
+        let (loads, count) = (&self.stages[0].loads, self.passes.len() - 1);
         if let Some((uniform, zero)) = &self.plan.uniform {
             for load in uniform.iter().filter(|load| loads.contains(load)) {
                 let address = self.foresee(builder, load.operand(0), 0);
@@ -310,6 +280,11 @@ impl Group<'_> {
                 }
             }
         }
+    }
+
+    /// Emits a stage's loads for every iteration, and returns a test that all its checks pass, if it has any.
+    fn look_ahead(&mut self, builder: &Builder, Stage { loads, checks }: &Stage) -> Option<Value> {
+        let (count, mut all_pass) = (self.passes.len() - 1, None);
         for (pass, &load) in (0..count).flat_map(|pass| loads.iter().map(move |load| (pass, load)))
         {
             self.foresee(builder, load, pass);
@@ -360,10 +335,16 @@ impl Group<'_> {
         }
         let (next, first) = (phi.choice(self.plan.each.latch), self.passes[0].value(phi));
         let value = match increment(self.plan, phi) {
+            Some(once) if self.plan.pointers.contains(&phi) => {
+                builder.offset(self.variable(builder, phi, pass - 1), once, 1)
+            }
             Some(once) => {
                 let all = builder.binary(Binary::Mul, once, once.with_value(pass as u64));
                 match self.module.offset(next) {
                     Some(offset) => builder.offset(first, all, offset.indices[0].1),
+                    None if operands_of(next, Binary::Sub).is_some() => {
+                        builder.binary(Binary::Sub, first, all)
+                    }
                     None => builder.binary(Binary::Add, first, all),
                 }
             }
