@@ -191,6 +191,14 @@ fn barriers_and_shuffles_are_not_copied() {
 }
 
 #[test]
+fn an_atomic_update_waits_for_no_reply_unless_a_fence_follows() {
+    let updates = |name| ["red.relaxed", "atom.relaxed"].map(|it| count(working(name), it));
+    assert_eq!(updates("two_minima"), [1, 0]);
+    let [unanswered, answered] = updates("arithmetic_u32");
+    assert!(unanswered == 0 && answered >= 4);
+}
+
+#[test]
 fn atomic_orderings_are_kept() {
     for name in [
         "count_with_ordering",
