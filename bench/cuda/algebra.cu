@@ -73,3 +73,23 @@ extern "C" __global__ void lu_update(int n, int k, float* __restrict__ a) {
     int i = k + 1 + blockIdx.y * blockDim.y + threadIdx.y, j = k + 1 + blockIdx.x * blockDim.x + threadIdx.x;
     if (i < n && j < n) a[i * n + j] -= a[i * n + k] * a[k * n + j];
 }
+
+extern "C" __global__ void mvt(const float* __restrict__ a, const float* __restrict__ y1, const float* __restrict__ y2,
+                               float* __restrict__ x1, float* __restrict__ x2, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;
+    float across = 0, down = 0;
+    for (int j = 0; j < n; j++) across += a[i * n + j] * y1[j];
+    x1[i] += across;
+    for (int j = 0; j < n; j++) down += a[j * n + i] * y2[j];
+    x2[i] += down;
+}
+
+extern "C" __global__ void trmm(double alpha, const double* __restrict__ a, const double* __restrict__ b,
+                                double* __restrict__ out, int m, int n) {
+    int j = blockIdx.x * blockDim.x + threadIdx.x, i = blockIdx.y * blockDim.y + threadIdx.y;
+    if (i >= m || j >= n) return;
+    double sum = b[i * n + j];
+    for (int k = i + 1; k < m; k++) sum += a[k * m + i] * b[k * n + j];
+    out[i * n + j] = alpha * sum;
+}

@@ -77,3 +77,77 @@ convolve_rows(const float* __restrict__ image, Table taps, int width, float* __r
     for (int k = 0; k <= 2 * RADIUS; k++) sum += taps.at[k] * staged[t + k];
     out[y * width + left + t] = sum;
 }
+
+struct Taps {
+    float at[17];
+};
+
+extern "C" __global__ void __launch_bounds__(128)
+    convolve_columns(const float* __restrict__ image, int width, int height, Taps taps, float* __restrict__ out) {
+    __shared__ float staged[16][81];
+    int tx = threadIdx.x, ty = threadIdx.y, x = 16 * blockIdx.x + tx, top = 64 * int(blockIdx.y) - 8 + ty;
+    for (int i = 0; i < 10; i++) {
+        int y = top + 8 * i;
+        staged[tx][ty + 8 * i] = y >= 0 && y < height ? image[y * width + x] : 0.0f;
+    }
+    __syncthreads();
+    for (int i = 1; i < 9; i++) {
+        float sum = 0;
+        for (int j = -8; j <= 8; j++) sum += taps.at[8 - j] * staged[tx][ty + 8 * i + j];
+        out[(top + 8 * i) * width + x] = sum;
+    }
+}
+
+extern "C" __global__ void erode(const unsigned char* __restrict__ image, int width, int height,
+                                 const unsigned char* __restrict__ mask, int radius, unsigned char* __restrict__ out) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x >= width || y >= height) return;
+    int darkest = 255;
+    for (int dy = -radius; dy <= radius; dy++)
+        for (int dx = -radius; dx <= radius; dx++) {
+            int nx = x + dx, ny = y + dy;
+            if (nx < 0 || nx >= width || ny < 0 || ny >= height) continue;
+            if (mask[(dy + radius) * (2 * radius + 1) + dx + radius]) darkest = min(darkest, image[ny * width + nx]);
+        }
+    out[y * width + x] = darkest;
+}
+
+extern "C" __global__ void stereo_match(const unsigned char* __restrict__ left, const unsigned char* __restrict__ right,
+                                        int pitch, int shifts, unsigned char* __restrict__ out, int width, int height) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x >= width || y >= height) return;
+    const unsigned char *a = left + y * pitch + x, *b = right + y * pitch + x;
+    int best = 0, least = 0x7fffffff;
+    for (int shift = 0; shift < shifts; shift++) {
+        int sum = 0;
+        for (int j = 0; j < 5; j++)
+            for (int i = 0; i < 5; i++) sum += abs(a[j * pitch + i] - b[j * pitch + i + shift]);
+        if (sum < least) least = sum, best = shift;
+    }
+    out[y * width + x] = best;
+}
+
+struct Sphere {
+    float3 centre;
+    float radius;
+    float3 colour;
+};
+
+extern "C" __global__ void trace_spheres(const Sphere* __restrict__ spheres, int count, float3* __restrict__ image,
+                                         int width, int height) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x >= width || y >= height) return;
+    float nearest = INFINITY;
+    float3 colour = {0.0f, 0.0f, 0.0f};
+    for (int k = 0; k < count; k++) {
+        const Sphere& s = spheres[k];
+        float dx = x - s.centre.x, dy = y - s.centre.y, inside = s.radius * s.radius - dx * dx - dy * dy;
+        if (inside <= 0.0f) continue;
+        float dz = sqrtf(inside), shade = dz / s.radius, depth = s.centre.z - dz;
+        if (depth < nearest) {
+            nearest = depth;
+            colour = {s.colour.x * shade, s.colour.y * shade, s.colour.z * shade};
+        }
+    }
+    image[y * width + x] = colour;
+}

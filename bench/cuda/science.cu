@@ -89,3 +89,77 @@ extern "C" __global__ void horner(const double* __restrict__ coefficients, int c
     for (int k = count - 1; k >= 0; k--) sum = sum * at + coefficients[k];
     y[i] = sum;
 }
+
+extern "C" __global__ void heat3d(const double* __restrict__ old, double* __restrict__ out, int nx, int ny, int nz) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    int z = blockIdx.z * blockDim.z + threadIdx.z;
+    if (x < 1 || x >= nx - 1 || y < 1 || y >= ny - 1 || z < 1 || z >= nz - 1) return;
+    int plane = nx * ny, at = z * plane + y * nx + x;
+    double centre = old[at];
+    out[at] = 0.125 * (old[at + plane] - 2.0 * centre + old[at - plane]) +
+              0.125 * (old[at + nx] - 2.0 * centre + old[at - nx]) +
+              0.125 * (old[at + 1] - 2.0 * centre + old[at - 1]) + centre;
+}
+
+struct Taps {
+    float at[5];
+};
+
+extern "C" __global__ void acoustic_wave(const float* __restrict__ now, const float* __restrict__ speed2, Taps taps,
+                                         float* __restrict__ field, int nx, int ny, int nz) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y,
+        z = blockIdx.z * blockDim.z + threadIdx.z;
+    if (x < 4 || x >= nx - 4 || y < 4 || y >= ny - 4 || z < 4 || z >= nz - 4) return;
+    int plane = nx * ny, at = z * plane + y * nx + x;
+    float laplacian = 3.0f * taps.at[0] * now[at];
+    for (int r = 1; r <= 4; r++) {
+        float across = now[at - r] + now[at + r], down = now[at - r * nx] + now[at + r * nx];
+        float deep = now[at - r * plane] + now[at + r * plane];
+        laplacian += taps.at[r] * (across + down + deep);
+    }
+    field[at] = 2.0f * now[at] - field[at] + speed2[at] * laplacian;
+}
+
+struct Charge {
+    double position[3], charge;
+};
+
+extern "C" __global__ void __launch_bounds__(64)
+    lava_md(const Charge* __restrict__ particles, const int* __restrict__ neighbours, int count, double alpha,
+            double* __restrict__ forces) {
+    __shared__ Charge staged[64];
+    int t = threadIdx.x, i = blockIdx.x * 64 + t;
+    Charge own = particles[i];
+    double total[4] = {};
+    for (int b = 0; b < count; b++) {
+        staged[t] = particles[neighbours[blockIdx.x * count + b] * 64 + t];
+        __syncthreads();
+        for (int j = 0; j < 64; j++) {
+            double d[3];
+            for (int k = 0; k < 3; k++) d[k] = own.position[k] - staged[j].position[k];
+            double potential = staged[j].charge * exp(-alpha * (d[0] * d[0] + d[1] * d[1] + d[2] * d[2]));
+            for (int k = 0; k < 3; k++) total[k] += 2.0 * potential * d[k];
+            total[3] += potential;
+        }
+        __syncthreads();
+    }
+    for (int k = 0; k < 4; k++) forces[4 * i + k] = total[k];
+}
+
+extern "C" __global__ void __launch_bounds__(32)
+    needleman_wunsch(const int* __restrict__ similarity, int* __restrict__ table, int columns, int penalty) {
+    __shared__ int score[33][33], gain[32][32];
+    int t = threadIdx.x, bx = blockIdx.x, by = gridDim.x - 1 - bx, corner = 32 * by * columns + 32 * bx;
+    for (int y = 0; y < 32; y++) gain[y][t] = similarity[corner + (y + 1) * columns + t + 1];
+    if (t == 0) score[0][0] = table[corner];
+    score[0][t + 1] = table[corner + t + 1];
+    score[t + 1][0] = table[corner + (t + 1) * columns];
+    __syncthreads();
+    for (int wave = 0; wave < 63; wave++) {
+        int y = wave - t;
+        if (y >= 0 && y < 32)
+            score[y + 1][t + 1] = max(score[y][t] + gain[y][t], max(score[y][t + 1], score[y + 1][t]) - penalty);
+        __syncthreads();
+    }
+    for (int y = 1; y <= 32; y++) table[corner + y * columns + t + 1] = score[y][t + 1];
+}

@@ -113,7 +113,7 @@ fn reports_on_the_kernels() {
     expect(
         "sax",
         1,
-        &["error: `warpsmith-twins` has no kernel `sax`; it has adamw, "],
+        &["error: `warpsmith-twins` has no kernel `sax`; it has acoustic_wave, "],
     );
     expect(
         "--arch sm_70",

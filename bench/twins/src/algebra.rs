@@ -119,3 +119,26 @@ pub fn lu_update(n: usize, k: usize, a: Cells<f32>) {
         );
     }
 }
+
+/// `x1 += A y1` and `x2 += Aᵀ y2` for a square matrix.
+#[kernel]
+pub fn mvt(a: &[f32], y1: &[f32], y2: &[f32], x1: Out<f32>, x2: Out<f32>) {
+    let n = y1.len();
+    for (i, (x1, x2)) in x1.owned().zip(x2.owned()) {
+        let (row, column) = (&a[i * n..(i + 1) * n], a[i..].iter().step_by(n));
+        *x1 += row.iter().zip(y1).map(|(a, y)| a * y).sum::<f32>();
+        *x2 += column.zip(y2).map(|(a, y)| a * y).sum::<f32>();
+    }
+}
+
+/// `alpha Aᵀ B`, where `A` is lower triangular with ones on its diagonal.
+#[kernel]
+pub fn trmm(alpha: f64, a: Tensor<f64, 2>, b: Tensor<f64, 2>, out: Out<f64, Dense<2>>) {
+    for ([j, i], out) in out.owned() {
+        let mut sum = b[[j, i]];
+        for k in i + 1..a.shape()[1] {
+            sum += a[[i, k]] * b[[j, k]];
+        }
+        *out = alpha * sum;
+    }
+}

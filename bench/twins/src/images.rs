@@ -1,4 +1,4 @@
-//! Image processing, of the kinds in NVIDIA's samples.
+//! Image processing and rendering, of the kinds in NVIDIA's samples.
 
 use warpsmith::prelude::*;
 
@@ -98,5 +98,120 @@ pub fn convolve_rows(image: &[f32], taps: [f32; 17], width: usize, out: Cells<f3
         let terms = taps.iter().enumerate();
         let sum = terms.map(|(k, tap)| tap * staged.get(t + k)).sum();
         out.set(y * width + x, sum);
+    }
+}
+
+/// The vertical pass of a separable filter. A block stages 16 × 64 pixels and their halo, with zeros outside.
+#[kernel(block = (16, 8))]
+pub fn convolve_columns(image: &[f32], width: i32, height: i32, taps: [f32; 17], out: Cells<f32>) {
+    let [tx, ty, _] = thread::position().map(|n| n as i32);
+    let [bx, by, _] = block::position().map(|n| n as i32);
+    let column = shared![[f32; 81]; 16].row(tx as usize);
+    let (x, top) = (16 * bx + tx, 64 * by - 8 + ty);
+    for i in 0..10 {
+        let y = top + 8 * i;
+        let is_inside = y >= 0 && y < height;
+        let pixel = if is_inside {
+            image[(y * width + x) as usize]
+        } else {
+            0.0
+        };
+        column.set((ty + 8 * i) as usize, pixel);
+    }
+    block::sync();
+    for i in 1..9 {
+        let mut sum = 0.0;
+        for j in -8..=8 {
+            sum += taps[(8 - j) as usize] * column.get((ty + 8 * i + j) as usize);
+        }
+        out.set(((top + 8 * i) * width + x) as usize, sum);
+    }
+}
+
+/// The darkest pixel under a square mask of run-time radius. Pixels outside the image are ignored.
+#[kernel]
+pub fn erode(image: &[u8], width: i32, height: i32, mask: &[u8], radius: i32, out: Cells<u8>) {
+    let [x, y, _] = thread::position_in_grid().map(|n| n as i32);
+    if x >= width || y >= height {
+        return;
+    }
+    let mut darkest = u8::MAX;
+    for dy in -radius..=radius {
+        for dx in -radius..=radius {
+            let (nx, ny) = (x + dx, y + dy);
+            if nx < 0 || nx >= width || ny < 0 || ny >= height {
+                continue;
+            }
+            if mask[((dy + radius) * (2 * radius + 1) + dx + radius) as usize] != 0 {
+                darkest = darkest.min(image[(ny * width + nx) as usize]);
+            }
+        }
+    }
+    out.set((y * width + x) as usize, darkest);
+}
+
+/// For each 5 x 5 window of `left`, the shift into `right` with the least sum of absolute differences.
+#[kernel]
+pub fn stereo_match(
+    left: Tensor<u8, 2>,
+    right: Tensor<u8, 2>,
+    shifts: usize,
+    out: Out<u8, Dense<2>>,
+) {
+    for ([x, y], out) in out.owned() {
+        let a = left.window([x, y], [5, 5]);
+        let cost = |&shift: &usize| {
+            let (b, mut sum) = (right.window([x + shift, y], [5, 5]), 0);
+            for j in 0..5 {
+                for i in 0..5 {
+                    sum += u32::from(a[[i, j]].abs_diff(b[[i, j]]));
+                }
+            }
+            sum
+        };
+        *out = (0..shifts).min_by_key(cost).unwrap_or(0) as u8;
+    }
+}
+
+/// A ball of one colour.
+#[derive(Clone, Copy, Plain)]
+#[repr(C)]
+pub struct Sphere {
+    /// x, y and the distance from the screen.
+    pub centre: [f32; 3],
+    /// In pixels.
+    pub radius: f32,
+    /// Red, green and blue.
+    pub colour: [f32; 3],
+}
+
+struct Hit {
+    depth: f32,
+    colour: [f32; 3],
+}
+
+impl Sphere {
+    fn hit(&self, x: f32, y: f32) -> Option<Hit> {
+        let (dx, dy) = (x - self.centre[0], y - self.centre[1]);
+        let inside = self.radius * self.radius - dx * dx - dy * dy;
+        if inside <= 0.0 {
+            return None;
+        }
+        let dz = inside.sqrt();
+        let shade = dz / self.radius;
+        Some(Hit {
+            depth: self.centre[2] - dz,
+            colour: self.colour.map(|c| c * shade),
+        })
+    }
+}
+
+/// The colour of the nearest sphere behind each pixel, with parallel rays.
+#[kernel]
+pub fn trace_spheres(spheres: &[Sphere], image: Out<[f32; 3], Dense<2>>) {
+    for ([x, y], pixel) in image.owned() {
+        let hits = spheres.iter().filter_map(|s| s.hit(x as f32, y as f32));
+        let nearest = hits.min_by(|a, b| a.depth.total_cmp(&b.depth));
+        *pixel = nearest.map_or([0.0; 3], |hit| hit.colour);
     }
 }

@@ -13,8 +13,12 @@ pub mod images;
 pub mod learning;
 pub mod mixed_data;
 pub mod mixed_physics;
+pub mod networks;
+pub mod reductions;
 pub mod science;
 pub mod sparse;
+pub mod statistics;
+pub mod transforms;
 pub mod untuned;
 
 /// The kernels of `examples/short`, which go with `short.cu` and `volume.cu`.

@@ -1,4 +1,4 @@
-//! Simulation and data mining, of the kinds in Rodinia.
+//! Simulation and data mining, of the kinds in Rodinia and PolyBench.
 
 use warpsmith::prelude::*;
 
@@ -121,5 +121,110 @@ pub fn horner(coefficients: &[f64], x: &[f64], y: Out<f64>) {
     for (i, y) in y.owned() {
         let x = x[i];
         *y = coefficients.iter().rev().fold(0.0, |sum, c| sum * x + c);
+    }
+}
+
+/// One step of the heat equation in three dimensions, with fixed faces.
+#[kernel]
+pub fn heat3d(old: Tensor<f64, 3>, new: Out<f64, Interior<3>>) {
+    for ([x, y, z], new) in new.owned() {
+        let centre = old[[x, y, z]];
+        *new = 0.125 * (old[[x, y, z + 1]] - 2.0 * centre + old[[x, y, z - 1]])
+            + 0.125 * (old[[x, y + 1, z]] - 2.0 * centre + old[[x, y - 1, z]])
+            + 0.125 * (old[[x + 1, y, z]] - 2.0 * centre + old[[x - 1, y, z]])
+            + centre;
+    }
+}
+
+/// One step of the acoustic wave equation, of eighth order in space. `field` holds the step before, then the next.
+#[kernel]
+pub fn acoustic_wave(
+    now: Tensor<f32, 3>,
+    speed2: Tensor<f32, 3>,
+    taps: [f32; 5],
+    field: Out<f32, Interior<3, 4>>,
+) {
+    for (at @ [x, y, z], field) in field.owned() {
+        let mut laplacian = 3.0 * taps[0] * now[at];
+        for r in 1..=4 {
+            let across = now[[x - r, y, z]] + now[[x + r, y, z]];
+            let down = now[[x, y - r, z]] + now[[x, y + r, z]];
+            let deep = now[[x, y, z - r]] + now[[x, y, z + r]];
+            laplacian += taps[r] * (across + down + deep);
+        }
+        *field = 2.0 * now[at] - *field + speed2[at] * laplacian;
+    }
+}
+
+/// A point with a charge.
+#[derive(Clone, Copy, Plain)]
+#[repr(C)]
+pub struct Charge {
+    /// x, y and z.
+    pub position: [f64; 3],
+    /// Its strength.
+    pub charge: f64,
+}
+
+/// The force and the potential on each particle from the boxes around its own. A block takes a box of 64.
+#[kernel(block = 64)]
+pub fn lava_md(
+    particles: &[Charge],
+    neighbours: &[i32],
+    count: usize,
+    alpha: f64,
+    forces: Cells<[f64; 4]>,
+) {
+    let (staged, t) = (shared![Charge; 64], thread::index_in_block());
+    let (own, mut total) = (particles[thread::index()].position, [0.0; 4]);
+    for &other in &neighbours[block::index() * count..][..count] {
+        staged.set(t, particles[other as usize * 64 + t]);
+        block::sync();
+        for j in 0..64 {
+            let Charge { position, charge } = staged.get(j);
+            let d = [0, 1, 2].map(|k| own[k] - position[k]);
+            let potential = charge * (-alpha * (d[0] * d[0] + d[1] * d[1] + d[2] * d[2])).exp();
+            for k in 0..3 {
+                total[k] += 2.0 * potential * d[k];
+            }
+            total[3] += potential;
+        }
+        block::sync();
+    }
+    forces.set(thread::index(), total);
+}
+
+/// Fills the 32 × 32 tiles on one anti-diagonal of a sequence alignment's table, with a block for each tile.
+#[kernel(block = 32)]
+pub fn needleman_wunsch(similarity: &[i32], table: Cells<i32>, columns: i32, penalty: i32) {
+    let (score, gain) = (shared![[i32; 33]; 33], shared![[i32; 32]; 32]);
+    let (t, bx) = (thread::position()[0] as i32, block::position()[0] as i32);
+    let by = grid::shape()[0] as i32 - 1 - bx;
+    let (corner, lane) = (32 * by * columns + 32 * bx, t as usize);
+    for y in 0..32 {
+        let at = corner + (y + 1) * columns + t + 1;
+        gain.row(y as usize).set(lane, similarity[at as usize]);
+    }
+    if t == 0 {
+        score.row(0).set(0, table.get(corner as usize));
+    }
+    let above = table.get((corner + t + 1) as usize);
+    let left = table.get((corner + (t + 1) * columns) as usize);
+    score.row(0).set(lane + 1, above);
+    score.row(lane + 1).set(0, left);
+    block::sync();
+    for wave in 0..63 {
+        let y = wave - t;
+        if (0..32).contains(&y) {
+            let y = y as usize;
+            let matched = score.row(y).get(lane) + gain.row(y).get(lane);
+            let gap = score.row(y).get(lane + 1).max(score.row(y + 1).get(lane));
+            score.row(y + 1).set(lane + 1, matched.max(gap - penalty));
+        }
+        block::sync();
+    }
+    for y in 1..=32 {
+        let at = corner + y * columns + t + 1;
+        table.set(at as usize, score.row(y as usize).get(lane + 1));
     }
 }

@@ -1,4 +1,6 @@
-//! Graphs and sparse matrices, and the search and the scan that build them.
+//! Graphs and sparse matrices, and the searches and the scan that build them.
+
+use core::cmp::Ordering;
 
 use warpsmith::prelude::*;
 
@@ -85,5 +87,116 @@ pub fn scan_blocks(counts: &[u32], sums: Cells<u32>) {
     }
     if i < counts.len() {
         sums.set(i, sum);
+    }
+}
+
+/// `y = A x` for a matrix in jagged diagonals, whose rows are sorted by length.
+#[kernel]
+pub fn spmv_jagged(
+    values: &[f32],
+    columns: &[i32],
+    diagonals: &[i32],
+    lengths: &[i32],
+    order: &[i32],
+    x: &[f32],
+    y: Cells<f32>,
+) {
+    let row = thread::index();
+    if row < lengths.len() {
+        let mut sum = 0.0;
+        for k in 0..lengths[row] {
+            let j = diagonals[k as usize] as usize + row;
+            sum += values[j] * x[columns[j] as usize];
+        }
+        y.set(order[row] as usize, sum);
+    }
+}
+
+/// One round of connected components: the ends of each edge take the smaller of their labels.
+#[kernel]
+pub fn hook_edges(edges: &[[u32; 2]], labels: &[u32], next: Cells<u32>, changed: Cells<u32>) {
+    for e in grid::stride(edges.len()) {
+        let [u, v] = edges[e].map(|end| end as usize);
+        let (a, b) = (labels[u], labels[v]);
+        if a == b {
+            continue;
+        }
+        next.atomic(if a < b { v } else { u }).min(a.min(b));
+        changed.atomic(0).or(1);
+    }
+}
+
+fn common(a: &[u32], b: &[u32]) -> u32 {
+    let (mut i, mut j, mut count) = (0, 0, 0);
+    while i < a.len() && j < b.len() {
+        match a[i].cmp(&b[j]) {
+            Ordering::Less => i += 1,
+            Ordering::Greater => j += 1,
+            Ordering::Equal => (i, j, count) = (i + 1, j + 1, count + 1),
+        }
+    }
+    count
+}
+
+/// Counts the triangles of a graph whose lists of neighbours are sorted, with one thread for each edge.
+#[kernel]
+pub fn count_triangles(starts: &[u32], sources: &[u32], targets: &[u32], total: Cells<u64>) {
+    let neighbours =
+        |v: u32| &targets[starts[v as usize] as usize..starts[v as usize + 1] as usize];
+    let edge = thread::index();
+    if edge < sources.len() {
+        let count = common(neighbours(sources[edge]), neighbours(targets[edge]));
+        if count > 0 {
+            total.atomic(0).add(count.into());
+        }
+    }
+}
+
+/// One round of graph colouring: a node with no colour takes this one, unless such a neighbour outranks it.
+#[kernel]
+pub fn colour_round(
+    starts: &[i32],
+    edges: &[i32],
+    ranks: &[u32],
+    colours: &[u8],
+    colour: u8,
+    next: Out<u8>,
+) {
+    for (i, next) in next.owned() {
+        if colours[i] != 0 {
+            *next = colours[i];
+            continue;
+        }
+        let is_outranked = edges[starts[i] as usize..starts[i + 1] as usize]
+            .iter()
+            .any(|&j| colours[j as usize] == 0 && ranks[j as usize] > ranks[i]);
+        *next = if is_outranked { 0 } else { colour };
+    }
+}
+
+/// Scrambles a key.
+pub fn mix(mut key: u64) -> u64 {
+    key = (key ^ (key >> 33)).wrapping_mul(0xff51_afd7_ed55_8ccd);
+    key = (key ^ (key >> 33)).wrapping_mul(0xc4ce_b9fe_1a85_ec53);
+    key ^ (key >> 33)
+}
+
+fn find_slot(keys: &[u64], key: u64) -> Option<usize> {
+    let mask = keys.len() - 1;
+    let mut slot = mix(key) as usize & mask;
+    loop {
+        match keys[slot] {
+            0 => return None,
+            found if found == key => return Some(slot),
+            _ => slot = (slot + 1) & mask,
+        }
+    }
+}
+
+/// The value of each query in a table with linear probing, or -1. A key of zero marks an empty slot.
+#[kernel]
+pub fn hash_lookup(keys: &[u64], values: &[i32], queries: &[u64], out: Out<i32>) {
+    for (i, out) in out.owned() {
+        *out = find_slot(keys, queries[i]).map_or(-1, |slot| values[slot]);
     }
 }

@@ -13,9 +13,13 @@ mod inputs;
 mod learning;
 mod mixed_data;
 mod mixed_physics;
+mod networks;
+mod reductions;
 mod science;
 mod short;
 mod sparse;
+mod statistics;
+mod transforms;
 mod untuned;
 mod volume;
 
@@ -33,7 +37,8 @@ pub struct Case {
     pub is_elementwise: bool,
     /// Whether it is one of the eight pairs of `untuned.cu`, which also have a target for executed PTX.
     pub is_shared_pair: bool,
-    /// Sets up and runs both, with work in proportion to `n`, which is a power of four.
+    /// Sets up and runs both, with work in proportion to `n`, which is a power of four. A case
+    /// stops growing where it would need over about 4 GiB, too large a grid, or too long a launch.
     pub run: fn(&Duel, usize) -> Outcome,
 }
 
@@ -79,6 +84,8 @@ pub const CASES: &[Case] = &[
     case!(algebra::dsyrk),
     case!(algebra::matmul_tiled),
     case!(algebra::lu_update),
+    case!(algebra::mvt),
+    case!(algebra::trmm),
     case!(images::blend_u8, is_elementwise),
     case!(images::grayscale, is_elementwise),
     case!(images::tone_curve),
@@ -86,6 +93,10 @@ pub const CASES: &[Case] = &[
     case!(images::median3x3),
     case!(images::resize),
     case!(images::convolve_rows),
+    case!(images::convolve_columns),
+    case!(images::erode),
+    case!(images::stereo_match),
+    case!(images::trace_spheres),
     case!(learning::add_f16, is_elementwise),
     case!(learning::relu_backward, is_elementwise),
     case!(learning::gelu_bf16),
@@ -100,10 +111,38 @@ pub const CASES: &[Case] = &[
     case!(science::pathfinder),
     case!(science::kmeans_assign),
     case!(science::horner),
+    case!(science::heat3d),
+    case!(science::acoustic_wave),
+    case!(science::lava_md),
+    case!(science::needleman_wunsch),
     case!(sparse::pagerank),
     case!(sparse::spmv_warps),
     case!(sparse::lower_bound),
     case!(sparse::scan_blocks),
+    case!(sparse::spmv_jagged),
+    case!(sparse::hook_edges),
+    case!(sparse::count_triangles),
+    case!(sparse::colour_round),
+    case!(sparse::hash_lookup),
+    case!(networks::im2col),
+    case!(networks::layer_forward),
+    case!(networks::online_softmax),
+    case!(networks::attend_values),
+    case!(networks::softmax_backward),
+    case!(networks::encoder_backward),
+    case!(networks::layernorm_backward),
+    case!(reductions::reduce_tree),
+    case!(reductions::scalar_products),
+    case!(reductions::shuffle_scan),
+    case!(statistics::covariance),
+    case!(statistics::correlation),
+    case!(statistics::place_distances, is_elementwise),
+    case!(statistics::cluster_gain),
+    case!(statistics::resample),
+    case!(statistics::quasirandom),
+    case!(statistics::travel_above),
+    case!(transforms::walsh_runs),
+    case!(transforms::fft_pass),
     case!(mixed_data::fir_q15),
     case!(mixed_data::column_moments),
     case!(mixed_data::row_argmax),

@@ -103,3 +103,27 @@ pub fn lu_update(duel: &Duel, n: usize) -> Outcome {
         |a| values![n as i32, k as i32, a],
     )
 }
+
+pub fn mvt(duel: &Duel, n: usize) -> Outcome {
+    let (device, n) = (duel.device, uneven(2 * n.isqrt()));
+    let a = device.upload(&floats(1, n * n))?;
+    let (y1, y2) = (device.upload(&floats(2, n))?, device.upload(&floats(3, n))?);
+    duel.run(
+        linear(n),
+        (floats(4, n), floats(5, n)),
+        |grid, (x1, x2)| twins::mvt::launch(device, grid, &a, &y1, &y2, x1, x2),
+        |(x1, x2)| values![&a, &y1, &y2, x1, x2, n as i32],
+    )
+}
+
+pub fn trmm(duel: &Duel, n: usize) -> Outcome {
+    let (device, shape @ [n, m]) = (duel.device, [uneven(n / 512), 150]);
+    let a = device.upload(&doubles(1, m * m))?;
+    let b = device.upload(&doubles(2, m * n))?;
+    duel.run(
+        Grid::plane(shape).block([32, 8, 1]),
+        vec![0.0f64; m * n],
+        |grid, out| twins::trmm::launch(device, grid, 1.5, (&a, [m, m]), (&b, shape), (out, shape)),
+        |out| values![1.5f64, &a, &b, out, m as i32, n as i32],
+    )
+}

@@ -2,8 +2,9 @@
 
 use std::array::from_fn;
 
+use fastrand::Rng;
 use warpsmith::{Grid, Value};
-use warpsmith_twins::images as twins;
+use warpsmith_twins::images::{self as twins, Sphere};
 
 use super::inputs::{bytes, floats};
 use super::{linear, picture};
@@ -97,5 +98,74 @@ pub fn convolve_rows(duel: &Duel, n: usize) -> Outcome {
         vec![0.0f32; w * h],
         |grid, out| twins::convolve_rows::launch(device, grid, &image, taps, w, out),
         |out| values![&image, Value::of(taps), w as i32, out],
+    )
+}
+
+pub fn convolve_columns(duel: &Duel, n: usize) -> Outcome {
+    let (device, side) = (duel.device, n.isqrt());
+    let (image, size) = (device.upload(&floats(1, n))?, side as i32);
+    let taps: [f32; 17] = from_fn(|i| 1.0 / (2 + i.abs_diff(7)) as f32);
+    duel.run(
+        Grid::blocks([side / 16, side / 64, 1]).block([16, 8, 1]),
+        vec![0.0f32; n],
+        |grid, out| twins::convolve_columns::launch(device, grid, &image, size, size, taps, out),
+        |out| values![&image, size, size, Value::of(taps), out],
+    )
+}
+
+pub fn erode(duel: &Duel, n: usize) -> Outcome {
+    let (device, [w, h]) = (duel.device, picture(n / 4));
+    let image = device.upload(&bytes(1, w * h))?;
+    let disc: [u8; 49] =
+        from_fn(|i| u8::from((i / 7).abs_diff(3).pow(2) + (i % 7).abs_diff(3).pow(2) <= 10));
+    let (mask, width, height) = (device.upload(&disc)?, w as i32, h as i32);
+    duel.run(
+        Grid::plane([w, h]).block([32, 8, 1]),
+        vec![0u8; w * h],
+        |grid, out| twins::erode::launch(device, grid, &image, width, height, &mask, 3, out),
+        |out| values![&image, width, height, &mask, 3, out],
+    )
+}
+
+pub fn stereo_match(duel: &Duel, n: usize) -> Outcome {
+    let (device, [w, h], shifts) = (duel.device, picture(n / 16), 16);
+    let shape @ [pitch, rows] = [w + shifts + 4, h + 4];
+    let left = device.upload(&bytes(1, pitch * rows))?;
+    let right = device.upload(&bytes(2, pitch * rows))?;
+    duel.run(
+        Grid::plane([w, h]).block([16, 8, 1]),
+        vec![0u8; w * h],
+        |grid, out| {
+            let (left, right) = ((&left, shape), (&right, shape));
+            twins::stereo_match::launch(device, grid, left, right, shifts, (out, [w, h]))
+        },
+        |out| {
+            values![
+                &left,
+                &right,
+                pitch as i32,
+                shifts as i32,
+                out,
+                w as i32,
+                h as i32
+            ]
+        },
+    )
+}
+
+/// Centres and radii are whole numbers, so both sides agree exactly on what a ray hits.
+pub fn trace_spheres(duel: &Duel, n: usize) -> Outcome {
+    let (device, [w, h], mut random) = (duel.device, picture(n / 4), Rng::with_seed(1));
+    let spheres: [Sphere; 30] = from_fn(|_| Sphere {
+        centre: [w, h, w].map(|side| random.usize(..side) as f32),
+        radius: random.usize(h / 16..h / 4).max(1) as f32,
+        colour: from_fn(|_| random.f32()),
+    });
+    let (count, spheres) = (spheres.len() as i32, device.upload(&spheres)?);
+    duel.run(
+        Grid::plane([w, h]).block([16, 16, 1]),
+        vec![[0.0f32; 3]; w * h],
+        |grid, image| twins::trace_spheres::launch(device, grid, &spheres, (image, [w, h])),
+        |image| values![&spheres, count, image, w as i32, h as i32],
     )
 }

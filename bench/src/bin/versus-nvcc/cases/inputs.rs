@@ -47,12 +47,23 @@ pub fn below(seed: u64, count: usize, limit: usize) -> Vec<u32> {
     (0..count).map(|_| random.u32(..limit as u32)).collect()
 }
 
-/// The starts of the rows of a square CSR matrix, and the column of each entry.
-pub fn sparse_rows(rows: usize, lengths: RangeInclusive<u32>) -> [Vec<u32>; 2] {
+/// The same bits as signed numbers, for a kernel that takes `i32`.
+pub fn ints(values: Vec<u32>) -> Vec<i32> {
+    values.into_iter().map(u32::cast_signed).collect()
+}
+
+/// Where each of some rows of random lengths starts, and where the last one ends.
+pub fn row_starts(rows: usize, lengths: RangeInclusive<u32>) -> Vec<u32> {
     let (mut starts, mut random) = (vec![0], Rng::with_seed(1));
     for row in 0..rows {
         starts.push(starts[row] + random.u32(lengths.clone()));
     }
+    starts
+}
+
+/// The starts of the rows of a square CSR matrix, and the column of each entry.
+pub fn sparse_rows(rows: usize, lengths: RangeInclusive<u32>) -> [Vec<u32>; 2] {
+    let starts = row_starts(rows, lengths);
     let columns = below(2, starts[rows] as usize, rows);
     [starts, columns]
 }

@@ -1,9 +1,12 @@
 //! The kernels of `science.cu`.
 
-use warpsmith::{Grid, Value, Vector};
-use warpsmith_twins::science::{self as twins, Chip, Particle};
+use std::array::from_fn;
 
-use super::inputs::{below, doubles, floats, groups};
+use fastrand::Rng;
+use warpsmith::{Grid, Value, Vector};
+use warpsmith_twins::science::{self as twins, Charge, Chip, Particle};
+
+use super::inputs::{below, doubles, floats, groups, ints, signed};
 use super::{linear, picture, uneven};
 use crate::duel::{Duel, Outcome};
 
@@ -109,5 +112,72 @@ pub fn horner(duel: &Duel, n: usize) -> Outcome {
         vec![0.0f64; n],
         |grid, y| twins::horner::launch(device, grid, &coefficients, &x, y),
         |y| values![&coefficients, count as i32, &x, y, n as i32],
+    )
+}
+
+pub fn heat3d(duel: &Duel, n: usize) -> Outcome {
+    let (device, shape @ [nx, ny, nz]) = (duel.device, [120, 62, (n / 8192).min(1 << 14) + 2]);
+    let old = device.upload(&doubles(1, nx * ny * nz))?;
+    duel.run(
+        Grid::volume(shape).block([32, 8, 1]),
+        vec![0.0f64; nx * ny * nz],
+        |grid, new| twins::heat3d::launch(device, grid, (&old, shape), (new, shape)),
+        |new| values![&old, new, nx as i32, ny as i32, nz as i32],
+    )
+}
+
+pub fn acoustic_wave(duel: &Duel, n: usize) -> Outcome {
+    let (device, area) = (duel.device, (n / 16).min(1 << 23));
+    let [nx, ny] = picture(area).map(|side| side + 8);
+    let (shape, count) = ([nx, ny, 20], nx * ny * 20);
+    let now = device.upload(&floats(1, count))?;
+    let speed2 = device.upload(&floats(2, count))?;
+    let taps = [-205.0 / 72.0, 1.6, -0.2, 8.0 / 315.0, -1.0f32 / 560.0];
+    duel.run(
+        Grid::volume(shape).block([32, 4, 2]),
+        floats(3, count),
+        |grid, field| {
+            let (now, speed2) = ((&now, shape), (&speed2, shape));
+            twins::acoustic_wave::launch(device, grid, now, speed2, taps, (field, shape))
+        },
+        |field| {
+            values![
+                &now,
+                &speed2,
+                Value::of(taps),
+                field,
+                nx as i32,
+                ny as i32,
+                20
+            ]
+        },
+    )
+}
+
+pub fn lava_md(duel: &Duel, n: usize) -> Outcome {
+    let (device, boxes, count, mut random) = (duel.device, n / 8192, 7, Rng::with_seed(1));
+    let particles = (0..64 * boxes).map(|_| Charge {
+        position: from_fn(|_| random.f64()),
+        charge: random.f64(),
+    });
+    let particles = &device.upload(&Vec::from_iter(particles))?;
+    let near = &device.upload(&ints(below(2, boxes * count, boxes)))?;
+    duel.run(
+        Grid::blocks([boxes, 1, 1]).block([64, 1, 1]),
+        vec![[0.0f64; 4]; 64 * boxes],
+        |grid, out| twins::lava_md::launch(device, grid, particles, near, count, 0.5, out),
+        |out| values![particles, near, count as i32, 0.5f64, out],
+    )
+}
+
+pub fn needleman_wunsch(duel: &Duel, n: usize) -> Outcome {
+    let (device, tiles) = (duel.device, n.isqrt() / 32);
+    let (columns, count) = (32 * tiles as i32 + 1, (32 * tiles + 1).pow(2));
+    let similarity = device.upload(&signed(1, count, |x| (2.0 * x) as i32))?;
+    duel.run(
+        Grid::blocks([tiles, 1, 1]).block([32, 1, 1]),
+        ints(below(2, count, 50)),
+        |grid, table| twins::needleman_wunsch::launch(device, grid, &similarity, table, columns, 3),
+        |table| values![&similarity, table, columns, 3],
     )
 }

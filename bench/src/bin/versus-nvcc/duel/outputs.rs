@@ -7,6 +7,7 @@ use half::{bf16, f16};
 use warpsmith::{Buffer, Device, Plain, Vector};
 use warpsmith_twins::science::Particle;
 use warpsmith_twins::short::mpm;
+use warpsmith_twins::transforms::Complex;
 
 /// One number of a result.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -61,6 +62,12 @@ impl Element for Vector<f32, 4> {
 impl Element for Vector<bf16, 8> {
     fn numbers(self) -> impl Iterator<Item = Number> {
         self.0.numbers()
+    }
+}
+
+impl Element for Complex {
+    fn numbers(self) -> impl Iterator<Item = Number> {
+        [self.re, self.im].numbers()
     }
 }
 
