@@ -8,6 +8,7 @@
 #![forbid(unsafe_code)]
 
 pub mod algebra;
+pub mod applied;
 pub mod assorted;
 pub mod images;
 pub mod learning;

@@ -6,6 +6,7 @@ macro_rules! values {
 }
 
 mod algebra;
+mod applied;
 mod assorted;
 mod baselines;
 mod images;
@@ -169,6 +170,16 @@ pub const CASES: &[Case] = &[
     case!(assorted::nearest_four),
     case!(assorted::quantise_rows),
     case!(assorted::rope),
+    case!(applied::depthwise_conv),
+    case!(applied::q8_gemv),
+    case!(applied::overlap_masks),
+    case!(applied::winding_number),
+    case!(applied::murmur3),
+    case!(applied::viterbi_step),
+    case!(applied::autocorrelation),
+    case!(applied::sph_density),
+    case!(applied::demosaic),
+    case!(applied::random_forest),
     case!(short::rmsnorm),
     case!(short::int4_gemv),
     case!(short::spmv_groups),
