@@ -118,6 +118,12 @@ impl Value {
             && llvm!(LLVMGetNUW(self.0)) == 0
     }
 
+    /// Whether it is a difference that LLVM takes to be at least 0.
+    pub fn seems_natural(self) -> bool {
+        matches!(self.origin(), Some(Integer::Binary(Binary::Sub)))
+            && llvm!(LLVMGetNUW(self.0)) != 0
+    }
+
     /// If this is extracted from the result of an intrinsic such as `llvm.uadd.with.overflow`: the operation (`uadd`),
     /// and whether this is the overflow flag.
     pub fn part_of_checked(self) -> Option<(String, bool)> {

@@ -102,12 +102,12 @@ impl Ranges<'_> {
             };
         }
         // Arithmetic in under 32 bits is often meant to wrap, so do not ask the launcher to rule that out.
-        if let Some(more) = self.within(
-            &polynomial,
-            range,
-            known,
-            if bits < 32 { Aim::Certain } else { aim },
-        ) {
+        let aim = if bits < 32 { Aim::Certain } else { aim };
+        let fits = self.within(&polynomial, range, known, aim).or_else(|| {
+            (aim == Aim::Exact && self.is_rest_of_slice(value)).then_some(())?;
+            self.within(&polynomial, range, known, Aim::Check)
+        });
+        if let Some(more) = fits {
             return Form {
                 polynomial,
                 needs: needs.and(&more),
@@ -118,6 +118,15 @@ impl Ranges<'_> {
         Form {
             polynomial: Polynomial::atom(atom),
             needs,
+        }
+    }
+
+    /// Whether `value` looks like the length of `slice[start..]`. The check that keeps that from wrapping may have moved
+    /// to the launcher already, and then an ordinary launch meets the same claim again.
+    fn is_rest_of_slice(&mut self, value: Value) -> bool {
+        self.is_hopeful && value.bits() == Some(64) && value.seems_natural() && {
+            let length = self.form(value.operand(0)).polynomial;
+            self.atoms.rank(&length) == KNOWN
         }
     }
 

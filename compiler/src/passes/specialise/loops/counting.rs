@@ -1,7 +1,7 @@
 //! Computes the trip count of a loop, from the exits that depend only on its iteration number.
 
 use crate::llvm::{Binary, Block, Value};
-use crate::passes::ranges::{Aim, Loop, Polynomial, limits};
+use crate::passes::ranges::{Aim, Definition, Loop, Polynomial, Ranges, limits};
 use crate::passes::specialise::twins::Twins;
 
 /// The most iterations in one unrolled group.
@@ -16,6 +16,8 @@ pub struct Limit {
     pub span: Value,
     pub step: Value,
     pub is_of_latch: bool,
+    /// Whether the span comes from memory, as a sparse row's length does. It then differs between the lanes of a warp.
+    pub is_ragged: bool,
 }
 
 /// The trip count. Each iteration that all the limits allow reaches the latch, unless the loop `may_stop`. The latch
@@ -93,6 +95,7 @@ fn limits_at(
         // The `k`th iteration has number `k - 1`. The latch's test for it is made one iteration earlier still.
         let (step, early) = (-&step, if is_of_latch { 2 } else { 1 });
         let span = &first + &step.times(&early.into())?;
+        let is_ragged = is_loaded(&twins.ranges, &span);
         let mut is_too_long = |group: usize| {
             let excess = &(&step.times(&(group as i128).into())? - &span) + -1;
             twins.ranges.prove(excess, &known, Aim::Certain)
@@ -115,10 +118,22 @@ fn limits_at(
             span,
             step,
             is_of_latch,
+            is_ragged,
         });
     }
     twins.ranges.rely(&needs);
     Some(limits)
+}
+
+fn is_loaded(ranges: &Ranges, polynomial: &Polynomial) -> bool {
+    polynomial
+        .atoms()
+        .any(|atom| match &ranges.atoms[atom].definition {
+            Definition::Opaque(value) => value.is_instruction() && value.is_plain_access(),
+            Definition::Wrapped { of, .. } => is_loaded(ranges, of),
+            Definition::Binary(_, a, b) => is_loaded(ranges, a) || is_loaded(ranges, b),
+            _ => false,
+        })
 }
 
 /// If a counter exists only for the latch's test, as in `step_by`, makes the latch test an index that advances with it

@@ -106,7 +106,12 @@ fn passes(module: &Module, plan: &Plan, live: &HashSet<Value>) -> usize {
             | Opcode::Truncate
             | Opcode::Repackage
             | Opcode::Address => continue,
-            Opcode::Load => loaded += module.size_of_value(instruction).max(4),
+            Opcode::Load => {
+                // A load that is not aligned to its size is made in pieces, and then put together.
+                let bytes = module.size_of_value(instruction);
+                size += 2 * (bytes.div_ceil(instruction.alignment() as usize).max(1) - 1);
+                loaded += bytes.max(4);
+            }
             _ => {}
         }
         size += 1;
@@ -120,8 +125,10 @@ fn passes(module: &Module, plan: &Plan, live: &HashSet<Value>) -> usize {
     });
     let early: usize = plan.early.iter().map(|&it| module.size_of_value(it)).sum();
     let may_stop = plan.count.as_ref().is_some_and(|count| count.may_stop);
+    let is_ragged = (plan.count.iter().flat_map(|count| &count.limits)).any(|it| it.is_ragged);
     let fits = |&passes: &usize| {
-        (!may_stop || passes == 4 && size <= 2 * SHORT_PASS)
+        (passes <= 4 || !is_ragged || size <= SHORT_PASS)
+            && (!may_stop || passes == 4 && size <= 2 * SHORT_PASS)
             && passes * size <= MOST_INSTRUCTIONS
             && (passes < MOST_PASSES || size <= SHORT_PASS)
             && (!has_branches || passes * early <= MOST_HELD)
