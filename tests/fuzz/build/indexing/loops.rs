@@ -22,7 +22,7 @@ impl Writer {
         [row.clone(), format!("{row} + 1")].map(|row| U32.cast(&format!("{starts}[{row}]"), ty))
     }
 
-    fn bounds(&mut self, ty: Int) -> [String; 2] {
+    pub fn bounds(&mut self, ty: Int) -> [String; 2] {
         if let Some(part) = self.scope.parts.last().cloned().filter(|_| self.one_in(2)) {
             return [self.literal(ty), Self::length(&part, ty)];
         }
@@ -43,7 +43,7 @@ impl Writer {
         }
     }
 
-    fn step(&mut self, ty: Int) -> String {
+    pub fn step(&mut self, ty: Int) -> String {
         match self.rng.u8(..6) {
             0..2 => format!("1{ty}"),
             2..4 => format!("{}{ty}", self.pick(&[2, 2, 3, 4, 7, 32])),
@@ -65,6 +65,9 @@ impl Writer {
 
     pub fn any_loop(&mut self, depth: u32) -> String {
         self.has_loops = true;
+        if self.one_in(4) {
+            return self.scoped(Self::idiomatic_loop);
+        }
         let ty = match self.one_in(8) {
             true => Int(self.pick(&["u8", "i8", "u16", "u32", "i32"])),
             false => self.ty,

@@ -94,6 +94,12 @@ impl Writer {
         self.add_slice(["x", "y"][which], "Input", self.inputs[which])
     }
 
+    /// Elements of four bytes that need no alignment.
+    pub fn pixels(&mut self) -> Slice {
+        let (int, lanes) = (Int("u8"), Some(4));
+        self.add_slice("q", "Input", Element { int, lanes })
+    }
+
     /// Small indices.
     pub fn indices(&mut self) -> Slice {
         self.add_slice("p", "Indices", U32.into())

@@ -150,6 +150,9 @@ impl Writer {
         if self.axes > 1 && self.one_in(2) {
             return self.read_image();
         }
+        if self.one_in(9) {
+            return self.related_accesses();
+        }
         if self.one_in(7) {
             // An index cannot reveal a number's high bits, since any large index just panics.
             let value = self.number(self.ty, 3);

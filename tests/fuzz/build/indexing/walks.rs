@@ -1,0 +1,167 @@
+//! Loops that the compiler recognises as a whole, and that a random head and a random body would seldom form.
+
+use super::integer::{I32, Int, U32, USIZE};
+use super::writer::Writer;
+
+impl Writer {
+    pub fn idiomatic_loop(&mut self) -> String {
+        match self.rng.u8(..16) {
+            0..3 => self.counted(Self::chain),
+            3 => self.counted(Self::stencil),
+            4 | 5 => self.counted(Self::jump_on_data),
+            6 | 7 => self.counted(Self::down_a_column),
+            8 => self.search(),
+            9 => self.share(),
+            10..13 => self.signed_ends(),
+            13 => self.probe(),
+            _ => self.constant_nest(),
+        }
+    }
+
+    /// A `for` loop over `range`, whose items have the type `ty`.
+    fn over(&mut self, range: &str, ty: Int, body: impl FnOnce(&mut Self) -> String) -> String {
+        let counter = self.fresh("k");
+        self.declare(&counter, ty);
+        format!("for {counter} in {range} {{ tick(); \n{}}}\n", body(self))
+    }
+
+    fn counted(&mut self, body: fn(&mut Self) -> String) -> String {
+        let ty = self.ty;
+        let [start, end] = self.bounds(ty);
+        let range = match self.one_in(6) {
+            true => format!("({start}..{end}).rev()"),
+            false => format!("{start}..{end}"),
+        };
+        self.over(&range, ty, body)
+    }
+
+    /// A load that decides whether the iteration or the loop goes on.
+    fn jump_on_data(&mut self) -> String {
+        let (index, jump) = (self.here(), self.pick(&["break", "break", "continue"]));
+        let (flag, mask) = (self.datum(&index), self.pick(&[1, 7, 31]));
+        let mut lines = [format!("if {flag} & {mask} == 0 {{ {jump}; }}\n"), {
+            let index = self.here();
+            let term = match self.rng.u8(..4) {
+                0 => index,
+                1 => {
+                    let gathered = format!("{}[{index}] as usize", self.indices().name);
+                    self.datum(&gathered)
+                }
+                _ => self.datum(&index),
+            };
+            self.mix(&term)
+        }];
+        if self.one_in(4) {
+            lines.reverse();
+        }
+        lines.concat()
+    }
+
+    /// Accesses whose addresses move by a distance that is not a constant.
+    fn down_a_column(&mut self) -> String {
+        let (ty, mut text) = (self.ty, String::new());
+        let (row, column) = (USIZE.cast(&self.here(), ty), self.atom(ty));
+        let mut width = self.uniform(ty);
+        for _ in 0..self.rng.u8(1..=3) {
+            if self.one_in(3) {
+                width = self.atom(ty);
+            }
+            let (start, next) = (self.arithmetic(&row, '*', &width), self.rng.u8(..3));
+            let index = self.arithmetic(&start, '+', &format!("({column} + {next})"));
+            let datum = self.datum(&ty.cast(&index, USIZE));
+            text += &match self.rng.u8(..8) {
+                0 => format!("if {datum} & 15 == 0 {{ break; }}\n{}", self.mix(&row)),
+                _ => self.mix(&datum),
+            };
+        }
+        text
+    }
+
+    /// An iterator's method that stops early.
+    fn search(&mut self) -> String {
+        let (slice, range) = (self.input(), self.subrange());
+        let (item, mask) = (self.lane("e", slice.element), self.pick(&[3, 15]));
+        let test = format!("{item} & {mask} == 1");
+        let method = match self.rng.u8(..4) {
+            0 => format!("any(|&e| {test})"),
+            1 => format!("take_while(|&&e| !({test})).count()"),
+            2 => format!("rposition(|&e| {test}).unwrap_or(99)"),
+            _ => format!("position(|&e| {test}).unwrap_or(99)"),
+        };
+        self.mix(&format!("{}{range}.iter().{method}", slice.name))
+    }
+
+    /// The elements that one of several threads would take.
+    fn share(&mut self) -> String {
+        let (slice, count) = (self.input(), self.trips(USIZE));
+        let (skipped, step) = (self.atom(USIZE), self.step(USIZE));
+        let item = self.lane("e", slice.element);
+        format!(
+            "for &e in {}[..{count}].iter().skip({skipped}).step_by({step}) {{ tick(); \n{}}}\n",
+            slice.name,
+            self.mix(&item)
+        )
+    }
+
+    /// The ends are `i32`s from memory.
+    fn signed_ends(&mut self) -> String {
+        let [start, end] = match self.rng.u8(..4) {
+            0 => self.row_bounds(I32),
+            1 => [self.signed_datum(), self.signed_datum()],
+            _ => ["0".to_owned(), self.signed_datum()],
+        };
+        let base = match self.rng.u8(..3) {
+            0 => "0i32".to_owned(),
+            1 => self.signed_datum(),
+            _ => self.atom(I32),
+        };
+        let name = self.fresh("t");
+        let text = self.over(&format!("{start}..{end}"), I32, |writer| {
+            let counter = USIZE.cast(&writer.here(), I32);
+            let index = writer.arithmetic(&name, '+', &counter);
+            let datum = writer.datum(&I32.cast(&index, USIZE));
+            writer.mix(&datum)
+        });
+        format!("let {name} = {base};\n{text}")
+    }
+
+    /// Linear probing in a hash table, whose first slot may be outside it.
+    fn probe(&mut self) -> String {
+        let (ty, slice, slot) = (self.pick(&[USIZE, U32]), self.input(), self.fresh("at"));
+        let size = match self.one_in(2) {
+            true => Self::length(&slice, ty),
+            false => self.uniform(ty),
+        };
+        let wrap = match self.rng.u8(..4) {
+            0 => format!("% {size}"),
+            1 => format!("& {size}"),
+            _ => format!("& {size}.wrapping_sub(1)"),
+        };
+        let first = match (self.polynomial(ty), self.one_in(4)) {
+            (hash, true) => hash,
+            (hash, false) => format!("{hash} {wrap}"),
+        };
+        let head = match self.one_in(2) {
+            true => "loop".to_owned(),
+            false => format!("for _ in 0..{}", self.trips(ty)),
+        };
+        format!(
+            "let mut {slot} = {first};\n{head} {{ tick(); \nif {} & 3 == 0 {{ break; }}\n\
+             {slot} = ({slot} + 1) {wrap};\n}}\n{}",
+            self.load(&slice, &ty.cast(&slot, USIZE)),
+            self.mix(&slot)
+        )
+    }
+
+    /// One or two short loops between constants.
+    fn constant_nest(&mut self) -> String {
+        let (ty, dots) = (self.ty, self.pick(&["..", "..="]));
+        let start = if ty.is_signed() { -1 } else { 0 };
+        let range = format!("{start}{ty}{dots}{}{ty}", self.rng.u8(1..=2));
+        self.over(&range, ty, |writer| match writer.rng.u8(..3) {
+            0 => writer.over(&range, ty, Self::down_a_column),
+            1 => writer.jump_on_data(),
+            _ => writer.related_accesses(),
+        })
+    }
+}
