@@ -145,3 +145,20 @@ pub fn packed_words(bytes: &[u8], stride: usize, count: usize, x: &[u32], out: O
         }
     }
 }
+
+/// The ends of these loops are close together only if they are read as signed bytes.
+#[kernel]
+pub fn every_byte(x: &[u32], out: Out<u32>) {
+    for (i, out) in out.owned() {
+        let mut hash = x[i];
+        for byte in 0..250u8 {
+            hash = hash.rotate_left(5).wrapping_mul(hash | 1)
+                ^ u32::from(byte.wrapping_mul(hash as u8));
+        }
+        for byte in 0..=255u8 {
+            hash = hash.rotate_left(5).wrapping_mul(hash | 1)
+                ^ u32::from(byte.wrapping_mul(hash as u8));
+        }
+        *out = hash;
+    }
+}

@@ -405,6 +405,11 @@ fn a_field_moves_without_its_record() {
 }
 
 #[test]
+fn a_loop_over_the_bytes_is_not_taken_for_a_short_one() {
+    assert!(count(kernel("every_byte"), "xor") < 100);
+}
+
+#[test]
 fn a_long_loop_is_unrolled_to_keep_its_array_in_registers() {
     let code = kernel("scatter_weights$specialised");
     assert!(!code.contains(STACK), "{code}");

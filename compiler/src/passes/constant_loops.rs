@@ -90,6 +90,10 @@ pub fn course(each: &Loop, counter: Value) -> Option<(u64, u64)> {
     let test = latch.terminator().operand(0);
     (matches!(test.opcode(), Opcode::Compare) && [counter, next].contains(&test.operand(0)))
         .then_some(())?;
-    let distance = first.abs_diff(test.operand(1).signed_constant()?);
-    Some((distance.min(u32::MAX.into()), step.unsigned_abs()))
+    // The counter may wrap, as a `u8` does at 128 if it is read as signed. So measure in the direction of its step.
+    let ahead = i128::from(test.operand(1).signed_constant()?) - i128::from(first);
+    let period = 1 << counter.integer_bits().filter(|&bits| bits <= 64)?;
+    let least = i128::from(test.operand(0) == next);
+    let distance = (ahead * i128::from(step.signum()) - least).rem_euclid(period) + least;
+    Some((distance.min(u32::MAX.into()) as u64, step.unsigned_abs()))
 }
