@@ -179,3 +179,14 @@ pub fn count_signals(n: u32, cells: Cells<u32>) {
         }
     }
 }
+
+/// The distance between the two loads is also part of `far`, which is computed and narrowed only after them.
+#[kernel]
+pub fn a_plane_apart(x: &[u32], width: usize, height: usize, out: Cells<u64>) {
+    let i = thread::index();
+    if i < out.len() {
+        let pair = x[i] + 2 * x[i + width * height];
+        let far = width * height + 5;
+        out.set(i, u64::from(pair + far as u32 / (pair | 1)) ^ far as u64);
+    }
+}

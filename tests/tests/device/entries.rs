@@ -254,3 +254,15 @@ fn an_unsigned_minimum_does_not_stand_in_for_a_signed_one() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn a_neighbours_address_uses_nothing_that_is_computed_after_it() {
+    runs_as("specialised", |device| {
+        let (x, mut out) = (device.upload(&Vec::from_iter(0..44))?, device.zeros(32)?);
+        a_plane_apart::launch(device, Grid::linear(32), &x, 3, 4, &mut out)?;
+        let pairs = (0..32).map(|i| i + 2 * (i + 12));
+        let expected = pairs.map(|pair: u64| (pair + 17 / (pair | 1)) ^ 17);
+        assert_eq!(out.download()?, Vec::from_iter(expected));
+        Ok(())
+    });
+}

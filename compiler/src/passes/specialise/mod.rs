@@ -290,7 +290,7 @@ impl<'a> Draft<'a> {
         let tests: Vec<_> = blocks.filter_map(shortened).collect();
         let hoisted = plans.iter().flat_map(Plan::hoisted_past_checks);
         let hoisted = hoisted.chain(moves.iter().map(Move::load)).collect();
-        let links = neighbours::link(&mut twins, &instructions, &hoisted);
+        let links = neighbours::link(&mut twins, &instructions, &hoisted, &replacements);
         if self.terms.is_hopeful {
             alignment::raise(&mut twins.ranges, &instructions);
         }
@@ -318,6 +318,8 @@ impl<'a> Draft<'a> {
             .into_iter()
             .map(|(branch, check)| checks::describe(branch, check, &cheaper, job))
             .collect();
+        // The optimiser could turn a mistake in these changes into valid but wrong code.
+        module.verify()?;
         self.run(TIDY)?;
         Ok(self.settle(&twins.ranges, quantities))
     }

@@ -27,12 +27,14 @@ struct Known {
 /// The accesses that can use another's address, each with its new address.
 ///
 /// The loads in `hoisted` will move above checks, and an earlier address may be right only once those have passed, so
-/// they keep their own.
+/// they keep their own. Each item of `replacements` is an instruction, and another that will take its uses.
 pub fn link(
     twins: &mut Twins,
     instructions: &[Value],
     hoisted: &HashSet<Value>,
+    replacements: &[(Value, Value)],
 ) -> Vec<(Value, Value)> {
+    let replaced = replacements.iter().map(|&(old, _)| old).collect();
     let (mut known, mut links) = (Vec::new(), Vec::new());
     for &access in instructions.iter().filter(|it| it.is_plain_access()) {
         let Some((buffer, offset)) = twins.ranges.offset_in_buffer(access) else {
@@ -46,7 +48,7 @@ pub fn link(
         };
         if !hoisted.contains(&access)
             && let Some(earlier) = nearest(twins, &known, &new)
-            && let Some(address) = from(twins, earlier, &new)
+            && let Some(address) = from(twins, earlier, &new, &replaced)
         {
             links.push((access, address));
             new.address = address;
@@ -72,7 +74,12 @@ fn nearest<'a>(twins: &Twins, known: &'a [Known], new: &Known) -> Option<&'a Kno
     costs.min_by_key(|&(cost, _)| cost).map(|(_, it)| it)
 }
 
-fn from(twins: &mut Twins, earlier: &Known, new: &Known) -> Option<Value> {
+fn from(
+    twins: &mut Twins,
+    earlier: &Known,
+    new: &Known,
+    replaced: &HashSet<Value>,
+) -> Option<Value> {
     let (module, distance) = (
         twins.ranges.module,
         &new.offset.polynomial - &earlier.offset.polynomial,
@@ -92,7 +99,7 @@ fn from(twins: &mut Twins, earlier: &Known, new: &Known) -> Option<Value> {
                 .within(&count, limits(32, true), &facts, Aim::Address)?,
         );
         let (count, builder) = (
-            emit_before(twins, &count, new.access)?,
+            emit_before(twins, &count, new.access, replaced)?,
             module.before(new.access),
         );
         address = builder.offset(address, builder.resize(count, 64, true), bytes as u64);
@@ -102,12 +109,19 @@ fn from(twins: &mut Twins, earlier: &Known, new: &Known) -> Option<Value> {
 }
 
 /// Emits the low 32 bits of a polynomial that the launcher knows, so that `access` can use it.
-fn emit_before(twins: &mut Twins, polynomial: &Polynomial, access: Value) -> Option<Value> {
+fn emit_before(
+    twins: &mut Twins,
+    polynomial: &Polynomial,
+    access: Value,
+    replaced: &HashSet<Value>,
+) -> Option<Value> {
     let value = twins.emit(polynomial, 32, access.block())?;
     let mut later = access.block().instructions();
     later.drain(..later.iter().position(|&it| it == access)?);
     let needed = sources(vec![value], |it| later.contains(&it));
-    needed.iter().all(|it| it.is_speculatable()).then_some(())?;
+    // An instruction's replacement would stay behind, after its new uses.
+    let may_move = |it: &Value| it.is_speculatable() && !replaced.contains(it);
+    needed.iter().all(may_move).then_some(())?;
     let builder = twins.ranges.module.before(access);
     (later.into_iter().filter(|it| needed.contains(it))).for_each(|it| builder.take(it));
     Some(value)
