@@ -9,8 +9,8 @@ impl Writer {
             0..3 => self.chain(),
             3..7 => self.stencil(),
             7 | 8 => self.within_edges(),
-            9 => self.three_ways(),
-            10 | 11 => self.butterfly(),
+            9 | 10 => self.three_ways(),
+            11 => self.butterfly(),
             12 | 13 => self.after_check(),
             14 => self.displaced(),
             _ => self.packed(),
@@ -138,7 +138,7 @@ impl Writer {
         let (index, key) = (self.here(), self.atom(U32));
         let [a, b] = [(); 2].map(|()| self.fresh("t"));
         let [less, equal, greater] = [(); 3].map(|()| match self.rng.u8(..5) {
-            0 => String::new(),
+            0 => format!("{a} = 7"),
             1 => format!("{a} = {a}.wrapping_add({b})"),
             2 => format!("{b} ^= {a} >> 1"),
             3 => format!("({a}, {b}) = ({b}, {a}.wrapping_mul(3))"),

@@ -5,15 +5,16 @@ use super::writer::Writer;
 
 impl Writer {
     pub fn idiomatic_loop(&mut self) -> String {
-        match self.rng.u8(..16) {
+        match self.rng.u8(..19) {
             0..3 => self.counted(Self::chain),
             3 => self.counted(Self::stencil),
             4 | 5 => self.counted(Self::jump_on_data),
             6 | 7 => self.counted(Self::down_a_column),
             8 => self.search(),
-            9 => self.share(),
-            10..13 => self.signed_ends(),
-            13 => self.probe(),
+            9 | 10 => self.share(),
+            11..14 => self.signed_ends(),
+            14 => self.probe(),
+            15 | 16 => self.tested_midway(),
             _ => self.constant_nest(),
         }
     }
@@ -93,14 +94,30 @@ impl Writer {
 
     /// The elements that one of several threads would take.
     fn share(&mut self) -> String {
-        let (slice, count) = (self.input(), self.trips(USIZE));
-        let (skipped, step) = (self.atom(USIZE), self.step(USIZE));
-        let item = self.lane("e", slice.element);
-        format!(
-            "for &e in {}[..{count}].iter().skip({skipped}).step_by({step}) {{ tick(); \n{}}}\n",
-            slice.name,
-            self.mix(&item)
-        )
+        let (slice, count, here) = (self.input(), self.trips(USIZE), self.here());
+        let skipped = match self.rng.u8(..4) {
+            0 => self.atom(USIZE),
+            1 => here,
+            _ => format!("{here} % 4"),
+        };
+        let (step, item) = (self.step(USIZE), self.lane("e", slice.element));
+        let name = &slice.name;
+        let items = match self.rng.u8(..4) {
+            0 => format!("{name}.iter().take({count})"),
+            1 => format!(
+                "{name}[..{count}].iter().zip(&{}[..{count}]).map(|(e, _)| e)",
+                self.input().name
+            ),
+            _ => format!("{name}{}.iter()", self.subrange()),
+        };
+        let (items, body) = (
+            format!("{items}.skip({skipped}).step_by({step})"),
+            self.mix(&item),
+        );
+        match self.one_in(2) {
+            true => format!("for &e in {items} {{ tick(); \n{body}}}\n"),
+            false => format!("{items}.for_each(|&e| {{ tick(); \n{body}}});\n"),
+        }
     }
 
     /// The ends are `i32`s from memory.
@@ -123,6 +140,22 @@ impl Writer {
             writer.mix(&datum)
         });
         format!("let {name} = {base};\n{text}")
+    }
+
+    /// The test of the counter comes between two accesses, so it may not be the last branch of an iteration.
+    fn tested_midway(&mut self) -> String {
+        let (ty, counter) = (self.ty, self.fresh("k"));
+        let [start, end] = self.bounds(ty);
+        self.declare(&counter, ty);
+        let first = match self.one_in(2) {
+            true => self.chain(),
+            false => self.jump_on_data().replace("continue", "break"),
+        };
+        let (second, test) = (self.down_a_column(), self.pick(&[">=", ">=", "=="]));
+        format!(
+            "let mut {counter} = {start};\nloop {{ tick(); \n{first}if {counter} {test} {end} {{ break; }}\n\
+             {second}{counter} += 1;\n}}\n"
+        )
     }
 
     /// Linear probing in a hash table, whose first slot may be outside it.
@@ -157,9 +190,9 @@ impl Writer {
     fn constant_nest(&mut self) -> String {
         let (ty, dots) = (self.ty, self.pick(&["..", "..="]));
         let start = if ty.is_signed() { -1 } else { 0 };
-        let range = format!("{start}{ty}{dots}{}{ty}", self.rng.u8(1..=2));
+        let range = format!("{start}{ty}{dots}{}{ty}", self.pick(&[1, 2, 2, 4, 9]));
         self.over(&range, ty, |writer| match writer.rng.u8(..3) {
-            0 => writer.over(&range, ty, Self::down_a_column),
+            0 => writer.over(&format!("{start}{ty}..=1{ty}"), ty, Self::stencil),
             1 => writer.jump_on_data(),
             _ => writer.related_accesses(),
         })
