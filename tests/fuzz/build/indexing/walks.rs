@@ -147,9 +147,11 @@ impl Writer {
         let (ty, counter) = (self.ty, self.fresh("k"));
         let [start, end] = self.bounds(ty);
         self.declare(&counter, ty);
-        let first = match self.one_in(2) {
-            true => self.chain(),
-            false => self.jump_on_data().replace("continue", "break"),
+        let first = match self.rng.u8(..4) {
+            0 => self.chain(),
+            1 => self.jump_on_data().replace("continue", "break"),
+            // LLVM moves a test to the end of the loop only if the code before it is short.
+            _ => "sum = sum.wrapping_mul(sum | 1) ^ (sum >> 29);\n".repeat(5),
         };
         let (second, test) = (self.down_a_column(), self.pick(&[">=", ">=", "=="]));
         format!(
