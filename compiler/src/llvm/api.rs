@@ -207,6 +207,7 @@ functions! {
     fn LLVMSetFastMathFlags(Ref, c_uint);
     fn LLVMGetIsDisjoint(Ref) -> Bool;
     fn LLVMSetNSW(Ref, Bool);
+    fn LLVMSetNUW(Ref, Bool);
     fn LLVMGetOrdering(Ref) -> c_int;
     fn LLVMSetOrdering(Ref, c_int);
     fn LLVMSetAtomicSingleThread(Ref, Bool);

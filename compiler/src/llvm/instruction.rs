@@ -190,6 +190,15 @@ impl Value {
         llvm!(LLVMSetNSW(self.0, 0));
     }
 
+    /// Makes a sum, a difference, a product or a left shift wrap, where it might have been poison. Any other
+    /// instruction is left as it is.
+    pub fn allow_overflow(self) {
+        if matches!(llvm!(LLVMGetInstructionOpcode(self.0)), 8 | 10 | 12 | 20) {
+            self.allow_signed_overflow();
+            llvm!(LLVMSetNUW(self.0, 0));
+        }
+    }
+
     pub fn ordering(self) -> Ordering {
         use Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
         let ordering = llvm!(LLVMGetOrdering(self.0));

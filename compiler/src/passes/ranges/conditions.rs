@@ -68,6 +68,14 @@ impl Less {
     }
 }
 
+/// The instruction for `length - start`, if the kernel has one that looks like the length of `slice[start..]`. It is 0
+/// only if the two are equal.
+fn rest_of_slice(length: Value, start: Value) -> Option<Value> {
+    (!length.is_constant() && length.bits() == Some(64)).then_some(())?;
+    let is_rest = |it: &Value| it.seems_natural() && it.operands() == [length, start];
+    length.users().into_iter().find(is_rest)
+}
+
 /// Deeper conditions come only from generated code.
 const DEEPEST: usize = 12;
 
@@ -187,6 +195,10 @@ impl Ranges<'_> {
                     Some((polynomial, needs)) => vec![proven(gap.with(&gap, polynomial), needs)],
                     None if b.constant() == Some(0) => {
                         let number = self.reading(a, false, known);
+                        vec![number.with(&number, &number.polynomial + -1)]
+                    }
+                    None if let Some(rest) = rest_of_slice(a, b) => {
+                        let number = self.reading(rest, false, known);
                         vec![number.with(&number, &number.polynomial + -1)]
                     }
                     None => {

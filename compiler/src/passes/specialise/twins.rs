@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 
 use crate::llvm::{Binary, Block, Builder, Integer, Opcode, Value};
+use crate::passes::flow::sources;
 use crate::passes::ranges::{Atom, Definition, Form, Polynomial, Ranges, limits};
 
 pub struct Twins<'a> {
@@ -176,6 +177,9 @@ impl<'a> Twins<'a> {
                 }
             });
         }
+        // A value that is used again here may be poison where its first use is not reached.
+        let steps = sources(Vec::from_iter(sum), Value::is_speculatable);
+        steps.into_iter().for_each(Value::allow_overflow);
         Some(sum.unwrap_or(module.integer(bits, 0)))
     }
 
