@@ -9,6 +9,7 @@ mod algebra;
 mod applied;
 mod assorted;
 mod baselines;
+mod drawn;
 mod images;
 mod inputs;
 mod learning;
@@ -180,6 +181,16 @@ pub const CASES: &[Case] = &[
     case!(applied::sph_density),
     case!(applied::demosaic),
     case!(applied::random_forest),
+    case!(drawn::doitgen),
+    case!(drawn::gram_schmidt),
+    case!(drawn::haar_level),
+    case!(drawn::recursive_blur),
+    case!(drawn::group_norm),
+    case!(drawn::bias_backward),
+    case!(drawn::merge_sort_runs),
+    case!(drawn::backproject),
+    case!(drawn::asian_calls),
+    case!(drawn::classify_voxels),
     case!(short::rmsnorm),
     case!(short::int4_gemv),
     case!(short::spmv_groups),
