@@ -1,7 +1,7 @@
 //! Fully unrolls the short loops that run from one constant to another.
 //!
-//! The optimiser misses the loops over `a..=b`, which have no trip count until `last_pass` has run, and its limit on the
-//! result suits a CPU. On a GPU, unrolling also turns shifts, masks and offsets into constants that cost nothing.
+//! The optimiser misses the loops over `a..=b`, which have no trip count until `last_pass` has run, and its limit on
+//! the result suits a CPU. On a GPU, unrolling also turns shifts, masks and offsets into constants that cost nothing.
 //!
 //! This pass only asks LLVM for more unrolling, so it changes no result.
 
@@ -74,8 +74,8 @@ fn passes(each: &Loop) -> Option<usize> {
         .ok()
 }
 
-/// The distance that `counter` covers and the size of its step, if it runs from one constant to another and the loop may
-/// be unrolled.
+/// The distance that `counter` covers and the size of its step, if it runs from one constant to another and the loop
+/// may be unrolled.
 pub fn course(each: &Loop, counter: Value) -> Option<(u64, u64)> {
     let ([(a, _), (b, _)], [latch]) = (&counter.choices()[..], &each.latches[..]) else {
         return None;

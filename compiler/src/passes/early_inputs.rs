@@ -1,7 +1,7 @@
 //! Issues loads before a float division or a square root that they do not depend on.
 //!
-//! `ptxas` expands those two into code with a branch, and moves nothing past it. A load that follows one therefore starts
-//! only after the loads that it uses have arrived, and the thread waits for memory twice.
+//! `ptxas` expands those two into code with a branch, and moves nothing past it. A load that follows one therefore
+//! starts only after the loads that it uses have arrived, and the thread waits for memory twice.
 //!
 //! A load moves only within its block, past instructions with no side effects, so no result changes.
 

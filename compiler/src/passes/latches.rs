@@ -1,8 +1,8 @@
 //! Gives each loop a single back edge.
 //!
-//! Each `continue` jumps straight to its loop's header. If it leaves a variable unchanged, such as a sum, LLVM turns the
-//! loop into two nested loops, of which the inner one makes the iterations that `continue`. Neither has a trip count, so
-//! the bounds checks would stay and nothing would be unrolled. LLVM leaves a loop with one back edge whole.
+//! Each `continue` jumps straight to its loop's header. If it leaves a variable unchanged, such as a sum, LLVM turns
+//! the loop into two nested loops, of which the inner one makes the iterations that `continue`. Neither has a trip
+//! count, so the bounds checks would stay and nothing would be unrolled. LLVM leaves a loop with one back edge whole.
 //!
 //! The new block only jumps on, so no result changes.
 

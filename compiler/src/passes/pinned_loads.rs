@@ -1,8 +1,8 @@
 //! Keeps a load in front of a check.
 //!
 //! If only the code after a check uses a loaded value, `ptxas` moves the load there. It then cannot start until the
-//! check's own operands have arrived from memory, and the thread waits twice. So the path on which the check fails gets a
-//! use of the value that has no effect on any result: a sleep of at most a nanosecond or two.
+//! check's own operands have arrived from memory, and the thread waits twice. So the path on which the check fails gets
+//! a use of the value that has no effect on any result: a sleep of at most a nanosecond or two.
 
 use crate::llvm::{Binary, Block, Builder, Module, Opcode, Value};
 

@@ -2,8 +2,8 @@
 //!
 //! `ptxas` does this itself, but not in a kernel that has a fence anywhere, and the report of a panic has one.
 //!
-//! `red` differs from `atom` only in that a later fence does not acquire through it. So an update is left alone if a fence
-//! can follow it in a thread that does not panic.
+//! `red` differs from `atom` only in that a later fence does not acquire through it. So an update is left alone if a
+//! fence can follow it in a thread that does not panic.
 
 use super::flow::Flow;
 use crate::llvm::{Module, Opcode, Value};

@@ -287,8 +287,8 @@ impl Ranges<'_> {
         x.with(&y, &x.polynomial - &y.polynomial)
     }
 
-    /// `b - a` for signed readings, if that is not the difference of their forms. It is how far a counter `a` is from an
-    /// end `b` that was loaded as an `i32`.
+    /// `b - a` for signed readings, if that is not the difference of their forms. It is how far a counter `a` is from
+    /// an end `b` that was loaded as an `i32`.
     fn signed_difference(&mut self, a: Value, b: Value, known: &[Rc<Fact>]) -> Option<Form> {
         (a.bits() == Some(32)).then_some(())?;
         let [x, y] = [a, b].map(|it| self.reading_for(Aim::Certain, it, true, known));

@@ -340,8 +340,8 @@ impl Ranges<'_> {
         atom.is_some_and(|atom| known.iter().any(|fact| fact.polynomial.has(atom)))
     }
 
-    /// Guessed bounds for a variable with no fixed step: it passed an exit test, a division never makes it larger, and a
-    /// mask or a remainder limits it.
+    /// Guessed bounds for a variable with no fixed step: it passed an exit test, a division never makes it larger, and
+    /// a mask or a remainder limits it.
     fn bounds_on(
         &mut self,
         each: &Loop,
@@ -428,8 +428,8 @@ impl Ranges<'_> {
         Some(needs.and(&self.prove(bound.with_all(&values)?, known, Aim::Exact)?))
     }
 
-    /// Proves that `bound` holds in the first iteration, separately for each of two paths that join just before the loop.
-    /// `skip(n)` makes such paths, since it treats an `n` of 0 specially.
+    /// Proves that `bound` holds in the first iteration, separately for each of two paths that join just before the
+    /// loop. `skip(n)` makes such paths, since it treats an `n` of 0 specially.
     fn holds_on_each_path(
         &mut self,
         each: &Loop,

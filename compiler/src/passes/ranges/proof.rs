@@ -254,8 +254,8 @@ impl Ranges<'_> {
         }
     }
 
-    /// Whether `atom` is the part that `goal` takes off a number to round it down, as in `i - (i & mask)`. A butterfly's
-    /// index stays in bounds only because of that, so a claim that ignores it would fail.
+    /// Whether `atom` is the part that `goal` takes off a number to round it down, as in `i - (i & mask)`. A
+    /// butterfly's index stays in bounds only because of that, so a claim that ignores it would fail.
     fn is_rounding(&self, goal: &Polynomial, atom: Atom) -> bool {
         let Definition::Binary(Operator::And, a, b) = &self.atoms[atom].definition else {
             return false;

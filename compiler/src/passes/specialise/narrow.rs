@@ -89,8 +89,8 @@ impl Narrowing<'_, '_> {
         Some(self.twins.after(value).resize(result, 64, is_signed))
     }
 
-    /// The twins for an unsigned comparison of a size with a number that may be negative, or may take all 32 bits. In both
-    /// cases that number is above the size in either width.
+    /// The twins for an unsigned comparison of a size with a number that may be negative, or may take all 32 bits. In
+    /// both cases that number is above the size in either width.
     fn index_and_size(&mut self, test: Value) -> Option<[Value; 2]> {
         let [a, b] = [0, 1].map(|i| test.operand(i));
         let mut low = |index, size| {

@@ -3,7 +3,8 @@
 //! A stencil reads `[x, y - 1]`, `[x, y]` and `[x, y + 1]`. Each address takes two or three instructions by itself, but
 //! only one as the first address plus a multiple of the width, and none if the distance is a constant.
 //!
-//! The two offsets are polynomials that are exact in 64 bits, so their difference is too, once it is proved to fit in 32.
+//! The two offsets are polynomials that are exact in 64 bits, so their difference is too, once it is proved to fit in
+//! 32.
 
 use std::collections::HashSet;
 

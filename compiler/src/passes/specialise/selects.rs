@@ -3,8 +3,8 @@
 //! The lanes of a warp take different arms, so the warp runs all of them anyway, and pays for the branches and for
 //! reconverging too. `ptxas` removes a single such branch by itself, but not several that end in the same block.
 //!
-//! The arms hold only instructions that are safe to execute speculatively, and a `select` ignores the value that it does
-//! not choose, so no result changes.
+//! The arms hold only instructions that are safe to execute speculatively, and a `select` ignores the value that it
+//! does not choose, so no result changes.
 
 use crate::llvm::{Block, Builder, Module, Opcode, Value};
 use crate::passes::flow::Flow;

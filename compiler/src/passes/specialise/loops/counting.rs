@@ -27,7 +27,8 @@ pub struct Count {
     pub limits: Vec<Limit>,
     /// Whether it has other exits too, as `any` and `position` have. No iteration is then sure to happen.
     pub may_stop: bool,
-    /// The exits that the limits decide, other than the latch, each with the value of its condition that stays in the loop.
+    /// The exits that the limits decide, other than the latch, each with the value of its condition that stays in the
+    /// loop.
     pub exits: Vec<(Block, bool)>,
     /// The longest group worth making, a power of two. Unless it is [`MOST_PASSES`], a group twice as long could never
     /// run.

@@ -15,8 +15,8 @@ pub struct Stage {
     pub checks: Vec<Check>,
 }
 
-/// The first stage has the early loads. In `x[columns[starts[k]]]`, a second has the loads from `columns`, whose indices
-/// the first has checked.
+/// The first stage has the early loads. In `x[columns[starts[k]]]`, a second has the loads from `columns`, whose
+/// indices the first has checked.
 pub fn stages(plan: &Plan) -> Vec<Stage> {
     let (mut stages, mut left) = (Vec::<Stage>::new(), plan.unavoidable.clone());
     let mut allowed = plan.early.clone();
@@ -70,7 +70,8 @@ impl Foreseen<'_> {
     }
 }
 
-/// What each iteration adds to a loop variable or subtracts from it, if that is loop-invariant. For an address, it is a number of elements.
+/// What each iteration adds to a loop variable or subtracts from it, if that is loop-invariant. For an address, it is a
+/// number of elements.
 pub fn increment(plan: &Plan, phi: Value) -> Option<Value> {
     let next = phi.choice(plan.each.latch);
     let is_fixed =

@@ -1,4 +1,5 @@
-//! Gives a loop a variable for each address that moves by a distance which is not a constant, as down a matrix's column.
+//! Gives a loop a variable for each address that moves by a distance which is not a constant, as down a matrix's
+//! column.
 //!
 //! Advancing such an address takes one instruction, and computing it from the index takes three. The variable starts at
 //! the address of the first iteration and moves by the proven stride, so it has the same value in each iteration.
