@@ -59,7 +59,8 @@ annotations! {
     MAY_END_APART = fn warpsmith_may_end_apart() -> bool;
     /// True only if the compiler can prove that every thread of the block that has not panicked reaches this call.
     WHOLE_BLOCK = fn warpsmith_whole_block_is_here() -> bool;
-    /// Like `warpsmith_whole_block_is_here`, for the threads in this thread's group of `lanes` lanes.
+    /// Like `warpsmith_whole_block_is_here`, for the threads in this thread's group of `lanes` lanes. The answer counts
+    /// only if the block consists of whole groups.
     WHOLE_GROUP = fn warpsmith_whole_group_is_here(lanes: u32) -> bool;
     /// Marks a value as uniform across this thread's group of `lanes` lanes, and returns it unchanged. If the value
     /// is used as a member mask, it is that group's mask.
@@ -100,6 +101,9 @@ annotations! {
     );
     /// Says that `index` is the thread's number in its block, so that `index / 32` is uniform across a warp.
     NUMBERS_LANES = fn warpsmith_numbers_lanes(index: u32);
+    /// Says that `index` is the thread's number in the launch. `index / 32` is then uniform across a warp if the block
+    /// consists of whole warps.
+    NUMBERS_THREADS = fn warpsmith_numbers_threads(index: usize);
 }
 
 /// The name of the device library's function through which a thread in a cluster exits early.

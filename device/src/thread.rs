@@ -24,7 +24,9 @@ pub fn index_in_block() -> usize {
 #[doc(alias = "global_thread_id")]
 #[inline]
 pub fn index() -> usize {
-    block::index() * block::threads() + index_in_block()
+    let index = block::index() * block::threads() + index_in_block();
+    generator::numbers_threads(index);
+    index
 }
 
 /// This thread's place among all threads of the launch, as x, y and z.

@@ -168,6 +168,13 @@ pub fn numbers_lanes(_index: u32) {
     warpsmith_numbers_lanes(_index);
 }
 
+/// Says that `index` is the thread's number in the launch.
+#[inline(always)]
+pub fn numbers_threads(_index: usize) {
+    #[cfg(target_arch = "nvptx64")]
+    warpsmith_numbers_threads(_index);
+}
+
 /// Marks each execution of a `shared!`, so that the compiler can refuse a second one while the array is in use. Returns
 /// `array`.
 #[inline(always)]

@@ -12,12 +12,14 @@
 //! The checks are meetings too, and a check across a warp would wait for ever for a lane that is in the check of a
 //! smaller group. So each check starts with the smallest groups that the kernel uses, and works up to its own size.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use warpsmith_abi::annotations::{
-    MAY_END_APART, NUMBERS_LANES, OF_GROUP, WHOLE_BLOCK, WHOLE_GROUP,
+    MAY_END_APART, NUMBERS_LANES, NUMBERS_THREADS, OF_GROUP, WHOLE_BLOCK, WHOLE_GROUP,
 };
 
+use super::influence::Influence;
 use super::uniformity::{Differs, Uniformity, WARP, group_of};
 use super::{active, guard, inline_into_kernels, reaching};
 use crate::error::Result;
@@ -162,7 +164,10 @@ pub fn check(module: &Module, shared: &[(Value, u64)], job: &Job) -> Result<Vec<
         .into_iter()
         .flat_map(calls)
         .for_each(|question| question.answer(false));
-    calls(NUMBERS_LANES).into_iter().for_each(Value::erase);
+    [NUMBERS_LANES, NUMBERS_THREADS]
+        .into_iter()
+        .flat_map(calls)
+        .for_each(Value::erase);
     calls(OF_GROUP).into_iter().for_each(Value::pass_through);
     Ok(lines)
 }
@@ -270,20 +275,19 @@ impl Danger {
         let of_active: Vec<_> = of_active.into_iter().map(|(at, _)| at).collect();
         let deserted = active::deserted(function, &flow, uniformity, &of_active, &places);
 
-        let may_lack = |meeting: Meeting, at: Value| {
-            (influence.forks.values())
-                .any(|fork| fork.level > meeting.allows() && fork.region.contains(&at.block()))
-        };
         if !apart && function.is_kernel() {
-            unsure.retain(|&(at, meeting)| meeting == Meeting::FullWarp && may_lack(meeting, at));
+            unsure.retain(|&(at, meeting)| {
+                meeting == Meeting::FullWarp && may_lack(&influence, meeting, at)
+            });
         }
-        let whole = instructions().filter(|&call| {
-            let asked = match call.calls(WHOLE_GROUP) {
-                true => (call.operand(0).constant()).map(|lanes| Meeting::Group(lanes as u32)),
-                false => call.calls(WHOLE_BLOCK).then_some(Meeting::Block),
-            };
-            function.is_kernel() && asked.is_some_and(|meeting| !may_lack(meeting, call))
-        });
+        let of_groups =
+            LazyCell::new(|| uniformity.with_whole_groups().trace(function, &flow, None));
+        let is_whole = |&call: &Value| match call.calls(WHOLE_GROUP) {
+            true => (call.operand(0).constant())
+                .is_some_and(|lanes| !may_lack(&of_groups, Meeting::Group(lanes as u32), call)),
+            false => call.calls(WHOLE_BLOCK) && !may_lack(&influence, Meeting::Block, call),
+        };
+        let whole = instructions().filter(|call| function.is_kernel() && is_whole(call));
         Self {
             apart,
             deserted,
@@ -291,4 +295,10 @@ impl Danger {
             whole: whole.collect(),
         }
     }
+}
+
+/// Whether some of the threads of a meeting may skip the instruction `at`.
+fn may_lack(influence: &Influence<Differs>, meeting: Meeting, at: Value) -> bool {
+    (influence.forks.values())
+        .any(|fork| fork.level > meeting.allows() && fork.region.contains(&at.block()))
 }

@@ -5,7 +5,9 @@
 
 use std::collections::HashSet;
 
-use warpsmith_abi::annotations::{NUMBERS_LANES, OF_GROUP, ROLL_CALL, WARP_GROUP_INDEX};
+use warpsmith_abi::annotations::{
+    NUMBERS_LANES, NUMBERS_THREADS, OF_GROUP, ROLL_CALL, WARP_GROUP_INDEX,
+};
 use warpsmith_abi::wgmma::GROUP_THREADS;
 
 use super::influence::{Influence, Rule};
@@ -39,9 +41,11 @@ pub fn group_of(mask: Value) -> Option<u32> {
     }
 }
 
+#[derive(Clone)]
 pub struct Uniformity {
     /// The functions whose result can differ between threads even if their arguments do not.
     varying: HashSet<Value>,
+    has_whole_groups: bool,
 }
 
 impl Uniformity {
@@ -52,13 +56,24 @@ impl Uniformity {
                 matches!(own_rule(instruction, None), Rule::AtLeast(level) | Rule::From(level, _) if level > Differs::NEVER)
             }
         });
-        Self { varying }
+        Self {
+            varying,
+            has_whole_groups: false,
+        }
+    }
+
+    /// An analysis whose answers about groups of some size hold only if the block consists of whole such groups.
+    pub fn with_whole_groups(&self) -> Self {
+        Self {
+            has_whole_groups: true,
+            ..self.clone()
+        }
     }
 
     /// Analyses `function`. If `active` is the mask of an `Active` group, a value that is uniform among those lanes
     /// counts as uniform in the warp.
     pub fn trace(&self, function: Value, flow: &Flow, active: Option<Value>) -> Influence<Differs> {
-        let lanes = lane_numbers(function);
+        let lanes = lane_numbers(function, self.has_whole_groups);
         let parameters = function
             .parameters()
             .into_iter()
@@ -135,22 +150,20 @@ fn own_rule(instruction: Value, active: Option<Value>) -> Rule<Differs> {
     }
 }
 
-/// The values that are a thread's number in its block, in any width.
-fn lane_numbers(function: Value) -> HashSet<Value> {
+/// The values whose low bits are those of a thread's number in its block.
+fn lane_numbers(function: Value, has_whole_groups: bool) -> HashSet<Value> {
     let markers = function
         .instructions()
         .into_iter()
-        .filter(|i| i.calls(NUMBERS_LANES));
+        .filter(|i| i.calls(NUMBERS_LANES) || has_whole_groups && i.calls(NUMBERS_THREADS));
     let numbers = markers
         .map(|marker| marker.operand(0))
         .filter(|number| !number.is_constant());
-    let widened = |number: Value| {
-        let users = number.users().into_iter();
-        users
-            .filter(|user| matches!(user.opcode(), Opcode::Extend))
-            .chain([number])
+    let is_cast = |it: &Value| {
+        matches!(it.opcode(), Opcode::Extend | Opcode::Truncate) && it.integer_bits() >= Some(32)
     };
-    numbers.flat_map(widened).collect()
+    let with_casts = |number: Value| (number.users().into_iter().filter(is_cast)).chain([number]);
+    numbers.flat_map(with_casts).collect()
 }
 
 /// If `instruction` discards the low bits of a thread's number, as `n / 32` does: the size of the groups that get the
