@@ -5,11 +5,10 @@
 //!
 //! This pass only asks LLVM for more unrolling, so it changes no result.
 
-use super::flow::{Flow, Loop};
+use super::flow::{Flow, Loop, sources};
 use super::loops::ROLLED;
-use super::ranges::idioms::operands_of;
 use crate::error::Result;
-use crate::llvm::{Binary, Machine, Module, Opcode, Value};
+use crate::llvm::{Binary, Integer, Machine, Module, Opcode, Value};
 
 /// The most instructions that an unrolled loop may have, not counting those that usually fold away.
 const MOST_WORK: usize = 640;
@@ -17,25 +16,28 @@ const MOST_PASSES: usize = 32;
 /// No function grows past this many instructions, so that a kernel keeps its faster entries.
 const MOST_INSTRUCTIONS: usize = 2000;
 /// The deepest nest of loops that is unrolled.
-const DEEPEST: usize = 3;
+const DEEPEST: usize = 4;
 
 /// Run this after the optimiser.
 pub fn unroll_short(module: &Module, machine: &Machine, function: Value) -> Result<()> {
     for _ in 0..DEEPEST {
         let (loops, mut length) = (Flow::of(function).loops(), function.instructions().len());
-        let is_innermost = |each: &&Loop| {
-            let is_within = |it: &Loop| it.header != each.header && each.body.contains(&it.header);
-            !loops.iter().any(is_within)
-        };
         let mut is_short = |each: &Loop| {
-            let passes = passes(each).filter(|&passes| passes <= MOST_PASSES)?;
-            let body = Vec::from_iter(each.body.iter().flat_map(|block| block.instructions()));
-            let grown = length + passes * body.len();
-            let work = passes * body.into_iter().filter(|&it| is_work(it)).count();
+            let passes = passes(each, MOST_PASSES)?;
+            let is_within = |it: &&Loop| it.header != each.header && each.body.contains(&it.header);
+            let inner: Vec<_> = loops.iter().filter(is_within).collect();
+            (inner.iter().all(|it| is_triangular(it, each))).then_some(())?;
+            let (mut grown, mut work) = (length, 0);
+            for block in &each.body {
+                let depth = inner.iter().filter(|it| it.body.contains(block)).count();
+                let copies = passes * passes.div_ceil(2).pow(depth.min(DEEPEST) as u32);
+                let instructions = block.instructions();
+                grown += copies * instructions.len();
+                work += copies * instructions.into_iter().filter(|&it| is_work(it)).count();
+            }
             (work <= MOST_WORK && grown <= MOST_INSTRUCTIONS).then(|| length = grown)
         };
-        let chosen = loops.iter().filter(is_innermost);
-        let chosen: Vec<_> = chosen.filter(|each| is_short(each).is_some()).collect();
+        let chosen = Vec::from_iter(loops.iter().filter(|each| is_short(each).is_some()));
         if chosen.is_empty() {
             break;
         }
@@ -44,13 +46,36 @@ pub fn unroll_short(module: &Module, machine: &Machine, function: Value) -> Resu
     Ok(())
 }
 
+/// Whether the trip count of `inner` follows from the counters of the loops around it, up to `outer`, as in
+/// `for k in 0..j`. It becomes a constant once those loops are unrolled.
+fn is_triangular(inner: &Loop, outer: &Loop) -> bool {
+    let [latch] = inner.latches[..] else {
+        return false;
+    };
+    let steps = sources(vec![latch.terminator()], |it| {
+        outer.body.contains(&it.block())
+    });
+    let is_known = |step: &Value| {
+        let mut operands = step.operands().into_iter().filter(|it| it.has_result());
+        *step == latch.terminator()
+            || step.is_pure()
+                && operands.all(|it| it.is_constant() || steps.contains(&it) || it.is_function())
+    };
+    latch.branches().is_some()
+        && steps.iter().all(is_known)
+        && steps
+            .iter()
+            .any(|it| it.block() == outer.header && matches!(it.opcode(), Opcode::Phi))
+}
+
 pub fn unroll(module: &Module, machine: &Machine, function: Value, loops: &[&Loop]) -> Result<()> {
     for each in loops {
         let latches = Vec::from_iter(each.latches.iter().map(|latch| latch.terminator()));
         module.mark_loop(&latches, "llvm.loop.unroll.full");
     }
-    let passes =
-        "loop(loop-unroll-full),sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
+    // An array's indices are constants only once `instcombine` has run.
+    let passes = "loop(loop-unroll-full),instcombine<no-verify-fixpoint>,simplifycfg,sroa,early-cse<memssa>,\
+                  instcombine<no-verify-fixpoint>,simplifycfg";
     module.run_passes_on(function, passes, Some(machine))
 }
 
@@ -62,38 +87,62 @@ fn is_work(instruction: Value) -> bool {
     ) && instruction != instruction.block().terminator()
 }
 
-/// The trip count, roughly.
-fn passes(each: &Loop) -> Option<usize> {
-    let of_counter =
-        |counter| course(each, counter).map(|(distance, step)| distance.div_ceil(step));
-    each.header
-        .phis()
-        .into_iter()
-        .find_map(of_counter)?
-        .try_into()
-        .ok()
+fn passes(each: &Loop, most: usize) -> Option<usize> {
+    let mut counters = each.header.phis().into_iter();
+    counters.find_map(|counter| passes_by(each, counter, most))
 }
 
-/// The distance that `counter` covers and the size of its step, if it runs from one constant to another and the loop
-/// may be unrolled.
-pub fn course(each: &Loop, counter: Value) -> Option<(u64, u64)> {
-    let ([(a, _), (b, _)], [latch]) = (&counter.choices()[..], &each.latches[..]) else {
+/// The trip count, if it is at most `most`, the loop may be unrolled, and its latch tests only `counter`, which starts
+/// at a constant. This runs the counter, so it may count up or down, double or halve.
+pub fn passes_by(each: &Loop, counter: Value, most: usize) -> Option<usize> {
+    let ([(a, _), (b, _)], &[latch]) = (&counter.choices()[..], &each.latches[..]) else {
         return None;
     };
-    let (first, next) = (a.signed_constant().map(|first| (first, *b)))
-        .or_else(|| Some((b.signed_constant()?, *a)))?;
-    let [_, step] = operands_of(next, Binary::Add).filter(|[from, _]| *from == counter)?;
-    let step = step.signed_constant().filter(|&step| step != 0)?;
-    latch
-        .branches()
-        .filter(|_| !latch.terminator().closes_loop_with(ROLLED))?;
-    let test = latch.terminator().operand(0);
-    (matches!(test.opcode(), Opcode::Compare) && [counter, next].contains(&test.operand(0)))
-        .then_some(())?;
-    // The counter may wrap, as a `u8` does at 128 if it is read as signed. So measure in the direction of its step.
-    let ahead = i128::from(test.operand(1).signed_constant()?) - i128::from(first);
-    let period = 1 << counter.integer_bits().filter(|&bits| bits <= 64)?;
-    let least = i128::from(test.operand(0) == next);
-    let distance = (ahead * i128::from(step.signum()) - least).rem_euclid(period) + least;
-    Some((distance.min(u32::MAX.into()) as u64, step.unsigned_abs()))
+    let (mut now, next) =
+        (a.constant().map(|first| (first, *b))).or_else(|| Some((b.constant()?, *a)))?;
+    let ([yes, _], branch) = (latch.branches()?, latch.terminator());
+    (!branch.closes_loop_with(ROLLED)).then_some(())?;
+    for passes in 1..=most {
+        if (evaluate(branch.operand(0), (counter, now), 3)? != 0) != (yes == each.header) {
+            return Some(passes);
+        }
+        now = evaluate(next, (counter, now), 2)?;
+    }
+    None
+}
+
+/// The bits of `value`, if at most `depth` steps compute it from constants and the `known` value.
+fn evaluate(value: Value, known: (Value, u64), depth: usize) -> Option<u64> {
+    use Binary::*;
+    let operation = match value.origin() {
+        _ if value == known.0 => return Some(known.1),
+        Some(Integer::Constant(number)) => return Some(number),
+        Some(Integer::Binary(operation)) => operation,
+        _ => return None,
+    };
+    let operand = |i| evaluate(value.operand(i), known, depth.checked_sub(1)?);
+    let (a, b, unused) = (operand(0)?, operand(1)?, 64 - value.operand(0).bits()?);
+    let [x, y] = [a, b].map(|it| (it << unused).cast_signed() >> unused);
+    let result = match operation {
+        Add => a.wrapping_add(b),
+        Sub => a.wrapping_sub(b),
+        Mul => a.wrapping_mul(b),
+        UDiv => a.checked_div(b)?,
+        SDiv => x.checked_div(y)?.cast_unsigned(),
+        Shl => a.checked_shl(b.try_into().ok()?)?,
+        LShr => a.checked_shr(b.try_into().ok()?)?,
+        AShr => x.checked_shr(b.try_into().ok()?)?.cast_unsigned(),
+        Eq => (a == b).into(),
+        Ne => (a != b).into(),
+        Ugt => (a > b).into(),
+        Uge => (a >= b).into(),
+        Ult => (a < b).into(),
+        Ule => (a <= b).into(),
+        Sgt => (x > y).into(),
+        Sge => (x >= y).into(),
+        Slt => (x < y).into(),
+        Sle => (x <= y).into(),
+        URem | SRem | And | Or | Xor => return None,
+    };
+    Some(result << unused >> unused)
 }

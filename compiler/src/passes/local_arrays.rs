@@ -6,7 +6,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::constant_loops::{course, unroll};
+use super::constant_loops::{passes_by, unroll};
 use super::flow::{Flow, Loop, sources};
 use crate::error::Result;
 use crate::llvm::{Block, Integer, Machine, Module, Opcode, Value};
@@ -62,7 +62,7 @@ fn indexing(module: &Module, array: Value, loops: &HashMap<Block, &Loop>) -> Opt
             .iter()
             .map(|block| block.instructions().len())
             .sum();
-        (course(each, counter)?.0 <= bytes as u64 && length * bytes <= MOST_GROWTH).then_some(())?;
+        passes_by(each, counter, bytes).filter(|_| length * bytes <= MOST_GROWTH)?;
         headers.push(each.header);
     }
     Some(headers)
