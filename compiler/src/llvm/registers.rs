@@ -44,6 +44,13 @@ impl Value {
         llvm!(LLVMGetTypeKind(self.ty())) == VECTOR
     }
 
+    /// The vector and the constant position that an `extractelement` reads.
+    pub fn place_in_vector(self) -> Option<(Self, u64)> {
+        const EXTRACT_ELEMENT: i32 = 50;
+        (llvm!(LLVMGetInstructionOpcode(self.0)) == EXTRACT_ELEMENT).then_some(())?;
+        Some((self.operand(0), self.operand(1).constant()?))
+    }
+
     fn shape(self) -> Shape {
         let (ty, context) = (self.ty(), self.context());
         let integer = |bits| llvm!(LLVMIntTypeInContext(context, bits));

@@ -21,6 +21,7 @@ mod cold;
 mod constant_loops;
 mod constants;
 mod convergence;
+mod dot_products;
 mod early_inputs;
 mod features;
 mod flow;
@@ -56,6 +57,7 @@ mod symbols;
 mod tables;
 mod targets;
 mod tensor_maps;
+mod total_order;
 mod wgmma;
 
 use warpsmith_abi::annotations::LEAVE_CLUSTER;
@@ -200,6 +202,8 @@ pub fn run(
     merging::merge(module, machine)?;
     early_inputs::hoist(module);
     casts::select(module);
+    total_order::select(module);
+    dot_products::select(module);
     reductions::select(module);
     late_addresses::sink(module);
     let constants = constants::publish(module, constants);
