@@ -124,6 +124,12 @@ impl Value {
             && llvm!(LLVMGetNUW(self.0)) != 0
     }
 
+    /// Whether it is an `add` whose result is poison if it wraps as an unsigned number.
+    pub fn is_unwrapped_sum(self) -> bool {
+        llvm!(LLVMGetInstructionOpcode(self.0)) == Binary::Add as i32
+            && llvm!(LLVMGetNUW(self.0)) != 0
+    }
+
     /// If this is extracted from the result of an intrinsic such as `llvm.uadd.with.overflow`: the operation (`uadd`),
     /// and whether this is the overflow flag.
     pub fn part_of_checked(self) -> Option<(String, bool)> {

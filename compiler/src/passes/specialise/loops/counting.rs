@@ -1,6 +1,6 @@
 //! Computes the trip count of a loop, from the exits that depend only on its iteration number.
 
-use crate::llvm::{Binary, Block, Value};
+use crate::llvm::{Binary, Block, Builder, Value};
 use crate::passes::ranges::{Aim, Definition, Loop, Polynomial, Ranges, limits};
 use crate::passes::specialise::twins::Twins;
 
@@ -35,6 +35,21 @@ pub struct Count {
     pub longest_group: usize,
 }
 
+impl Count {
+    /// Of two limits that advance together, as in a `zip`, only the nearer one matters.
+    fn add(&mut self, builder: &Builder, limit: Limit) {
+        let is_alike =
+            |it: &&mut Limit| it.step == limit.step && it.is_of_latch == limit.is_of_latch;
+        match self.limits.iter_mut().find(is_alike) {
+            Some(it) => {
+                it.span = builder.intrinsic("llvm.umin", &[it.span], &[it.span, limit.span]);
+                it.is_ragged |= limit.is_ragged;
+            }
+            None => self.limits.push(limit),
+        }
+    }
+}
+
 pub fn count(twins: &mut Twins, each: &Loop) -> Option<Count> {
     let mut count = Count {
         limits: Vec::new(),
@@ -44,7 +59,10 @@ pub fn count(twins: &mut Twins, each: &Loop) -> Option<Count> {
     };
     for &exit in &each.exits {
         match limits_at(twins, each, exit, &mut count.longest_group) {
-            Some(limits) => count.limits.extend(limits),
+            Some(limits) => {
+                let builder = twins.ranges.module.before(each.before.terminator());
+                (limits.into_iter()).for_each(|limit| count.add(&builder, limit));
+            }
             None if exit == each.latch => return None,
             None => {
                 count.may_stop = true;

@@ -7,6 +7,7 @@
 //!
 //! A check that fails is always reached in a loop that still has it, so a kernel panics exactly where it did before.
 
+mod conditional;
 mod counting;
 mod foresight;
 mod plan;
@@ -23,6 +24,7 @@ pub use plan::plan;
 use crate::llvm::{Block, Copies, Module, Value};
 use crate::passes::loops::ROLLED;
 use crate::passes::ranges::Loop;
+use conditional::Conditional;
 use counting::Count;
 
 pub struct Plan {
@@ -37,6 +39,8 @@ pub struct Plan {
     count: Option<Count>,
     /// The accesses that every iteration makes, and how far their addresses move from one iteration to the next.
     strides: Vec<(Value, Stride)>,
+    /// Other accesses whose addresses move by a constant.
+    conditional: Vec<Conditional>,
     /// The variables that `pointers` has added.
     pointers: Vec<Value>,
     /// Whether one of those accesses is a load from a buffer.

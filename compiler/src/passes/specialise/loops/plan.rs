@@ -5,7 +5,7 @@ use std::rc::Rc;
 use warpsmith_abi::annotations::IS_WITHIN;
 
 use super::counting::count;
-use super::{Check, Plan, Stride};
+use super::{Check, Plan, Stride, conditional};
 use crate::llvm::{Binary, Block, Opcode, UNCHANGING, Value};
 use crate::passes::flow::sources;
 use crate::passes::loops::ROLLED;
@@ -35,6 +35,7 @@ pub fn plan(twins: &mut Twins, each: &Rc<Loop>, launcher: &mut Launcher) -> Opti
         unavoidable: Vec::new(),
         count: None,
         strides: Vec::new(),
+        conditional: Vec::new(),
         pointers: Vec::new(),
         reads_buffer: false,
         early: Vec::new(),
@@ -94,12 +95,10 @@ pub fn plan(twins: &mut Twins, each: &Rc<Loop>, launcher: &mut Launcher) -> Opti
     let is_access = |access: &Value| {
         matches!(access.opcode(), Opcode::Load | Opcode::Store) && plan.count.is_some()
     };
-    for access in instructions
-        .into_iter()
+    let (accesses, avoidable): (Vec<_>, Vec<_>) = (instructions.into_iter())
         .filter(is_access)
-        .filter(is_unavoidable)
-        .collect::<Vec<_>>()
-    {
+        .partition(is_unavoidable);
+    for access in accesses {
         let Some(stride) = stride(twins, each, access.operand(access.address_operand())) else {
             if !checks_passes && !may_stop {
                 plan.gathers.extend(gather(twins, &plan, access));
@@ -127,6 +126,7 @@ pub fn plan(twins: &mut Twins, each: &Rc<Loop>, launcher: &mut Launcher) -> Opti
             }
         }
     }
+    plan.conditional = conditional::plan(twins, each, &avoidable);
     plan.aligned = aligned(twins, &plan, launcher);
     plan.uniform = uniform(twins, &plan, launcher);
     Some(plan)

@@ -13,7 +13,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::counting::{Limit, MOST_PASSES};
 use super::foresight::{Stage, increment, stages};
-use super::{Check, Plan, Stride, pointers};
+use super::{Check, Plan, Stride, conditional, pointers};
 use crate::llvm::{Binary, Block, Builder, Copies, Module, Opcode, Value};
 use crate::passes::loops::ROLLED;
 use crate::passes::pinned_loads;
@@ -46,6 +46,7 @@ pub fn unroll(module: &Module, plan: &mut Plan, live: &HashSet<Value>) -> Vec<Ch
     if passes > 2 {
         pointers::carry(module, plan);
     }
+    conditional::share(plan);
     let (plan, stages) = (&*plan, stages(plan));
     let checks = Vec::from_iter(stages.iter().flat_map(|stage| &stage.checks).copied());
     let decided = [&checks[..], &count.exits].concat();
