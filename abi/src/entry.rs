@@ -51,7 +51,9 @@ pub enum Kind {
     /// Assumes only that sizes fit in 31 bits.
     Narrow,
     /// Also assumes that there is a thread for each index, and that the bounds checks which the launcher can
-    /// evaluate pass.
+    /// evaluate closely pass. Only a kernel that has other such checks gets this entry.
+    Cautious,
+    /// Also assumes that the other checks which the launcher can evaluate pass.
     Specialised,
     /// Also assumes that the buffers are aligned. Each thread handles several indices.
     Wide,
@@ -95,12 +97,13 @@ pub enum Reason {
 
 impl Kind {
     /// Every kind.
-    pub const ALL: [Self; 3] = [Self::Narrow, Self::Specialised, Self::Wide];
+    pub const ALL: [Self; 4] = [Self::Narrow, Self::Cautious, Self::Specialised, Self::Wide];
 
     /// The name of this entry of the kernel whose general entry is `general`.
     pub fn name(self, general: &str) -> String {
         let ending = match self {
             Self::Narrow => "narrow",
+            Self::Cautious => "cautious",
             Self::Specialised => "specialised",
             Self::Wide => "wide",
         };

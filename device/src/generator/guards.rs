@@ -15,10 +15,12 @@ const PASSES_OF_GRACE: u32 = 1 << 16;
 /// Starts each pass of a loop that can depend on another thread, and ends this thread if any has panicked.
 #[unsafe(no_mangle)]
 fn warpsmith_poll(passes: u32) -> u32 {
-    let passes = (passes + 1) % PASSES_OF_GRACE;
+    let passes = passes.wrapping_add(1);
     if passes.is_multiple_of(PASSES_PER_POLL) {
         let state = fault::flags().0.load();
-        if state == fault::REPORTED || state == fault::CLAIMED && passes == 0 {
+        if state == fault::REPORTED
+            || state == fault::CLAIMED && passes.is_multiple_of(PASSES_OF_GRACE)
+        {
             report::exit()
         }
     }

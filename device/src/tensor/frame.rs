@@ -47,9 +47,10 @@ impl<const D: usize> Frame<D> {
             check_index(0, extent);
         }
         let nearest = from_fn(|k| {
-            let moved = match step[k] < 0 {
-                true => position[k].saturating_sub(step[k].unsigned_abs()),
-                false => position[k].saturating_add(step[k].unsigned_abs()),
+            // The compiler can narrow the first arm to two instructions, and see that the second never runs.
+            let moved = match isize::try_from(position[k]) {
+                Ok(position) => position.saturating_add(step[k]).max(0).cast_unsigned(),
+                Err(_) => position[k].saturating_add_signed(step[k]),
             };
             moved.min(self.shape[k] - 1)
         });
@@ -114,16 +115,19 @@ impl<const D: usize> Frame<D> {
 /// `(index + step) mod extent`, for an index below the extent. Only a step that is longer than the ring is divided.
 #[inline(always)]
 fn around(index: usize, step: isize, extent: usize) -> usize {
-    let distance = match step.unsigned_abs() {
-        short if short <= 1 || short <= extent => short,
-        long => long % extent,
+    // A step back is a step forward by the rest of the ring.
+    let forward = |distance: usize| match step {
+        ..0 => extent.wrapping_sub(distance),
+        _ => distance,
     };
-    match step {
-        0 => index,
-        ..0 if index >= distance => index - distance,
-        ..0 => index + extent - distance,
-        _ if index + distance < extent => index + distance,
-        _ => index + distance - extent,
+    let distance = step.unsigned_abs();
+    let ahead = match forward(distance) {
+        short if short <= extent => short,
+        _ => forward(distance % extent),
+    };
+    match index + ahead {
+        moved if moved < extent => moved,
+        moved => moved - extent,
     }
 }
 

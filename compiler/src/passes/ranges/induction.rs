@@ -3,7 +3,7 @@
 //! A variable that changes by the same amount in each iteration equals its first value plus a multiple of the iteration
 //! number. That is true of its low bits even if it wraps.
 //!
-//! Bounds are proved by induction. They are *guessed* from the loop's exit tests, and proved for the first iteration.
+//! Bounds are proved by induction. They are *guessed*, in `guesses`, and proved for the first iteration.
 //! The body is then analysed on the assumption that they hold, and finally they are proved for the next iteration. If
 //! that last step fails, the whole analysis starts again without the wrong guess, so no result rests on one.
 
@@ -12,9 +12,7 @@ use std::rc::Rc;
 use super::Ranges;
 use super::atoms::{Case, Definition, Fact};
 use super::claims::Needs;
-use super::conditions::{Condition, Less};
 use super::forms::{Form, limits};
-use super::idioms::operands_of;
 use super::polynomial::{Atom, Polynomial};
 use super::proof::Aim;
 use crate::llvm::{Binary, Block, Integer, Value};
@@ -120,29 +118,8 @@ impl Ranges<'_> {
             self.formed.push(phi);
             self.forms.insert(phi, form);
         }
-        let tests: Vec<_> = (each
-            .exits
-            .iter()
-            .filter(|&&exit| self.dominators.dominates(exit, each.latch)))
-        .filter_map(|&exit| {
-            let stays = each.blocks.contains(&exit.branches()?[0]);
-            Some(Condition::parts(exit.terminator().operand(0), stays))
-        })
-        .flatten()
-        .collect();
-        let mut bounds: Vec<_> = tests
-            .iter()
-            .map(|test| self.bound_on_passes(each, test, passes, &known))
-            .collect();
-        for (_, phi) in self.unsteady(each) {
-            bounds.extend(
-                self.bounds_on(each, phi, &tests, &known)
-                    .into_iter()
-                    .map(Some),
-            );
-        }
-        let numbered = bounds.into_iter().enumerate();
-        numbered
+        let bounds = self.likely_bounds(each, &known);
+        (bounds.into_iter().enumerate())
             .filter_map(|(i, bound)| self.guess(each, (each.header, i), bound?, &known))
             .collect()
     }
@@ -174,7 +151,7 @@ impl Ranges<'_> {
     }
 
     /// The loop's integer variables that do not change by the same amount in each iteration, with their atoms.
-    fn unsteady(&self, each: &Loop) -> Vec<(Atom, Value)> {
+    pub(super) fn unsteady(&self, each: &Loop) -> Vec<(Atom, Value)> {
         let with_atom = |phi: Value| Some((self.atoms.find(&Definition::Opaque(phi))?, phi));
         each.header
             .phis()
@@ -220,183 +197,6 @@ impl Ranges<'_> {
             );
         }
         Some(sum)
-    }
-
-    /// A guess at the polynomial for one side of an exit test. This must not compute the form of any value in the loop,
-    /// because forms are cached and depend on the guesses.
-    fn likely(
-        &mut self,
-        each: &Loop,
-        value: Value,
-        is_signed: bool,
-        known: &[Rc<Fact>],
-        depth: usize,
-    ) -> Option<Form> {
-        value.bits().filter(|_| depth < 16)?;
-        if !self.is_in(each, value) {
-            return Some(if depth > 0 || value.is_pointer() {
-                self.form(value)
-            } else {
-                self.reading(value, is_signed, known)
-            });
-        }
-        if let Some(form) = self.forms.get(&value) {
-            return Some(form.clone());
-        }
-        let offset = self.module.offset(value);
-        let mut part = |i| self.likely(each, value.operand(i), is_signed, known, depth + 1);
-        if let Some(&[(_, bytes)]) = offset.as_ref().map(|offset| &offset.indices[..]) {
-            let (base, index) = (part(0)?, part(1)?);
-            return Some(base.with(
-                &index,
-                &base.polynomial + &index.polynomial.times(&i128::from(bytes).into())?,
-            ));
-        }
-        let operation = match (value.origin(), value.part_of_checked()) {
-            (_, Some((operation, false))) => {
-                let mut failed = false;
-                let form = self.checked(&operation, value.operand(0), |ranges, operand| {
-                    let form = ranges.likely(each, operand, is_signed, known, depth + 1);
-                    failed |= form.is_none();
-                    form.unwrap_or_default()
-                });
-                return form.filter(|_| !failed);
-            }
-            (Some(Integer::Resized | Integer::SignExtended), _) => return part(0),
-            (Some(Integer::Binary(operation)), _) => operation,
-            _ => return None,
-        };
-        let (a, b) = (part(0)?, part(1)?);
-        let result = match operation {
-            Binary::Add => &a.polynomial + &b.polynomial,
-            Binary::Sub => &a.polynomial - &b.polynomial,
-            Binary::Mul => a.polynomial.times(&b.polynomial)?,
-            // The distance between two addresses, in elements.
-            Binary::LShr if let Some(count @ 0..8) = b.polynomial.as_constant() => {
-                a.polynomial.divide(&(1 << count).into()).0
-            }
-            _ => return None,
-        };
-        Some(a.with(&b, result))
-    }
-
-    /// A guessed bound on the iteration number: the previous iteration passed `test`.
-    fn bound_on_passes(
-        &mut self,
-        each: &Loop,
-        test: &Condition,
-        passes: Atom,
-        known: &[Rc<Fact>],
-    ) -> Option<Form> {
-        let (
-            Less {
-                a,
-                b,
-                margin,
-                is_signed,
-            },
-            may_turn,
-        ) = match *test {
-            Condition::Less(less) => (less, false),
-            Condition::Unequal(a, b) => (
-                Less {
-                    a,
-                    b,
-                    margin: 1,
-                    is_signed: a.seems_signed(),
-                },
-                true,
-            ),
-            _ => return None,
-        };
-        // A counter that starts at 0 cannot wrap either way, so it is the loop's guard that tells the signedness.
-        let is_signed = is_signed || may_turn && self.is_known_as_signed(each, b, known);
-        let (a, b) = (
-            self.likely(each, a, is_signed, known, 0)?,
-            self.likely(each, b, is_signed, known, 0)?,
-        );
-        let mut gap = &b.polynomial - &a.polynomial;
-        if may_turn && self.atoms.interval(&gap.split(passes).0)[1] > 0 {
-            gap = -&gap;
-        }
-        let (step, _) = gap.split(passes);
-        let is_bound = self.atoms.latest(&gap) == Some(passes)
-            && !step.has(passes)
-            && self.atoms.interval(&step)[1] <= 0;
-        is_bound.then(|| a.with(&b, &(&gap - &step) + -margin))
-    }
-
-    /// Whether `known` has a fact about the signed reading of a value from before the loop, where that is an atom.
-    fn is_known_as_signed(&mut self, each: &Loop, value: Value, known: &[Rc<Fact>]) -> bool {
-        if self.is_in(each, value) || value.bits() != Some(32) {
-            return false;
-        }
-        let signed = Definition::Wrapped {
-            of: self.form(value).polynomial,
-            bits: 32,
-            least: i32::MIN.into(),
-        };
-        let atom = self.atoms.find(&signed);
-        atom.is_some_and(|atom| known.iter().any(|fact| fact.polynomial.has(atom)))
-    }
-
-    /// Guessed bounds for a variable with no fixed step: it passed an exit test, a division never makes it larger, and
-    /// a mask or a remainder limits it.
-    fn bounds_on(
-        &mut self,
-        each: &Loop,
-        phi: Value,
-        tests: &[Condition],
-        known: &[Rc<Fact>],
-    ) -> Vec<Form> {
-        let (unsteady, next) = (self.unsteady(each), phi.choice(each.latch));
-        // The value that holds the previous iteration's `value`: itself if it is loop-invariant, or the variable that
-        // it becomes.
-        let earlier = |ranges: &Self, value: Value| match ranges.is_in(each, value) {
-            true => unsteady
-                .iter()
-                .map(|&(_, phi)| phi)
-                .find(|phi| phi.choice(each.latch) == value),
-            false => Some(value),
-        };
-        let (mut bounds, first) = (Vec::new(), phi.choice(each.before));
-        for test in tests {
-            match *test {
-                Condition::Less(Less { a, b, margin, .. }) if a == next => {
-                    let variable = earlier(self, b).filter(|&b| self.is_in(each, b));
-                    let ends = earlier(self, b)
-                        .into_iter()
-                        .chain(variable.map(|b| b.choice(each.before)));
-                    bounds.extend(ends.map(|end| (phi, end, margin)));
-                }
-                Condition::Less(Less { a, b, margin, .. }) if b == next => match earlier(self, a) {
-                    // Two variables that close in on each other, as in a binary search.
-                    Some(a) if self.is_in(each, a) => bounds.push((phi, first, 0)),
-                    a => bounds.extend(a.map(|a| (a, phi, margin))),
-                },
-                Condition::Unequal(a, b) if a == next && b.constant() == Some(0) => {
-                    bounds.push((b, phi, 1))
-                }
-                _ => {}
-            }
-        }
-        if matches!(
-            next.origin(),
-            Some(Integer::Binary(Binary::LShr | Binary::UDiv))
-        ) && next.operand(0) == phi
-        {
-            bounds.push((phi, first, 0));
-        }
-        for (operation, margin) in [(Binary::And, 0), (Binary::URem, 1)] {
-            let ends = operands_of(next, operation).into_iter().flatten();
-            bounds
-                .extend((ends.filter(|&end| !self.is_in(each, end))).map(|end| (phi, end, margin)));
-        }
-        let gap = |(a, b, margin): (Value, Value, i128)| {
-            let (a, b) = (self.reading(a, false, known), self.reading(b, false, known));
-            a.with(&b, &(&b.polynomial - &a.polynomial) + -margin)
-        };
-        bounds.into_iter().map(gap).collect()
     }
 
     /// Proves that `bound` holds when the header is reached from `from`, and returns the claims needed.

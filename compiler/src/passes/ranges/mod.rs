@@ -23,12 +23,14 @@ mod atoms;
 mod claims;
 mod conditions;
 mod forms;
+mod guesses;
 pub mod idioms;
 mod induction;
 mod inputs;
 mod operations;
 mod polynomial;
 mod proof;
+mod risks;
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -60,6 +62,8 @@ pub struct Terms {
     /// Whether a proof may assume anything that an ordinary launch meets. Otherwise it assumes only that sizes fit in
     /// 31 bits.
     pub is_hopeful: bool,
+    /// Whether to leave a check unproved if its claims are risky.
+    pub is_cautious: bool,
     pub fixed_block: Option<[usize; 3]>,
 }
 
@@ -72,6 +76,8 @@ pub struct Ranges<'a> {
     pub claims: Claims,
     /// The blocks whose check cannot fail, each with the claims that the proof needs.
     pub passed: Vec<(Block, Needs)>,
+    /// Whether some of those claims are risky; see `risks`.
+    pub takes_risk: bool,
     /// The claims that the changes made so far depend on.
     pub relied_on: Needs,
     /// The values that have a form so far.
@@ -82,6 +88,7 @@ pub struct Ranges<'a> {
     known: HashMap<Block, Rc<[Rc<Fact>]>>,
     on_way: HashMap<(Block, Block), Facts>,
     is_hopeful: bool,
+    is_cautious: bool,
     fixed_block: Option<[usize; 3]>,
     /// The guesses about loops that an earlier attempt found to be wrong.
     refuted: HashSet<Source>,
@@ -119,12 +126,14 @@ impl<'a> Ranges<'a> {
                 atoms: Atoms::default(),
                 claims: Claims::default(),
                 passed: Vec::new(),
+                takes_risk: false,
                 relied_on: Needs::default(),
                 formed: Vec::new(),
                 forms: HashMap::new(),
                 known: HashMap::new(),
                 on_way: HashMap::new(),
                 is_hopeful: terms.is_hopeful,
+                is_cautious: terms.is_cautious,
                 fixed_block: terms.fixed_block,
                 refuted: refuted.clone(),
                 may_guess: tries < TRIES_WITH_GUESSES,
@@ -199,14 +208,7 @@ impl<'a> Ranges<'a> {
         ) else {
             return;
         };
-        if let Some(((condition, passes), aim)) = self.flow.check(block).zip(checks)
-            && let Some(needs) = self.ensure(condition, passes, &known, aim)
-        {
-            let needs = if aim == Aim::Check {
-                self.or_not_reached(needs, &known)
-            } else {
-                needs
-            };
+        if let Some(needs) = checks.and_then(|aim| self.pass(block, &known, aim)) {
             return self.passed.push((block, needs));
         }
         for (way, truth) in ways.into_iter().zip([true, false]) {
@@ -215,6 +217,23 @@ impl<'a> Ranges<'a> {
                 self.on_way.insert((block, way), facts);
             }
         }
+    }
+
+    /// Proves that the check at the end of `block` passes.
+    fn pass(&mut self, block: Block, known: &[Rc<Fact>], aim: Aim) -> Option<Needs> {
+        let (condition, passes) = self.flow.check(block)?;
+        let needs = self.ensure(condition, passes, known, aim)?;
+        if aim != Aim::Check {
+            return Some(needs);
+        }
+        if !self.takes_risk && self.is_risky(block, &needs) {
+            let certain = self.ensure(condition, passes, known, Aim::Fits);
+            if certain.is_some() || self.is_cautious {
+                return certain;
+            }
+            self.takes_risk = true;
+        }
+        Some(self.or_not_reached(needs, known))
     }
 
     /// Weakens `needs`: it is also enough that the launch's parameters contradict `known`, so that no thread gets here.

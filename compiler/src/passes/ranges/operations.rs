@@ -6,7 +6,7 @@ use warpsmith_abi::condition::Operator;
 
 use super::Ranges;
 use super::atoms::{Definition, Fact, Facts, KNOWN};
-use super::forms::Form;
+use super::forms::{Form, limits};
 use super::idioms::{expanded_remainder, rounded_up};
 use super::polynomial::Polynomial;
 use super::proof::Aim;
@@ -275,6 +275,18 @@ impl Ranges<'_> {
             );
         }
         let (name, _) = name.strip_prefix("llvm.")?.rsplit_once('.')?;
+        if let "uadd.sat" | "sadd.sat" = name {
+            let is_signed = name.starts_with('s');
+            let sum = self.checked("uadd", call, |ranges, it| {
+                ranges.reading(it, is_signed, known)
+            })?;
+            let range = limits(call.bits()?, is_signed);
+            let fits = self.within(&sum.polynomial, range, known, Aim::Certain)?;
+            return Some(Form {
+                needs: sum.needs.and(&fits),
+                ..sum
+            });
+        }
         let operator = match name {
             "umin" | "smin" => Operator::Min,
             "umax" | "smax" | "usub.sat" | "abs" => Operator::Max,

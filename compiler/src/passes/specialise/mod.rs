@@ -24,6 +24,7 @@ mod arguments;
 pub mod axes;
 mod checks;
 mod early_loads;
+mod float_indices;
 mod intervals;
 mod launcher;
 mod loops;
@@ -76,7 +77,10 @@ const TIDY: &str =
 struct Draft<'a> {
     module: &'a Module<'a>,
     machine: &'a Machine,
+    kind: Kind,
     terms: Terms,
+    /// Whether a correct launch may well fail its conditions.
+    takes_risk: bool,
     conditions: Conditions,
     arguments: Arguments,
     checks: Vec<Check>,
@@ -99,11 +103,14 @@ pub fn add_entries(
     shared.iter().for_each(|symbol| symbol.merge_by_name());
     let (mut entries, mut quantities, mut copies) =
         (Entries::default(), Quantities::default(), Vec::new());
-    let draft = |module, is_hopeful| Draft {
+    let draft = |module, kind| Draft {
         module,
         machine,
+        kind,
+        takes_risk: false,
         terms: Terms {
-            is_hopeful,
+            is_hopeful: kind != Kind::Narrow,
+            is_cautious: kind == Kind::Cautious,
             fixed_block: job.description.options.fixed_block(),
         },
         conditions: Conditions::default(),
@@ -111,20 +118,22 @@ pub fn add_entries(
         checks: Vec::new(),
     };
     let (of_wide, of_narrow);
-    let of_specialised = module.copy();
-    let mut specialised = draft(&of_specialised, true);
+    let (of_specialised, of_cautious) = (module.copy(), module.copy());
+    let mut specialised = draft(&of_specialised, Kind::Specialised);
     for function in module.functions() {
         if function.answer_calls(LAUNCHER_CHECKED, false) {
             module.run_passes_on(function, SIMPLIFY, Some(machine))?;
         }
     }
+    // With more checks, a kernel that has been tuned to fit in its registers might spill.
+    let is_short = !is_tuned && module.instructions().count() <= MOST_FOR_NARROW;
     if specialised.specialise(&mut quantities, axes)?
         && specialised.improve(&mut quantities, job)?
     {
         // The launcher may change the grid only if no check is left, because a panic must name a thread of the user's
         // grid.
         if specialised.checks.is_empty()
-            && let Some(mut ranges) = draft(module, false).analyse(None)?
+            && let Some(mut ranges) = draft(module, Kind::Narrow).analyse(None)?
             && let Some(end) = any_grid::indices(&mut ranges, entry(module))
             && quantities
                 .require(&ranges, &end.needs, &mut specialised.conditions)
@@ -138,10 +147,11 @@ pub fn add_entries(
         of_wide = of_specialised.copy();
         let mut wide = Draft {
             module: &of_wide,
+            kind: Kind::Wide,
             ..specialised.clone()
         };
         if let Some(blocks) = wide::widen(&mut wide, &mut quantities)? {
-            let entry = wide.finish(Kind::Wide, &mut quantities, &specialised.conditions)?;
+            let entry = wide.finish(&mut quantities, &specialised.conditions)?;
             copies.extend(entry.zip(export(&blocks)).map(|(entry, blocks)| {
                 (
                     Entry {
@@ -152,20 +162,28 @@ pub fn add_entries(
                 )
             }));
         }
+        let mut cautious = draft(&of_cautious, Kind::Cautious);
+        let has_cautious = specialised.takes_risk && is_short;
         copies.extend(
             specialised
-                .finish(Kind::Specialised, &mut quantities, &Conditions::default())?
+                .finish(&mut quantities, &Conditions::default())?
                 .map(|it| (it, &of_specialised)),
         );
+        if has_cautious
+            && cautious.specialise(&mut quantities, axes)?
+            && cautious.improve(&mut quantities, job)?
+        {
+            let entry = cautious.finish(&mut quantities, &Conditions::default())?;
+            copies.extend(entry.map(|it| (it, &of_cautious)));
+        }
     }
-    // With all its checks, a kernel that has been tuned to fit in its registers might spill.
-    if !is_tuned && module.instructions().count() <= MOST_FOR_NARROW {
+    if is_short {
         of_narrow = module.copy();
-        let mut narrow = draft(&of_narrow, false);
+        let mut narrow = draft(&of_narrow, Kind::Narrow);
         if narrow.improve(&mut quantities, job)? {
             copies.extend(
                 narrow
-                    .finish(Kind::Narrow, &mut quantities, &Conditions::default())?
+                    .finish(&mut quantities, &Conditions::default())?
                     .map(|it| (it, &of_narrow)),
             );
         }
@@ -200,6 +218,7 @@ impl<'a> Draft<'a> {
 
     /// Turns the claims that the changes rely on into conditions. If that fails, the entry must be dropped.
     fn settle(&mut self, ranges: &Ranges, quantities: &mut Quantities) -> bool {
+        self.takes_risk |= ranges.takes_risk;
         quantities
             .require(ranges, &ranges.relied_on, &mut self.conditions)
             .is_some()
@@ -235,6 +254,16 @@ impl<'a> Draft<'a> {
             .into_iter()
             .for_each(Value::erase);
         self.run(UNHINDERED)?;
+        selects::drop_undefined(module, kernel);
+        let casts = float_indices::casts(kernel);
+        if !casts.is_empty()
+            && let Some(mut ranges) = self.analyse(None)?
+        {
+            float_indices::narrow(&mut ranges, casts);
+            if !self.settle(&ranges, quantities) {
+                return Ok(false);
+            }
+        }
         let aim = if self.terms.is_hopeful {
             Aim::Check
         } else {
@@ -326,17 +355,12 @@ impl<'a> Draft<'a> {
 
     /// Names the entry and gives it its extra parameters. The launcher considers it only if `given` holds, so
     /// conditions that follow from `given` are left out.
-    fn finish(
-        mut self,
-        kind: Kind,
-        quantities: &mut Quantities,
-        given: &Conditions,
-    ) -> Result<Option<Entry>> {
+    fn finish(mut self, quantities: &mut Quantities, given: &Conditions) -> Result<Option<Entry>> {
         self.terms.is_hopeful = false;
         if let Some(mut ranges) = self.analyse(None)? {
             self.arguments.replace_uniform(&mut ranges, quantities);
         }
-        let kernel = self.kernel();
+        let (kernel, kind) = (self.kernel(), self.kind);
         selects::flatten(self.module, kernel);
         self.run("unreachableblockelim,adce,simplifycfg")?;
         kernel.rename(&kind.name(ENTRY));

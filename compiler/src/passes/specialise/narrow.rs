@@ -10,6 +10,7 @@ use warpsmith_abi::condition::Operator;
 use super::arguments::Launcher;
 use super::twins::Twins;
 use crate::llvm::{Binary, Builder, Integer, Opcode, Value};
+use crate::passes::ranges::idioms::operands_of;
 use crate::passes::ranges::{Aim, KNOWN, Needs, limits};
 
 pub struct Narrowing<'a, 'b> {
@@ -28,6 +29,10 @@ impl Narrowing<'_, '_> {
                 return self.division(operation, value);
             }
             (Some(Integer::Binary(predicate)), Opcode::Compare) if is_wide(operand(0)) => {
+                let simpler = (self.decided(value)).or_else(|| self.without_sum(predicate, value));
+                if simpler.is_some() {
+                    return simpler;
+                }
                 // Sign extension preserves unsigned order too, so either kind of fit will do for an unsigned
                 // comparison.
                 let signs: &[_] = if matches!(predicate, Slt | Sle | Sgt | Sge) {
@@ -89,6 +94,44 @@ impl Narrowing<'_, '_> {
         Some(self.twins.after(value).resize(result, 64, is_signed))
     }
 
+    /// The result of a comparison with a constant, if it is always the same. Many such tests only ask whether a number
+    /// is negative or huge.
+    fn decided(&mut self, test: Value) -> Option<Value> {
+        let (ranges, constant) = (&mut self.twins.ranges, test.operand(1).signed_constant()?);
+        (!(1..=i32::MAX.into()).contains(&constant)).then_some(())?;
+        let known = ranges.known_at(test);
+        [true, false].into_iter().find_map(|truth| {
+            let needs = ranges.ensure(test, truth, &known, Aim::Fits)?;
+            ranges.rely(&needs);
+            Some(test.with_value(truth.into()))
+        })
+    }
+
+    /// The check of `x[i + 1]` as a comparison of `i` with a number from the launcher. The address needs no sum either.
+    fn without_sum(&mut self, predicate: Binary, test: Value) -> Option<Value> {
+        use Binary::*;
+        let [sum, size] = match predicate {
+            Ult | Uge => [0, 1],
+            Ugt | Ule => [1, 0],
+            _ => return None,
+        };
+        let ([index, added], ranges) =
+            (operands_of(test.operand(sum), Add)?, &mut self.twins.ranges);
+        let (added, length) = (
+            added.constant().filter(|&it| it < 1 << 16)?,
+            ranges.form(test.operand(size)),
+        );
+        let is_checked = ranges.flow.check(test.block())?.0 == test;
+        (is_checked && ranges.atoms.rank(&length.polynomial) == KNOWN).then_some(())?;
+        let [index, _] = self.fitting_in([index, test.operand(size)], test, limits(32, false))?;
+        let (ranges, mut operands) = (&mut self.twins.ranges, [index; 2]);
+        let rest = &length.polynomial + -i128::from(added);
+        let rest = ranges.atoms.binary(Operator::Max, &rest, &0.into());
+        let builder = ranges.module.before(test);
+        operands[size as usize] = self.launcher.argument(ranges, &builder, &rest)?;
+        Some(builder.binary(predicate, operands[0], operands[1]))
+    }
+
     /// The twins for an unsigned comparison of a size with a number that may be negative, or may take all 32 bits. In
     /// both cases that number is above the size in either width.
     fn index_and_size(&mut self, test: Value) -> Option<[Value; 2]> {
@@ -106,18 +149,11 @@ impl Narrowing<'_, '_> {
             [0, 1].map(|i| call.operand(i))
         });
         let (arguments, is_signed) = match name {
-            // A float that is too large for 32 bits is above the limit in either width.
-            "llvm.umin" if matches!(call.operand(0).origin(), Some(Integer::Call(cast)) if cast.starts_with("llvm.fptoui.sat.")) =>
-            {
-                let ([limit], _) = self.fitting([call.operand(1)], call, &[false])?;
-                let float = call.operand(0).operand(0);
-                (
-                    [
-                        builder.intrinsic("llvm.fptoui.sat", &[limit, float], &[float]),
-                        limit,
-                    ],
-                    false,
-                )
+            // A saturating sum that fits has not saturated.
+            "llvm.uadd.sat" | "llvm.sadd.sat" => {
+                let ([_], is_signed) = self.fitting([call], call, &[false, true])?;
+                let [a, b] = operands().map(|it| self.twins.low(it));
+                return Some((builder.binary(Binary::Add, a, b), is_signed));
             }
             "llvm.umin" | "llvm.umax" => self.fitting(operands(), call, &[false, true])?,
             "llvm.smin" | "llvm.smax" => self.fitting(operands(), call, &[true])?,

@@ -6,7 +6,7 @@
 //! The arms hold only instructions that are safe to execute speculatively, and a `select` ignores the value that it
 //! does not choose, so no result changes.
 
-use crate::llvm::{Block, Builder, Module, Opcode, Value};
+use crate::llvm::{Block, Builder, Integer, Module, Opcode, Value};
 use crate::passes::flow::Flow;
 
 /// The most instructions in the arms together, counting each `select` that joins them.
@@ -91,5 +91,20 @@ fn chosen(builder: &Builder, phi: Value, block: Block) -> Value {
         Some([yes, no]) if yes == no => yes,
         Some([yes, no]) => builder.select(block.terminator().operand(0), yes, no),
         None => on_way(block.successors()[0]),
+    }
+}
+
+/// Replaces each `select` between a value and nothing in particular, as is left of the `Option` in `slice[a..b]`. It
+/// would hide the slice's length from the analysis.
+pub fn drop_undefined(module: &Module, kernel: Value) {
+    for select in kernel.instructions() {
+        if let Some(Integer::Choice) = select.origin()
+            && let Some(i) = [1, 2]
+                .into_iter()
+                .find(|&i| select.operand(i).is_undefined())
+        {
+            // The value may be poison where it was not chosen.
+            select.replace_with(module.before(select).freeze(select.operand(3 - i)));
+        }
     }
 }

@@ -72,7 +72,7 @@ impl Entries {
     /// The entry with the most registers, among those that run with the user's grid. A grid that can be resident
     /// with this entry can be resident with any of them.
     pub fn heaviest(&self) -> &Arc<dyn Function> {
-        let kept = [Kind::Specialised, Kind::Narrow]
+        let kept = [Kind::Specialised, Kind::Cautious, Kind::Narrow]
             .into_iter()
             .filter_map(|kind| self.of(kind));
         let all = kept.map(|entry| &entry.function).chain([&self.general]);
@@ -112,18 +112,21 @@ impl Entries {
         if chooser.read(values, &draft.bytes, &draft.accesses) || has_new_config {
             let fits = |kind, shape: &Shape| match kind {
                 Kind::Wide => may_reshape,
-                Kind::Narrow | Kind::Specialised => self.of(kind).is_some_and(|entry| {
-                    shape.threads_per_block() <= entry.max_threads.into()
-                        && (!config.cooperative || is_resident(&*entry.function))
-                }),
+                Kind::Narrow | Kind::Cautious | Kind::Specialised => {
+                    self.of(kind).is_some_and(|entry| {
+                        shape.threads_per_block() <= entry.max_threads.into()
+                            && (!config.cooperative || is_resident(&*entry.function))
+                    })
+                }
             };
             last.chosen = None;
             if may_reshape
                 && let Some(count) = chooser.indices(values, shape, shared_bytes)
                 && let Some(better) = thread_for_each(count, shape, kernel.needs.block.is_some())
             {
-                // The narrow entry is no reason to replace the user's grid.
-                let fits = |kind| kind != Kind::Narrow && fits(kind, &better);
+                // The other entries have checks, and a panic must name a thread of the user's grid.
+                let fits =
+                    |kind| matches!(kind, Kind::Specialised | Kind::Wide) && fits(kind, &better);
                 last.chosen = chooser.best(values, &better, shared_bytes, fits);
             }
             if last.chosen.is_none() {

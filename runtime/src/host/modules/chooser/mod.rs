@@ -76,6 +76,7 @@ impl Chooser {
             ))
         };
         let (narrow, _) = candidate(Kind::Narrow, &nothing).unzip();
+        let (cautious, _) = candidate(Kind::Cautious, &nothing).unzip();
         let (specialised, scope) = candidate(Kind::Specialised, &nothing).unzip();
         // The wide entry lists only the conditions that it adds.
         let (wide, _) = scope
@@ -89,7 +90,7 @@ impl Chooser {
             blank: Values(translator.slots.into()),
             inputs: Inputs::new(&plan.quantities, offset_of),
             indices,
-            candidates: [narrow, specialised, wide],
+            candidates: [narrow, cautious, specialised, wide],
         }
     }
 
@@ -140,7 +141,8 @@ impl Chooser {
         } else if is_ready(specialised, slots) {
             Some(Kind::Specialised)
         } else {
-            is_ready(allowed(Kind::Narrow, slots), slots).then_some(Kind::Narrow)
+            let mut others = [Kind::Cautious, Kind::Narrow].into_iter();
+            others.find(|&kind| is_ready(allowed(kind, slots), slots))
         }
     }
 

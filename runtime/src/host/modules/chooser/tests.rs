@@ -36,7 +36,7 @@ struct Launch {
     shape: Shape,
     shared_bytes: usize,
     /// Whether each [`Kind`] is accepted.
-    fits: [bool; 3],
+    fits: [bool; Kind::ALL.len()],
 }
 
 impl Generator {
@@ -112,7 +112,7 @@ impl Generator {
         let count = self.rng.u8(1..10);
         let mut kinds = Kind::ALL;
         self.rng.shuffle(&mut kinds);
-        let entries = self.rng.choice([1, 2, 3, 3, 3]).unwrap();
+        let entries = self.rng.choice([1, 2, 3, 4, 4]).unwrap();
         let entry = |&kind| Entry {
             kind,
             conditions: self.conditions(count, 2),
@@ -224,7 +224,7 @@ impl Exact {
 
     /// The entries that may run, from the best down.
     fn allowed(&mut self, plan: &Entries, launch: &Launch) -> Vec<(Kind, Shape)> {
-        let [narrow, specialised, wide] = Kind::ALL.map(|kind| {
+        let [narrow, cautious, specialised, wide] = Kind::ALL.map(|kind| {
             let entry = entry_of(plan, kind)?;
             let shape = match &entry.blocks {
                 Some(blocks) => Shape {
@@ -235,7 +235,7 @@ impl Exact {
             };
             (launch.fits[kind as usize] && self.meets(&entry.conditions)).then_some((kind, shape))
         });
-        [specialised.and(wide), specialised, narrow]
+        [specialised.and(wide), specialised, cautious, narrow]
             .into_iter()
             .flatten()
             .collect()
@@ -272,7 +272,7 @@ fn apply(operator: Operator, a: BigInt, b: BigInt) -> BigInt {
 #[test]
 fn a_choice_is_always_allowed_and_is_the_best_unless_something_overflows() {
     // The launches that got each kind and none, and those for which an overflow did and did not cost the best entry.
-    let (mut outcomes, mut overflows) = ([0; 4], [0; 2]);
+    let (mut outcomes, mut overflows) = ([0; Kind::ALL.len() + 1], [0; 2]);
     for seed in 0..2000 {
         let mut generator = Generator {
             rng: Rng::with_seed(seed),
@@ -312,7 +312,7 @@ fn a_choice_is_always_allowed_and_is_the_best_unless_something_overflows() {
             let is_best = chosen.as_ref() == allowed.first();
             assert!(is_best || exact.may_overflow, "seed {seed}");
             overflows[usize::from(is_best)] += u32::from(exact.may_overflow);
-            outcomes[kind.map_or(3, |kind| kind as usize)] += 1;
+            outcomes[kind.map_or(Kind::ALL.len(), |kind| kind as usize)] += 1;
             if let Some(choice @ (kind, _)) = chosen {
                 assert!(allowed.contains(&choice), "seed {seed}");
                 let low_bits = |it| u32::try_from(exact.of(it) & BigInt::from(u32::MAX)).unwrap();
