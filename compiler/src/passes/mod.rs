@@ -49,6 +49,7 @@ mod reductions;
 mod repairs;
 mod shared_sites;
 mod shared_twice;
+mod small_integers;
 mod spaces;
 mod specialise;
 mod statics;
@@ -204,6 +205,7 @@ pub fn run(
     casts::select(module);
     total_order::select(module);
     dot_products::select(module);
+    small_integers::widen(module);
     reductions::select(module);
     late_addresses::sink(module);
     let constants = constants::publish(module, constants);
