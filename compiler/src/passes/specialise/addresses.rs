@@ -7,11 +7,11 @@
 //! index, without the constant, fits in 32 bits.
 
 use super::twins::Twins;
-use crate::llvm::{Binary, Integer, Value};
+use crate::llvm::{Binary, Block, Integer, Value};
 use crate::passes::ranges::{Aim, Form, Polynomial, limits};
 
 /// The largest constant offset that a load or store instruction can hold.
-const LARGEST_CONSTANT: u64 = 1 << 23;
+pub const LARGEST_CONSTANT: u64 = 1 << 23;
 
 /// An address as `base + constant + index * bytes + ..`.
 struct Sum {
@@ -79,6 +79,28 @@ pub fn narrowed(twins: &mut Twins, address: Value) -> Option<Value> {
         builder.offset(base, builder.resize(index, 64, is_signed), unit),
         constant,
     ))
+}
+
+/// Computes `buffer + offset` at the end of `block`, but for a constant, which is returned too. The access itself may be
+/// in a later block that not all threads reach, so the index must be proved to fit without the facts of that one.
+pub fn at_end_of(
+    twins: &mut Twins,
+    block: Block,
+    buffer: Value,
+    offset: &Form,
+) -> Option<(Value, i32)> {
+    let (ranges, constant) = (&mut twins.ranges, offset.polynomial.constant_term());
+    let varying = &offset.polynomial + -constant;
+    let (constant, unit) = (constant.try_into().ok()?, varying.common_factor());
+    ((1..1 << 31).contains(&unit) && ranges.atoms.rank(&varying) <= ranges.rank_in(block))
+        .then_some(())?;
+    let (index, known) = (varying.divide(&unit.into()).0, ranges.known_in(block));
+    let fits = ranges.within(&index, limits(32, true), &known, Aim::Address)?;
+    let index = twins.emit(&index, 32, block)?;
+    twins.ranges.rely(&fits.and(&offset.needs));
+    let builder = twins.ranges.module.before(block.terminator());
+    let address = builder.offset(buffer, builder.resize(index, 64, true), unit as u64);
+    Some((address, constant))
 }
 
 /// Whether to fold the offset of `inner` into `outer`, an address that is computed from it.

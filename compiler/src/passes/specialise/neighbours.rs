@@ -8,18 +8,19 @@
 
 use std::collections::HashSet;
 
+use super::addresses::{self, LARGEST_CONSTANT};
 use super::twins::Twins;
-use crate::llvm::Value;
+use crate::llvm::{Block, Value};
 use crate::passes::flow::sources;
-use crate::passes::ranges::{Aim, Form, KNOWN, Polynomial, limits};
+use crate::passes::ranges::{Aim, Form, KNOWN, Polynomial, Ranges, limits};
 
 /// Only this many of the latest addresses are tried, so that the time stays linear.
 const MOST_TRIED: usize = 48;
-/// The largest constant offset that a load or store instruction can hold.
-const LARGEST_CONSTANT: i128 = 1 << 23;
 
+/// An address that is available in `block`, and in the blocks that it dominates.
+#[derive(Clone)]
 struct Known {
-    access: Value,
+    block: Block,
     buffer: Value,
     offset: Form,
     address: Value,
@@ -36,63 +37,100 @@ pub fn link(
     replacements: &[(Value, Value)],
 ) -> Vec<(Value, Value)> {
     let replaced = replacements.iter().map(|&(old, _)| old).collect();
-    let (mut known, mut links) = (Vec::new(), Vec::new());
-    for &access in instructions.iter().filter(|it| it.is_plain_access()) {
-        let Some((buffer, offset)) = twins.ranges.offset_in_buffer(access) else {
-            continue;
-        };
-        let mut new = Known {
+    let with_address = |&access: &Value| {
+        let (buffer, offset) = twins.ranges.offset_in_buffer(access)?;
+        let (block, address) = (access.block(), access.operand(access.address_operand()));
+        Some((
             access,
-            buffer,
-            offset,
-            address: access.operand(access.address_operand()),
-        };
-        if !hoisted.contains(&access)
-            && let Some(earlier) = nearest(twins, &known, &new)
-            && let Some(address) = from(twins, earlier, &new, &replaced)
-        {
-            links.push((access, address));
-            new.address = address;
+            Known {
+                block,
+                buffer,
+                offset,
+                address,
+            },
+        ))
+    };
+    let accesses = instructions.iter().filter(|it| it.is_plain_access());
+    let all: Vec<_> = accesses.filter_map(with_address).collect();
+    let (mut known, mut links) = (Vec::new(), Vec::new());
+    for (i, (access, mut new)) in all.iter().cloned().enumerate() {
+        if !hoisted.contains(&access) {
+            if nearest(twins, &known, &new).is_none() {
+                known.extend(before_branch(twins, &new, &all[i + 1..]));
+            }
+            if let Some(earlier) = nearest(twins, &known, &new)
+                && let Some(address) = from(twins, earlier, (access, &new), &replaced)
+            {
+                links.push((access, address));
+                new.address = address;
+            }
         }
         known.push(new);
     }
     links
 }
 
+/// Computes the address of a conditional access before its branch, if that lets two of the `later` accesses share it,
+/// as in a stencil that tests each neighbour against the border.
+fn before_branch(twins: &mut Twins, new: &Known, later: &[(Value, Known)]) -> Option<Known> {
+    let (ranges, later) = (&twins.ranges, &later[..later.len().min(MOST_TRIED)]);
+    let mut above = std::iter::successors(Some(new.block), |&it| ranges.dominators.above(it));
+    let block = above.find(|&it| it != new.block && ranges.flow.next(it).len() > 1)?;
+    let shared = Known {
+        block,
+        ..new.clone()
+    };
+    let gains = |(_, it): &&(Value, Known)| {
+        cost(ranges, &shared, it).is_some() && cost(ranges, new, it).is_none()
+    };
+    cost(ranges, &shared, new).and(later.iter().filter(gains).nth(1))?;
+    let (address, constant) = addresses::at_end_of(twins, block, new.buffer, &new.offset)?;
+    let polynomial = &new.offset.polynomial + -i128::from(constant);
+    Some(Known {
+        address,
+        offset: new.offset.with(&new.offset, polynomial),
+        ..shared
+    })
+}
+
 /// The earlier address whose distance from `new` is the simplest.
 fn nearest<'a>(twins: &Twins, known: &'a [Known], new: &Known) -> Option<&'a Known> {
-    let (ranges, block) = (&twins.ranges, new.access.block());
-    let header = |block| ranges.innermost(block).map(|each| each.header);
-    let cost = |earlier: &Known| {
-        let from = earlier.access.block();
-        (earlier.buffer == new.buffer && ranges.dominators.dominates(from, block)).then_some(())?;
-        let distance = &new.offset.polynomial - &earlier.offset.polynomial;
-        (header(from) == header(block) && ranges.atoms.rank(&distance) == KNOWN)
-            .then(|| distance.variable_terms().len())
-    };
     let latest = &known[known.len().saturating_sub(MOST_TRIED)..];
-    let costs = latest.iter().filter_map(|it| Some((cost(it)?, it)));
+    let costs = latest
+        .iter()
+        .filter_map(|it| Some((cost(&twins.ranges, it, new)?, it)));
     costs.min_by_key(|&(cost, _)| cost).map(|(_, it)| it)
+}
+
+/// The terms in the distance between two addresses, if `new` can be computed from `earlier`.
+fn cost(ranges: &Ranges, earlier: &Known, new: &Known) -> Option<usize> {
+    let header = |it: &Known| ranges.innermost(it.block).map(|each| each.header);
+    (earlier.buffer == new.buffer && ranges.dominators.dominates(earlier.block, new.block))
+        .then_some(())?;
+    let distance = &new.offset.polynomial - &earlier.offset.polynomial;
+    (header(earlier) == header(new) && ranges.atoms.rank(&distance) == KNOWN)
+        .then(|| distance.variable_terms().len())
 }
 
 fn from(
     twins: &mut Twins,
     earlier: &Known,
-    new: &Known,
+    (access, new): (Value, &Known),
     replaced: &HashSet<Value>,
 ) -> Option<Value> {
     let (module, distance) = (
         twins.ranges.module,
         &new.offset.polynomial - &earlier.offset.polynomial,
     );
-    let constant = Some(distance.constant_term()).filter(|it| it.abs() < LARGEST_CONSTANT)?;
+    let constant =
+        Some(distance.constant_term()).filter(|it| it.abs() < LARGEST_CONSTANT.into())?;
     let (mut address, mut needs) = (earlier.address, earlier.offset.needs.and(&new.offset.needs));
     let varying = &distance + -constant;
     if !varying.terms().is_empty() {
         let bytes = Some(varying.common_factor()).filter(|&it| it < 1 << 31)?;
         let (count, facts) = (
             varying.divide(&bytes.into()).0,
-            twins.ranges.known_at(new.access),
+            twins.ranges.known_at(access),
         );
         needs.add(
             &twins
@@ -100,13 +138,13 @@ fn from(
                 .within(&count, limits(32, true), &facts, Aim::Address)?,
         );
         let (count, builder) = (
-            emit_before(twins, &count, new.access, replaced)?,
-            module.before(new.access),
+            emit_before(twins, &count, access, replaced)?,
+            module.before(access),
         );
         address = builder.offset(address, builder.resize(count, 64, true), bytes as u64);
     }
     twins.ranges.rely(&needs);
-    Some(module.before(new.access).step(address, constant as i64))
+    Some(module.before(access).step(address, constant as i64))
 }
 
 /// Emits the low 32 bits of a polynomial that the launcher knows, so that `access` can use it.
