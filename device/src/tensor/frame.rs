@@ -115,19 +115,16 @@ impl<const D: usize> Frame<D> {
 /// `(index + step) mod extent`, for an index below the extent. Only a step that is longer than the ring is divided.
 #[inline(always)]
 fn around(index: usize, step: isize, extent: usize) -> usize {
-    // A step back is a step forward by the rest of the ring.
-    let forward = |distance: usize| match step {
-        ..0 => extent.wrapping_sub(distance),
-        _ => distance,
+    let distance = match step.unsigned_abs() {
+        short if short <= 1 || short <= extent => short,
+        long => long % extent,
     };
-    let distance = step.unsigned_abs();
-    let ahead = match forward(distance) {
-        short if short <= extent => short,
-        _ => forward(distance % extent),
-    };
-    match index + ahead {
-        moved if moved < extent => moved,
-        moved => moved - extent,
+    match step {
+        0 => index,
+        ..0 if index >= distance => index - distance,
+        ..0 => index + extent - distance,
+        _ if index + distance < extent => index + distance,
+        _ => index + distance - extent,
     }
 }
 

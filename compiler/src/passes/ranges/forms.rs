@@ -248,6 +248,22 @@ impl Ranges<'_> {
         choices.into_iter().map(way).collect()
     }
 
+    /// Records as facts that an atom with cases fits in 31 bits, if it does. Each later proof of that would otherwise
+    /// go through all the paths of a chain of choices, such as the positions in an unrolled merge.
+    fn summarise(&mut self, atom: Atom, known: &[Rc<Fact>]) {
+        let (it, [low, high]) = (Polynomial::atom(atom), self.atoms[atom].interval);
+        let bounds = [
+            (low < 0).then(|| it.clone()),
+            (high > u32::MAX.into()).then(|| &-&it + i128::from(i32::MAX)),
+        ];
+        for bound in bounds.into_iter().flatten() {
+            if let Some(needs) = self.prove(bound.clone(), known, Aim::Fits) {
+                let fact = self.atoms.fact(bound, needs);
+                self.atoms.get_mut(atom).facts.push(fact);
+            }
+        }
+    }
+
     fn choice(&mut self, value: Value, choices: Vec<(Value, Facts)>) -> Option<Form> {
         let (mut cases, mut needs) = (Vec::new(), Needs::default());
         for (choice, facts) in choices {
@@ -301,6 +317,9 @@ impl Ranges<'_> {
             .atoms
             .add(definition, hull, self.rank_in(value.block()));
         self.atoms.get_mut(atom).cases = cases;
+        if value.integer_bits() == Some(64) {
+            self.summarise(atom, &self.known_at(value));
+        }
         Some(Form {
             polynomial: &common + &Polynomial::atom(atom).times(&size)?,
             needs,

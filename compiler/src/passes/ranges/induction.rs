@@ -15,6 +15,7 @@ use super::claims::Needs;
 use super::forms::{Form, limits};
 use super::polynomial::{Atom, Polynomial};
 use super::proof::Aim;
+use crate::llvm::Binary::{Sge, Sgt, Sle, Slt};
 use crate::llvm::{Binary, Block, Integer, Value};
 
 /// A loop with one entry edge and one back edge.
@@ -102,7 +103,11 @@ impl Ranges<'_> {
                 let first = if phi.is_pointer() {
                     self.form(first)
                 } else {
-                    self.reading(first, next.seems_signed(), &known)
+                    let is_signed = |user: Value| {
+                        matches!(user.origin(), Some(Integer::Binary(Slt | Sle | Sgt | Sge)))
+                    };
+                    let mut users = phi.users().into_iter().chain(next.users());
+                    self.reading(first, next.seems_signed() || users.any(is_signed), &known)
                 };
                 Some(first.with(
                     &step,
@@ -225,7 +230,16 @@ impl Ranges<'_> {
             needs.add(&value.needs);
             values.push((atom, value.polynomial));
         }
-        Some(needs.and(&self.prove(bound.with_all(&values)?, known, Aim::Exact)?))
+        let goal = bound.with_all(&values)?;
+        // The search would not use the test `low < high` to bound `low`, if `high` is the later atom.
+        let proof = self.prove(goal.clone(), known, Aim::Exact).or_else(|| {
+            let test = self.added_on_way(from, each.header).last()?.clone();
+            Some(
+                test.needs
+                    .and(&self.prove(&goal - &test.polynomial, known, Aim::Exact)?),
+            )
+        });
+        Some(needs.and(&proof?))
     }
 
     /// Proves that `bound` holds in the first iteration, separately for each of two paths that join just before the

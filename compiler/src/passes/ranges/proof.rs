@@ -430,7 +430,9 @@ impl Ranges<'_> {
             } else {
                 signs.all(|grows| grows)
             };
-            return (aim == Aim::Exact && self.is_hopeful && grows && is_small)
+            // A larger constant comes from the limit on a grid's size, which says nothing about an ordinary launch.
+            let is_modest = is_small && constant >= -LARGEST_FACTOR;
+            return (aim == Aim::Exact && self.is_hopeful && grows && is_modest)
                 .then(|| goal.clone());
         }
         // Strengthen the claim to a standard form, so that many claims become the same one. Round the constant down,
