@@ -1,7 +1,7 @@
 //! Computes the trip count of a loop, from the exits that depend only on its iteration number.
 
 use crate::llvm::{Binary, Block, Builder, Value};
-use crate::passes::ranges::{Aim, Definition, Loop, Polynomial, Ranges, limits};
+use crate::passes::ranges::{Aim, Definition, KNOWN, Loop, Polynomial, Ranges, limits};
 use crate::passes::specialise::twins::Twins;
 
 /// The most iterations in one unrolled group.
@@ -18,6 +18,8 @@ pub struct Limit {
     pub is_of_latch: bool,
     /// Whether the span comes from memory, as a sparse row's length does. It then differs between the lanes of a warp.
     pub is_ragged: bool,
+    /// Whether the launcher knows the span and the step, so that they are the same in all threads.
+    pub is_uniform: bool,
 }
 
 /// The trip count. Each iteration that all the limits allow reaches the latch, unless the loop `may_stop`. The latch
@@ -44,6 +46,7 @@ impl Count {
             Some(it) => {
                 it.span = builder.intrinsic("llvm.umin", &[it.span], &[it.span, limit.span]);
                 it.is_ragged |= limit.is_ragged;
+                it.is_uniform &= limit.is_uniform;
             }
             None => self.limits.push(limit),
         }
@@ -115,6 +118,9 @@ fn limits_at(
         let (step, early) = (-&step, if is_of_latch { 2 } else { 1 });
         let span = &first + &step.times(&early.into())?;
         let is_ragged = is_loaded(&twins.ranges, &span);
+        let is_uniform = [&span, &step]
+            .iter()
+            .all(|it| twins.ranges.atoms.rank(it) == KNOWN);
         let mut is_too_long = |group: usize| {
             let excess = &(&step.times(&(group as i128).into())? - &span) + -1;
             twins.ranges.prove(excess, &known, Aim::Certain)
@@ -138,6 +144,7 @@ fn limits_at(
             step,
             is_of_latch,
             is_ragged,
+            is_uniform,
         });
     }
     twins.ranges.rely(&needs);

@@ -8,6 +8,7 @@ use super::counting::count;
 use super::{Check, Plan, Stride, conditional};
 use crate::llvm::{Binary, Block, Opcode, UNCHANGING, Value};
 use crate::passes::flow::sources;
+use crate::passes::guards::meetings::Meeting;
 use crate::passes::loops::ROLLED;
 use crate::passes::ranges::{Aim, Claim, Definition, KNOWN, Loop, Needs, Polynomial, limits};
 use crate::passes::specialise::alignment::{self, WIDEST};
@@ -15,18 +16,21 @@ use crate::passes::specialise::arguments::Launcher;
 use crate::passes::specialise::early_loads;
 use crate::passes::specialise::twins::Twins;
 
-/// Plans an innermost loop. Different threads may run different copies of the loop, so it must contain no barrier or
-/// warp operation.
+/// Plans an innermost loop. Different threads may run different copies of the loop, so one with a barrier or a warp
+/// operation gets a plan only if all of a block's threads must take the same copies.
 pub fn plan(twins: &mut Twins, each: &Rc<Loop>, launcher: &mut Launcher) -> Option<Plan> {
     let instructions: Vec<_> = each
         .blocks
         .iter()
         .flat_map(|block| block.instructions())
         .collect();
-    instructions
+    let is_meeting =
+        |it: Value| it.callee().is_some_and(Value::is_function) && Meeting::of(it).is_some();
+    let has_meetings = instructions.iter().any(|&it| is_meeting(it));
+    (instructions
         .iter()
-        .all(|&instruction| may_copy(instruction))
-        .then_some(())?;
+        .all(|&it| may_copy(it) || is_meeting(it)))
+    .then_some(())?;
     let mut plan = Plan {
         each: each.clone(),
         test: None,
@@ -52,7 +56,7 @@ pub fn plan(twins: &mut Twins, each: &Rc<Loop>, launcher: &mut Launcher) -> Opti
         {
             continue;
         }
-        let check = ranges.flow.check(block);
+        let check = (!has_meetings).then(|| ranges.flow.check(block))?;
         if let Some((condition, truth)) = check
             && let Some(test) = test_before(twins, each, block, condition, truth)
         {
@@ -86,6 +90,10 @@ pub fn plan(twins: &mut Twins, each: &Rc<Loop>, launcher: &mut Launcher) -> Opti
         plan.count = count(twins, each);
     }
     let may_stop = plan.count.as_ref().is_some_and(|count| count.may_stop);
+    if has_meetings {
+        let limits = &plan.count.as_ref().filter(|_| !may_stop)?.limits;
+        limits.iter().all(|it| it.is_uniform).then_some(())?;
+    }
     let is_unavoidable = |access: &Value| {
         twins
             .ranges
