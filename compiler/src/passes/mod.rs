@@ -60,6 +60,7 @@ mod targets;
 mod tensor_maps;
 mod total_order;
 mod wgmma;
+mod zip_nth;
 
 use warpsmith_abi::annotations::LEAVE_CLUSTER;
 
@@ -155,6 +156,7 @@ pub fn run(
     symbols::keep_helpers(module, is_late_helper)?;
     symbols::keep_reports_general(module);
 
+    zip_nth::shorten(module);
     step_by::count_distance(module)?;
     latches::join(module);
     tables::read_long_ones_in_place(module)?;
