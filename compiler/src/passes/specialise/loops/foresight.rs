@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use super::{Check, Plan};
 use crate::llvm::{Binary, Integer, Opcode, Value};
+use crate::passes::flow::sources;
 use crate::passes::ranges::idioms::operands_of;
+use crate::passes::ranges::{Condition, Less};
 
 /// The most stages in a group. The values from each stay in registers until their iteration uses them.
 const MOST_STAGES: usize = 3;
@@ -40,6 +42,21 @@ pub fn stages(plan: &Plan) -> Vec<Stage> {
         }
     }
     stages
+}
+
+/// What a check compares, if it passes exactly when an index is below a number that is the same in each iteration.
+pub fn index_and_length(plan: &Plan, condition: Value, truth: bool) -> Option<[Value; 2]> {
+    let Condition::Less(Less {
+        a,
+        b,
+        margin: 1,
+        is_signed: false,
+    }) = Condition::of(condition, truth)
+    else {
+        return None;
+    };
+    let steps = sources(vec![b], |it| plan.each.blocks.contains(&it.block()));
+    (!b.is_pointer() && steps.iter().all(|it| it.is_speculatable())).then_some([a, b])
 }
 
 /// Finds the values of an iteration that can be computed at the start of its group.

@@ -12,7 +12,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::counting::{Limit, MOST_PASSES};
-use super::foresight::{Stage, increment, stages};
+use super::foresight::{Stage, increment, index_and_length, stages};
 use super::{Check, Plan, Stride, conditional, pointers};
 use crate::llvm::{Binary, Block, Builder, Copies, Module, Opcode, Value};
 use crate::passes::loops::ROLLED;
@@ -291,26 +291,44 @@ impl Group<'_> {
 
     /// Emits a stage's loads for every iteration, and returns a test that all its checks pass, if it has any.
     fn look_ahead(&mut self, builder: &Builder, Stage { loads, checks }: &Stage) -> Option<Value> {
-        let (count, mut all_pass) = (self.passes.len() - 1, None);
+        let count = self.passes.len() - 1;
         for (pass, &load) in (0..count).flat_map(|pass| loads.iter().map(move |load| (pass, load)))
         {
             self.foresee(builder, load, pass);
         }
-        for (pass, &(block, truth)) in
-            (0..count).flat_map(|pass| checks.iter().map(move |check| (pass, check)))
-        {
-            // One check's condition may be poison where an earlier one fails.
-            let condition =
-                builder.freeze(self.foresee(builder, block.terminator().operand(0), pass));
-            let passes = if truth {
-                condition
-            } else {
-                builder.binary(Binary::Xor, condition, condition.with_value(1))
+        let (mut below, mut others) = (Vec::<[Value; 2]>::new(), Vec::new());
+        for &(block, truth) in checks {
+            let condition = block.terminator().operand(0);
+            let Some([index, length]) = index_and_length(self.plan, condition, truth) else {
+                others.push((condition, truth));
+                continue;
             };
-            all_pass =
-                Some(all_pass.map_or(passes, |others| builder.binary(Binary::And, others, passes)));
+            // An index into several slices is compared only with the shortest.
+            let length = builder.freeze(self.foresee(builder, length, 0));
+            match below.iter_mut().find(|[known, _]| *known == index) {
+                Some([_, least]) => {
+                    *least = builder.intrinsic("llvm.umin", &[length], &[*least, length])
+                }
+                None => below.push([index, length]),
+            }
         }
-        all_pass
+        let mut tests = Vec::new();
+        for pass in 0..count {
+            for &[index, length] in &below {
+                tests.push(builder.binary(Binary::Ult, self.foresee(builder, index, pass), length));
+            }
+            for &(condition, truth) in &others {
+                let condition = self.foresee(builder, condition, pass);
+                tests.push(builder.binary(
+                    Binary::Xor,
+                    condition,
+                    condition.with_value((!truth).into()),
+                ));
+            }
+        }
+        // One check's condition may be poison where an earlier one fails.
+        let tests = tests.into_iter().map(|it| builder.freeze(it));
+        tests.reduce(|a, b| builder.binary(Binary::And, a, b))
     }
 
     fn foresee(&mut self, builder: &Builder, value: Value, pass: usize) -> Value {
