@@ -15,8 +15,8 @@ use warpsmith_abi::condition::{Operator, Quantity};
 use warpsmith_abi::entry::WIDE_BLOCK;
 
 use super::alignment::{WIDEST, is_aligned, lowest_bit};
+use super::draft::{Draft, TIDY};
 use super::launcher::Quantities;
-use super::{Draft, TIDY};
 use crate::error::Result;
 use crate::llvm::{Binary, Block, Builder, Copies, Module, Value};
 use crate::passes::ranges::{Aim, LARGEST_SIZE, Polynomial, Ranges, limits};
