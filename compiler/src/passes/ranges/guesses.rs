@@ -161,8 +161,8 @@ impl Ranges<'_> {
         atom.is_some_and(|atom| known.iter().any(|fact| fact.polynomial.has(atom)))
     }
 
-    /// Guessed bounds for a variable with no fixed step: it passed an exit test, a division never makes it larger, and
-    /// a mask or a remainder limits it.
+    /// Guessed bounds for a variable with no fixed step: it passed an exit test, halving never makes it larger,
+    /// doubling never makes it smaller, and a mask or a remainder limits it.
     fn bounds_on(
         &mut self,
         each: &Loop,
@@ -216,6 +216,11 @@ impl Ranges<'_> {
             operands_of(next, Binary::Sub).is_some_and(|[a, b]| a == phi && is_part(b));
         if shifts || is_part(next) || loses_part {
             bounds.push((phi, first, 0));
+        }
+        if operands_of(next, Binary::Shl).is_some_and(|[doubled, _]| doubled == phi)
+            && !bounds.is_empty()
+        {
+            bounds.push((first, phi, 0));
         }
         for (operation, margin) in [(Binary::And, 0), (Binary::URem, 1)] {
             let ends = operands_of(next, operation).into_iter().flatten();
