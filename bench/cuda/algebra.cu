@@ -93,3 +93,53 @@ extern "C" __global__ void trmm(double alpha, const double* __restrict__ a, cons
     for (int k = i + 1; k < m; k++) sum += a[k * m + i] * b[k * n + j];
     out[i * n + j] = alpha * sum;
 }
+
+extern "C" __global__ void doitgen(const double* __restrict__ a, const double* __restrict__ matrix,
+                                   double* __restrict__ out, int width, int height) {
+    int p = blockIdx.x * blockDim.x + threadIdx.x, q = blockIdx.y * blockDim.y + threadIdx.y, r = blockIdx.z;
+    if (p >= width || q >= height) return;
+    double sum = 0.0;
+    for (int s = 0; s < width; s++) sum += a[(r * height + q) * width + s] * matrix[s * width + p];
+    out[(r * height + q) * width + p] = sum;
+}
+
+extern "C" __global__ void gram_schmidt(const double* __restrict__ unit, double* __restrict__ rows,
+                                        double* __restrict__ components, int width, int height) {
+    int i = (blockIdx.x * blockDim.x + threadIdx.x) / 32, lane = threadIdx.x % 32;
+    if (i >= height) return;
+    double* row = rows + i * width;
+    double along = 0.0;
+    for (int k = lane; k < width; k += 32) along += row[k] * unit[k];
+    along = warp_sum(along);
+    for (int k = lane; k < width; k += 32) row[k] -= along * unit[k];
+    if (lane == 0) components[i] = along;
+}
+
+extern "C" __global__ void cholesky_batch(const double* __restrict__ matrices, double* __restrict__ factors, int n) {
+    int m = blockIdx.x * blockDim.x + threadIdx.x;
+    if (m >= n) return;
+    const double* a = matrices + 36 * m;
+    double l[6][6] = {};
+    for (int i = 0; i < 6; i++)
+        for (int j = 0; j <= i; j++) {
+            double sum = 0.0;
+            for (int k = 0; k < j; k++) sum += l[i][k] * l[j][k];
+            double rest = a[6 * i + j] - sum;
+            l[i][j] = i == j ? sqrt(rest) : rest / l[j][j];
+        }
+    for (int i = 0; i < 6; i++)
+        for (int j = 0; j < 6; j++) factors[36 * m + 6 * i + j] = l[i][j];
+}
+
+extern "C" __global__ void __launch_bounds__(256)
+    cg_update(double alpha, const double* __restrict__ p, const double* __restrict__ ap, double* __restrict__ x,
+              double* __restrict__ r, double* __restrict__ norm, int n) {
+    double part = 0.0;
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) {
+        x[i] += alpha * p[i];
+        r[i] -= alpha * ap[i];
+        part += r[i] * r[i];
+    }
+    double total = block_sum(part);
+    if (threadIdx.x == 0) atomicAdd(norm, total);
+}

@@ -151,3 +151,64 @@ extern "C" __global__ void trace_spheres(const Sphere* __restrict__ spheres, int
     }
     image[y * width + x] = colour;
 }
+
+extern "C" __global__ void recursive_blur(const unsigned char* __restrict__ image, int width, int height, float decay,
+                                          float* __restrict__ out) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x;
+    if (x >= width) return;
+    float level = image[x];
+    for (int y = 0; y < height; y++) {
+        level += decay * (image[y * width + x] - level);
+        out[y * width + x] = level;
+    }
+    for (int y = height - 1; y >= 0; y--) {
+        int at = y * width + x;
+        level += decay * (image[at] - level);
+        out[at] = 0.5f * (out[at] + level);
+    }
+}
+
+template <class T>
+__device__ T clamped(const T* image, int width, int height, int x, int y) {
+    return image[min(max(y, 0), height - 1) * width + min(max(x, 0), width - 1)];
+}
+
+extern "C" __global__ void non_local_means(const float* __restrict__ image, int radius, float strength,
+                                           float* __restrict__ out, int width, int height) {
+    int px = blockIdx.x * blockDim.x + threadIdx.x, py = blockIdx.y * blockDim.y + threadIdx.y;
+    if (px >= width || py >= height) return;
+    auto at = [&](int x, int y) { return clamped(image, width, height, px + x, py + y); };
+    float sum = 0.0f, weights = 0.0f;
+    for (int dy = -radius; dy <= radius; dy++)
+        for (int dx = -radius; dx <= radius; dx++) {
+            float distance = 0.0f;
+            for (int y = -1; y <= 1; y++)
+                for (int x = -1; x <= 1; x++) {
+                    float d = at(x, y) - at(dx + x, dy + y);
+                    distance += d * d;
+                }
+            float weight = expf(-strength * distance);
+            sum += weight * at(dx, dy);
+            weights += weight;
+        }
+    out[py * width + px] = sum / weights;
+}
+
+extern "C" __global__ void bc4_encode(const unsigned char* __restrict__ image, unsigned long long* __restrict__ blocks,
+                                      int width, int height) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x >= width || y >= height) return;
+    unsigned pixels[16], high = 0, low = 255;
+    for (int k = 0; k < 16; k++) {
+        pixels[k] = image[(4 * y + k / 4) * 4 * width + 4 * x + k % 4];
+        high = max(high, pixels[k]), low = min(low, pixels[k]);
+    }
+    unsigned range = max(high - low, 1u);
+    unsigned long long bits = high | low << 8;
+    for (int k = 0; k < 16; k++) {
+        unsigned step = (7 * (high - pixels[k]) + range / 2) / range;
+        unsigned long long code = step == 0 ? 0 : step == 7 ? 1 : step + 1;
+        bits |= code << (16 + 3 * k);
+    }
+    blocks[y * width + x] = bits;
+}

@@ -163,3 +163,45 @@ extern "C" __global__ void __launch_bounds__(32)
     }
     for (int y = 1; y <= 32; y++) table[corner + y * columns + t + 1] = score[y][t + 1];
 }
+
+__device__ int wrap(int i, int extent) {
+    i %= extent;
+    return i < 0 ? i + extent : i;
+}
+
+extern "C" __global__ void advect_dye(const float* __restrict__ dye, const float2* __restrict__ velocity, float dt,
+                                      float* __restrict__ out, int width, int height) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x >= width || y >= height) return;
+    float2 speed = velocity[y * width + x];
+    float u = -dt * speed.x, v = -dt * speed.y, s = u - floorf(u), t = v - floorf(v);
+    int dx = floorf(u), dy = floorf(v);
+    auto at = [&](int i, int j) { return dye[wrap(y + dy + j, height) * width + wrap(x + dx + i, width)]; };
+    out[y * width + x] = (1.0f - t) * ((1.0f - s) * at(0, 0) + s * at(1, 0)) + t * ((1.0f - s) * at(0, 1) + s * at(1, 1));
+}
+
+struct Measurement {
+    double energy, sections[3];
+};
+
+extern "C" __global__ void cross_sections(const double* __restrict__ energies, const Measurement* __restrict__ tables,
+                                          int points, const double* __restrict__ densities, int nuclides,
+                                          double* __restrict__ out, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;
+    double energy = energies[i], totals[3] = {};
+    for (int nuclide = 0; nuclide < nuclides; nuclide++) {
+        const Measurement* table = tables + nuclide * points;
+        int above = 0, end = points;
+        while (above < end) {
+            int middle = (above + end) >> 1;
+            if (table[middle].energy < energy) above = middle + 1;
+            else end = middle;
+        }
+        above = min(max(above, 1), points - 1);
+        Measurement low = table[above - 1], high = table[above];
+        double t = (energy - low.energy) / (high.energy - low.energy), density = densities[nuclide];
+        for (int k = 0; k < 3; k++) totals[k] += density * (low.sections[k] + t * (high.sections[k] - low.sections[k]));
+    }
+    for (int k = 0; k < 3; k++) out[3 * i + k] = totals[k];
+}

@@ -1,4 +1,5 @@
 // The CUDA C++ twins of the kernels in twins/src/statistics.rs, which says what each computes.
+#include "reduce.cuh"
 
 extern "C" __global__ void covariance(const double* __restrict__ data, const double* __restrict__ means, int m, int count,
                                       double* __restrict__ out) {
@@ -100,4 +101,26 @@ extern "C" __global__ void travel_above(const float* __restrict__ prices, const 
     }
     steps[i] = count;
     travel[i] = sum;
+}
+
+struct AsianCall {
+    float spot, strike, drift, spread;
+};
+
+extern "C" __global__ void asian_calls(const AsianCall* __restrict__ options, const float* __restrict__ normals, int paths,
+                                       int steps, float* __restrict__ values, int n) {
+    int i = (blockIdx.x * blockDim.x + threadIdx.x) / 32, lane = threadIdx.x % 32;
+    if (i >= n) return;
+    AsianCall option = options[i];
+    float total = 0.0f;
+    for (int path = lane; path < paths; path += 32) {
+        float price = option.spot, sum = 0.0f;
+        for (int step = 0; step < steps; step++) {
+            price *= expf(option.drift + option.spread * normals[step * paths + path]);
+            sum += price;
+        }
+        total += fmaxf(sum / steps - option.strike, 0.0f);
+    }
+    total = warp_sum(total);
+    if (lane == 0) values[i] = total / paths;
 }

@@ -27,3 +27,27 @@ extern "C" __global__ void fft_pass(const float2* __restrict__ input, int half, 
     out[to] = {a.x + b.x, a.y + b.y};
     out[to + span] = {a.x - b.x, a.y - b.y};
 }
+
+extern "C" __global__ void haar_level(const float* __restrict__ signal, float* __restrict__ averages,
+                                      float* __restrict__ details, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;
+    float even = signal[2 * i], odd = signal[2 * i + 1];
+    averages[i] = (even + odd) * 0.70710678f;
+    details[i] = (even - odd) * 0.70710678f;
+}
+
+extern "C" __global__ void backproject(const float* __restrict__ sinogram, int bins, const float2* __restrict__ directions,
+                                       int views, float centre, float* __restrict__ image, int side) {
+    int column = blockIdx.x * blockDim.x + threadIdx.x, row = blockIdx.y * blockDim.y + threadIdx.y;
+    if (column >= side || row >= side) return;
+    float x = column - centre, y = row - centre, sum = 0.0f;
+    for (int k = 0; k < views; k++) {
+        const float* view = sinogram + k * bins;
+        float2 direction = directions[k];
+        float place = x * direction.x + y * direction.y + 0.5f * bins;
+        int bin = place;
+        sum += view[bin] + (place - bin) * (view[bin + 1] - view[bin]);
+    }
+    image[row * side + column] = sum;
+}

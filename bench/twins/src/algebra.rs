@@ -1,4 +1,4 @@
-//! Dense linear algebra, of the kinds in PolyBench. Matrices are row-major.
+//! Dense linear algebra, mostly of the kinds in PolyBench. Matrices are row-major.
 
 use warpsmith::prelude::*;
 
@@ -140,5 +140,67 @@ pub fn trmm(alpha: f64, a: Tensor<f64, 2>, b: Tensor<f64, 2>, out: Out<f64, Dens
             sum += a[[i, k]] * b[[j, k]];
         }
         *out = alpha * sum;
+    }
+}
+
+/// Multiplies each row of a volume by a square matrix.
+#[kernel]
+pub fn doitgen(a: Tensor<f64, 3>, matrix: Tensor<f64, 2>, out: Out<f64, Dense<3>>) {
+    for ([p, q, r], out) in out.owned() {
+        let mut sum = 0.0;
+        for s in 0..a.shape()[0] {
+            sum += a[[s, q, r]] * matrix[[p, s]];
+        }
+        *out = sum;
+    }
+}
+
+/// One step of modified Gram-Schmidt: takes from each row its component along `unit`, with one warp for each row.
+#[kernel]
+pub fn gram_schmidt(
+    unit: &[f64],
+    rows: Out<f64, Per<Warp, EvenRows>>,
+    components: Out<f64, Per<Warp>>,
+) {
+    for (_, (mut row, component)) in rows.owned().zip(components.owned()) {
+        let part: f64 = row.iter_mut().map(|(k, x)| *x * unit[k]).sum();
+        let along = warp::reduce(part, |a, b| a + b);
+        for (k, x) in row {
+            *x -= along * unit[k];
+        }
+        if let Some(component) = component {
+            *component = along;
+        }
+    }
+}
+
+/// The lower Cholesky factor of each small matrix, with one thread for each.
+#[kernel]
+pub fn cholesky_batch(matrices: &[[[f64; 6]; 6]], factors: Out<[[f64; 6]; 6]>) {
+    for (m, factor) in factors.owned() {
+        let a = &matrices[m];
+        let mut l = [[0.0; 6]; 6];
+        for i in 0..6 {
+            for j in 0..=i {
+                let rest = a[i][j] - (0..j).map(|k| l[i][k] * l[j][k]).sum::<f64>();
+                l[i][j] = if i == j { rest.sqrt() } else { rest / l[j][j] };
+            }
+        }
+        *factor = l;
+    }
+}
+
+/// The update of conjugate gradients, which also adds the square of the new residual to `norm[0]`.
+#[kernel(block = 256)]
+pub fn cg_update(alpha: f64, p: &[f64], ap: &[f64], x: Out<f64>, r: Out<f64>, norm: Cells<f64>) {
+    let mut part = 0.0;
+    for (i, (x, r)) in x.owned().zip(r.owned()) {
+        *x += alpha * p[i];
+        *r -= alpha * ap[i];
+        part += *r * *r;
+    }
+    let total = block::reduce(part, |a, b| a + b);
+    if thread::index_in_block() == 0 {
+        norm.atomic(0).add(total);
     }
 }

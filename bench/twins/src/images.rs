@@ -215,3 +215,72 @@ pub fn trace_spheres(spheres: &[Sphere], image: Out<[f32; 3], Dense<2>>) {
         *pixel = nearest.map_or([0.0; 3], |hit| hit.colour);
     }
 }
+
+/// A first-order recursive blur, down each column and back up, with one thread for each column.
+#[kernel]
+pub fn recursive_blur(image: &[u8], width: usize, height: usize, decay: f32, out: Cells<f32>) {
+    let x = thread::index();
+    if x >= width {
+        return;
+    }
+    let mut level = f32::from(image[x]);
+    for y in 0..height {
+        level += decay * (f32::from(image[y * width + x]) - level);
+        out.set(y * width + x, level);
+    }
+    for y in (0..height).rev() {
+        let at = y * width + x;
+        level += decay * (f32::from(image[at]) - level);
+        out.set(at, 0.5 * (out.get(at) + level));
+    }
+}
+
+/// Non-local means: averages the pixels within `radius`, each weighted by the likeness of its 3 x 3 patch.
+#[kernel]
+pub fn non_local_means(
+    image: Tensor<f32, 2>,
+    radius: isize,
+    strength: f32,
+    out: Out<f32, Dense<2>>,
+) {
+    for (pixel, out) in out.owned() {
+        let (mut sum, mut weights) = (0.0, 0.0);
+        for dy in -radius..=radius {
+            for dx in -radius..=radius {
+                let mut distance = 0.0;
+                for y in -1..=1 {
+                    for x in -1..=1 {
+                        let d =
+                            image.clamped(pixel, [x, y]) - image.clamped(pixel, [dx + x, dy + y]);
+                        distance += d * d;
+                    }
+                }
+                let weight = (-strength * distance).exp();
+                sum += weight * image.clamped(pixel, [dx, dy]);
+                weights += weight;
+            }
+        }
+        *out = sum / weights;
+    }
+}
+
+/// Compresses each 4 x 4 block of a grey image to BC4: two end points, and three bits for each pixel.
+#[kernel]
+pub fn bc4_encode(image: Tensor<u8, 2>, blocks: Out<u64, Dense<2>>) {
+    for ([x, y], block) in blocks.owned() {
+        let pixels: [u8; 16] = core::array::from_fn(|k| image[[4 * x + k % 4, 4 * y + k / 4]]);
+        let high = u32::from(*pixels.iter().max().unwrap());
+        let low = u32::from(*pixels.iter().min().unwrap());
+        let range = (high - low).max(1);
+        let mut bits = u64::from(high | (low << 8));
+        for (k, &pixel) in pixels.iter().enumerate() {
+            let code = match (7 * (high - u32::from(pixel)) + range / 2) / range {
+                0 => 0,
+                7 => 1,
+                step => step + 1,
+            };
+            bits |= u64::from(code) << (16 + 3 * k);
+        }
+        *block = bits;
+    }
+}

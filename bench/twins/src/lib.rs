@@ -10,7 +10,7 @@
 pub mod algebra;
 pub mod applied;
 pub mod assorted;
-pub mod drawn;
+pub mod geometry;
 pub mod images;
 pub mod learning;
 pub mod mixed_data;
@@ -18,10 +18,12 @@ pub mod mixed_physics;
 pub mod networks;
 pub mod reductions;
 pub mod science;
+pub mod sequences;
 pub mod sparse;
 pub mod statistics;
 pub mod transforms;
 pub mod untuned;
+pub mod vision;
 
 /// The kernels of `examples/short`, which go with `short.cu` and `volume.cu`.
 pub mod short {

@@ -1,8 +1,10 @@
-//! The forward and backward passes of layers of neural networks, of the kinds in Caffe, Rodinia and llm.c.
+//! The forward and backward passes of layers of neural networks, mostly of the kinds in Caffe, Rodinia and llm.c.
 
 #![allow(clippy::too_many_arguments)]
 
-use half::f16;
+use core::array::from_fn;
+
+use half::{bf16, f16};
 use warpsmith::prelude::*;
 
 /// The geometry of a square convolution.
@@ -200,6 +202,108 @@ pub fn layernorm_backward(
             *out += (saved.weight[i] * g[i] - plain - normal * weighted) * scale;
             d_weight.atomic(i).add(normal * g[i]);
             d_bias.atomic(i).add(g[i]);
+        }
+    }
+}
+
+/// Group normalisation, with one block for each group of each image. A channel has `area` pixels.
+#[kernel(block = 256)]
+pub fn group_norm(
+    input: &[f32],
+    weights: &[f32],
+    biases: &[f32],
+    channels_per_group: usize,
+    area: usize,
+    out: Out<f32, Per<Block, EvenRows>>,
+) {
+    let size = channels_per_group * area;
+    for (group, out) in out.owned() {
+        let values = &input[group * size..(group + 1) * size];
+        let (mut sum, mut squares) = (0.0, 0.0);
+        for i in Block::stride(0..size) {
+            sum += values[i];
+            squares += values[i] * values[i];
+        }
+        let [sum, squares] = block::reduce([sum, squares], |a, b| [a[0] + b[0], a[1] + b[1]]);
+        let mean = sum / size as f32;
+        let scale = (squares / size as f32 - mean * mean + 1e-5).rsqrt();
+        let first = group * channels_per_group % weights.len();
+        for (i, out) in out {
+            let channel = first + i / area;
+            *out = (values[i] - mean) * scale * weights[channel] + biases[channel];
+        }
+    }
+}
+
+/// Adds the sum of each column of a layer's output gradient to the gradient of its bias. One block takes 32 columns.
+#[kernel(block = (32, 8))]
+pub fn bias_backward(gradient: Tensor<bf16, 2>, bias_gradient: Cells<f32>) {
+    let (partial, [width, height]) = (shared![[f32; 32]; 8], gradient.shape());
+    let [x, y, _] = thread::position().map(|n| n as usize);
+    let column = 32 * block::index() + x;
+    let mut sum = 0.0;
+    if column < width {
+        for row in (y..height).step_by(8) {
+            sum += gradient[[column, row]].to_f32();
+        }
+    }
+    partial.row(y).set(x, sum);
+    block::sync();
+    if y == 0 && column < width {
+        let total: f32 = (0..8).map(|k| partial.row(k).get(x)).sum();
+        bias_gradient.set(column, bias_gradient.get(column) + total);
+    }
+}
+
+/// The two experts with the highest logits for each token, and the softmax of those two. A tie goes to the later.
+#[kernel]
+pub fn route_experts(logits: &[f16], experts: usize, chosen: Out<[u32; 2]>, gates: Out<[f32; 2]>) {
+    for (token, (chosen, gates)) in chosen.owned().zip(gates.owned()) {
+        let row = &logits[token * experts..(token + 1) * experts];
+        let scores = || row.iter().map(|logit| logit.to_f32()).enumerate();
+        let (first, top) = scores().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
+        let others = scores().filter(|&(expert, _)| expert != first);
+        let (second, next) = others.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
+        let gate = 1.0 / (1.0 + (next - top).exp());
+        *chosen = [first as u32, second as u32];
+        *gates = [gate, 1.0 - gate];
+    }
+}
+
+/// The mean of the embeddings in each bag, with one block for each.
+#[kernel]
+pub fn embedding_bag(
+    table: Tensor<f16, 2>,
+    starts: &[u32],
+    ids: &[u32],
+    means: Out<f16, Per<Block, EvenRows>>,
+) {
+    for (bag, mean) in means.owned() {
+        let ids = &ids[starts[bag] as usize..starts[bag + 1] as usize];
+        for (x, mean) in mean {
+            let sum: f32 = ids.iter().map(|&id| table[[x, id as usize]].to_f32()).sum();
+            *mean = f16::from_f32(sum / ids.len().max(1) as f32);
+        }
+    }
+}
+
+/// The input transform of Winograd's F(2 x 2, 3 x 3), padded with zeros. Each of a tile's 16 results goes to its own plane.
+#[kernel]
+pub fn winograd_input(input: Tensor<f32, 3>, out: Out<f32, Planes<3, 16>>) {
+    let mix = |[a, b, c, d]: [f32; 4]| [a - c, b + c, c - b, b - d];
+    for ([x, y, channel], planes) in out.owned() {
+        let pixel = |i: usize, j: usize| {
+            let at = [
+                (2 * x + i).wrapping_sub(1),
+                (2 * y + j).wrapping_sub(1),
+                channel,
+            ];
+            input.get(at).copied().unwrap_or(0.0)
+        };
+        let rows: [[f32; 4]; 4] = from_fn(|j| mix(from_fn(|i| pixel(i, j))));
+        let columns: [[f32; 4]; 4] = from_fn(|i| mix(rows.map(|row| row[i])));
+        for (k, out) in planes.into_iter().enumerate() {
+            *out = columns[k % 4][k / 4];
         }
     }
 }

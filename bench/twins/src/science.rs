@@ -1,4 +1,4 @@
-//! Simulation and data mining, of the kinds in Rodinia and PolyBench.
+//! Simulation and data mining, mostly of the kinds in Rodinia and PolyBench.
 
 use warpsmith::prelude::*;
 
@@ -226,5 +226,58 @@ pub fn needleman_wunsch(similarity: &[i32], table: Cells<i32>, columns: i32, pen
     for y in 1..=32 {
         let at = corner + y * columns + t + 1;
         table.set(at as usize, score.row(y as usize).get(lane + 1));
+    }
+}
+
+/// Semi-Lagrangian advection on a torus: each cell takes the dye from where its fluid was a step ago.
+#[kernel]
+pub fn advect_dye(
+    dye: Tensor<f32, 2>,
+    velocity: Tensor<[f32; 2], 2>,
+    dt: f32,
+    out: Out<f32, Dense<2>>,
+) {
+    for (cell, out) in out.owned() {
+        let [u, v] = velocity[cell].map(|speed| -dt * speed);
+        let (s, t) = (u - u.floor(), v - v.floor());
+        let (dx, dy) = (u.floor() as isize, v.floor() as isize);
+        let at = |i, j| dye.periodic(cell, [dx + i, dy + j]);
+        *out = (1.0 - t) * ((1.0 - s) * at(0, 0) + s * at(1, 0))
+            + t * ((1.0 - s) * at(0, 1) + s * at(1, 1));
+    }
+}
+
+/// A nuclide's cross sections at one energy.
+#[derive(Clone, Copy, Plain)]
+#[repr(C)]
+pub struct Measurement {
+    /// The energy of the neutron.
+    pub energy: f64,
+    /// For scattering, capture and fission.
+    pub sections: [f64; 3],
+}
+
+/// The cross sections of a material for each neutron. Each nuclide has a table of `points` measurements, sorted by energy.
+#[kernel]
+pub fn cross_sections(
+    energies: &[f64],
+    tables: &[Measurement],
+    points: usize,
+    densities: &[f64],
+    out: Out<[f64; 3]>,
+) {
+    for (i, out) in out.owned() {
+        let (energy, mut totals) = (energies[i], [0.0; 3]);
+        for (table, density) in tables.chunks(points).zip(densities) {
+            let above = table
+                .partition_point(|m| m.energy < energy)
+                .clamp(1, points - 1);
+            let (low, high) = (table[above - 1], table[above]);
+            let t = (energy - low.energy) / (high.energy - low.energy);
+            for (k, total) in totals.iter_mut().enumerate() {
+                *total += density * (low.sections[k] + t * (high.sections[k] - low.sections[k]));
+            }
+        }
+        *out = totals;
     }
 }

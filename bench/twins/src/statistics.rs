@@ -140,3 +140,39 @@ pub fn travel_above(prices: &[f32], starts: &[i32], floor: f32, steps: Out<u16>,
             });
     }
 }
+
+/// An option to buy at the mean price over some steps of time.
+#[derive(Clone, Copy, Plain)]
+#[repr(C)]
+pub struct AsianCall {
+    /// Today's price.
+    pub spot: f32,
+    /// The mean price above which the option pays.
+    pub strike: f32,
+    /// The mean of the logarithm of one step's growth.
+    pub drift: f32,
+    /// The standard deviation of that logarithm.
+    pub spread: f32,
+}
+
+/// The mean payoff of each option, with one warp for each. A path is a column of `normals`, which has a row for each step.
+#[kernel]
+pub fn asian_calls(options: &[AsianCall], normals: Tensor<f32, 2>, values: Out<f32, Per<Warp>>) {
+    let [paths, steps] = normals.shape();
+    for (i, value) in values.owned() {
+        let option = options[i];
+        let payoff = |path| {
+            let (mut price, mut sum) = (option.spot, 0.0);
+            for step in 0..steps {
+                price *= (option.drift + option.spread * normals[[path, step]]).exp();
+                sum += price;
+            }
+            (sum / steps as f32 - option.strike).max(0.0)
+        };
+        let part: f32 = Warp::stride(0..paths).map(payoff).sum();
+        let total = warp::reduce(part, |a, b| a + b);
+        if let Some(value) = value {
+            *value = total / paths as f32;
+        }
+    }
+}

@@ -1,6 +1,6 @@
-//! The fast Walsh-Hadamard and Fourier transforms.
+//! The fast Walsh-Hadamard, Fourier and Haar transforms, and the backprojection of a Radon transform.
 
-use core::f32::consts::PI;
+use core::f32::consts::{FRAC_1_SQRT_2, PI};
 use core::ops::{Add, Mul, Sub};
 
 use warpsmith::prelude::*;
@@ -84,4 +84,35 @@ pub fn fft_pass(input: &[Complex], span: usize, out: Cells<Complex>) {
     let to = (j - k) * 2 + k;
     out.set(to, a + b);
     out.set(to + span, a - b);
+}
+
+/// One level of the Haar wavelet transform.
+#[kernel]
+pub fn haar_level(signal: &[f32], averages: Out<f32>, details: Out<f32>) {
+    for (i, (average, detail)) in averages.owned().zip(details.owned()) {
+        let (even, odd) = (signal[2 * i], signal[2 * i + 1]);
+        *average = (even + odd) * FRAC_1_SQRT_2;
+        *detail = (even - odd) * FRAC_1_SQRT_2;
+    }
+}
+
+/// Parallel-beam backprojection. Each view is a row of `bins` readings, and has the cosine and sine of its angle.
+#[kernel]
+pub fn backproject(
+    sinogram: &[f32],
+    bins: usize,
+    directions: &[[f32; 2]],
+    centre: f32,
+    image: Out<f32, Dense<2>>,
+) {
+    for ([x, y], pixel) in image.owned() {
+        let (x, y) = (x as f32 - centre, y as f32 - centre);
+        let views = sinogram.chunks_exact(bins).zip(directions);
+        let readings = views.map(|(view, [cos, sin])| {
+            let place = x * cos + y * sin + 0.5 * bins as f32;
+            let bin = place as usize;
+            view[bin] + (place - bin as f32) * (view[bin + 1] - view[bin])
+        });
+        *pixel = readings.sum();
+    }
 }

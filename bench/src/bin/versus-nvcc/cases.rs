@@ -9,7 +9,7 @@ mod algebra;
 mod applied;
 mod assorted;
 mod baselines;
-mod drawn;
+mod geometry;
 mod images;
 mod inputs;
 mod learning;
@@ -18,11 +18,13 @@ mod mixed_physics;
 mod networks;
 mod reductions;
 mod science;
+mod sequences;
 mod short;
 mod sparse;
 mod statistics;
 mod transforms;
 mod untuned;
+mod vision;
 mod volume;
 
 use warpsmith::Grid;
@@ -88,6 +90,10 @@ pub const CASES: &[Case] = &[
     case!(algebra::lu_update),
     case!(algebra::mvt),
     case!(algebra::trmm),
+    case!(algebra::doitgen),
+    case!(algebra::gram_schmidt),
+    case!(algebra::cholesky_batch),
+    case!(algebra::cg_update),
     case!(images::blend_u8, is_elementwise),
     case!(images::grayscale, is_elementwise),
     case!(images::tone_curve),
@@ -99,6 +105,9 @@ pub const CASES: &[Case] = &[
     case!(images::erode),
     case!(images::stereo_match),
     case!(images::trace_spheres),
+    case!(images::recursive_blur),
+    case!(images::non_local_means),
+    case!(images::bc4_encode),
     case!(learning::add_f16, is_elementwise),
     case!(learning::relu_backward, is_elementwise),
     case!(learning::gelu_bf16),
@@ -117,6 +126,8 @@ pub const CASES: &[Case] = &[
     case!(science::acoustic_wave),
     case!(science::lava_md),
     case!(science::needleman_wunsch),
+    case!(science::advect_dye),
+    case!(science::cross_sections),
     case!(sparse::pagerank),
     case!(sparse::spmv_warps),
     case!(sparse::lower_bound),
@@ -133,6 +144,11 @@ pub const CASES: &[Case] = &[
     case!(networks::softmax_backward),
     case!(networks::encoder_backward),
     case!(networks::layernorm_backward),
+    case!(networks::group_norm),
+    case!(networks::bias_backward),
+    case!(networks::route_experts),
+    case!(networks::embedding_bag),
+    case!(networks::winograd_input),
     case!(reductions::reduce_tree),
     case!(reductions::scalar_products),
     case!(reductions::shuffle_scan),
@@ -143,8 +159,25 @@ pub const CASES: &[Case] = &[
     case!(statistics::resample),
     case!(statistics::quasirandom),
     case!(statistics::travel_above),
+    case!(statistics::asian_calls),
     case!(transforms::walsh_runs),
     case!(transforms::fft_pass),
+    case!(transforms::haar_level),
+    case!(transforms::backproject),
+    case!(vision::motion_mask, is_elementwise),
+    case!(vision::integral_rows),
+    case!(vision::harris_response),
+    case!(vision::thin_edges),
+    case!(vision::hough_votes),
+    case!(vision::motion_search),
+    case!(geometry::classify_voxels),
+    case!(geometry::query_boxes),
+    case!(sequences::merge_sort_runs),
+    case!(sequences::radix_split),
+    case!(sequences::merge_path),
+    case!(sequences::smith_waterman),
+    case!(sequences::unpack_column),
+    case!(sequences::count_fields),
     case!(mixed_data::fir_q15),
     case!(mixed_data::column_moments),
     case!(mixed_data::row_argmax),
@@ -181,16 +214,6 @@ pub const CASES: &[Case] = &[
     case!(applied::sph_density),
     case!(applied::demosaic),
     case!(applied::random_forest),
-    case!(drawn::doitgen),
-    case!(drawn::gram_schmidt),
-    case!(drawn::haar_level),
-    case!(drawn::recursive_blur),
-    case!(drawn::group_norm),
-    case!(drawn::bias_backward),
-    case!(drawn::merge_sort_runs),
-    case!(drawn::backproject),
-    case!(drawn::asian_calls),
-    case!(drawn::classify_voxels),
     case!(short::rmsnorm),
     case!(short::int4_gemv),
     case!(short::spmv_groups),

@@ -1,9 +1,12 @@
 //! The kernels of `algebra.cu`.
 
+use std::array::from_fn;
+
+use fastrand::Rng;
 use warpsmith::Grid;
 use warpsmith_twins::algebra as twins;
 
-use super::inputs::{doubles, floats};
+use super::inputs::{doubles, floats, signed};
 use super::{linear, uneven};
 use crate::duel::{Duel, Outcome};
 
@@ -125,5 +128,63 @@ pub fn trmm(duel: &Duel, n: usize) -> Outcome {
         vec![0.0f64; m * n],
         |grid, out| twins::trmm::launch(device, grid, 1.5, (&a, [m, m]), (&b, shape), (out, shape)),
         |out| values![1.5f64, &a, &b, out, m as i32, n as i32],
+    )
+}
+
+pub fn doitgen(duel: &Duel, n: usize) -> Outcome {
+    // A grid is at most 65,535 blocks deep.
+    let (device, shape @ [w, h, d]) = (duel.device, [60, 40, n.div_ceil(8192).min(65535)]);
+    let a = device.upload(&doubles(1, w * h * d))?;
+    let matrix = device.upload(&doubles(2, w * w))?;
+    duel.run(
+        Grid::volume(shape).block([32, 8, 1]),
+        vec![0.0f64; w * h * d],
+        |grid, out| {
+            twins::doitgen::launch(device, grid, (&a, shape), (&matrix, [w, w]), (out, shape))
+        },
+        |out| values![&a, &matrix, out, w as i32, h as i32],
+    )
+}
+
+pub fn gram_schmidt(duel: &Duel, n: usize) -> Outcome {
+    let (device, width, height) = (duel.device, 1000, uneven(n.min(1 << 26) / 512));
+    let direction = signed(1, width, f64::from);
+    let length = direction.iter().map(|x| x * x).sum::<f64>().sqrt();
+    let unit = device.upload(&Vec::from_iter(direction.iter().map(|x| x / length)))?;
+    duel.run(
+        linear(32 * height),
+        (doubles(2, width * height), vec![0.0f64; height]),
+        |grid, (rows, along)| {
+            twins::gram_schmidt::launch(device, grid, &unit, (rows, width), along)
+        },
+        |(rows, along)| values![&unit, rows, along, width as i32, height as i32],
+    )
+}
+
+/// A heavy diagonal makes each matrix positive definite. Only the lower half is read.
+pub fn cholesky_batch(duel: &Duel, n: usize) -> Outcome {
+    let (device, n, mut random) = (duel.device, uneven(n / 64), Rng::with_seed(1));
+    let mut entry = |i, j| random.f64() + if i == j { 6.0 } else { 0.0 };
+    let matrices = (0..n).map(|_| from_fn(|i| from_fn(|j| entry(i, j))));
+    let matrices = device.upload(&Vec::from_iter(matrices))?;
+    duel.run(
+        linear(n),
+        vec![[[0.0f64; 6]; 6]; n],
+        |grid, out| twins::cholesky_batch::launch(device, grid, &matrices, out),
+        |out| values![&matrices, out, n as i32],
+    )
+}
+
+pub fn cg_update(duel: &Duel, n: usize) -> Outcome {
+    let (device, n, alpha) = (duel.device, uneven(n / 2), 0.3f64);
+    let (p, ap) = (
+        device.upload(&doubles(1, n))?,
+        device.upload(&doubles(2, n))?,
+    );
+    duel.run(
+        linear(n.div_ceil(8)),
+        (doubles(3, n), doubles(4, n), vec![0.0f64]),
+        |grid, (x, r, norm)| twins::cg_update::launch(device, grid, alpha, &p, &ap, x, r, norm),
+        |(x, r, norm)| values![alpha, &p, &ap, x, r, norm, n as i32],
     )
 }

@@ -169,3 +169,47 @@ pub fn trace_spheres(duel: &Duel, n: usize) -> Outcome {
         |image| values![&spheres, count, image, w as i32, h as i32],
     )
 }
+
+pub fn recursive_blur(duel: &Duel, n: usize) -> Outcome {
+    let (device, [w, h], decay) = (duel.device, picture(n), 0.2f32);
+    let image = device.upload(&bytes(1, w * h))?;
+    duel.run(
+        Grid::linear(w).block([64, 1, 1]),
+        vec![0.0f32; w * h],
+        |grid, out| twins::recursive_blur::launch(device, grid, &image, w, h, decay, out),
+        |out| values![&image, w as i32, h as i32, decay, out],
+    )
+}
+
+pub fn non_local_means(duel: &Duel, n: usize) -> Outcome {
+    let (device, shape @ [w, h]) = (duel.device, picture(n / 64));
+    let (image, radius, strength) = (device.upload(&floats(1, w * h))?, 3, 2.0f32);
+    duel.run(
+        Grid::plane(shape).block([16, 16, 1]),
+        vec![0.0f32; w * h],
+        |grid, out| {
+            twins::non_local_means::launch(
+                device,
+                grid,
+                (&image, shape),
+                radius,
+                strength,
+                (out, shape),
+            )
+        },
+        |out| values![&image, radius as i32, strength, out, w as i32, h as i32],
+    )
+}
+
+pub fn bc4_encode(duel: &Duel, n: usize) -> Outcome {
+    let (device, shape @ [w, h]) = (duel.device, picture(n / 16));
+    let image = device.upload(&bytes(1, 16 * w * h))?;
+    duel.run(
+        Grid::plane(shape).block([16, 16, 1]),
+        vec![0u64; w * h],
+        |grid, blocks| {
+            twins::bc4_encode::launch(device, grid, (&image, [4 * w, 4 * h]), (blocks, shape))
+        },
+        |blocks| values![&image, blocks, w as i32, h as i32],
+    )
+}

@@ -32,6 +32,11 @@ pub fn groups(seed: u64, count: usize) -> Vec<Float4> {
         .collect()
 }
 
+/// Each `N` neighbouring values as one element.
+pub fn arrays<T: Copy, const N: usize>(values: Vec<T>) -> Vec<[T; N]> {
+    values.as_chunks().0.to_vec()
+}
+
 pub fn bytes(seed: u64, count: usize) -> Vec<u8> {
     let mut random = Rng::with_seed(seed);
     (0..count).map(|_| random.u8(..)).collect()

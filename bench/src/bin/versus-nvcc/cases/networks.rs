@@ -1,10 +1,10 @@
 //! The kernels of `networks.cu`.
 
-use half::f16;
+use half::{bf16, f16};
 use warpsmith::{Grid, Value};
 use warpsmith_twins::networks::{self as twins, Patches, SavedArguments};
 
-use super::inputs::{below, floats, ints, signed};
+use super::inputs::{below, floats, ints, row_starts, signed};
 use super::{linear, uneven};
 use crate::duel::{Duel, Outcome};
 
@@ -119,6 +119,98 @@ pub fn layernorm_backward(duel: &Duel, n: usize) -> Outcome {
         |(dx, dw, db)| {
             let (width, rows) = (width as i32, rows as i32);
             values![input, weight, moments, g, dx, dw, db, width, rows]
+        },
+    )
+}
+
+pub fn group_norm(duel: &Duel, n: usize) -> Outcome {
+    let (device, channels, per_group, area) = (duel.device, 64, 8, 28 * 28);
+    let (groups, size) = (n.div_ceil(65536) * channels / per_group, per_group * area);
+    let input = device.upload(&signed(1, groups * size, |x| x + 1.0))?;
+    let weights = device.upload(&floats(2, channels))?;
+    let biases = device.upload(&floats(3, channels))?;
+    duel.run(
+        linear(256 * groups),
+        vec![0.0f32; groups * size],
+        |grid, out| {
+            let out = (out, size);
+            twins::group_norm::launch(
+                device, grid, &input, &weights, &biases, per_group, area, out,
+            )
+        },
+        |out| {
+            values![
+                &input,
+                &weights,
+                &biases,
+                channels as i32,
+                per_group as i32,
+                area as i32,
+                out
+            ]
+        },
+    )
+}
+
+pub fn bias_backward(duel: &Duel, n: usize) -> Outcome {
+    let (device, shape @ [w, h]) = (duel.device, [uneven(n.isqrt()), 2 * n.isqrt()]);
+    let gradient = device.upload(&signed(1, w * h, bf16::from_f32))?;
+    duel.run(
+        Grid::blocks([w.div_ceil(32), 1, 1]).block([32, 8, 1]),
+        floats(2, w),
+        |grid, out| twins::bias_backward::launch(device, grid, (&gradient, shape), out),
+        |out| values![&gradient, w as i32, h as i32, out],
+    )
+}
+
+pub fn route_experts(duel: &Duel, n: usize) -> Outcome {
+    let (device, n, experts) = (duel.device, uneven(n / 64), 60);
+    let logits = device.upload(&signed(1, n * experts, f16::from_f32))?;
+    duel.run(
+        linear(n),
+        (vec![[0u32; 2]; n], vec![[0.0f32; 2]; n]),
+        |grid, (chosen, gates)| {
+            twins::route_experts::launch(device, grid, &logits, experts, chosen, gates)
+        },
+        |(chosen, gates)| values![&logits, experts as i32, chosen, gates, n as i32],
+    )
+}
+
+pub fn embedding_bag(duel: &Duel, n: usize) -> Outcome {
+    let (device, bags, shape @ [width, height]) = (duel.device, uneven(n / 2048), [300, 1000]);
+    let table = device.upload(&signed(3, width * height, f16::from_f32))?;
+    let starts = row_starts(bags, 1..=20);
+    let ids = device.upload(&below(2, starts[bags] as usize, height))?;
+    let starts = device.upload(&starts)?;
+    duel.run(
+        Grid::blocks([bags, 1, 1]).block([128, 1, 1]),
+        vec![f16::ZERO; width * bags],
+        |grid, out| {
+            twins::embedding_bag::launch(device, grid, (&table, shape), &starts, &ids, (out, width))
+        },
+        |out| values![&table, &starts, &ids, out, width as i32],
+    )
+}
+
+pub fn winograd_input(duel: &Duel, n: usize) -> Outcome {
+    // A grid is at most 65,535 blocks deep.
+    let (device, shape @ [w, h, d]) = (duel.device, [56, 56, n.div_ceil(4096).min(65535)]);
+    let tiles @ [across, down, _] = [w / 2, h / 2, d];
+    let input = device.upload(&floats(1, w * h * d))?;
+    duel.run(
+        Grid::volume(tiles).block([32, 4, 1]),
+        vec![0.0f32; 16 * across * down * d],
+        |grid, out| twins::winograd_input::launch(device, grid, (&input, shape), (out, tiles)),
+        |out| {
+            values![
+                &input,
+                w as i32,
+                h as i32,
+                out,
+                across as i32,
+                down as i32,
+                d as i32
+            ]
         },
     )
 }

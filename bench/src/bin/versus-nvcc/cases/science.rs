@@ -4,9 +4,9 @@ use std::array::from_fn;
 
 use fastrand::Rng;
 use warpsmith::{Grid, Value, Vector};
-use warpsmith_twins::science::{self as twins, Charge, Chip, Particle};
+use warpsmith_twins::science::{self as twins, Charge, Chip, Measurement, Particle};
 
-use super::inputs::{below, doubles, floats, groups, ints, signed};
+use super::inputs::{arrays, below, doubles, floats, groups, ints, signed};
 use super::{linear, picture, uneven};
 use crate::duel::{Duel, Outcome};
 
@@ -179,5 +179,56 @@ pub fn needleman_wunsch(duel: &Duel, n: usize) -> Outcome {
         ints(below(2, count, 50)),
         |grid, table| twins::needleman_wunsch::launch(device, grid, &similarity, table, columns, 3),
         |table| values![&similarity, table, columns, 3],
+    )
+}
+
+pub fn advect_dye(duel: &Duel, n: usize) -> Outcome {
+    let (device, shape @ [w, h], dt) = (duel.device, picture(n), 0.6f32);
+    let dye = device.upload(&floats(1, w * h))?;
+    let velocity = device.upload(&arrays(signed(2, 2 * w * h, |x| x)))?;
+    duel.run(
+        Grid::plane(shape).block([32, 8, 1]),
+        vec![0.0f32; w * h],
+        |grid, out| {
+            twins::advect_dye::launch(
+                device,
+                grid,
+                (&dye, shape),
+                (&velocity, shape),
+                dt,
+                (out, shape),
+            )
+        },
+        |out| values![&dye, &velocity, dt, out, w as i32, h as i32],
+    )
+}
+
+pub fn cross_sections(duel: &Duel, n: usize) -> Outcome {
+    let (device, n, mut random) = (duel.device, uneven(n / 64), Rng::with_seed(3));
+    let (nuclides, points) = (12, 1000);
+    let tables = (0..nuclides * points).map(|i| Measurement {
+        energy: ((i % points) as f64 + 0.5 * random.f64()) / points as f64,
+        sections: from_fn(|_| random.f64()),
+    });
+    let tables = device.upload(&Vec::from_iter(tables))?;
+    let energies = device.upload(&doubles(1, n))?;
+    let densities = device.upload(&doubles(2, nuclides))?;
+    duel.run(
+        linear(n),
+        vec![[0.0f64; 3]; n],
+        |grid, out| {
+            twins::cross_sections::launch(device, grid, &energies, &tables, points, &densities, out)
+        },
+        |out| {
+            values![
+                &energies,
+                &tables,
+                points as i32,
+                &densities,
+                nuclides as i32,
+                out,
+                n as i32
+            ]
+        },
     )
 }

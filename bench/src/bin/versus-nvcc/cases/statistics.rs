@@ -1,8 +1,10 @@
 //! The kernels of `statistics.cu`.
 
+use std::f32::consts::TAU;
+
 use fastrand::Rng;
 use warpsmith::{Grid, Value};
-use warpsmith_twins::statistics::{self as twins, Member, Place};
+use warpsmith_twins::statistics::{self as twins, AsianCall, Member, Place};
 
 use super::inputs::{below, doubles, floats, ints, row_starts, signed};
 use super::{linear, uneven};
@@ -108,5 +110,34 @@ pub fn travel_above(duel: &Duel, n: usize) -> Outcome {
         (vec![0u16; n], vec![0.0f32; n]),
         |grid, (a, b)| twins::travel_above::launch(device, grid, prices, starts, 0.02, a, b),
         |(a, b)| values![prices, starts, 0.02f32, a, b, n as i32],
+    )
+}
+
+pub fn asian_calls(duel: &Duel, n: usize) -> Outcome {
+    let (device, n, mut random) = (duel.device, uneven(n / 2048), Rng::with_seed(1));
+    let shape @ [paths, steps] = [256, 52];
+    let options = (0..n).map(|_| AsianCall {
+        spot: 90.0 + 20.0 * random.f32(),
+        strike: 90.0 + 20.0 * random.f32(),
+        drift: 0.001 * random.f32(),
+        spread: 0.02 + 0.03 * random.f32(),
+    });
+    let options = device.upload(&Vec::from_iter(options))?;
+    let normal = |_| (-2.0 * (1.0 - random.f32()).ln()).sqrt() * (TAU * random.f32()).cos();
+    let normals = device.upload(&Vec::from_iter((0..paths * steps).map(normal)))?;
+    duel.run(
+        linear(32 * n),
+        vec![0.0f32; n],
+        |grid, out| twins::asian_calls::launch(device, grid, &options, (&normals, shape), out),
+        |out| {
+            values![
+                &options,
+                &normals,
+                paths as i32,
+                steps as i32,
+                out,
+                n as i32
+            ]
+        },
     )
 }
