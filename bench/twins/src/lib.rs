@@ -10,6 +10,7 @@
 pub mod algebra;
 pub mod applied;
 pub mod assorted;
+pub mod drawn;
 pub mod geometry;
 pub mod images;
 pub mod learning;

@@ -9,6 +9,7 @@ mod algebra;
 mod applied;
 mod assorted;
 mod baselines;
+mod drawn;
 mod geometry;
 mod images;
 mod inputs;
@@ -214,6 +215,16 @@ pub const CASES: &[Case] = &[
     case!(applied::sph_density),
     case!(applied::demosaic),
     case!(applied::random_forest),
+    case!(drawn::syr2k),
+    case!(drawn::lu_tiles),
+    case!(drawn::bisect_eigenvalues),
+    case!(drawn::adjust_weights),
+    case!(drawn::gelu_backward),
+    case!(drawn::residual_norm),
+    case!(drawn::btree_find),
+    case!(drawn::circle_scores),
+    case!(drawn::match_template),
+    case!(drawn::ocean_spectrum),
     case!(short::rmsnorm),
     case!(short::int4_gemv),
     case!(short::spmv_groups),
