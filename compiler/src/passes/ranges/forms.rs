@@ -256,11 +256,20 @@ impl Ranges<'_> {
             (low < 0).then(|| it.clone()),
             (high > u32::MAX.into()).then(|| &-&it + i128::from(i32::MAX)),
         ];
-        for bound in bounds.into_iter().flatten() {
-            if let Some(needs) = self.prove(bound.clone(), known, Aim::Fits) {
-                let fact = self.atoms.fact(bound, needs);
-                self.atoms.get_mut(atom).facts.push(fact);
-            }
+        (bounds.into_iter().flatten()).for_each(|bound| self.record(bound, known, Aim::Fits));
+    }
+
+    /// If `bound` can be proved, makes it a fact of its latest atom. `known` must hold wherever that has a value.
+    pub(super) fn record(&mut self, bound: Polynomial, known: &[Rc<Fact>], aim: Aim) {
+        if let Some(atom) = self.atoms.latest(&bound)
+            && !self.atoms[atom]
+                .facts
+                .iter()
+                .any(|it| it.polynomial == bound)
+            && let Some(needs) = self.prove(bound.clone(), known, aim)
+        {
+            let fact = self.atoms.fact(bound, needs);
+            self.atoms.get_mut(atom).facts.push(fact);
         }
     }
 

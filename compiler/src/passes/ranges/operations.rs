@@ -303,6 +303,11 @@ impl Ranges<'_> {
             "abs" => (x.polynomial.clone(), -&x.polynomial),
             _ => (x.polynomial.clone(), y.polynomial.clone()),
         };
-        Some(x.with(&y, self.atoms.binary(operator, &a, &b)))
+        let result = self.atoms.binary(operator, &a, &b);
+        // The claim that `length - 1` does not wrap also keeps `i.min(length - 1)` from being negative.
+        if name == "umin" && self.atoms.interval(&result)[0] < 0 {
+            self.record(result.clone(), &[], Aim::Exact);
+        }
+        Some(x.with(&y, result))
     }
 }

@@ -155,7 +155,9 @@ impl Narrowing<'_, '_> {
                 let [a, b] = operands().map(|it| self.twins.low(it));
                 return Some((builder.binary(Binary::Add, a, b), is_signed));
             }
-            "llvm.umin" | "llvm.umax" => self.fitting(operands(), call, &[false, true])?,
+            "llvm.umin" | "llvm.umax" => (self.fitting(operands(), call, &[false, true]))
+                .or_else(|| Some((self.fitting_as_read(operands(), call)?, false)))?,
+            "llvm.smax" if let Some(sum) = self.clamped_sum(call) => return Some((sum, false)),
             "llvm.smin" | "llvm.smax" => self.fitting(operands(), call, &[true])?,
             "llvm.usub.sat" => match self.fitting_in(operands(), call, [0, i32::MAX.into()]) {
                 // This form folds the subtraction into a sum that comes before it.
@@ -181,6 +183,23 @@ impl Narrowing<'_, '_> {
             builder.intrinsic(name, &[arguments[0]], &arguments),
             is_signed,
         ))
+    }
+
+    /// `max(position + step, 0)`, where the sum takes 33 bits because the step may be any `i32`. It equals
+    /// `position + max(step, -position)`.
+    fn clamped_sum(&mut self, call: Value) -> Option<Value> {
+        let sum = call.operand(0);
+        let [a, b] =
+            operands_of(sum, Binary::Add).filter(|_| call.operand(1).constant() == Some(0))?;
+        self.fitting([sum], call, &[true]).is_none().then_some(())?;
+        let ([position], [step]) = [[a, b], [b, a]].into_iter().find_map(|[position, step]| {
+            let position = self.fitting_in([position], call, [0, i32::MAX.into()])?;
+            Some((position, self.fitting([step], call, &[true])?.0))
+        })?;
+        let builder = self.twins.ranges.module.before(call);
+        let least = builder.binary(Binary::Sub, position.zero(), position);
+        let step = builder.intrinsic("llvm.smax", &[step], &[step, least]);
+        Some(builder.binary(Binary::Add, position, step))
     }
 
     /// Narrows a division of non-negative numbers that fit. If the launcher knows the divisor, the division becomes a
@@ -278,6 +297,20 @@ impl Narrowing<'_, '_> {
                 is_signed,
             ))
         })
+    }
+
+    /// The twins of `values`, if they fit as unsigned numbers once the launcher has ruled out that they wrap, as
+    /// `length - 1` would for a length of 0.
+    fn fitting_as_read(&mut self, values: [Value; 2], user: Value) -> Option<[Value; 2]> {
+        let ranges = &mut self.twins.ranges;
+        let (mut needs, known) = (Needs::default(), ranges.known_at(user));
+        for value in values {
+            let number = ranges.reading(value, false, &known);
+            let room = &-&number.polynomial + i128::from(u32::MAX);
+            needs.add(&number.needs.and(&ranges.prove(room, &known, Aim::Fits)?));
+        }
+        ranges.rely(&needs);
+        Some(values.map(|value| self.twins.low(value)))
     }
 
     fn fitting_in<const N: usize>(
