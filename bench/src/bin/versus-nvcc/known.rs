@@ -24,7 +24,6 @@ const KNOWN_MISSES: &[&str] = &[
     "colour_round: more sectors",
     "im2col: too many machine instructions",
     "online_softmax: fewer loads in flight",
-    "attend_values: lower occupancy",
     "softmax_backward: more sectors",
     "layernorm_backward: lower occupancy",
     "route_experts: too many machine instructions, fewer loads in flight",

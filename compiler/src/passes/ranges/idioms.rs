@@ -7,11 +7,12 @@ pub fn operands_of(value: Value, operation: Binary) -> Option<[Value; 2]> {
         .then(|| [0, 1].map(|i| value.operand(i)))
 }
 
-/// The divisor, if `a - b` is `a - a / divisor * divisor`, as LLVM writes a remainder beside a quotient.
-pub fn expanded_remainder(a: Value, b: Value) -> Option<Value> {
+/// The divisor, if `a - b` is `a - a / divisor * divisor` with this `division`, as LLVM writes a remainder beside a
+/// quotient.
+pub fn expanded_remainder(a: Value, b: Value, division: Binary) -> Option<Value> {
     let [x, y] = operands_of(b, Binary::Mul)?;
     let divides = |&(quotient, divisor): &(Value, Value)| {
-        operands_of(quotient, Binary::UDiv) == Some([a, divisor])
+        operands_of(quotient, division) == Some([a, divisor])
     };
     [(x, y), (y, x)]
         .into_iter()

@@ -41,8 +41,15 @@ impl Ranges<'_> {
         let [a, b] = [0, 1].map(|i| value.operand(i));
         let constant = b.signed_constant().map(i128::from);
         match operation {
-            Binary::Sub if let Some(divisor) = expanded_remainder(a, b) => {
+            Binary::Sub if let Some(divisor) = expanded_remainder(a, b, Binary::UDiv) => {
                 self.quotient(Operator::Remainder, a, divisor, false, known)
+            }
+            Binary::Sub
+                if let Some(divisor) = expanded_remainder(a, b, Binary::SDiv)
+                    && let Some(form) =
+                        self.quotient(Operator::Remainder, a, divisor, true, known) =>
+            {
+                Some(form)
             }
             Binary::Add if let Some((dividend, divisor)) = rounded_up(value) => {
                 let (x, y) = (

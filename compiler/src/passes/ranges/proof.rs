@@ -280,7 +280,15 @@ impl Ranges<'_> {
             return None;
         };
         let (quotient, (factor, rest)) = (Polynomial::atom(atom), goal.split(atom));
-        if search.aim != Aim::Check {
+        // An index such as `i / plane * other_plane` fits only because of how large the quotient really gets.
+        let is_scaled = self.is_hopeful
+            && matches!(search.aim, Aim::Exact | Aim::Address)
+            && factor.as_constant().is_none()
+            && !divisor
+                .terms()
+                .iter()
+                .any(|term| factor.terms().iter().any(|it| it.0 == term.0));
+        if search.aim != Aim::Check && !is_scaled {
             let is_loose_enough = divisor.as_constant().is_none()
                 && factor.as_constant().is_some()
                 && rest.constant_term() >= LARGEST_SIZE;
@@ -298,6 +306,7 @@ impl Ranges<'_> {
             ways: Vec::new(),
             is_done: false,
             is_uniform: false,
+            aim: Aim::Check,
             ..*search
         };
         self.explore(
