@@ -124,6 +124,12 @@ impl Value {
             && llvm!(LLVMGetNUW(self.0)) != 0
     }
 
+    /// Whether it is an `or` that stands for a sum, and is poison if its operands have a bit in common.
+    pub fn is_disjoint_or(self) -> bool {
+        llvm!(LLVMGetInstructionOpcode(self.0)) == Binary::Or as i32
+            && llvm!(LLVMGetIsDisjoint(self.0)) != 0
+    }
+
     /// Whether it is an `add` whose result is poison if it wraps as an unsigned number.
     pub fn is_unwrapped_sum(self) -> bool {
         llvm!(LLVMGetInstructionOpcode(self.0)) == Binary::Add as i32

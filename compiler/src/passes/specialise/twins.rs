@@ -1,4 +1,4 @@
-//! Adds 32-bit instructions beside a kernel's 64-bit ones, without changing any of the originals.
+//! Adds 32-bit instructions beside a kernel's 64-bit ones, without changing the result of any original.
 //!
 //! The low half of a sum, a product or a `select` depends only on the low halves of its operands. So a 64-bit value can
 //! have a *twin* that computes its low 32 bits, and that needs no proof at all.
@@ -177,10 +177,26 @@ impl<'a> Twins<'a> {
                 }
             });
         }
-        // A value that is used again here may be poison where its first use is not reached.
-        let steps = sources(Vec::from_iter(sum), Value::is_speculatable);
+        Some(sum.map_or(module.integer(bits, 0), |sum| self.without_poison(sum)))
+    }
+
+    /// Makes `value` agree with its form for all operands. It reuses values of the kernel, which may be poison where
+    /// their own uses are not reached. LLVM writes the `k + 1` under `if k % 2 == 0` as `k | 1`, for example, and may
+    /// then hoist that above the test.
+    fn without_poison(&self, mut value: Value) -> Value {
+        let is_step = |it: Value| it.is_speculatable() || matches!(it.opcode(), Opcode::Phi);
+        let steps = sources(vec![value], is_step).into_iter();
+        for or in steps.filter(|it| it.is_disjoint_or()) {
+            let builder = self.ranges.module.before(or);
+            let sum = builder.binary(Binary::Add, or.operand(0), or.operand(1));
+            or.replace_uses_with(sum);
+            if value == or {
+                value = sum;
+            }
+        }
+        let steps = sources(vec![value], Value::is_speculatable);
         steps.into_iter().for_each(Value::allow_overflow);
-        Some(sum.unwrap_or(module.integer(bits, 0)))
+        value
     }
 
     /// The available value that can supply the most terms of `polynomial`. All the non-constant terms of its form,
