@@ -1,7 +1,7 @@
 //! Compiles four products of bytes in a sum to one `dp4a`, as in a dot product of `i8`.
 //!
-//! Taking the bytes out of their registers and multiplying them takes twelve instructions. Bytes that were loaded one by
-//! one are left alone, since packing them would cost more than it saves.
+//! Taking the bytes out of their registers and multiplying them takes twelve instructions. Bytes that were loaded one
+//! by one are left alone, since packing them would cost more than it saves.
 //!
 //! A sum of `i32` wraps, as that of `dp4a` does, so its terms can be added in any order.
 
@@ -53,7 +53,7 @@ fn rewrite(module: &Module, sum: Value, order: &HashMap<Value, usize>) {
     while let Some(term) = pending.pop() {
         if is_partial_sum(term) {
             pending.extend(term.operands());
-        } else if let Some(mut factors) = factors(term) {
+        } else if let Some(mut factors) = factors(module, term) {
             factors.sort_by_key(|&it| (it.is_signed, place(it)));
             products.push((term, factors));
         } else {
@@ -83,9 +83,10 @@ fn rewrite(module: &Module, sum: Value, order: &HashMap<Value, usize>) {
     sum.replace_uses_with(fours.into_iter().fold(start.unwrap_or(module.word(0)), add));
 }
 
-fn factors(product: Value) -> Option<[Byte; 2]> {
+fn factors(module: &Module, product: Value) -> Option<[Byte; 2]> {
     let [a, b] = operands_of(product, Binary::Mul).filter(|_| product.users().len() == 1)?;
-    Some([byte(a)?, byte(b)?])
+    // A vector of three bytes takes the room of four, and cannot be read as an integer of that size.
+    Some([byte(a)?, byte(b)?]).filter(|both| both.iter().all(|it| module.is_number(it.of)))
 }
 
 /// The byte that a 32-bit factor is the extension of.
@@ -109,7 +110,8 @@ fn byte(factor: Value) -> Option<Byte> {
         _ if let Some((word, 24)) = constant(factor, Binary::LShr) => ((word, 24), false),
         _ if let Some((word, 24)) = constant(factor, Binary::AShr) => {
             let (word, up) = constant(word, Binary::Shl).unwrap_or((word, 0));
-            ((word, 24u64.checked_sub(up)?), true)
+            let (word, down) = shifted(word);
+            ((word, down.checked_add(24u64.checked_sub(up)?)?), true)
         }
         _ => return None,
     };
