@@ -18,8 +18,6 @@ pub const CONSTANT: u32 = 4;
 /// A larger array is cut to this many bytes, so that LLVM can still lay it out. The check of the limit on shared memory
 /// refuses the kernel later.
 const FAR_TOO_LARGE: u64 = 1 << 30;
-/// The most bytes that one instruction loads or stores.
-const WIDEST_ACCESS: u64 = 16;
 /// The section that `warpsmith_device::constant!` puts its statics in.
 pub const CONSTANT_SECTION: &str = ".constant";
 
@@ -51,8 +49,6 @@ pub fn place_shared(module: &Module) -> Result<Vec<(Value, u64)>> {
             Some(&Some(count)) if !counts.contains(&None) => count,
             Some(_) => return Err(Error::not_constant(annotations::SHARED)),
         };
-        // Rust aligns a `[f32; 2]` only as strictly as an `f32`, which would split each access to it in two.
-        let align = align.max(1 << (size | WIDEST_ACCESS).trailing_zeros());
         // PTX has no empty arrays.
         let size = size.saturating_mul(count).clamp(1, FAR_TOO_LARGE);
         let size = size.next_multiple_of(align);
