@@ -5,7 +5,7 @@ use super::writer::Writer;
 
 impl Writer {
     pub fn related_accesses(&mut self) -> String {
-        match self.rng.u8(..16) {
+        match self.rng.u8(..19) {
             0..3 => self.chain(),
             3..7 => self.stencil(),
             7 | 8 => self.within_edges(),
@@ -13,6 +13,7 @@ impl Writer {
             11 => self.butterfly(),
             12 | 13 => self.after_check(),
             14 => self.displaced(),
+            15..18 => self.bordered_neighbours(),
             _ => self.packed(),
         }
     }

@@ -65,6 +65,9 @@ impl Writer {
 
     pub fn any_loop(&mut self, depth: u32) -> String {
         self.has_loops = true;
+        if self.one_in(3) {
+            return self.scoped(Self::window_loop);
+        }
         if self.one_in(4) {
             return self.scoped(Self::idiomatic_loop);
         }

@@ -6,14 +6,15 @@
 //!
 //! Reading order: `writer` is one kernel's state, and `parameter` is what it takes. `frame` writes how a
 //! thread finds its elements. Within that, either `elementwise` writes a formula, or `statement` and
-//! `loops` write accesses of any kind, and `accesses` and `walks` add the idioms that the compiler looks for.
-//! `number` writes the expressions, whose types are in `integer`.
+//! `loops` write accesses of any kind, and `accesses`, `found`, `walks` and `windows` add the idioms that the
+//! compiler looks for. `number` writes the expressions, whose types are in `integer`.
 //!
 //! No kernel has a race, so its result depends at most on its grid. A loop can be endless for some arguments. So
 //! in the model each loop calls `tick`, which eventually gives up, and those arguments are then not launched.
 
 mod accesses;
 mod elementwise;
+mod found;
 mod frame;
 mod integer;
 mod loops;
@@ -21,6 +22,7 @@ mod number;
 mod parameter;
 mod statement;
 mod walks;
+mod windows;
 mod writer;
 
 use std::fmt::Write;

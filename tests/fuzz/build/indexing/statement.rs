@@ -150,7 +150,10 @@ impl Writer {
         if self.axes > 1 && self.one_in(2) {
             return self.read_image();
         }
-        if self.one_in(9) {
+        if self.one_in(5) {
+            return self.found_index();
+        }
+        if self.one_in(8) {
             return self.related_accesses();
         }
         if self.one_in(7) {

@@ -20,7 +20,7 @@ impl Writer {
     }
 
     /// A `for` loop over `range`, whose items have the type `ty`.
-    fn over(&mut self, range: &str, ty: Int, body: impl FnOnce(&mut Self) -> String) -> String {
+    pub fn over(&mut self, range: &str, ty: Int, body: impl FnOnce(&mut Self) -> String) -> String {
         let counter = self.fresh("k");
         self.declare(&counter, ty);
         format!("for {counter} in {range} {{ tick(); \n{}}}\n", body(self))
