@@ -2,7 +2,7 @@
 
 use warpsmith::prelude::*;
 
-/// A kernel that applies a function of this module to each element.
+/// A kernel that applies a function to each element.
 macro_rules! each {
     ($($kernel:ident = $function:ident: $input:ty => $output:ty;)*) => {$(
         #[kernel]
@@ -13,6 +13,7 @@ macro_rules! each {
         }
     )*};
 }
+pub(crate) use each;
 
 each! {
     each_wide = wide: [u128; 2] => [u128; 9];

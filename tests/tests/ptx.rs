@@ -448,3 +448,55 @@ fn a_tensor_map_is_an_aligned_parameter_that_no_entry_copies() {
     // Five kernels, and some faster entries.
     assert!(seen > 5, "{seen}");
 }
+
+#[test]
+fn special_instructions_are_selected() {
+    for (name, instructions) in [
+        (
+            "each_rounded",
+            &["cvt.rmi.s32.f32", "cvt.rpi.u64.f32", "cvt.rni.s64.f64"][..],
+        ),
+        (
+            "each_dot_product",
+            &["dp4a.s32.s32", "dp4a.u32.u32", "dp4a.u32.s32", "prmt"],
+        ),
+        ("each_byte_row", &["dp4a.s32.s32"]),
+        ("each_small", &["sad.s32", "min.u32", "max.s32", "abs.s32"]),
+        ("at_float", &["cvt.rzi.u32.f32"]),
+        ("at_capped_float", &["cvt.rzi.u32.f64"]),
+    ] {
+        let code = working(&format!("{name}$specialised"));
+        for instruction in instructions {
+            assert!(count(code, instruction) > 0, "no {instruction} in {code}");
+        }
+    }
+    // `total_cmp` makes no keys.
+    assert_eq!(count(working("each_order$specialised"), "shr.s"), 0);
+}
+
+#[test]
+fn a_triangular_nest_needs_no_local_memory() {
+    let code = kernel("triangular$specialised");
+    assert!(!code.contains(STACK), "{code}");
+}
+
+#[test]
+fn whole_warps_that_go_on_take_no_ballot() {
+    assert!(count(kernel("sums_by_row"), "vote") > 0);
+    assert_eq!(count(kernel("sums_by_row$specialised"), "vote"), 0);
+}
+
+#[test]
+fn a_loop_with_barriers_is_unrolled_if_the_launcher_knows_its_length() {
+    assert_eq!(count(kernel("passed_round"), "shfl"), 1);
+    assert!(count(kernel("passed_round$specialised"), "shfl") > 4);
+}
+
+#[test]
+fn neighbours_behind_tests_share_an_address() {
+    for name in ["bordered_window", "bordered_line", "after_even_start"] {
+        let code = working(&format!("{name}$specialised"));
+        let at_distance = |line: &&str| line.contains("ld.global") && line.contains('+');
+        assert!(code.lines().filter(at_distance).count() >= 3, "{code}");
+    }
+}

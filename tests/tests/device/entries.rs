@@ -7,7 +7,7 @@ use crate::device;
 
 /// Runs `launch` on the device under test, and on a simulator that says which entry it ran.
 #[track_caller]
-fn runs_as(entry: &str, launch: impl Fn(&Device) -> Result<()>) {
+pub fn runs_as(entry: &str, launch: impl Fn(&Device) -> Result<()>) {
     launch(&device()).unwrap();
     let counted = Device::counted().unwrap();
     launch(&counted).unwrap();

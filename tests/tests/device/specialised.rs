@@ -11,7 +11,7 @@ type Launcher = fn(&Device, Grid, usize, &Buffer<u32>, &mut Buffer<u32>) -> Resu
 type Reader = fn(usize, usize, &[u32]) -> u32;
 
 /// `None` for a panic.
-fn outcome(out: &Buffer<u32>) -> Option<Vec<u32>> {
+pub fn outcome(out: &Buffer<u32>) -> Option<Vec<u32>> {
     match out.download() {
         Ok(values) => Some(values),
         Err(Error::Panic(_)) => None,
