@@ -279,6 +279,8 @@ functions! {
     fn LLVMGetNUW(Ref) -> Bool;
     fn LLVMSetVolatile(Ref, Bool);
     fn LLVMSetNNeg(Ref, Bool);
+    fn LLVMSetExact(Ref, Bool);
+    fn LLVMSetICmpSameSign(Ref, Bool);
     fn LLVMGetMetadata(Ref, c_uint) -> Ref;
     fn LLVMGetMDString(Ref, *mut c_uint) -> Text;
     fn LLVMGetTypeAttributeValue(Ref) -> Ref;

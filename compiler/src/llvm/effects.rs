@@ -75,13 +75,6 @@ impl Value {
         matches!(self.opcode(), Opcode::Load | Opcode::Store) && llvm!(LLVMGetVolatile(self.0)) != 0
     }
 
-    /// Removes the `nneg` flag from a conversion of an unsigned integer to a float.
-    pub fn forget_sign(self) {
-        if matches!(self.opcode(), Opcode::UnsignedToFloat) {
-            llvm!(LLVMSetNNeg(self.0, 0));
-        }
-    }
-
     pub fn make_plain(self) {
         llvm!(LLVMSetVolatile(self.0, 0));
     }

@@ -190,12 +190,28 @@ impl Value {
         llvm!(LLVMSetNSW(self.0, 0));
     }
 
-    /// Makes a sum, a difference, a product or a left shift wrap, where it might have been poison. Any other
-    /// instruction is left as it is.
-    pub fn allow_overflow(self) {
-        if matches!(llvm!(LLVMGetInstructionOpcode(self.0)), 8 | 10 | 12 | 20) {
-            self.allow_signed_overflow();
-            llvm!(LLVMSetNUW(self.0, 0));
+    /// Removes the flags that make the result poison for some operands, such as `nsw`, `exact` and `nneg`. It leaves
+    /// `disjoint`, without which an `or` would no longer be a sum.
+    pub fn allow_any_operands(self) {
+        match llvm!(LLVMGetInstructionOpcode(self.0)) {
+            // `add`, `sub`, `mul`, `shl` and `trunc`.
+            8 | 10 | 12 | 20 | 30 => {
+                self.allow_signed_overflow();
+                llvm!(LLVMSetNUW(self.0, 0));
+            }
+            // `udiv`, `sdiv`, `lshr` and `ashr`.
+            14 | 15 | 21 | 22 => llvm!(LLVMSetExact(self.0, 0)),
+            29 => self.allow_any_offset(),
+            // `zext` and `uitofp`.
+            31 | 35 => llvm!(LLVMSetNNeg(self.0, 0)),
+            42 => llvm!(LLVMSetICmpSameSign(self.0, 0)),
+            _ if self
+                .callee()
+                .is_some_and(|it| it.name().starts_with("llvm.abs.")) =>
+            {
+                self.set_operand(1, self.operand(1).with_value(0));
+            }
+            _ => {}
         }
     }
 

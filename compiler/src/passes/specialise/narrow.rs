@@ -65,7 +65,7 @@ impl Narrowing<'_, '_> {
                 )?;
                 let copy = module.before(value).copy(value, |_| low);
                 // The twin's top bit may be set, so it cannot be marked as non-negative.
-                copy.forget_sign();
+                copy.allow_any_operands();
                 return Some(copy);
             }
             _ if !is_wide(value) => return None,

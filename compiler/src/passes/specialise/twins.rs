@@ -185,8 +185,9 @@ impl<'a> Twins<'a> {
     /// then hoist that above the test.
     fn without_poison(&self, mut value: Value) -> Value {
         let is_step = |it: Value| it.is_speculatable() || matches!(it.opcode(), Opcode::Phi);
-        let steps = sources(vec![value], is_step).into_iter();
-        for or in steps.filter(|it| it.is_disjoint_or()) {
+        let steps = sources(vec![value], is_step);
+        steps.iter().for_each(|it| it.allow_any_operands());
+        for or in steps.into_iter().filter(|it| it.is_disjoint_or()) {
             let builder = self.ranges.module.before(or);
             let sum = builder.binary(Binary::Add, or.operand(0), or.operand(1));
             or.replace_uses_with(sum);
@@ -194,8 +195,6 @@ impl<'a> Twins<'a> {
                 value = sum;
             }
         }
-        let steps = sources(vec![value], Value::is_speculatable);
-        steps.into_iter().for_each(Value::allow_overflow);
         value
     }
 
