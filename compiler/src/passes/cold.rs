@@ -23,11 +23,7 @@ const LONGEST_REPORT: usize = 24;
 
 /// The instructions that a thread needs if it does not panic: those with side effects, and all that they depend on.
 pub fn needed_without_panics(flow: &Flow) -> HashSet<Value> {
-    let mut pending: Vec<_> = flow
-        .blocks
-        .iter()
-        .flat_map(|block| block.instructions())
-        .collect();
+    let mut pending: Vec<_> = flow.instructions().collect();
     pending.retain(|it| !it.is_pure());
     let mut needed: HashSet<_> = pending.iter().copied().collect();
     while let Some(instruction) = pending.pop() {

@@ -79,6 +79,11 @@ impl Flow {
         flow
     }
 
+    /// The instructions of `blocks`, in their order.
+    pub fn instructions(&self) -> impl Iterator<Item = Value> {
+        self.blocks.iter().flat_map(|block| block.instructions())
+    }
+
     /// The index of `block` in `blocks`, or `None` if it leads only to a panic.
     pub fn place(&self, block: Block) -> Option<usize> {
         self.places.get(&block).copied()

@@ -37,7 +37,7 @@ impl<L: Copy + Ord + Default> Influence<L> {
     /// Runs the analysis to a fixed point. `given` has the initial levels of parameters and other inputs.
     pub fn trace(flow: &Flow, given: HashMap<Value, L>, rule: impl Fn(Value) -> Rule<L>) -> Self {
         let mut rules = Vec::new();
-        for instruction in flow.blocks.iter().flat_map(|block| block.instructions()) {
+        for instruction in flow.instructions() {
             let operands = || instruction.operands();
             rules.push(match rule(instruction) {
                 Rule::AtLeast(least) => (instruction, least, None, operands()),

@@ -252,7 +252,7 @@ impl Danger {
     fn in_function(function: Value, meeting: &HashSet<Value>, uniformity: &Uniformity) -> Self {
         let flow = Flow::of(function);
         let influence = uniformity.trace(function, &flow, None);
-        let instructions = || flow.blocks.iter().flat_map(|block| block.instructions());
+        let instructions = || flow.instructions();
         let (of_active, mut unsure): (Vec<_>, Vec<_>) = instructions()
             .filter_map(|i| Some((i, Meeting::of(i)?)))
             .partition(|(_, meeting)| *meeting == Meeting::Active);

@@ -42,7 +42,7 @@ pub fn add(module: &Module) -> Result<bool> {
         let hears =
             |it: Value| hears_others(it) || it.callee().is_some_and(|f| listening.contains(&f));
         let influence = trace(function, &flow, told.contains(&function), hears);
-        for call in flow.blocks.iter().flat_map(|block| block.instructions()) {
+        for call in flow.instructions() {
             if let Some(callee) = call
                 .callee()
                 .filter(|f| f.is_function() && !f.is_declaration())

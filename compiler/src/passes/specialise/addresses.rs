@@ -81,8 +81,8 @@ pub fn narrowed(twins: &mut Twins, address: Value) -> Option<Value> {
     ))
 }
 
-/// Computes `buffer + offset` at the end of `block`, but for a constant, which is returned too. The access itself may be
-/// in a later block that not all threads reach, so the index must be proved to fit without the facts of that one.
+/// Computes `buffer + offset` at the end of `block`, but for a constant, which is returned too. The access itself may
+/// be in a later block that not all threads reach, so the index must be proved to fit without the facts of that one.
 pub fn at_end_of(
     twins: &mut Twins,
     block: Block,

@@ -27,12 +27,7 @@ pub fn indices(ranges: &mut Ranges, kernel: Value) -> Option<Form> {
         && walk.exits == [walk.latch]
         && ranges.innermost(walk.before).is_none())
     .then_some(())?;
-    let instructions: Vec<_> = ranges
-        .flow
-        .blocks
-        .iter()
-        .flat_map(|block| block.instructions())
-        .collect();
+    let instructions: Vec<_> = ranges.flow.instructions().collect();
     let is_allowed = |&it: &Value| {
         let has_effect = it.is_plain_access() && !it.has_result();
         it == promise

@@ -81,13 +81,7 @@ impl Arguments {
                 || value.callee().is_some() && value.arguments().is_empty()
         };
         let (mut uniform, mut found) = (HashSet::new(), Vec::new());
-        for value in ranges
-            .flow
-            .blocks
-            .iter()
-            .flat_map(|block| block.instructions())
-            .collect::<Vec<_>>()
-        {
+        for value in ranges.flow.instructions().collect::<Vec<_>>() {
             let operands = if value.callee().is_some() {
                 value.arguments()
             } else {

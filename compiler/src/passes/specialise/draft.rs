@@ -155,12 +155,7 @@ impl<'a> Draft<'a> {
         let Some(ranges) = self.analyse(Some(aim))? else {
             return Ok(false);
         };
-        let instructions: Vec<_> = ranges
-            .flow
-            .blocks
-            .iter()
-            .flat_map(|block| block.instructions())
-            .collect();
+        let instructions: Vec<_> = ranges.flow.instructions().collect();
         let mut twins = Twins::new(ranges, kernel);
         let left = checks::left(&twins.ranges, self.terms);
         let innermost: Vec<_> = twins

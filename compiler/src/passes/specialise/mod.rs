@@ -49,8 +49,8 @@ use axes::Axis;
 use draft::{Draft, SIMPLIFY};
 use launcher::{Conditions, Quantities, export};
 
-/// The most instructions in a kernel that gets a narrow or a cautious entry. A longer one gains too little to be worth compiling
-/// again. The functions that it calls count, because `ptxas` compiles them once for each entry.
+/// The most instructions in a kernel that gets a narrow or a cautious entry. A longer one gains too little to be worth
+/// compiling again. The functions that it calls count, because `ptxas` compiles them once for each entry.
 const MOST_FOR_NARROW: usize = 3000;
 
 /// Adds the faster entries, and removes the annotations that they use. Run this after the optimiser.

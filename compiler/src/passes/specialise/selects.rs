@@ -1,4 +1,5 @@
-//! Replaces nested branches around a little arithmetic by `select`s, as for a `match` on an `Ordering`.
+//! Replaces nested branches around a little arithmetic by `select`s, as for a `match` on an `Ordering`, and
+//! removes the `select`s that choose nothing.
 //!
 //! The lanes of a warp take different arms, so the warp runs all of them anyway, and pays for the branches and for
 //! reconverging too. `ptxas` removes a single such branch by itself, but not several that end in the same block.
