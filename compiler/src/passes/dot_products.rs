@@ -89,6 +89,10 @@ fn factors(module: &Module, product: Value) -> Option<[Byte; 2]> {
     Some([byte(a)?, byte(b)?]).filter(|both| both.iter().all(|it| module.is_number(it.of)))
 }
 
+pub fn is_byte_of_word(factor: Value) -> bool {
+    byte(factor).is_some()
+}
+
 /// The byte that a 32-bit factor is the extension of.
 fn byte(factor: Value) -> Option<Byte> {
     let constant = |it: Value, operation| {

@@ -64,6 +64,7 @@ mod zip_nth;
 
 use warpsmith_abi::annotations::LEAVE_CLUSTER;
 
+pub use dot_products::is_byte_of_word;
 pub use fusion::{MAY_FUSE, fuse_now};
 pub use job::Job;
 pub use loops::ROLLED;

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 
 use crate::error::Result;
 use crate::llvm::{Binary, Dialect, Integer, Machine, Module, Opcode, Value};
-use crate::passes::fuse_now;
+use crate::passes::{fuse_now, is_byte_of_word};
 
 /// Each integer `min` and `max` intrinsic, and the comparison that picks its first operand.
 const EXTREMES: [(&str, Binary); 4] = [
@@ -31,6 +31,9 @@ pub fn run(module: &Module, machine: &Machine) -> Result<()> {
                 instruction.erase()
             }
             _ if instruction.is_freeze() => freeze(module, instruction, &mut defined),
+            _ if matches!(instruction.origin(), Some(Integer::Binary(Binary::Mul))) => {
+                hide_bytes(module, instruction)
+            }
             Opcode::FCmp => keep_sign_of_zero(module, instruction),
             Opcode::InsertLane => _ = narrow_in_pairs(module, instruction),
             _ => choose_extreme(module, instruction),
@@ -182,5 +185,15 @@ fn choose_extreme(module: &Module, call: Value) {
     {
         let (builder, [a, b]) = (module.before(call), [0, 1].map(|i| call.operand(i)));
         call.replace_with(builder.select(builder.binary(test, a, b), a, b));
+    }
+}
+
+/// libNVVM 13.0 compiles products of the first and the third byte of a word to a `dp2a` on the word's two halves, which
+/// takes in the other two bytes. So it must not see that a factor is a byte of a word.
+fn hide_bytes(module: &Module, product: Value) {
+    for i in [0, 1] {
+        if product.integer_bits() == Some(32) && is_byte_of_word(product.operand(i)) {
+            module.conceal(product, i, 32);
+        }
     }
 }
