@@ -488,7 +488,10 @@ fn whole_warps_that_go_on_take_no_ballot() {
 
 #[test]
 fn a_loop_with_barriers_is_unrolled_if_the_launcher_knows_its_length() {
-    assert_eq!(count(kernel("passed_round"), "shfl"), 1);
+    // libNVVM unrolls the general entry's loop by itself.
+    if !matches!(option_env!("WARPSMITH_BACKEND"), Some("nvvm" | "libnvvm")) {
+        assert_eq!(count(kernel("passed_round"), "shfl"), 1);
+    }
     assert!(count(kernel("passed_round$specialised"), "shfl") > 4);
 }
 
