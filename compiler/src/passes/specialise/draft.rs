@@ -16,6 +16,7 @@ use super::{addresses, alignment, checks, float_indices, intervals, neighbours, 
 use crate::error::Result;
 use crate::llvm::{Machine, Module, Value};
 use crate::passes::cold;
+use crate::passes::flow::Flow;
 use crate::passes::job::Job;
 use crate::passes::ranges::{Aim, Ranges, Terms};
 use crate::passes::symbols::{ENTRY, entry};
@@ -245,6 +246,14 @@ impl<'a> Draft<'a> {
         let (kernel, kind) = (self.kernel(), self.kind);
         selects::flatten(self.module, kernel);
         self.run("unreachableblockelim,adce,simplifycfg")?;
+        // Given a block's size, `ptxas` may spill a few registers to fit in another block. The checks of a long
+        // narrow entry push it to that. Without a loop, that entry is only a fallback, and needs no occupancy target.
+        if kind == Kind::Narrow
+            && self.terms.fixed_block.is_some()
+            && Flow::of(kernel).loops().is_empty()
+        {
+            kernel.add_attribute("nvvm.minctasm", "1");
+        }
         kernel.rename(&kind.name(ENTRY));
         let (arguments, checks) = (self.arguments.finish(self.module, kernel), self.checks);
         let conditions = quantities.finish(&self.conditions, given);
