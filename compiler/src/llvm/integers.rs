@@ -86,7 +86,7 @@ impl Value {
             (all.iter().find(|known| **known as i32 == number)).map(|known| Integer::Binary(*known))
         };
         match llvm!(LLVMGetInstructionOpcode(self.0)) {
-            24 if llvm!(LLVMGetIsDisjoint(self.0)) != 0 => Some(Integer::Binary(Binary::Add)),
+            _ if self.is_disjoint_or() => Some(Integer::Binary(Binary::Add)),
             // `trunc`, `zext`, `ptrtoint` and `freeze`.
             30 | 31 | 39 | FREEZE => Some(Integer::Resized),
             32 => Some(Integer::SignExtended),

@@ -8,7 +8,7 @@
 use super::flow::{Flow, Loop, sources};
 use super::loops::ROLLED;
 use crate::error::Result;
-use crate::llvm::{Binary, Integer, Machine, Module, Opcode, Value};
+use crate::llvm::{Builder, Integer, Machine, Module, Opcode, Value};
 
 /// The most instructions that an unrolled loop may have, not counting those that usually fold away.
 const MOST_WORK: usize = 640;
@@ -23,7 +23,8 @@ pub fn unroll_short(module: &Module, machine: &Machine, function: Value) -> Resu
     for _ in 0..DEEPEST {
         let (loops, mut length) = (Flow::of(function).loops(), function.instructions().len());
         let mut is_short = |each: &Loop| {
-            let passes = passes(each, MOST_PASSES)?;
+            let mut counters = each.header.phis().into_iter();
+            let passes = counters.find_map(|it| passes_by(module, each, it, MOST_PASSES))?;
             let is_within = |it: &&Loop| it.header != each.header && each.body.contains(&it.header);
             let inner: Vec<_> = loops.iter().filter(is_within).collect();
             (inner.iter().all(|it| is_triangular(it, each))).then_some(())?;
@@ -87,62 +88,46 @@ fn is_work(instruction: Value) -> bool {
     ) && instruction != instruction.block().terminator()
 }
 
-fn passes(each: &Loop, most: usize) -> Option<usize> {
-    let mut counters = each.header.phis().into_iter();
-    counters.find_map(|counter| passes_by(each, counter, most))
-}
-
 /// The trip count, if it is at most `most`, the loop may be unrolled, and its latch tests only `counter`, which starts
 /// at a constant. This runs the counter, so it may count up or down, double or halve.
-pub fn passes_by(each: &Loop, counter: Value, most: usize) -> Option<usize> {
+pub fn passes_by(module: &Module, each: &Loop, counter: Value, most: usize) -> Option<usize> {
     let ([(a, _), (b, _)], &[latch]) = (&counter.choices()[..], &each.latches[..]) else {
         return None;
     };
-    let (mut now, next) =
-        (a.constant().map(|first| (first, *b))).or_else(|| Some((b.constant()?, *a)))?;
+    let (mut now, next) = [(*a, *b), (*b, *a)]
+        .into_iter()
+        .find(|(first, _)| first.constant().is_some())?;
     let ([yes, _], branch) = (latch.branches()?, latch.terminator());
     (!branch.closes_loop_with(ROLLED)).then_some(())?;
+    let builder = module.before(branch);
     for passes in 1..=most {
-        if (evaluate(branch.operand(0), (counter, now), 3)? != 0) != (yes == each.header) {
+        let test = evaluate(&builder, branch.operand(0), [counter, now], 3)?;
+        if (test.constant()? != 0) != (yes == each.header) {
             return Some(passes);
         }
-        now = evaluate(next, (counter, now), 2)?;
+        now = evaluate(&builder, next, [counter, now], 2)?;
     }
     None
 }
 
-/// The bits of `value`, if at most `depth` steps compute it from constants and the `known` value.
-fn evaluate(value: Value, known: (Value, u64), depth: usize) -> Option<u64> {
-    use Binary::*;
-    let operation = match value.origin() {
-        _ if value == known.0 => return Some(known.1),
-        Some(Integer::Constant(number)) => return Some(number),
-        Some(Integer::Binary(operation)) => operation,
-        _ => return None,
-    };
-    let operand = |i| evaluate(value.operand(i), known, depth.checked_sub(1)?);
-    let (a, b, unused) = (operand(0)?, operand(1)?, 64 - value.operand(0).bits()?);
-    let [x, y] = [a, b].map(|it| (it << unused).cast_signed() >> unused);
-    let result = match operation {
-        Add => a.wrapping_add(b),
-        Sub => a.wrapping_sub(b),
-        Mul => a.wrapping_mul(b),
-        UDiv => a.checked_div(b)?,
-        SDiv => x.checked_div(y)?.cast_unsigned(),
-        Shl => a.checked_shl(b.try_into().ok()?)?,
-        LShr => a.checked_shr(b.try_into().ok()?)?,
-        AShr => x.checked_shr(b.try_into().ok()?)?.cast_unsigned(),
-        Eq => (a == b).into(),
-        Ne => (a != b).into(),
-        Ugt => (a > b).into(),
-        Uge => (a >= b).into(),
-        Ult => (a < b).into(),
-        Ule => (a <= b).into(),
-        Sgt => (x > y).into(),
-        Sge => (x >= y).into(),
-        Slt => (x < y).into(),
-        Sle => (x <= y).into(),
-        URem | SRem | And | Or | Xor => return None,
-    };
-    Some(result << unused >> unused)
+/// `value` as a constant, if at most `depth` steps compute it from constants and from `counter`, which is `now`. The
+/// builder folds an operation on constants, and so adds no instruction.
+fn evaluate(
+    builder: &Builder,
+    value: Value,
+    known @ [counter, now]: [Value; 2],
+    depth: usize,
+) -> Option<Value> {
+    match value.origin()? {
+        Integer::Constant(_) => Some(value),
+        Integer::Binary(operation) => {
+            let operand = |i| match value.operand(i) {
+                it if it == counter => Some(now),
+                it => evaluate(builder, it, known, depth.checked_sub(1)?),
+            };
+            Some(builder.binary(operation, operand(0)?, operand(1)?))
+                .filter(|it| it.constant().is_some())
+        }
+        _ => None,
+    }
 }

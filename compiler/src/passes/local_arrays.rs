@@ -62,7 +62,7 @@ fn indexing(module: &Module, array: Value, loops: &HashMap<Block, &Loop>) -> Opt
             .iter()
             .map(|block| block.instructions().len())
             .sum();
-        passes_by(each, counter, bytes).filter(|_| length * bytes <= MOST_GROWTH)?;
+        passes_by(module, each, counter, bytes).filter(|_| length * bytes <= MOST_GROWTH)?;
         headers.push(each.header);
     }
     Some(headers)

@@ -7,7 +7,7 @@
 //! The quotient is above 0 exactly if the distance is, and above 1 exactly if the distance is above `s`. So the loop
 //! makes the same iterations.
 
-use super::ranges::idioms::{operands_of, quotient, rounded_up};
+use super::ranges::idioms::{operands_of, padded_quotient, quotient, rounded_up};
 use crate::error::Result;
 use crate::llvm::{Binary, Block, Integer, Module, Value};
 
@@ -135,7 +135,7 @@ fn rewrite(module: &Module, header: Block, count: Value) -> Option<()> {
 fn passes(module: &Module, count: Value) -> Option<Passes> {
     let plain = |count| {
         let ((distance, step), is_rounded_up) = rounded_up(count)
-            .or_else(|| padded(count))
+            .or_else(|| padded_quotient(count))
             .map(|it| (it, true))
             .or_else(|| Some((quotient(count)?, false)))?;
         Some(Passes {
@@ -177,11 +177,4 @@ fn passes(module: &Module, count: Value) -> Option<Passes> {
             .for_each(|(value, from)| distance.add_choice(in_place(value), from));
         Some(Passes { distance, ..of_arm })
     })
-}
-
-/// The distance and the step, if `count` is `(distance + step - 1) / step`, as LLVM rounds up where that cannot wrap.
-fn padded(count: Value) -> Option<(Value, Value)> {
-    let (sum, step) = quotient(count)?;
-    let [distance, padding] = operands_of(sum, Binary::Add).filter(|_| sum.is_unwrapped_sum())?;
-    (padding.constant()? == step.constant()?.checked_sub(1)?).then_some((distance, step))
 }

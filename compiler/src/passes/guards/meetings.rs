@@ -252,13 +252,14 @@ impl Danger {
     fn in_function(function: Value, meeting: &HashSet<Value>, uniformity: &Uniformity) -> Self {
         let flow = Flow::of(function);
         let influence = uniformity.trace(function, &flow, None);
-        let instructions = || flow.instructions();
-        let (of_active, mut unsure): (Vec<_>, Vec<_>) = instructions()
+        let (of_active, mut unsure): (Vec<_>, Vec<_>) = flow
+            .instructions()
             .filter_map(|i| Some((i, Meeting::of(i)?)))
             .partition(|(_, meeting)| *meeting == Meeting::Active);
         // A call that was not inlined is recursive. The callee's meetings are checked within the callee.
-        let calls =
-            instructions().filter(|i| i.callee().is_some_and(|callee| meeting.contains(&callee)));
+        let calls = flow
+            .instructions()
+            .filter(|i| i.callee().is_some_and(|callee| meeting.contains(&callee)));
         let places: Vec<(Block, Meeting)> = (unsure.iter().copied())
             .chain(calls.map(|call| (call, Meeting::Block)))
             .map(|(instruction, meeting)| (instruction.block(), meeting))
@@ -287,7 +288,9 @@ impl Danger {
                 .is_some_and(|lanes| !may_lack(&of_groups, Meeting::Group(lanes as u32), call)),
             false => call.calls(WHOLE_BLOCK) && !may_lack(&influence, Meeting::Block, call),
         };
-        let whole = instructions().filter(|call| function.is_kernel() && is_whole(call));
+        let whole = flow
+            .instructions()
+            .filter(|call| function.is_kernel() && is_whole(call));
         Self {
             apart,
             deserted,

@@ -124,7 +124,7 @@ impl Ranges<'_> {
     /// Whether `value` looks like the length of `slice[start..]`. The check that keeps that from wrapping may have
     /// moved to the launcher already, and then an ordinary launch meets the same claim again.
     fn is_rest_of_slice(&mut self, value: Value) -> bool {
-        self.is_hopeful && value.bits() == Some(64) && value.seems_natural() && {
+        self.is_hopeful() && value.bits() == Some(64) && value.seems_natural() && {
             let length = self.form(value.operand(0)).polynomial;
             self.atoms.rank(&length) == KNOWN
         }

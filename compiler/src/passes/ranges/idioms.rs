@@ -46,6 +46,14 @@ pub fn rounded_up(count: Value) -> Option<(Value, Value)> {
         .then_some((dividend, divisor))
 }
 
+/// The dividend and the divisor, if `count` is `(dividend + divisor - 1) / divisor`, as LLVM writes `div_ceil` where
+/// that cannot wrap.
+pub fn padded_quotient(count: Value) -> Option<(Value, Value)> {
+    let (sum, divisor) = quotient(count)?;
+    let [dividend, padding] = operands_of(sum, Binary::Add).filter(|_| sum.is_unwrapped_sum())?;
+    (padding.constant()? == divisor.constant()?.checked_sub(1)?).then_some((dividend, divisor))
+}
+
 /// The dividend and the divisor of an unsigned quotient, which may be written as a shift.
 pub fn quotient(value: Value) -> Option<(Value, Value)> {
     operands_of(value, Binary::UDiv)

@@ -44,6 +44,7 @@ pub use inputs::field;
 pub use polynomial::{Atom, Monomial, Polynomial};
 pub use proof::Aim;
 use warpsmith_abi::annotations::IS_WITHIN;
+use warpsmith_abi::entry::Kind;
 
 use super::flow::{Dominators, Flow};
 use crate::llvm::{Block, Module, Value};
@@ -55,17 +56,6 @@ const MOST_INSTRUCTIONS: usize = 12_000;
 const FUEL_PER_INSTRUCTION: usize = 60;
 /// A block keeps this many of its earliest facts, which bound the thread's position, and this many of its latest.
 const MOST_FACTS: usize = 24;
-
-/// What an analysis may ask of the launcher.
-#[derive(Clone, Copy)]
-pub struct Terms {
-    /// Whether a proof may assume anything that an ordinary launch meets. Otherwise it assumes only that sizes fit in
-    /// 31 bits.
-    pub is_hopeful: bool,
-    /// Whether to leave a check unproved if its claims are risky.
-    pub is_cautious: bool,
-    pub fixed_block: Option<[usize; 3]>,
-}
 
 pub struct Ranges<'a> {
     pub module: &'a Module<'a>,
@@ -87,8 +77,7 @@ pub struct Ranges<'a> {
     /// `known` has the facts that hold in each block, and `on_way` the facts that each edge adds.
     known: HashMap<Block, Rc<[Rc<Fact>]>>,
     on_way: HashMap<(Block, Block), Facts>,
-    is_hopeful: bool,
-    is_cautious: bool,
+    kind: Kind,
     fixed_block: Option<[usize; 3]>,
     /// The guesses about loops that an earlier attempt found to be wrong.
     refuted: HashSet<Source>,
@@ -98,12 +87,13 @@ pub struct Ranges<'a> {
 }
 
 impl<'a> Ranges<'a> {
-    /// Analyses a kernel, unless it is very long or never returns. If `checks` is given, this also tries to prove that
+    /// Analyses an entry of this `kind`, unless it is very long or never returns. If `checks` is given, this also tries to prove that
     /// each check passes, with that aim.
     pub fn of(
         module: &'a Module<'a>,
         kernel: Value,
-        terms: Terms,
+        kind: Kind,
+        fixed_block: Option<[usize; 3]>,
         checks: Option<Aim>,
     ) -> Option<Self> {
         const TRIES_WITH_GUESSES: usize = 3;
@@ -132,9 +122,8 @@ impl<'a> Ranges<'a> {
                 forms: HashMap::new(),
                 known: HashMap::new(),
                 on_way: HashMap::new(),
-                is_hopeful: terms.is_hopeful,
-                is_cautious: terms.is_cautious,
-                fixed_block: terms.fixed_block,
+                kind,
+                fixed_block,
                 refuted: refuted.clone(),
                 may_guess: tries < TRIES_WITH_GUESSES,
                 fuel: 0,
@@ -226,9 +215,9 @@ impl<'a> Ranges<'a> {
         if aim != Aim::Check {
             return Some(needs);
         }
-        if !self.takes_risk && self.is_risky(block, &needs) {
+        if !self.takes_risk && self.is_risky(block, (condition, passes), &needs) {
             let certain = self.ensure(condition, passes, known, Aim::Fits);
-            if certain.is_some() || self.is_cautious {
+            if certain.is_some() || self.kind == Kind::Cautious {
                 return certain;
             }
             self.takes_risk = true;
@@ -251,6 +240,12 @@ impl<'a> Ranges<'a> {
             );
         }
         self.claims.any(choices).unwrap_or_default()
+    }
+
+    /// Whether a proof may assume anything that an ordinary launch meets. Otherwise it assumes only that sizes fit in
+    /// 31 bits.
+    pub fn is_hopeful(&self) -> bool {
+        self.kind != Kind::Narrow
     }
 
     pub fn rely(&mut self, needs: &Needs) {

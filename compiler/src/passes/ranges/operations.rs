@@ -179,7 +179,7 @@ impl Ranges<'_> {
         if let Some(n) = count.polynomial.as_constant() {
             return (n < bits.into()).then(|| count.with(&count, (1 << n).into()));
         }
-        let aim = if self.is_hopeful {
+        let aim = if self.is_hopeful() {
             Aim::Check
         } else {
             Aim::Certain

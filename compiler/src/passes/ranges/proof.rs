@@ -281,7 +281,7 @@ impl Ranges<'_> {
         };
         let (quotient, (factor, rest)) = (Polynomial::atom(atom), goal.split(atom));
         // An index such as `i / plane * other_plane` fits only because of how large the quotient really gets.
-        let is_scaled = self.is_hopeful
+        let is_scaled = self.is_hopeful()
             && matches!(search.aim, Aim::Exact | Aim::Address)
             && factor.as_constant().is_none()
             && !divisor
@@ -441,7 +441,7 @@ impl Ranges<'_> {
             };
             // A larger constant comes from the limit on a grid's size, which says nothing about an ordinary launch.
             let is_modest = is_small && constant >= -LARGEST_FACTOR;
-            return (aim == Aim::Exact && self.is_hopeful && grows && is_modest)
+            return (aim == Aim::Exact && self.is_hopeful() && grows && is_modest)
                 .then(|| goal.clone());
         }
         // Strengthen the claim to a standard form, so that many claims become the same one. Round the constant down,
@@ -461,11 +461,12 @@ impl Ranges<'_> {
                 Definition::BlockShape(_) | Definition::GridShape(_)
             )
         };
-        let is_likely = (self.is_hopeful || aim == Aim::Address || taken.atoms().all(is_of_shape))
-            && taken
-                .terms()
-                .iter()
-                .all(|&(_, coefficient)| -coefficient <= LARGEST_FACTOR);
+        let is_likely =
+            (self.is_hopeful() || aim == Aim::Address || taken.atoms().all(is_of_shape))
+                && taken
+                    .terms()
+                    .iter()
+                    .all(|&(_, coefficient)| -coefficient <= LARGEST_FACTOR);
         is_likely.then(|| &taken + constant.min(LARGEST_SIZE))
     }
 }

@@ -1,7 +1,7 @@
 //! Recognises the proofs of checks whose claims a correct launch may well fail.
 //!
 //! A claim is an upper bound, and some are much too high. The kernel gets a cautious entry without those, so that such
-//! a launch pays for a few checks and no more. Nothing here affects what is proved, so a wrong guess costs only speed.
+//! a launch pays for a few checks and no more. Either entry is correct, so a wrong guess costs only speed.
 
 use std::collections::BTreeSet;
 
@@ -9,14 +9,16 @@ use warpsmith_abi::condition::Operator;
 
 use super::atoms::{Definition, KNOWN};
 use super::{Aim, Atom, Condition, Less, Needs, Polynomial, Ranges};
-use crate::llvm::Block;
+use crate::llvm::{Block, Value};
 
 impl Ranges<'_> {
-    /// Whether `needs`, the claims that prove the check at the end of `block`, are risky.
-    pub(super) fn is_risky(&mut self, block: Block, needs: &Needs) -> bool {
-        let Some((condition, passes)) = self.flow.check(block) else {
-            return false;
-        };
+    /// Whether `needs`, the claims that prove the `check` at the end of `block`, are risky.
+    pub(super) fn is_risky(
+        &mut self,
+        block: Block,
+        check @ (condition, passes): (Value, bool),
+        needs: &Needs,
+    ) -> bool {
         let mut atoms = BTreeSet::new();
         for part in Condition::parts(condition, passes) {
             if let Condition::Less(Less { a, b, .. }) = part {
@@ -30,23 +32,28 @@ impl Ranges<'_> {
         let known = self.known_in(block);
         let is_untested = |atom| !known.iter().any(|fact| fact.latest == Some(atom));
         (atoms.iter()).any(|&atom| self.is_bounded_by_bits(atom) && is_untested(atom))
-            || self.ignores_guard(block, &atoms, needs)
+            || self.ignores_guard(block, check, &atoms, needs)
     }
 
     /// Whether `atom` comes from memory, and is bounded only by how many bits it has. A table that a byte indexes often
     /// has fewer than 256 elements.
     fn is_bounded_by_bits(&self, atom: Atom) -> bool {
-        let is_loaded = |atom: &Atom| matches!(self.atoms[*atom].definition, Definition::Opaque(it) if it.is_instruction() && (it.is_plain_access() || it.is_volatile() || it.is_atomic()));
         let is_limited = matches!(
             self.atoms[atom].definition,
             Definition::Binary(Operator::Min | Operator::Max, ..)
         ) || matches!(&self.atoms[atom].definition, Definition::Binary(Operator::Remainder, _, by) if by.as_constant().is_none());
-        !is_limited && self.roots(&Polynomial::atom(atom)).iter().any(is_loaded)
+        !is_limited && self.is_loaded(&Polynomial::atom(atom))
     }
 
     /// Whether the proof is the same without the nearest test of something that `atoms` depend on. That test may be
     /// what keeps the access in bounds, in a way that the proof cannot follow.
-    fn ignores_guard(&mut self, block: Block, atoms: &BTreeSet<Atom>, needs: &Needs) -> bool {
+    fn ignores_guard(
+        &mut self,
+        block: Block,
+        (condition, passes): (Value, bool),
+        atoms: &BTreeSet<Atom>,
+        needs: &Needs,
+    ) -> bool {
         let roots: BTreeSet<_> = (atoms.iter())
             .flat_map(|&atom| self.roots(&Polynomial::atom(atom)))
             .collect();
@@ -61,12 +68,22 @@ impl Ranges<'_> {
                 .any(|it| !self.roots(&it.polynomial).is_disjoint(&roots));
             (self.flow.next(test).len() > 1 && is_related).then(|| facts.to_vec())
         });
-        let (Some(guard), Some((condition, passes))) = (guard, self.flow.check(block)) else {
+        let Some(guard) = guard else {
             return false;
         };
         let mut known = self.known_in(block).to_vec();
         known.retain(|fact| !guard.iter().any(|it| it.polynomial == fact.polynomial));
         self.ensure(condition, passes, &known, Aim::Check).as_ref() == Some(needs)
+    }
+
+    /// Whether `polynomial` depends on a value from memory.
+    pub fn is_loaded(&self, polynomial: &Polynomial) -> bool {
+        let is_load = |it: Value| {
+            it.is_instruction() && (it.is_plain_access() || it.is_volatile() || it.is_atomic())
+        };
+        (self.roots(polynomial).into_iter()).any(
+            |atom| matches!(self.atoms[atom].definition, Definition::Opaque(it) if is_load(it)),
+        )
     }
 
     /// The atoms that `polynomial` is made of in the end, other than those that the launcher knows.

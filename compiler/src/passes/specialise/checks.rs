@@ -10,7 +10,7 @@ use warpsmith_abi::entry::{Check, Cost, Reason};
 
 use crate::llvm::{Opcode, Value};
 use crate::passes::job::Job;
-use crate::passes::ranges::{Aim, Ranges, Terms};
+use crate::passes::ranges::{Aim, Ranges};
 
 /// Answers each `LAUNCHER_CHECKED` annotation, by which the device library asks whether the launcher guarantees a
 /// condition. The answer is yes if the condition can be proved from claims.
@@ -41,7 +41,7 @@ pub fn remove_passed(ranges: &mut Ranges) {
 }
 
 /// The branches of the remaining checks, each with whether it is in a loop and why it remains.
-pub fn left(ranges: &Ranges, terms: Terms) -> Vec<(Value, (bool, Reason))> {
+pub fn left(ranges: &Ranges) -> Vec<(Value, (bool, Reason))> {
     let passed: HashSet<_> = ranges.passed.iter().map(|(block, _)| *block).collect();
     let mut of_data = HashSet::new();
     // The second sweep follows values along back edges.
@@ -69,7 +69,7 @@ pub fn left(ranges: &Ranges, terms: Terms) -> Vec<(Value, (bool, Reason))> {
     let left = blocks.filter_map(|&block| {
         let reason = match of_data.contains(&ranges.flow.check(block)?.0) {
             true => Reason::Data,
-            false if terms.is_hopeful => Reason::Unbounded,
+            false if ranges.is_hopeful() => Reason::Unbounded,
             false => Reason::Fallback,
         };
         Some((

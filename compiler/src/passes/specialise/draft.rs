@@ -18,7 +18,7 @@ use crate::llvm::{Machine, Module, Value};
 use crate::passes::cold;
 use crate::passes::flow::Flow;
 use crate::passes::job::Job;
-use crate::passes::ranges::{Aim, Ranges, Terms};
+use crate::passes::ranges::{Aim, Ranges};
 use crate::passes::symbols::{ENTRY, entry};
 use crate::ptx::parameter_room;
 
@@ -42,7 +42,7 @@ pub struct Draft<'a> {
     pub module: &'a Module<'a>,
     pub machine: &'a Machine,
     pub kind: Kind,
-    pub terms: Terms,
+    pub fixed_block: Option<[usize; 3]>,
     /// Whether a correct launch may well fail its conditions.
     pub takes_risk: bool,
     pub conditions: Conditions,
@@ -56,11 +56,7 @@ impl<'a> Draft<'a> {
             module,
             machine,
             kind,
-            terms: Terms {
-                is_hopeful: kind != Kind::Narrow,
-                is_cautious: kind == Kind::Cautious,
-                fixed_block: job.description.options.fixed_block(),
-            },
+            fixed_block: job.description.options.fixed_block(),
             takes_risk: false,
             conditions: Conditions::default(),
             arguments: Arguments::new(parameter_room(module.parameter_bytes(entry(module)))),
@@ -92,7 +88,13 @@ impl<'a> Draft<'a> {
 
     pub fn analyse(&self, checks: Option<Aim>) -> Result<Option<Ranges<'a>>> {
         self.run(CANONICAL)?;
-        Ok(Ranges::of(self.module, self.kernel(), self.terms, checks))
+        Ok(Ranges::of(
+            self.module,
+            self.kernel(),
+            self.kind,
+            self.fixed_block,
+            checks,
+        ))
     }
 
     /// Turns the claims that the changes rely on into conditions. If that fails, the entry must be dropped.
@@ -148,7 +150,7 @@ impl<'a> Draft<'a> {
     /// Plans every change with one analysis, and then makes them. Returns `false` if the entry must be dropped.
     fn improve(&mut self, quantities: &mut Quantities, job: &Job) -> Result<bool> {
         let (module, kernel) = (self.module, self.kernel());
-        let aim = if self.terms.is_hopeful {
+        let aim = if self.kind != Kind::Narrow {
             Aim::Check
         } else {
             Aim::Fits
@@ -158,7 +160,7 @@ impl<'a> Draft<'a> {
         };
         let instructions: Vec<_> = ranges.flow.instructions().collect();
         let mut twins = Twins::new(ranges, kernel);
-        let left = checks::left(&twins.ranges, self.terms);
+        let left = checks::left(&twins.ranges);
         let innermost: Vec<_> = twins
             .ranges
             .loops
@@ -199,7 +201,7 @@ impl<'a> Draft<'a> {
         let hoisted = plans.iter().flat_map(Plan::hoisted_past_checks);
         let hoisted = hoisted.chain(moves.iter().map(Move::load)).collect();
         let links = neighbours::link(&mut twins, &instructions, &hoisted, &replacements);
-        if self.terms.is_hopeful {
+        if self.kind != Kind::Narrow {
             alignment::raise(&mut twins.ranges, &instructions);
         }
         checks::remove_passed(&mut twins.ranges);
@@ -239,18 +241,17 @@ impl<'a> Draft<'a> {
         quantities: &mut Quantities,
         given: &Conditions,
     ) -> Result<Option<Entry>> {
-        self.terms.is_hopeful = false;
+        // The conditions are settled, so the analysis may assume no more than the narrow entry's does.
+        let kind = std::mem::replace(&mut self.kind, Kind::Narrow);
         if let Some(mut ranges) = self.analyse(None)? {
             self.arguments.replace_uniform(&mut ranges, quantities);
         }
-        let (kernel, kind) = (self.kernel(), self.kind);
+        let kernel = self.kernel();
         selects::flatten(self.module, kernel);
         self.run("unreachableblockelim,adce,simplifycfg")?;
         // Given a block's size, `ptxas` may spill a few registers to fit in another block. The checks of a long
         // narrow entry push it to that. Without a loop, that entry is only a fallback, and needs no occupancy target.
-        if kind == Kind::Narrow
-            && self.terms.fixed_block.is_some()
-            && Flow::of(kernel).loops().is_empty()
+        if kind == Kind::Narrow && self.fixed_block.is_some() && Flow::of(kernel).loops().is_empty()
         {
             kernel.add_attribute("nvvm.minctasm", "1");
         }

@@ -157,8 +157,12 @@ impl Narrowing<'_, '_> {
             }
             "llvm.umin" | "llvm.umax" => (self.fitting(operands(), call, &[false, true]))
                 .or_else(|| Some((self.fitting_as_read(operands(), call)?, false)))?,
-            "llvm.smax" if let Some(sum) = self.clamped_sum(call) => return Some((sum, false)),
-            "llvm.smin" | "llvm.smax" => self.fitting(operands(), call, &[true])?,
+            "llvm.smin" | "llvm.smax"
+                if let Some(both) = self.fitting(operands(), call, &[true]) =>
+            {
+                both
+            }
+            "llvm.smax" => return Some((self.clamped_sum(call)?, false)),
             "llvm.usub.sat" => match self.fitting_in(operands(), call, [0, i32::MAX.into()]) {
                 // This form folds the subtraction into a sum that comes before it.
                 Some([a, b]) => {
@@ -191,7 +195,6 @@ impl Narrowing<'_, '_> {
         let sum = call.operand(0);
         let [a, b] =
             operands_of(sum, Binary::Add).filter(|_| call.operand(1).constant() == Some(0))?;
-        self.fitting([sum], call, &[true]).is_none().then_some(())?;
         let ([position], [step]) = [[a, b], [b, a]].into_iter().find_map(|[position, step]| {
             let position = self.fitting_in([position], call, [0, i32::MAX.into()])?;
             Some((position, self.fitting([step], call, &[true])?.0))

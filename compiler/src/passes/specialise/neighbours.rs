@@ -55,11 +55,15 @@ pub fn link(
     let (mut known, mut links) = (Vec::new(), Vec::new());
     for (i, (access, mut new)) in all.iter().cloned().enumerate() {
         if !hoisted.contains(&access) {
-            if nearest(twins, &known, &new).is_none() {
-                known.extend(before_branch(twins, &new, &all[i + 1..]));
-            }
-            if let Some(earlier) = nearest(twins, &known, &new)
-                && let Some(address) = from(twins, earlier, (access, &new), &replaced)
+            let earlier = (nearest(twins, &known, &new).cloned()).or_else(|| {
+                Some(
+                    known
+                        .push_mut(before_branch(twins, &new, &all[i + 1..])?)
+                        .clone(),
+                )
+            });
+            if let Some(earlier) = earlier
+                && let Some(address) = from(twins, &earlier, (access, &new), &replaced)
             {
                 links.push((access, address));
                 new.address = address;

@@ -1,7 +1,7 @@
 //! Computes the trip count of a loop, from the exits that depend only on its iteration number.
 
 use crate::llvm::{Binary, Block, Builder, Value};
-use crate::passes::ranges::{Aim, Definition, KNOWN, Loop, Polynomial, Ranges, limits};
+use crate::passes::ranges::{Aim, KNOWN, Loop, Polynomial, limits};
 use crate::passes::specialise::twins::Twins;
 
 /// The most iterations in one unrolled group.
@@ -117,7 +117,7 @@ fn limits_at(
         // The `k`th iteration has number `k - 1`. The latch's test for it is made one iteration earlier still.
         let (step, early) = (-&step, if is_of_latch { 2 } else { 1 });
         let span = &first + &step.times(&early.into())?;
-        let is_ragged = is_loaded(&twins.ranges, &span);
+        let is_ragged = twins.ranges.is_loaded(&span);
         let is_uniform = [&span, &step]
             .iter()
             .all(|it| twins.ranges.atoms.rank(it) == KNOWN);
@@ -149,17 +149,6 @@ fn limits_at(
     }
     twins.ranges.rely(&needs);
     Some(limits)
-}
-
-fn is_loaded(ranges: &Ranges, polynomial: &Polynomial) -> bool {
-    polynomial
-        .atoms()
-        .any(|atom| match &ranges.atoms[atom].definition {
-            Definition::Opaque(value) => value.is_instruction() && value.is_plain_access(),
-            Definition::Wrapped { of, .. } => is_loaded(ranges, of),
-            Definition::Binary(_, a, b) => is_loaded(ranges, a) || is_loaded(ranges, b),
-            _ => false,
-        })
 }
 
 /// If a counter exists only for the latch's test, as in `step_by`, makes the latch test an index that advances with it

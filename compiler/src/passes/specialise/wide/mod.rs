@@ -69,7 +69,7 @@ pub fn widen(draft: &mut Draft, quantities: &mut Quantities) -> Result<Option<Po
     let blocks =
         rewrite(draft, &mut ranges, quantities).filter(|_| draft.settle(&ranges, quantities));
     if blocks.is_some() {
-        draft.terms.fixed_block = Some([WIDE_BLOCK as usize, 1, 1]);
+        draft.fixed_block = Some([WIDE_BLOCK as usize, 1, 1]);
         draft
             .kernel()
             .add_attribute("nvvm.reqntid", &format!("{WIDE_BLOCK},1,1"));
