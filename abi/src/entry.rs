@@ -50,10 +50,10 @@ pub const WIDE_BLOCK: u32 = 128;
 pub enum Kind {
     /// Assumes only that sizes fit in 31 bits.
     Narrow,
-    /// Also assumes that there is a thread for each index, and that the bounds checks which the launcher can
-    /// evaluate closely pass. Only a kernel that has other such checks gets this entry.
+    /// Also assumes what the specialised entry does, except for what a correct launch may well fail: a loose bound on
+    /// an index, or that a reduction has a thread for each index. Only a kernel with such an assumption gets this entry.
     Cautious,
-    /// Also assumes that the other checks which the launcher can evaluate pass.
+    /// Also assumes that there is a thread for each index, and that the checks which the launcher can evaluate pass.
     Specialised,
     /// Also assumes that the buffers are aligned. Each thread handles several indices.
     Wide,

@@ -13,6 +13,13 @@ impl Value {
         }
     }
 
+    /// Whether it reads and writes memory in one atomic step, as an instruction or as inline PTX.
+    pub fn is_atomic_update(self) -> bool {
+        let text = self.callee().and_then(Self::inline_assembly);
+        matches!(self.opcode(), Opcode::AtomicRmw | Opcode::CompareExchange)
+            || text.is_some_and(|text| text.starts_with("atom.") || text.starts_with("red."))
+    }
+
     /// Whether an atomic access orders nothing else.
     pub fn is_relaxed(self) -> bool {
         let orderings = match self.opcode() {

@@ -110,10 +110,14 @@ fn deciding(instructions: &[Value]) -> HashSet<Value> {
             }
             _ if instruction.is_pure()
                 || super::guards::meetings::Meeting::of(instruction).is_some() => {}
-            _ if let Some(text) = instruction.callee().and_then(Value::inline_assembly) => {
+            _ if instruction
+                .callee()
+                .and_then(Value::inline_assembly)
+                .is_some() =>
+            {
                 let mut operands = instruction.arguments();
                 // An atomic update only stores its other operands, as a store does.
-                let is_update = ["atom.", "red."].iter().any(|it| text.starts_with(it))
+                let is_update = instruction.is_atomic_update()
                     && operands.first().is_some_and(|it| it.is_pointer());
                 operands.truncate(if is_update { 1 } else { usize::MAX });
                 sinks.extend(operands.into_iter().filter(|it| it.float_bits().is_none()));

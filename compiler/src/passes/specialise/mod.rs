@@ -6,8 +6,8 @@
 //!
 //! For the *specialised* entry, `axes` drops the grid's unused axes, and `checks` moves two things to the launcher: the
 //! bounds checks, and the test of whether a grid-stride loop makes only one iteration. The *cautious* entry is made in
-//! the same way, but keeps the checks that a correct launch may fail in the launcher. Then `draft` improves both, and
-//! the *narrow* entry too:
+//! the same way, but assumes nothing that a correct launch may well fail: it keeps the checks with a loose bound, and
+//! the loops that `small_grids` finds. Then `draft` improves both, and the *narrow* entry too:
 //!
 //! - `narrow`, `float_indices` and `addresses` do index arithmetic in 32 bits, with the help of `twins`.
 //! - `neighbours` computes one address from another.
@@ -33,6 +33,7 @@ mod loops;
 mod narrow;
 mod neighbours;
 mod selects;
+mod small_grids;
 mod twins;
 mod wide;
 
@@ -77,7 +78,12 @@ pub fn add_entries(
     let of_wide;
     let specialised = draft(&of_specialised, Kind::Specialised).make(&mut quantities, axes, job)?;
     let takes_risk = specialised.as_ref().is_some_and(|it| it.takes_risk);
-    let of_cautious = (takes_risk && is_short()).then(|| module.copy());
+    let keeps_walks = small_grids::are_likely(entry(module));
+    let of_cautious = ((takes_risk || keeps_walks) && is_short()).then(|| module.copy());
+    if let (Some(copy), true) = (&of_cautious, keeps_walks) {
+        let questions = small_grids::questions(entry(copy));
+        questions.into_iter().for_each(|call| call.answer(false));
+    }
     for function in module.functions() {
         if function.answer_calls(LAUNCHER_CHECKED, false) {
             module.run_passes_on(function, SIMPLIFY, Some(machine))?;
