@@ -143,6 +143,7 @@ pub fn run(
     module.run_passes("function(sroa,early-cse)", None)?;
     messages::move_to_host(module)?;
     long_functions::hide_checked_values(module);
+    minima::recognise_magnitudes(module);
     orderings::branch(module);
     module.run_passes(THREAD_JUMPS, None)?;
     let constants = constants::place(module, job.entry)?;
