@@ -1,4 +1,4 @@
-//! Gives each loop a single back edge.
+//! Gives each loop a single back edge, from a block that suits the passes after it.
 //!
 //! Each `continue` jumps straight to its loop's header. If it leaves a variable unchanged, such as a sum, LLVM turns
 //! the loop into two nested loops, of which the inner one makes the iterations that `continue`. Neither has a trip
@@ -6,9 +6,9 @@
 //!
 //! The new block only jumps on, so no result changes.
 
-use super::flow::Flow;
+use super::flow::{Flow, sources};
 use super::loops::ROLLED;
-use crate::llvm::{Block, Module};
+use crate::llvm::{Block, Module, Value};
 
 /// Run this before the optimiser's first loop pass.
 pub fn join(module: &Module) {
@@ -22,14 +22,37 @@ pub fn join(module: &Module) {
     }
 }
 
+/// Gives a new latch to each loop that tests its counter first and its data last, as `find` does. Only a latch that
+/// does not depend on data lets `specialise` count the iterations.
+pub fn split_searches(module: &Module, kernel: Value) {
+    let flow = Flow::of(kernel);
+    for each in flow.loops() {
+        let is_of_data = |exit: Block| {
+            let steps = sources(vec![exit.terminator()], |it| {
+                each.body.contains(&it.block())
+            });
+            steps.iter().any(|it| it.is_plain_access())
+        };
+        let exits = flow.exits(&each);
+        if let [latch] = each.latches[..]
+            && exits.contains(&latch)
+            && is_of_data(latch)
+            && !exits.into_iter().all(is_of_data)
+        {
+            join_at(module, each.header, &[latch]);
+        }
+    }
+}
+
 fn join_at(module: &Module, header: Block, latches: &[Block]) {
     let joint = module.block_before(header);
     for phi in header.phis() {
-        let next = module.phi(joint, phi);
-        for (value, from) in phi.choices() {
-            if latches.contains(&from) {
-                next.add_choice(value, from);
-            }
+        let mut choices = phi.choices();
+        choices.retain(|(_, from)| latches.contains(from));
+        let mut next = choices[0].0;
+        if choices.len() > 1 {
+            next = module.phi(joint, phi);
+            (choices.into_iter()).for_each(|(value, from)| next.add_choice(value, from));
         }
         phi.add_choice(next, joint);
     }

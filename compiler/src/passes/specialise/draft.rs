@@ -15,11 +15,11 @@ use super::twins::Twins;
 use super::{addresses, alignment, checks, float_indices, intervals, neighbours, selects};
 use crate::error::Result;
 use crate::llvm::{Machine, Module, Value};
-use crate::passes::cold;
 use crate::passes::flow::Flow;
 use crate::passes::job::Job;
 use crate::passes::ranges::{Aim, Ranges};
 use crate::passes::symbols::{ENTRY, entry};
+use crate::passes::{cold, latches};
 use crate::ptx::parameter_room;
 
 // None of these passes changes the result of a float operation.
@@ -155,6 +155,7 @@ impl<'a> Draft<'a> {
         } else {
             Aim::Fits
         };
+        latches::split_searches(module, kernel);
         let Some(ranges) = self.analyse(Some(aim))? else {
             return Ok(false);
         };
