@@ -210,6 +210,8 @@ impl Atoms {
                     zero.or(Some(a - &it)),
                 ]
             }
+            // The earlier bound is tried first. It is usually the limit, and the other a number of any size.
+            Operator::Min if self.rank(b) < self.rank(a) => vec![Some(b - &it), Some(a - &it)],
             Operator::Min | Operator::And => vec![Some(a - &it), Some(b - &it)],
             Operator::Max => vec![Some(&it - a), Some(&it - b)],
             Operator::Or => vec![Some(&(a + b) - &it), Some(&it - a), Some(&it - b)],

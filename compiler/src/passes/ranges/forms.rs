@@ -16,7 +16,7 @@ use super::claims::Needs;
 use super::inputs::field;
 use super::polynomial::{Atom, Polynomial};
 use super::proof::Aim;
-use crate::llvm::{Integer, Opcode, Value};
+use crate::llvm::{Block, Integer, Opcode, Value};
 
 /// A polynomial that stands for a value, and the claims needed for that to be true.
 #[derive(Clone, Default)]
@@ -121,12 +121,15 @@ impl Ranges<'_> {
         }
     }
 
-    /// Whether `value` looks like the length of `slice[start..]`. The check that keeps that from wrapping may have
+    /// Whether `value` looks like the length of `slice[start..]`, or of what an iterator has left. The check that keeps that from wrapping may have
     /// moved to the launcher already, and then an ordinary launch meets the same claim again.
     fn is_rest_of_slice(&mut self, value: Value) -> bool {
         self.is_hopeful() && value.bits() == Some(64) && value.seems_natural() && {
-            let length = self.form(value.operand(0)).polynomial;
-            self.atoms.rank(&length) == KNOWN
+            let (end, is_address) = (value.operand(0), |it: Value| {
+                matches!(it.origin(), Some(Integer::Resized)) && it.operand(0).is_pointer()
+            });
+            let length = self.form(end).polynomial;
+            self.atoms.rank(&length) == KNOWN || is_address(end)
         }
     }
 
@@ -239,13 +242,26 @@ impl Ranges<'_> {
     /// The incoming values of a `phi` that is not in a loop's header, each with the facts that hold on its edge.
     pub(super) fn ways_into(&self, phi: Value) -> Option<Vec<(Value, Facts)>> {
         const MOST_CHOICES: usize = 4;
-        let choices = phi.choices();
+        let mut choices = Vec::<(Value, Option<Block>)>::new();
+        let is_crowded = phi.choices().len() > MOST_CHOICES;
+        for (value, from) in phi.choices() {
+            (self.flow.place(from)? < self.flow.place(phi.block())?).then_some(())?;
+            // Edges with the same value then count as one, of which no more is known than of the block.
+            match choices.iter_mut().find(|it| is_crowded && it.0 == value) {
+                Some((_, only)) => *only = None,
+                None => choices.push((value, Some(from))),
+            }
+        }
         (1..=MOST_CHOICES).contains(&choices.len()).then_some(())?;
-        let way = |(value, from)| {
-            (self.flow.place(from)? < self.flow.place(phi.block())?)
-                .then(|| (value, self.known_on_way(from, phi.block())))
+        let facts = |from: Option<Block>| match from {
+            Some(from) => self.known_on_way(from, phi.block()),
+            None => self.known_at(phi).to_vec(),
         };
-        choices.into_iter().map(way).collect()
+        Some(Vec::from_iter(
+            choices
+                .into_iter()
+                .map(|(value, from)| (value, facts(from))),
+        ))
     }
 
     /// Records as facts that an atom with cases fits in 31 bits, if it does. Each later proof of that would otherwise
@@ -278,8 +294,15 @@ impl Ranges<'_> {
         for (choice, facts) in choices {
             let form = self.form(choice);
             needs.add(&form.needs);
+            // A sum that may wrap has the same low bits as its reading, and a test of it bounds only that reading.
+            let wrapped = self.atoms.find(&Definition::Wrapped {
+                of: form.polynomial.clone(),
+                bits: value.bits()?,
+                least: 0,
+            });
+            let tested = wrapped.filter(|&atom| facts.iter().any(|it| it.latest == Some(atom)));
             cases.push(Case {
-                value: form.polynomial,
+                value: tested.map_or(form.polynomial, Polynomial::atom),
                 facts,
             });
         }

@@ -39,6 +39,7 @@ impl Ranges<'_> {
                     .map(Some),
             );
             bounds.extend(self.bounds_on_choice(each, phi, known));
+            bounds.push(self.bound_from_check(each, phi, known));
         }
         bounds
     }
@@ -286,6 +287,35 @@ impl Ranges<'_> {
         };
         let own = self.form(phi);
         most.map(|most| most.map(|it| it.with(&own, &it.polynomial - &own.polynomial)))
+    }
+
+    /// A guessed bound on a variable that grows only after a check, as the depth of a stack does: the length that it is
+    /// checked against.
+    fn bound_from_check(&mut self, each: &Loop, phi: Value, known: &[Rc<Fact>]) -> Option<Form> {
+        let is_near = |it: Value| {
+            it == phi
+                || operands_of(it, Binary::Add).is_some_and(|[a, b]| a == phi && b.is_constant())
+        };
+        let checks = each
+            .blocks
+            .iter()
+            .filter_map(|&block| self.flow.check(block));
+        let end = checks
+            .flat_map(|(test, truth)| Condition::parts(test, truth))
+            .find_map(|test| match test {
+                Condition::Less(Less {
+                    a,
+                    b,
+                    is_signed: false,
+                    ..
+                })
+                | Condition::Unequal(a, b) => {
+                    (is_near(a) && !self.is_in(each, b) && b.constant() != Some(0)).then_some(b)
+                }
+                _ => None,
+            })?;
+        let (own, end) = (self.form(phi), self.reading(end, false, known));
+        Some(end.with(&own, &end.polynomial - &own.polynomial))
     }
 
     /// The value that `phi` takes in each iteration that changes it.
