@@ -115,16 +115,26 @@ impl<const D: usize> Frame<D> {
 /// `(index + step) mod extent`, for an index below the extent. Only a step that is longer than the ring is divided.
 #[inline(always)]
 fn around(index: usize, step: isize, extent: usize) -> usize {
-    let distance = match step.unsigned_abs() {
-        short if short <= 1 || short <= extent => short,
-        long => long % extent,
-    };
+    // An extent is below 2^63, so a sum that is negative wraps to beyond it, and a positive one does not wrap.
+    let moved = index.wrapping_add_signed(step);
+    if moved < extent {
+        return moved;
+    }
     match step {
-        0 => index,
-        ..0 if index >= distance => index - distance,
-        ..0 => index + extent - distance,
-        _ if index + distance < extent => index + distance,
-        _ => index + distance - extent,
+        1 => 0,
+        -1 => extent - 1,
+        _ => {
+            let once = if step < 0 {
+                moved.wrapping_add(extent)
+            } else {
+                moved - extent
+            };
+            match step {
+                _ if once < extent => once,
+                ..0 => extent - 1 - !moved % extent,
+                _ => moved % extent,
+            }
+        }
     }
 }
 
