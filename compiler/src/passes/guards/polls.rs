@@ -5,7 +5,8 @@
 //! record now and then, and exit if it is set.
 //!
 //! Threads can communicate only through an atomic, a volatile access (which every `Cells` access still is) or a
-//! meeting. So a loop whose exits depend on none of those needs no poll. Nor does a loop that counts up to a constant.
+//! meeting. So a loop whose exits depend on none of those needs no poll. Nor does a loop that counts up to a constant,
+//! or a binary search.
 
 use std::collections::HashSet;
 
@@ -18,6 +19,8 @@ use crate::llvm::{Binary, Block, Integer, Module, Opcode, Value};
 use crate::passes::cells;
 use crate::passes::flow::{Flow, Loop};
 use crate::passes::guards::meetings::Meeting;
+use crate::passes::ranges::idioms::{operands_of, quotient};
+use crate::passes::ranges::{Condition, Less};
 use crate::passes::symbols::entry;
 
 pub const GUARD: &str = "warpsmith_poll";
@@ -154,9 +157,9 @@ fn may_not_end(each: &Loop, flow: &Flow, influence: &Influence<bool>) -> bool {
     let looks = |block: &Block| {
         (block.instructions().into_iter()).any(|i| hears_others(i) && is_of_record(i, 6))
     };
-    let counted = exits
-        .iter()
-        .filter(|&&exit| is_counted(each, exit, influence));
+    let counted = exits.iter().filter(|&&exit| {
+        is_counted(each, exit, influence) || is_bisection(each, exit, influence).is_some()
+    });
     let mut ends = counted.chain(each.body.iter().filter(|block| looks(block)));
     waits && !ends.any(|&block| flow.is_in_every_pass(each, block))
 }
@@ -200,4 +203,72 @@ fn is_counted(each: &Loop, exit: Block, influence: &Influence<bool>) -> bool {
     };
     let [a, b] = [0, 1].map(|i| test.operand(i));
     is_counter(a) && is_bound(b) || is_counter(b) && is_bound(a)
+}
+
+/// Whether `exit` stays in the loop only while `low < high`, where each iteration either raises `low` past their middle
+/// or lowers `high` to it. Whatever the data, the gap then halves. The first values must not come from another thread,
+/// which could make them so large that their sum wraps.
+fn is_bisection(each: &Loop, exit: Block, influence: &Influence<bool>) -> Option<()> {
+    let stays = each.body.contains(&exit.branches()?[0]);
+    let Condition::Less(Less {
+        a, b, margin: 1, ..
+    }) = Condition::of(exit.terminator().operand(0), stays)
+    else {
+        return None;
+    };
+    let &[latch] = &each.latches[..] else {
+        return None;
+    };
+    let variable = |value: Value| {
+        each.header
+            .phis()
+            .into_iter()
+            .find(|phi| phi.choice(latch) == value)
+    };
+    let (low, high) = (variable(a)?, variable(b)?);
+    let mut firsts = [low, high]
+        .into_iter()
+        .flat_map(Value::choices)
+        .filter(|(_, from)| *from != latch);
+    (!firsts.any(|(first, _)| influence.level(first))).then_some(())?;
+
+    let is_sum = |sum: Value, [x, y]: [Value; 2]| {
+        operands_of(sum, Binary::Add).is_some_and(|both| both == [x, y] || both == [y, x])
+    };
+    let half_of = |half: Value| {
+        quotient(half)
+            .filter(|(_, by)| by.constant() == Some(2))
+            .map(|(whole, _)| whole)
+    };
+    let is_middle = |it: Value| {
+        let is_half_gap = |half: Value| {
+            half_of(half).and_then(|gap| operands_of(gap, Binary::Sub)) == Some([high, low])
+        };
+        half_of(it).is_some_and(|sum| is_sum(sum, [low, high]))
+            || it.is_instruction()
+                && it
+                    .operands()
+                    .into_iter()
+                    .any(|half| is_half_gap(half) && is_sum(it, [low, half]))
+    };
+    let is_step = |(next_low, next_high): (Value, Value)| {
+        next_low == low && is_middle(next_high)
+            || next_high == high
+                && operands_of(next_low, Binary::Add)
+                    .is_some_and(|[middle, one]| one.constant() == Some(1) && is_middle(middle))
+    };
+    let steps = match [a, b].map(|it| it.opcode()) {
+        [Opcode::Select, Opcode::Select] if a.operand(0) == b.operand(0) => {
+            Vec::from([1, 2].map(|i| (a.operand(i), b.operand(i))))
+        }
+        [Opcode::Phi, Opcode::Phi] if a.block() == b.block() && a.block() != each.header => {
+            Vec::from_iter(
+                a.choices()
+                    .into_iter()
+                    .map(|(value, from)| (value, b.choice(from))),
+            )
+        }
+        _ => return None,
+    };
+    steps.into_iter().all(is_step).then_some(())
 }
