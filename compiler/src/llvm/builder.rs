@@ -366,6 +366,10 @@ impl Builder {
         Value(llvm!(LLVMBuildBitCast(self.handle, value.0, ty, UNNAMED)))
     }
 
+    pub fn store(&self, address: Value, value: Value) {
+        llvm!(LLVMBuildStore(self.handle, value.0, address.0));
+    }
+
     pub fn jump(&self, to: Block) -> Value {
         Value(llvm!(LLVMBuildBr(self.handle, to.0)))
     }

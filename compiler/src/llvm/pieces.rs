@@ -184,11 +184,10 @@ impl Module<'_> {
         })
     }
 
-    /// A local variable of one byte.
-    pub fn add_variable(&self, before: Value) -> Value {
-        let byte = self.integer(8, 0).ty();
+    /// A local variable of the type of `like`.
+    pub fn add_variable(&self, before: Value, like: Value) -> Value {
         self.build(before, |builder, name| {
-            llvm!(LLVMBuildAlloca(builder, byte, name))
+            llvm!(LLVMBuildAlloca(builder, like.ty(), name))
         })
     }
 

@@ -14,10 +14,8 @@ use crate::llvm::{Block, Module, Value};
 pub fn join(module: &Module) {
     let defined = (module.functions().into_iter()).filter(|function| !function.is_declaration());
     for each in defined.flat_map(|function| Flow::of(function).loops()) {
-        let mut latches = each.latches;
-        latches.dedup();
-        if latches.len() > 1 {
-            join_at(module, each.header, &latches);
+        if each.latches.len() > 1 {
+            join_at(module, each.header, &each.latches);
         }
     }
 }
@@ -44,7 +42,8 @@ pub fn split_searches(module: &Module, kernel: Value) {
     }
 }
 
-fn join_at(module: &Module, header: Block, latches: &[Block]) {
+/// Leads the back edges from `latches` through a new block, and returns that.
+pub fn join_at(module: &Module, header: Block, latches: &[Block]) -> Block {
     let joint = module.block_before(header);
     for phi in header.phis() {
         let mut choices = phi.choices();
@@ -65,4 +64,5 @@ fn join_at(module: &Module, header: Block, latches: &[Block]) {
         latch.redirect(header, joint);
         module.forget_way(header, latch);
     }
+    joint
 }

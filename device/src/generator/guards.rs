@@ -12,10 +12,10 @@ const PASSES_PER_POLL: u32 = 256;
 /// formatting, so it must not end at once.
 const PASSES_OF_GRACE: u32 = 1 << 16;
 
-/// Starts each pass of a loop that can depend on another thread, and ends this thread if any has panicked.
+/// Runs between the passes of a loop that can depend on another thread, and ends this thread if any has panicked.
 #[unsafe(no_mangle)]
-fn warpsmith_poll(passes: u32) -> u32 {
-    let passes = passes.wrapping_add(1);
+fn warpsmith_poll(passes: &mut u32) {
+    *passes = passes.wrapping_add(1);
     if passes.is_multiple_of(PASSES_PER_POLL) {
         let state = fault::flags().0.load();
         if state == fault::REPORTED
@@ -24,7 +24,6 @@ fn warpsmith_poll(passes: u32) -> u32 {
             report::exit()
         }
     }
-    passes
 }
 
 #[unsafe(no_mangle)]

@@ -15,6 +15,7 @@ mod influence;
 pub mod meetings;
 pub mod polls;
 pub mod survivors;
+mod termination;
 mod uniformity;
 pub mod warp_groups;
 

@@ -5,30 +5,24 @@
 //! record now and then, and exit if it is set.
 //!
 //! Threads can communicate only through an atomic, a volatile access (which every `Cells` access still is) or a
-//! meeting. So a loop whose exits depend on none of those needs no poll. Nor does a loop that counts up to a constant,
-//! or a binary search.
+//! meeting. So a loop whose exits depend on none of those needs no poll. Nor does one that `termination` recognises.
 
 use std::collections::HashSet;
 
 use warpsmith_abi::annotations::{FAULT_RECORD, LEAVE_CLUSTER};
 
 use super::influence::{Influence, Rule};
-use super::{guard, reaching};
+use super::{guard, reaching, termination};
 use crate::error::Result;
-use crate::llvm::{Binary, Block, Integer, Module, Opcode, Value};
-use crate::passes::cells;
+use crate::llvm::{Block, Module, Opcode, Value};
 use crate::passes::flow::{Flow, Loop};
 use crate::passes::guards::meetings::Meeting;
-use crate::passes::ranges::idioms::{operands_of, quotient};
-use crate::passes::ranges::{Condition, Less};
 use crate::passes::symbols::entry;
+use crate::passes::{cells, latches};
 
 pub const GUARD: &str = "warpsmith_poll";
 
-/// A constant bound above this is treated as no bound, since such a loop is in practice infinite.
-const MOST_PASSES: u64 = 1 << 24;
-
-/// Adds the polls. Run this after the optimiser. The caller must inline the calls that this adds.
+/// Adds the polls, each on the way back to its loop's header. Run this after the optimiser.
 ///
 /// Returns whether a thread that does not panic can reach a loop that may be waiting on a cell.
 pub fn add(module: &Module) -> Result<bool> {
@@ -38,7 +32,7 @@ pub fn add(module: &Module) -> Result<bool> {
     let (mut told, mut pending) = (HashSet::new(), module.functions());
     // A thread that panics also leaves its cluster, so the wait in `LEAVE_CLUSTER` always ends.
     pending.retain(|function| listening.contains(function) && function.name() != LEAVE_CLUSTER);
-    let (mut headers, mut is_polled) = (Vec::new(), HashSet::new());
+    let (mut polled, mut is_polled) = (Vec::new(), HashSet::new());
     let (loading, mut on_cells) = (reaching(module, cells::is_load), HashSet::new());
     while let Some(function) = pending.pop() {
         let flow = Flow::of(function);
@@ -60,7 +54,6 @@ pub fn add(module: &Module) -> Result<bool> {
         }
         let loops = flow.loops().into_iter();
         for each in loops.filter(|each| may_not_end(each, &flow, &influence)) {
-            headers.extend(is_polled.insert(each.header).then_some(each.header));
             let may_load = |callee: Value| {
                 loading.contains(&callee)
                     || !callee.is_function() && callee.inline_assembly().is_none()
@@ -72,11 +65,22 @@ pub fn add(module: &Module) -> Result<bool> {
             if may_not_end(&each, &flow, &trace(function, &flow, false, loads)) {
                 on_cells.insert(each.header);
             }
+            polled.extend(is_polled.insert(each.header).then_some(each));
         }
     }
     let may_wait = !on_cells.is_empty() && can_come_to(entry(module), &on_cells);
-    for header in headers {
-        module.call_in_each_pass(header, guard(module, GUARD)?);
+    for each in &polled {
+        let (latch, zero) = (
+            latches::join_at(module, each.header, &each.latches),
+            module.word(0),
+        );
+        let start = latch.terminator().function().entry().instructions()[0];
+        let passes = module.add_variable(start, zero);
+        module.before(start).store(passes, zero);
+        module.call_before(latch.terminator(), guard(module, GUARD)?, &[passes]);
+    }
+    if !polled.is_empty() {
+        module.run_passes("always-inline,function(mem2reg)", None)?;
     }
     Ok(may_wait)
 }
@@ -157,9 +161,9 @@ fn may_not_end(each: &Loop, flow: &Flow, influence: &Influence<bool>) -> bool {
     let looks = |block: &Block| {
         (block.instructions().into_iter()).any(|i| hears_others(i) && is_of_record(i, 6))
     };
-    let counted = exits.iter().filter(|&&exit| {
-        is_counted(each, exit, influence) || is_bisection(each, exit, influence).is_some()
-    });
+    let counted = exits
+        .iter()
+        .filter(|&&exit| termination::is_sure(each, exit, influence));
     let mut ends = counted.chain(each.body.iter().filter(|block| looks(block)));
     waits && !ends.any(|&block| flow.is_in_every_pass(each, block))
 }
@@ -170,105 +174,4 @@ fn is_of_record(value: Value, steps: u32) -> bool {
     let is_from = |operand| is_of_record(operand, steps - 1);
     value.is_instruction()
         && (value.calls(FAULT_RECORD) || steps > 0 && value.operands().into_iter().any(is_from))
-}
-
-/// Whether `exit` compares a counter that starts at a small constant with another small constant.
-fn is_counted(each: &Loop, exit: Block, influence: &Influence<bool>) -> bool {
-    let test = exit.terminator().operand(0);
-    if exit.branches().is_none()
-        || influence.level(test)
-        || !matches!(test.opcode(), Opcode::Compare)
-    {
-        return false;
-    }
-    let is_fixed = |value: Value| !value.is_instruction() || !each.body.contains(&value.block());
-    let stepped = |value: Value| {
-        let adds = matches!(value.origin(), Some(Integer::Binary(Binary::Add)));
-        let parts = adds.then(|| value.operands())?;
-        let (fixed, moving): (Vec<_>, Vec<_>) = parts.into_iter().partition(|&part| is_fixed(part));
-        (moving.len() == 1 && !fixed.is_empty()).then(|| moving[0])
-    };
-    let is_bound = |value: Value| value.constant().is_some_and(|n| n <= MOST_PASSES);
-    let is_counter = |value: Value| {
-        let counter = stepped(value).unwrap_or(value);
-        let choices = counter.choices();
-        !choices.is_empty()
-            && counter.block() == each.header
-            && choices
-                .iter()
-                .all(|&(value, from)| match each.body.contains(&from) {
-                    true => stepped(value) == Some(counter),
-                    false => is_bound(value),
-                })
-    };
-    let [a, b] = [0, 1].map(|i| test.operand(i));
-    is_counter(a) && is_bound(b) || is_counter(b) && is_bound(a)
-}
-
-/// Whether `exit` stays in the loop only while `low < high`, where each iteration either raises `low` past their middle
-/// or lowers `high` to it. Whatever the data, the gap then halves. The first values must not come from another thread,
-/// which could make them so large that their sum wraps.
-fn is_bisection(each: &Loop, exit: Block, influence: &Influence<bool>) -> Option<()> {
-    let stays = each.body.contains(&exit.branches()?[0]);
-    let Condition::Less(Less {
-        a, b, margin: 1, ..
-    }) = Condition::of(exit.terminator().operand(0), stays)
-    else {
-        return None;
-    };
-    let &[latch] = &each.latches[..] else {
-        return None;
-    };
-    let variable = |value: Value| {
-        each.header
-            .phis()
-            .into_iter()
-            .find(|phi| phi.choice(latch) == value)
-    };
-    let (low, high) = (variable(a)?, variable(b)?);
-    let mut firsts = [low, high]
-        .into_iter()
-        .flat_map(Value::choices)
-        .filter(|(_, from)| *from != latch);
-    (!firsts.any(|(first, _)| influence.level(first))).then_some(())?;
-
-    let is_sum = |sum: Value, [x, y]: [Value; 2]| {
-        operands_of(sum, Binary::Add).is_some_and(|both| both == [x, y] || both == [y, x])
-    };
-    let half_of = |half: Value| {
-        quotient(half)
-            .filter(|(_, by)| by.constant() == Some(2))
-            .map(|(whole, _)| whole)
-    };
-    let is_middle = |it: Value| {
-        let is_half_gap = |half: Value| {
-            half_of(half).and_then(|gap| operands_of(gap, Binary::Sub)) == Some([high, low])
-        };
-        half_of(it).is_some_and(|sum| is_sum(sum, [low, high]))
-            || it.is_instruction()
-                && it
-                    .operands()
-                    .into_iter()
-                    .any(|half| is_half_gap(half) && is_sum(it, [low, half]))
-    };
-    let is_step = |(next_low, next_high): (Value, Value)| {
-        next_low == low && is_middle(next_high)
-            || next_high == high
-                && operands_of(next_low, Binary::Add)
-                    .is_some_and(|[middle, one]| one.constant() == Some(1) && is_middle(middle))
-    };
-    let steps = match [a, b].map(|it| it.opcode()) {
-        [Opcode::Select, Opcode::Select] if a.operand(0) == b.operand(0) => {
-            Vec::from([1, 2].map(|i| (a.operand(i), b.operand(i))))
-        }
-        [Opcode::Phi, Opcode::Phi] if a.block() == b.block() && a.block() != each.header => {
-            Vec::from_iter(
-                a.choices()
-                    .into_iter()
-                    .map(|(value, from)| (value, b.choice(from))),
-            )
-        }
-        _ => return None,
-    };
-    steps.into_iter().all(is_step).then_some(())
 }

@@ -135,7 +135,10 @@ impl<'a> Trace<'a> {
     }
 
     pub fn new_variable(&mut self) -> Value {
-        *self.variables.push_mut(self.module.add_variable(self.site))
+        *self.variables.push_mut(
+            self.module
+                .add_variable(self.site, self.module.integer(8, 0)),
+        )
     }
 
     /// Remembers a store. Fails unless it is to a local variable of an interpreted function.
