@@ -22,6 +22,7 @@ mod constant_loops;
 mod constants;
 mod convergence;
 mod dot_products;
+mod double_constants;
 mod early_inputs;
 mod features;
 mod flow;
@@ -54,6 +55,7 @@ mod spaces;
 mod specialise;
 mod statics;
 mod step_by;
+mod swaps;
 mod symbols;
 mod tables;
 mod targets;
@@ -164,6 +166,7 @@ pub fn run(
     tables::read_long_ones_in_place(module)?;
     module.run_passes("default<O3>", Some(machine))?;
     last_pass::count_plainly(module)?;
+    swaps::remove(module);
     // A kernel that limits its registers, or that has warp groups, has been tuned to fit.
     let is_tuned = options.registers != 0 || has_warp_groups;
     if !is_tuned {
@@ -212,6 +215,9 @@ pub fn run(
     small_integers::widen(module);
     reductions::select(module);
     late_addresses::sink(module);
+    if statics.is_empty() && !is_tuned {
+        double_constants::move_to_table(module);
+    }
     let constants = constants::publish(module, constants);
     symbols::finish(module, job.entry, &mut imports)?;
     tables::name_parameters(module);
