@@ -120,22 +120,20 @@ fn around(index: usize, step: isize, extent: usize) -> usize {
     if moved < extent {
         return moved;
     }
-    match step {
+    let once = if step < 0 {
+        moved.wrapping_add(extent)
+    } else {
+        moved - extent
+    };
+    let wrapped = match step {
         1 => 0,
         -1 => extent - 1,
-        _ => {
-            let once = if step < 0 {
-                moved.wrapping_add(extent)
-            } else {
-                moved - extent
-            };
-            match step {
-                _ if once < extent => once,
-                ..0 => extent - 1 - !moved % extent,
-                _ => moved % extent,
-            }
-        }
-    }
+        _ if once < extent => once,
+        _ if step < 0 => extent - 1 - !moved % extent,
+        _ => moved % extent,
+    };
+    // This changes nothing, but shows the compiler that every arm fits where the extent does.
+    wrapped.min(extent - 1)
 }
 
 #[inline(always)]

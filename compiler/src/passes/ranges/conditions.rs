@@ -189,8 +189,13 @@ impl Ranges<'_> {
             }
             Condition::Unequal(a, b) => {
                 let gap = self.difference(a, b);
-                let mut above =
-                    |gap: Polynomial| Some((&gap + -1, self.prove(gap, known, Aim::Certain)?));
+                // An iterator never passes its end, though the check that shows it may have moved to the launcher.
+                let aim = if a.is_pointer() {
+                    Aim::Exact
+                } else {
+                    Aim::Certain
+                };
+                let mut above = |gap: Polynomial| Some((&gap + -1, self.prove(gap, known, aim)?));
                 match above(gap.polynomial.clone()).or_else(|| above(-&gap.polynomial)) {
                     Some((polynomial, needs)) => vec![proven(gap.with(&gap, polynomial), needs)],
                     None if b.constant() == Some(0) => {

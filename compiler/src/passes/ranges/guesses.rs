@@ -223,8 +223,9 @@ impl Ranges<'_> {
         {
             bounds.push((first, phi, 0));
         }
+        let changed = self.only_change(each, phi).unwrap_or(next);
         for (operation, margin) in [(Binary::And, 0), (Binary::URem, 1)] {
-            let ends = operands_of(next, operation).into_iter().flatten();
+            let ends = operands_of(changed, operation).into_iter().flatten();
             bounds
                 .extend((ends.filter(|&end| !self.is_in(each, end))).map(|end| (phi, end, margin)));
         }

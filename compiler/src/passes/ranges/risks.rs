@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use warpsmith_abi::annotations::IS_WITHIN;
 use warpsmith_abi::condition::Operator;
 
 use super::atoms::{Definition, KNOWN};
@@ -58,7 +59,11 @@ impl Ranges<'_> {
             .flat_map(|&atom| self.roots(&Polynomial::atom(atom)))
             .collect();
         let above = std::iter::successors(Some(block), |&it| self.dominators.above(it));
-        let guard = above.into_iter().find_map(|below| {
+        // In a walk that is still a loop, the promise repeats the test before it, so a proof loses nothing by ignoring that.
+        let has_promise = |it: &Block| {
+            self.innermost(*it).is_some() && it.instructions().iter().any(|it| it.calls(IS_WITHIN))
+        };
+        let guard = above.take_while(|it| !has_promise(it)).find_map(|below| {
             let &[test] = self.flow.previous(below) else {
                 return None;
             };
