@@ -214,17 +214,17 @@ impl Ranges<'_> {
             });
         }
         let (known, operand) = (self.known_at(value), |i| value.operand(i));
+        if value.is_instruction() && matches!(value.opcode(), Opcode::Select) {
+            let choices = [(1, true), (2, false)]
+                .map(|(i, truth)| (operand(i), self.facts_of(operand(0), truth, &known)));
+            return self.choice(value, choices.into());
+        }
         match value.origin()? {
-            Integer::Constant(_) | Integer::Element(..) => None,
+            Integer::Constant(_) | Integer::Element(..) | Integer::Choice => None,
             Integer::Resized if operand(0).bits()? >= bits => Some(self.form(operand(0))),
             Integer::Resized => Some(self.reading(operand(0), false, &known)),
             Integer::SignExtended => Some(self.reading(operand(0), true, &known)),
             Integer::Call(name) => self.call(&name, value, &known),
-            Integer::Choice => {
-                let choices = [(1, true), (2, false)]
-                    .map(|(i, truth)| (operand(i), self.facts_of(operand(0), truth, &known)));
-                self.choice(value, choices.into())
-            }
             Integer::Binary(operation) if operation.is_comparison() => {
                 let form = self.opaque(value, [0, 1]);
                 let case = |truth: bool| Case {
