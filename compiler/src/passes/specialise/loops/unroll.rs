@@ -28,6 +28,8 @@ const MOST_LOADED: usize = 128;
 const MOST_HELD: usize = 64;
 /// The most instructions in a loop's body for it to be unrolled sixteen times.
 const SHORT_PASS: usize = 8;
+/// The instructions in an `f64` division or square root.
+const LONG_OPERATION: usize = 40;
 
 /// Unrolls the loop, and returns the checks that each group makes in one branch.
 pub fn unroll(module: &Module, plan: &mut Plan, live: &HashSet<Value>) -> Vec<Check> {
@@ -112,6 +114,9 @@ fn passes(module: &Module, plan: &Plan, live: &HashSet<Value>) -> usize {
                 size += 2 * (bytes.div_ceil(instruction.alignment() as usize).max(1) - 1);
                 loaded += bytes.max(4);
             }
+            // `ptxas` expands these to a subroutine, which takes many registers.
+            Opcode::FDiv if instruction.float_bits() == Some(64) => size += LONG_OPERATION,
+            _ if instruction.calls("llvm.sqrt.f64") => size += LONG_OPERATION,
             _ => {}
         }
         size += 1;
