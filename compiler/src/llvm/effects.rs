@@ -75,6 +75,10 @@ impl Value {
         matches!(self.opcode(), Opcode::Load | Opcode::Store) && llvm!(LLVMGetVolatile(self.0)) != 0
     }
 
+    pub fn make_volatile(self) {
+        llvm!(LLVMSetVolatile(self.0, 1));
+    }
+
     pub fn make_plain(self) {
         llvm!(LLVMSetVolatile(self.0, 0));
     }

@@ -97,10 +97,15 @@ impl Value {
         if self.is_in_parameters() {
             return true;
         }
+        self.variable().is_some_and(Self::is_unwritten)
+    }
+
+    /// The global variable that this constant is an address in.
+    pub fn variable(mut self) -> Option<Self> {
         while self.is_constant_expression() {
             self = self.operand(0);
         }
-        !llvm!(LLVMIsAGlobalVariable(self.0)).is_null() && self.is_unwritten()
+        Self::optional(llvm!(LLVMIsAGlobalVariable(self.0)))
     }
 
     /// Whether it starts or ends the life of a local variable.

@@ -66,15 +66,36 @@ pub fn relax(module: &Module) {
             match access.opcode() {
                 Opcode::Load if awaited.contains(&access) => {}
                 Opcode::Store if waits => {}
-                // An access to shared memory, whose base is a constant, stays volatile: that costs nothing there.
-                Opcode::Load if deciding.contains(&access) => {
-                    if access.integer_bits().is_some_and(|bits| bits <= 64)
-                        && !access.operand(0).base().is_constant()
-                    {
+                // An access to shared memory has a constant base, and is left to `secure_shared`.
+                Opcode::Load
+                    if deciding.contains(&access) && !access.operand(0).base().is_constant() =>
+                {
+                    if access.integer_bits().is_some_and(|bits| bits <= 64) {
                         access.make_single();
                     }
                 }
                 _ => access.make_plain(),
+            }
+        }
+    }
+}
+
+/// Makes a load volatile again if it can decide an address and may be from a variable, such as a shared array. That
+/// costs nothing in shared memory. The passes since [`relax`] may have merged such loads, but only `ptxas` would repeat
+/// one. No optimiser may run after this.
+pub fn secure_shared(module: &Module) {
+    let is_variable = |it: Value| it.variable().is_some_and(|it| !it.is_unwritten());
+    for function in module.functions() {
+        let mut loads = deciding(&function.instructions());
+        loads.retain(|it| matches!(it.opcode(), Opcode::Load) && it.is_plain_access());
+        for load in loads {
+            let steps = sources(vec![load], |it| {
+                it == load || !matches!(it.opcode(), Opcode::Load)
+            });
+            if load.operand(0).sole_buffer().is_none()
+                && steps.into_iter().flat_map(Value::operands).any(is_variable)
+            {
+                load.make_volatile();
             }
         }
     }

@@ -208,6 +208,7 @@ pub fn run(
     spaces::expose_conversions(module);
     repairs::widen_copies(module);
     merging::merge(module, machine)?;
+    cells::secure_shared(module);
     early_inputs::hoist(module);
     casts::select(module);
     total_order::select(module);

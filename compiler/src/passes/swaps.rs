@@ -35,7 +35,7 @@ fn is_commutative(instruction: Value) -> bool {
 
 /// `[f(a), f(b)]`, if `x` is `f(select(c, a, b))` and `y` is `f(select(c, b, a))`.
 fn unswapped(builder: &Builder, [x, y]: [Value; 2], depth: usize) -> Option<[Value; 2]> {
-    (x.is_instruction() && y.is_instruction() && x.has_type_of(y)).then_some(())?;
+    (x.is_instruction() && y.is_instruction()).then_some(())?;
     match (x.opcode(), y.opcode()) {
         (Opcode::Select, Opcode::Select) => {
             let [test, a, b] = [0, 1, 2].map(|i| x.operand(i));
