@@ -10,8 +10,10 @@ mod applied;
 mod assorted;
 mod baselines;
 mod drawn;
+mod everyday;
 mod geometry;
 mod images;
+mod inference;
 mod inputs;
 mod learning;
 mod mixed_data;
@@ -21,6 +23,7 @@ mod reductions;
 mod science;
 mod sequences;
 mod short;
+mod solvers;
 mod sparse;
 mod statistics;
 mod transforms;
@@ -225,6 +228,36 @@ pub const CASES: &[Case] = &[
     case!(drawn::circle_scores),
     case!(drawn::match_template),
     case!(drawn::ocean_spectrum),
+    case!(solvers::gemver_update),
+    case!(solvers::symm),
+    case!(solvers::nussinov_diagonal),
+    case!(solvers::forward_substitute),
+    case!(solvers::cutoff_potential),
+    case!(solvers::sddmm),
+    case!(solvers::fastest_signal),
+    case!(solvers::restrict_volume),
+    case!(solvers::cyclic_reduction),
+    case!(solvers::shallow_water),
+    case!(inference::gradient_norm),
+    case!(inference::batchnorm_statistics),
+    case!(inference::lstm_cell),
+    case!(inference::roi_align),
+    case!(inference::average_pool_backward),
+    case!(inference::bias_activation),
+    case!(inference::int8_matmul),
+    case!(inference::sample_tokens),
+    case!(inference::decode_attention),
+    case!(inference::selective_scan),
+    case!(everyday::ordered_insert),
+    case!(everyday::shorten_paths),
+    case!(everyday::splat_points),
+    case!(everyday::nv12_to_rgba),
+    case!(everyday::base64_encode),
+    case!(everyday::crc32_packets),
+    case!(everyday::census_transform),
+    case!(everyday::filtered_revenue),
+    case!(everyday::jump_flood),
+    case!(everyday::saturating_histogram),
     case!(short::rmsnorm),
     case!(short::int4_gemv),
     case!(short::spmv_groups),
