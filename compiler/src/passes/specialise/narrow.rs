@@ -24,6 +24,9 @@ impl Narrowing<'_, '_> {
         use Binary::*;
         let (module, operand) = (self.twins.ranges.module, |i| value.operand(i));
         let is_wide = |value: Value| value.integer_bits() == Some(64);
+        if let Some((_, true)) = value.part_of_checked() {
+            return self.answer(value, false);
+        }
         let (result, is_signed) = match (value.origin(), value.opcode()) {
             (Some(Integer::Binary(operation @ (UDiv | URem | SDiv | SRem))), _) => {
                 return self.division(operation, value);
@@ -97,14 +100,17 @@ impl Narrowing<'_, '_> {
     /// The result of a comparison with a constant, if it is always the same. Many such tests only ask whether a number
     /// is negative or huge.
     fn decided(&mut self, test: Value) -> Option<Value> {
-        let (ranges, constant) = (&mut self.twins.ranges, test.operand(1).signed_constant()?);
+        let constant = test.operand(1).signed_constant()?;
         (!(1..=i32::MAX.into()).contains(&constant)).then_some(())?;
-        let known = ranges.known_at(test);
-        [true, false].into_iter().find_map(|truth| {
-            let needs = ranges.ensure(test, truth, &known, Aim::Fits)?;
-            ranges.rely(&needs);
-            Some(test.with_value(truth.into()))
-        })
+        self.answer(test, true).or_else(|| self.answer(test, false))
+    }
+
+    /// `truth` as a constant, if `test` always has that value.
+    fn answer(&mut self, test: Value, truth: bool) -> Option<Value> {
+        let ranges = &mut self.twins.ranges;
+        let needs = ranges.ensure(test, truth, &ranges.known_at(test), Aim::Fits)?;
+        ranges.rely(&needs);
+        Some(test.with_value(truth.into()))
     }
 
     /// The check of `x[i + 1]` as a comparison of `i` with a number from the launcher. The address needs no sum either.

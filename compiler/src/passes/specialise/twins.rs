@@ -59,6 +59,15 @@ impl<'a> Twins<'a> {
                 let [a, b] = [0, 1].map(|i| self.low(operand(i)));
                 module.before(value).binary(operation, a, b)
             }
+            _ if let Some((name, false)) = value.part_of_checked() => {
+                let operation = match &name[1..] {
+                    "add" => Binary::Add,
+                    "sub" => Binary::Sub,
+                    _ => Binary::Mul,
+                };
+                let [a, b] = [0, 1].map(|i| self.low(operand(0).operand(i)));
+                module.before(value).binary(operation, a, b)
+            }
             Some(Integer::Choice) => {
                 let [yes, no] = [1, 2].map(|i| self.low(operand(i)));
                 module.before(value).select(operand(0), yes, no)
