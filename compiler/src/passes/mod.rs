@@ -62,6 +62,7 @@ mod targets;
 mod tensor_maps;
 mod total_order;
 mod wgmma;
+mod wide_shuffles;
 mod zip_nth;
 
 use warpsmith_abi::annotations::LEAVE_CLUSTER;
@@ -214,6 +215,7 @@ pub fn run(
     total_order::select(module);
     dot_products::select(module);
     small_integers::widen(module);
+    wide_shuffles::split(module);
     reductions::select(module);
     late_addresses::sink(module);
     if statics.is_empty() && !is_tuned {
