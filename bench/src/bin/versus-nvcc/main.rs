@@ -26,7 +26,7 @@ use measure::Measured;
 use options::Options;
 use rayon::prelude::*;
 use stand_ins::Pair;
-use warpsmith::{Device, Module};
+use warpsmith::{Device, Module, Simulator};
 use warpsmith_bench::{figures, toolkit};
 
 fn main() -> ExitCode {
@@ -44,7 +44,8 @@ fn run() -> Result<(), Box<dyn Error>> {
     let mut device = Device::best()?;
     let is_simulator = device.properties().is_simulator;
     if is_simulator {
-        device = Device::counted()?;
+        // With a seed, the counts repeat even where threads race, as in a compare-and-swap loop.
+        device = Simulator::new().count(true).seed(0).open()?;
     } else if options.machine_code || options.ptx {
         return Err(
             "the counts of a listing come from the simulator; set WARPSMITH_DEVICE=sim".into(),
