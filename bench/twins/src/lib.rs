@@ -20,6 +20,7 @@ pub mod mixed_data;
 pub mod mixed_physics;
 pub mod networks;
 pub mod reductions;
+pub mod sampled;
 pub mod science;
 pub mod sequences;
 pub mod solvers;

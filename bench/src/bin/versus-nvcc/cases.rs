@@ -20,6 +20,7 @@ mod mixed_data;
 mod mixed_physics;
 mod networks;
 mod reductions;
+mod sampled;
 mod science;
 mod sequences;
 mod short;
@@ -258,6 +259,26 @@ pub const CASES: &[Case] = &[
     case!(everyday::filtered_revenue),
     case!(everyday::jump_flood),
     case!(everyday::saturating_histogram),
+    case!(sampled::sgd_momentum, is_elementwise),
+    case!(sampled::mix_audio, is_elementwise),
+    case!(sampled::gas_pressure, is_elementwise),
+    case!(sampled::conv3d),
+    case!(sampled::durbin),
+    case!(sampled::step_factors),
+    case!(sampled::particle_likelihood),
+    case!(sampled::lift_rows),
+    case!(sampled::hodgkin_huxley),
+    case!(sampled::horn_schunck),
+    case!(sampled::warp_perspective),
+    case!(sampled::estimate_pi),
+    case!(sampled::logit_gradient),
+    case!(sampled::rmsnorm_backward),
+    case!(sampled::cosine_rows),
+    case!(sampled::bloom_query),
+    case!(sampled::manhattan_tiles),
+    case!(sampled::match_descriptors),
+    case!(sampled::vertex_normals),
+    case!(sampled::spmv_blocks),
     case!(short::rmsnorm),
     case!(short::int4_gemv),
     case!(short::spmv_groups),
