@@ -15,6 +15,11 @@ const MOST_WORK: usize = 640;
 const MOST_PASSES: usize = 32;
 /// No function grows past this many instructions, so that a kernel keeps its faster entries.
 const MOST_INSTRUCTIONS: usize = 2000;
+/// Both limits are this many times higher if unrolling lets a local array live in registers. Its loads, stores and
+/// indices then fold away too.
+const FOR_ARRAYS: usize = 4;
+/// A larger array would take too many registers.
+const LARGEST_ARRAY: usize = 320;
 /// The deepest nest of loops that is unrolled.
 const DEEPEST: usize = 4;
 
@@ -36,7 +41,13 @@ pub fn unroll_short(module: &Module, machine: &Machine, function: Value) -> Resu
                 grown += copies * instructions.len();
                 work += copies * instructions.into_iter().filter(|&it| is_work(it)).count();
             }
-            (work <= MOST_WORK && grown <= MOST_INSTRUCTIONS).then(|| length = grown)
+            let factor = if indexes_small_array(module, each) {
+                FOR_ARRAYS
+            } else {
+                1
+            };
+            (work <= factor * MOST_WORK && grown <= factor * MOST_INSTRUCTIONS)
+                .then(|| length = grown)
         };
         let chosen = Vec::from_iter(loops.iter().filter(|each| is_short(each).is_some()));
         if chosen.is_empty() {
@@ -67,6 +78,29 @@ fn is_triangular(inner: &Loop, outer: &Loop) -> bool {
         && steps
             .iter()
             .any(|it| it.block() == outer.header && matches!(it.opcode(), Opcode::Phi))
+}
+
+/// Whether the loop indexes a small local array by its counters alone.
+fn indexes_small_array(module: &Module, each: &Loop) -> bool {
+    let instructions = each.body.iter().flat_map(|block| block.instructions());
+    instructions
+        .filter(|it| matches!(it.opcode(), Opcode::Address))
+        .any(|address| {
+            let (array, indices) = (address.base(), address.operands().split_off(1));
+            let is_small = || {
+                module
+                    .size_of_variable(array)
+                    .is_some_and(|it| it <= LARGEST_ARRAY)
+            };
+            let is_counted = || {
+                let steps = sources(indices, |_| true);
+                !steps.is_empty()
+                    && steps
+                        .iter()
+                        .all(|it| it.is_pure() && each.body.contains(&it.block()))
+            };
+            matches!(array.opcode(), Opcode::Alloca) && is_small() && is_counted()
+        })
 }
 
 pub fn unroll(module: &Module, machine: &Machine, function: Value, loops: &[&Loop]) -> Result<()> {
