@@ -13,10 +13,11 @@ use std::rc::Rc;
 use super::Ranges;
 use super::atoms::{AT_START, Case, Definition, Fact, Facts, KNOWN};
 use super::claims::Needs;
+use super::idioms::operands_of;
 use super::inputs::field;
 use super::polynomial::{Atom, Polynomial};
 use super::proof::Aim;
-use crate::llvm::{Block, Integer, Opcode, Value};
+use crate::llvm::{Binary, Block, Integer, Opcode, Value};
 
 /// A polynomial that stands for a value, and the claims needed for that to be true.
 #[derive(Clone, Default)]
@@ -49,6 +50,19 @@ pub fn limits(bits: u32, is_signed: bool) -> [i128; 2] {
     [least, least + (1 << bits) - 1]
 }
 
+/// Whether a signed comparison tests `value`, or `value` plus a constant. An unknown value is then best taken as signed,
+/// so that the facts from that test are about the same atom as the sums that use the value.
+fn is_compared_as_signed(value: Value) -> bool {
+    use Binary::*;
+    let is_test =
+        |user: &Value| matches!(user.origin(), Some(Integer::Binary(Slt | Sle | Sgt | Sge)));
+    let is_step =
+        |user: &Value| operands_of(*user, Add).is_some_and(|[_, step]| step.is_constant());
+    value.is_instruction()
+        && (value.users().iter())
+            .any(|user| is_test(user) || is_step(user) && user.users().iter().any(is_test))
+}
+
 impl Ranges<'_> {
     /// The form of `value`, which must have [`Value::bits`].
     pub fn form(&mut self, value: Value) -> Form {
@@ -66,7 +80,10 @@ impl Ranges<'_> {
                 polynomial: polynomial.modulo(bits),
                 needs,
             },
-            None => self.opaque(value, limits(bits, false)),
+            None => self.opaque(
+                value,
+                limits(bits, bits >= 32 && is_compared_as_signed(value)),
+            ),
         };
         if let Some(atom) = form.polynomial.as_atom() {
             self.atoms.get_mut(atom).values.push(value);
@@ -74,6 +91,21 @@ impl Ranges<'_> {
         self.formed.push(value);
         self.forms.insert(value, form.clone());
         form
+    }
+
+    /// The form of `value`, or its reading if it may wrap and `known` bounds only that. The two have the same low bits.
+    pub(super) fn form_as_tested(&mut self, value: Value, known: &[Rc<Fact>]) -> Form {
+        let form = self.form(value);
+        let is_reading = |&atom: &Atom| matches!(&self.atoms[atom].definition, Definition::Wrapped { of, bits, .. } if Some(*bits) == value.bits() && *of == form.polynomial);
+        match known
+            .iter()
+            .rev()
+            .filter_map(|fact| fact.latest)
+            .find(is_reading)
+        {
+            Some(atom) => form.with(&form, Polynomial::atom(atom)),
+            None => form,
+        }
     }
 
     /// The exact number that `value` is, given the facts `known`.
@@ -292,17 +324,10 @@ impl Ranges<'_> {
     fn choice(&mut self, value: Value, choices: Vec<(Value, Facts)>) -> Option<Form> {
         let (mut cases, mut needs) = (Vec::new(), Needs::default());
         for (choice, facts) in choices {
-            let form = self.form(choice);
+            let form = self.form_as_tested(choice, &facts);
             needs.add(&form.needs);
-            // A sum that may wrap has the same low bits as its reading, and a test of it bounds only that reading.
-            let wrapped = self.atoms.find(&Definition::Wrapped {
-                of: form.polynomial.clone(),
-                bits: value.bits()?,
-                least: 0,
-            });
-            let tested = wrapped.filter(|&atom| facts.iter().any(|it| it.latest == Some(atom)));
             cases.push(Case {
-                value: tested.map_or(form.polynomial, Polynomial::atom),
+                value: form.polynomial,
                 facts,
             });
         }

@@ -66,11 +66,11 @@ impl Ranges<'_> {
                 ))
             }
             Binary::Add | Binary::Sub | Binary::Mul | Binary::Shl => {
-                let x = self.form(a);
+                let x = self.form_as_tested(a, known);
                 let y = if operation == Binary::Shl {
                     self.power(b, bits, known)?
                 } else {
-                    self.form(b)
+                    self.form_as_tested(b, known)
                 };
                 let result = match operation {
                     Binary::Add => &x.polynomial + &y.polynomial,
