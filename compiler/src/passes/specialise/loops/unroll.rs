@@ -91,7 +91,7 @@ fn passes(module: &Module, plan: &Plan, live: &HashSet<Value>) -> usize {
         .iter()
         .flat_map(|block| block.instructions())
         .filter(|it| live.contains(it));
-    let (mut size, mut loaded) = (0, 0);
+    let (mut size, mut loaded, mut of_buffers) = (0, 0, 0);
     // Loop control does not count: a group tests and advances each counter once, however long it is.
     let is_control = |it: &Value| {
         !it.has_result() && !it.is_plain_access() && it.callee().is_none()
@@ -113,6 +113,7 @@ fn passes(module: &Module, plan: &Plan, live: &HashSet<Value>) -> usize {
                 let bytes = module.size_of_value(instruction);
                 size += 2 * (bytes.div_ceil(instruction.alignment() as usize).max(1) - 1);
                 loaded += bytes.max(4);
+                of_buffers += instruction.operand(0).sole_buffer().map_or(0, |_| bytes);
             }
             // `ptxas` expands these to a subroutine, which takes many registers.
             Opcode::FDiv if instruction.float_bits() == Some(64) => size += LONG_OPERATION,
@@ -136,6 +137,7 @@ fn passes(module: &Module, plan: &Plan, live: &HashSet<Value>) -> usize {
             && (!may_stop || passes == 4 && size <= 2 * SHORT_PASS)
             && passes * size <= MOST_INSTRUCTIONS
             && (passes < MOST_PASSES || size <= SHORT_PASS)
+            && passes * of_buffers <= 2 * MOST_LOADED
             && (!has_branches || passes * early <= MOST_HELD)
             && (passes <= 4 || !has_branches && passes * loaded <= MOST_LOADED)
     };
