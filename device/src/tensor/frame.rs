@@ -3,6 +3,7 @@
 use core::array::from_fn;
 
 use crate::cells::check_index;
+use crate::generator::launcher_checked;
 use crate::parameter::kind::Misfit;
 
 /// A shape, and the distance in elements between neighbours along each axis.
@@ -47,12 +48,18 @@ impl<const D: usize> Frame<D> {
             check_index(0, extent);
         }
         let nearest = from_fn(|k| {
-            // The compiler can narrow the first arm to two instructions, and see that the second never runs.
-            let moved = match isize::try_from(position[k]) {
-                Ok(position) => position.saturating_add(step[k]).max(0).cast_unsigned(),
-                Err(_) => position[k].saturating_add_signed(step[k]),
-            };
-            moved.min(self.shape[k] - 1)
+            let last = self.shape[k] - 1;
+            // The compiler narrows this arm to three instructions.
+            let is_small = position[k] < 1 << 31;
+            if launcher_checked(is_small) || is_small {
+                let moved = position[k].cast_signed().saturating_add(step[k]);
+                return moved.max(0).cast_unsigned().min(last);
+            }
+            match position[k].checked_add_signed(step[k]) {
+                Some(moved) if moved < last => moved,
+                None if step[k] < 0 => 0,
+                _ => last,
+            }
         });
         strided_offset(self.strides, nearest)
     }
