@@ -74,6 +74,7 @@ pub fn run(settings: &Settings, host: &Host, sysroot: &Sysroot) -> Result<Built>
         program: Some(Program {
             root: host.root.clone(),
             folder: folder.display().to_string(),
+            packages: host.needed_packages(&settings.manifest(), &settings.package)?,
             cfgs: host.cfgs(),
             variables: variables_read_by(&host.dep_info)?,
         }),

@@ -1,5 +1,6 @@
 //! The program that the host's build is linking, and the Cargo command that asked for it.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsString;
@@ -10,8 +11,9 @@ use serde_json::Value;
 use warpsmith_abi::Selection;
 use warpsmith_abi::system::Process;
 
+use super::needs;
 use super::unit::Root;
-use crate::cargo::{Settings, is_offline, option, profile_of};
+use crate::cargo::{Settings, is_offline, option, profile_of, read_toml};
 use crate::error::{Error, Result, run};
 use crate::paths::canonical;
 
@@ -26,6 +28,8 @@ pub struct Host {
     environment: Vec<(OsString, OsString)>,
     /// Cargo's arguments, with any alias expanded.
     arguments: Vec<String>,
+    /// What `cargo metadata` says of the program's workspace.
+    workspace: OnceCell<Value>,
 }
 
 impl Host {
@@ -48,6 +52,7 @@ impl Host {
         Some(Self {
             arguments: expand_alias(own.take_while(|word| word != "--").collect(), &working_dir),
             environment: outer.environment(),
+            workspace: OnceCell::new(),
             root,
             dep_info,
             rustc,
@@ -183,13 +188,36 @@ impl Host {
         Ok(cargo)
     }
 
-    /// The option that selects the program's target, without its dashes, and the target's name.
-    fn target(&self, manifest: &Path) -> Result<(String, String)> {
+    /// The only packages that the program, of `package`, can depend on. `None` if [`repeat`](Self::repeat) builds few
+    /// others, or if it is not certain which lockfile Cargo uses.
+    pub fn needed_packages(&self, manifest: &Path, package: &str) -> Result<Option<Vec<String>>> {
+        let workspace = self.workspace(manifest)?;
+        let is_alone = workspace["workspace_members"][1].is_null();
+        // `--package` can name a member of another workspace.
+        let is_named = !option(&self.arguments, &["--package", "-p"]).is_empty();
+        if !self.root.is_test || is_alone || is_named {
+            return Ok(None);
+        }
+        let settings = Settings::read(&self.working_dir, &self.arguments);
+        let is_moved = settings.get(&["resolver", "lockfile-path"]).is_some();
+        let root = workspace["workspace_root"].as_str().filter(|_| !is_moved);
+        let lockfile = root.and_then(|root| read_toml(&Path::new(root).join("Cargo.lock")).ok());
+        Ok(lockfile.and_then(|lockfile| needs::packages(&lockfile, package)))
+    }
+
+    fn workspace(&self, manifest: &Path) -> Result<&Value> {
+        if let Some(workspace) = self.workspace.get() {
+            return Ok(workspace);
+        }
         let mut metadata = self.cargo();
         metadata.args(["metadata", "--no-deps", "--format-version=1", "--offline"]);
-        let workspace: Value =
-            serde_json::from_str(&run(metadata.arg("--manifest-path").arg(manifest))?)
-                .unwrap_or_default();
+        let text = run(metadata.arg("--manifest-path").arg(manifest))?;
+        Ok((self.workspace).get_or_init(|| serde_json::from_str(&text).unwrap_or_default()))
+    }
+
+    /// The option that selects the program's target, without its dashes, and the target's name.
+    fn target(&self, manifest: &Path) -> Result<(String, String)> {
+        let workspace = self.workspace(manifest)?;
         let packages = workspace["packages"].as_array().into_iter().flatten();
         let mut targets = packages
             .filter_map(|each| each["targets"].as_array())

@@ -7,7 +7,7 @@
 //! Read the files in this order:
 //!
 //! - `host` finds the program that is being linked, by looking at the running processes. `tickets` reads from the
-//!   linked program which kernels it lacks.
+//!   linked program which kernels it lacks, and `needs` from the lockfile which packages it can depend on.
 //! - `unit` is one crate of the GPU build. `wrapper` compiles each when Cargo asks, and `reuse` copies macros and build
 //!   scripts from the host's build. `sysroot` is `std` for the GPU.
 //! - `build` runs Cargo on the unchanged program, for a GPU target that passes for Linux. `variables` gives it the
@@ -28,6 +28,7 @@ mod host;
 mod kernels;
 pub mod linker;
 mod links;
+mod needs;
 mod reuse;
 mod roles;
 pub mod sysroot;

@@ -5,6 +5,7 @@
 //! rustc through this wrapper.
 
 use std::ffi::OsString;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -69,6 +70,8 @@ pub struct Program {
     pub root: Root,
     /// Where its files go.
     pub folder: String,
+    /// If this is set, the libraries of all other packages are skipped.
+    pub packages: Option<Vec<String>>,
     /// The `--cfg` values of the host's rustc, and the environment variables that it read.
     pub cfgs: Vec<String>,
     pub variables: Variables,
@@ -96,8 +99,8 @@ impl Wrapper {
         Unit::file_beside(&folder.join(&root.name))
     }
 
-    /// The command to run for one crate, or `None` for an executable other than the wanted one. Cargo will ask for such
-    /// an executable again next time.
+    /// The command to run for one crate, or `None` for one that the wanted program does not need. Cargo will ask for
+    /// such a crate again next time.
     fn compile(&self, rustc: &str, given: &[String], root: &Root) -> Result<Option<Command>> {
         let types = option(given, &["--crate-type"]);
         let program = (self.program.as_ref()).filter(|wanted| wanted.root == *root);
@@ -136,6 +139,13 @@ impl Wrapper {
                 format!("{folder}/lib{stem}.rlib"),
                 format!("{folder}/{stem}.d"),
             );
+            if !self.is_needed() {
+                // Cargo would take an rlib from before an edit for the result of this run.
+                return match fs::remove_file(&code) {
+                    Err(error) if error.kind() != ErrorKind::NotFound => Err(error).at(code),
+                    _ => Ok(None),
+                };
+            }
         }
 
         // A macro has no unit.
@@ -177,6 +187,12 @@ impl Wrapper {
         let is_traced = env::var(TRACE_VARIABLE).is_ok_and(|name| name == root.name);
         rustc.args(is_traced.then_some(culprits::TRACE_FLAG));
         Ok(Some(rustc))
+    }
+
+    /// Whether the program can depend on the package that Cargo is compiling.
+    fn is_needed(&self) -> bool {
+        let needed = (self.program.as_ref()).and_then(|program| program.packages.as_ref());
+        needed.is_none_or(|names| names.contains(&env::var("CARGO_PKG_NAME").unwrap_or_default()))
     }
 
     /// Explicit flags for the host's debug assertions and overflow checks. rustc's defaults for them depend on

@@ -35,6 +35,6 @@ pub use inputs::{Inputs, asked_about, variable};
 pub use library::Library;
 pub use messages::{Artifact, Messages};
 pub use package::{Package, target_dir};
-pub use settings::{Settings, extern_files, option};
+pub use settings::{Settings, extern_files, option, read_toml};
 pub use workspace::{Workspace, is_offline};
 pub use wrapper::OUR_PACKAGES;

@@ -99,6 +99,48 @@ fn only_a_program_that_lacks_a_kernel_is_built_for_the_gpu() {
 }
 
 #[test]
+fn a_unit_test_builds_only_the_members_that_it_needs() {
+    let project = application("choosy", "");
+    gpu_files("aside").for_each(|file| fs::remove_file(file).unwrap());
+    let test = |term: &str| {
+        let main = main_with(&format!("|x| x + {term}"), "");
+        project.write("src/main.rs", &format!("#[test] {main}"));
+        succeeds(&mut project.cargo("test --workspace --bins -- --nocapture")).stdout
+    };
+    let (apart, joined) = ("", "aside.path = \"aside\"");
+    // The library is skipped after an edit, and must not count as fresh when it is needed again.
+    for (dependencies, value, term, expected) in [
+        (apart, 10, "1", "[2, 3, 4]"),
+        (joined, 10, "aside::TERM", "[11, 12, 13]"),
+        (apart, 20, "2", "[3, 4, 5]"),
+        (joined, 20, "aside::TERM", "[21, 22, 23]"),
+    ] {
+        let rest = format!("{dependencies}\n[workspace]\nmembers = [\"aside\", \"user\"]");
+        project.write("Cargo.toml", &manifest("choosy", &rest));
+        if dependencies == apart {
+            dependency(
+                &project,
+                "aside",
+                "",
+                &format!("pub const TERM: u32 = {value};"),
+            );
+            dependency(
+                &project,
+                "user",
+                "[dependencies]\naside.path = \"../aside\"",
+                "",
+            );
+        }
+        assert_says(&test(term), &[expected]);
+        // A first build also leaves an empty file of that name.
+        let is_built = gpu_files("aside")
+            .filter(|file| file.extension() == Some("rlib".as_ref()))
+            .any(|file| file.metadata().unwrap().len() > 0);
+        assert_eq!(is_built, dependencies == joined);
+    }
+}
+
+#[test]
 fn an_edit_compiles_only_the_kernels_that_it_changes() {
     let (project, mut cached) = (application("reworked", ""), Cached::emptied("reworked"));
     let source = |term: &str, above: &str| {
