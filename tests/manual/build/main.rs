@@ -91,9 +91,14 @@ fn in_place<'a>(
 
 /// A module with nothing in scope but the page's library, as `hello`. A test runs its `main`, unless it is a build script.
 fn program(Sample { line, code }: &Sample, library: &str) -> String {
-    let test = match code.contains("fn main(") && !code.contains("warpsmith_build") {
+    let is_script = code.contains("warpsmith_build");
+    let condition = match is_script {
+        true => "#[cfg(not(target_arch = \"nvptx64\"))]",
+        false => "",
+    };
+    let test = match code.contains("fn main(") && !is_script {
         true => "#[test] fn main_succeeds() -> impl std::process::Termination { main() }",
         false => "",
     };
-    format!("mod line_{line} {{ use {library} as hello; {code} {test} }}")
+    format!("{condition} mod line_{line} {{ use {library} as hello; {code} {test} }}")
 }
