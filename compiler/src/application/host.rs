@@ -202,7 +202,8 @@ impl Host {
         let is_moved = settings.get(&["resolver", "lockfile-path"]).is_some();
         let root = workspace["workspace_root"].as_str().filter(|_| !is_moved);
         let lockfile = root.and_then(|root| read_toml(&Path::new(root).join("Cargo.lock")).ok());
-        Ok(lockfile.and_then(|lockfile| needs::packages(&lockfile, package)))
+        let both = lockfile.zip(workspace["packages"].as_array());
+        Ok(both.and_then(|(lockfile, members)| needs::packages(&lockfile, members, package)))
     }
 
     fn workspace(&self, manifest: &Path) -> Result<&Value> {
