@@ -188,6 +188,94 @@ pub fn wait_in_a_call(flags: &[AtomicU32], which: usize) {
     }
 }
 
+/// Kernels in which the first thread sets a flag, unless `which` makes it panic, and the second waits for it in a loop
+/// that resembles one that always ends. `most` is `u32::MAX`.
+macro_rules! waits {
+    (|$is_set:ident, $cell:ident, $most:ident| $($name:ident $body:block)*) => {$(
+        #[kernel]
+        #[allow(unused_variables)]
+        pub fn $name(flags: Cells<u32>, which: usize, $most: u32) {
+            let ($is_set, $cell) = (|| flags.atomic(0).load() != 0, flags.atomic(1));
+            match thread::index() {
+                0 => flags.atomic(which).store(1),
+                _ => $body,
+            }
+        }
+    )*};
+}
+
+waits! { |is_set, cell, most|
+    wait_in_wrapping_search {
+        let (mut low, mut high) = (0u32, most);
+        while low < high {
+            let middle = low.wrapping_add(high) / 2;
+            if is_set() { high = middle } else { low = middle + 1 }
+        }
+    }
+    wait_in_stalling_search {
+        let (mut low, mut high) = (0, most);
+        while low < high {
+            let middle = low + (high - low) / 2;
+            if is_set() { high = middle } else { low = middle }
+        }
+    }
+    wait_in_spoilt_retry {
+        cell.update(|old| {
+            if !is_set() {
+                cell.add(1);
+            }
+            old
+        });
+    }
+    wait_around_retry {
+        while !is_set() {
+            cell.update(|old| old.wrapping_mul(3));
+        }
+    }
+    wait_by_steps_of_zero {
+        let mut waited = 0;
+        while waited < 1000 && !is_set() {
+            cell.add(1);
+            waited += !most;
+        }
+    }
+    wait_in_two_states {
+        let mut is_second = most % 2 == 1;
+        loop {
+            if !is_second && cell.compare_exchange(7, 8).is_ok() || is_second && is_set() {
+                break;
+            }
+            is_second = cell.add(2) % 4 == 0;
+        }
+    }
+    wait_to_panic {
+        loop {
+            assert!(!is_set(), "it is set");
+        }
+    }
+}
+
+/// Finds each key's place among the `sorted` cells with both usual middles, and keeps the highest place.
+#[kernel]
+pub fn search_and_retry(sorted: Cells<u32>, highest: Cells<u32>, places: Out<[usize; 2]>) {
+    for (key, places) in places.owned() {
+        let search = |middle_of: fn(usize, usize) -> usize| {
+            let (mut low, mut high) = (0, sorted.len());
+            while low < high {
+                let middle = middle_of(low, high);
+                match (sorted.get(middle) as usize) < key {
+                    true => low = middle + 1,
+                    false => high = middle,
+                }
+            }
+            low
+        };
+        *places = [search(|a, b| (a + b) / 2), search(|a, b| a + (b - a) / 2)];
+        let cell = highest.atomic(0).ordering(Release);
+        cell.update(|old| old.max(places[0] as u32));
+    }
+}
+
 static RUNS: AtomicU32 = AtomicU32::new(10);
 
 /// Counts its runs, and then panics if `out` is empty.

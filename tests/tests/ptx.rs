@@ -503,3 +503,21 @@ fn neighbours_behind_tests_share_an_address() {
         assert!(code.lines().filter(at_distance).count() >= 3, "{code}");
     }
 }
+
+#[test]
+fn a_loop_polls_unless_it_is_sure_to_end() {
+    let polls = |name: &&str| working(name).contains("[warpsmith_fault_record]");
+    assert!(!polls(&"search_and_retry"));
+    let mut waiting = vec![
+        "count_under_lock",
+        "wait_in_wrapping_search",
+        "wait_in_stalling_search",
+        "wait_in_spoilt_retry",
+        "wait_around_retry",
+        "wait_by_steps_of_zero",
+        "wait_in_two_states",
+        "wait_to_panic",
+    ];
+    waiting.retain(|name| !polls(name) || kernel(name).contains(STACK));
+    assert!(waiting.is_empty(), "{waiting:?}");
+}

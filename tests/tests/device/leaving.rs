@@ -230,6 +230,35 @@ fn no_thread_waits_for_ever_on_one_that_panicked() -> Result<()> {
 }
 
 #[test]
+fn a_loop_that_only_resembles_one_that_ends_is_ended_by_a_panic() -> Result<()> {
+    let (device, grid) = (device(), Grid::blocks([2, 1, 1]).block([1, 1, 1]));
+    macro_rules! each {
+        ($($name:ident)*) => {$(
+            $name::launch(&device, grid, &mut device.zeros(2)?, 0, u32::MAX)?;
+            device.synchronize()?;
+            $name::launch(&device, grid, &mut device.zeros(2)?, 5, u32::MAX)?;
+            assert_panicked(&device, "the index is 5")?;
+        )*};
+    }
+    each!(wait_in_wrapping_search wait_in_stalling_search wait_in_spoilt_retry);
+    each!(wait_around_retry wait_by_steps_of_zero wait_in_two_states);
+    wait_to_panic::launch(&device, grid, &mut device.zeros(2)?, 5, u32::MAX)?;
+    assert_panicked(&device, "the index is 5")
+}
+
+#[test]
+fn a_search_and_a_retry_end_without_a_poll() -> Result<()> {
+    let (device, sorted) = (device(), [1, 4, 4, 9, 16, 25, 90]);
+    let (mut cells, mut highest) = (device.upload(&sorted)?, device.zeros(1)?);
+    let (grid, mut places) = (Grid::linear(70), device.zeros(70)?);
+    search_and_retry::launch(&device, grid, &mut cells, &mut highest, &mut places)?;
+    let expected = (0..70).map(|key| [sorted.partition_point(|&it| it < key); 2]);
+    assert_eq!(places.download()?, Vec::from_iter(expected));
+    assert_eq!(highest.download()?, [6]);
+    Ok(())
+}
+
+#[test]
 fn a_panic_spoils_a_static_until_it_is_reset() -> Result<()> {
     let (device, one) = (device(), Grid::linear(1));
     let (other, mut out) = (device.stream()?, device.zeros(1)?);

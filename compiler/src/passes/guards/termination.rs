@@ -25,7 +25,8 @@ pub fn is_sure(each: &Loop, exit: Block, influence: &Influence<bool>) -> bool {
     }
 }
 
-/// Whether `exit` compares a counter that starts at a small constant with another small constant.
+/// Whether `exit` compares a counter that starts at a small constant with another small constant. The step must be a
+/// constant too, since any other may be 0.
 fn is_counted(each: &Loop, exit: Block, influence: &Influence<bool>) -> bool {
     let test = exit.terminator().operand(0);
     if exit.branches().is_none()
@@ -34,12 +35,9 @@ fn is_counted(each: &Loop, exit: Block, influence: &Influence<bool>) -> bool {
     {
         return false;
     }
-    let is_fixed = |value: Value| !value.is_instruction() || !each.body.contains(&value.block());
     let stepped = |value: Value| {
-        let adds = matches!(value.origin(), Some(Integer::Binary(Binary::Add)));
-        let parts = adds.then(|| value.operands())?;
-        let (fixed, moving): (Vec<_>, Vec<_>) = parts.into_iter().partition(|&part| is_fixed(part));
-        (moving.len() == 1 && !fixed.is_empty()).then(|| moving[0])
+        let [counter, step] = operands_of(value, Binary::Add)?;
+        step.constant().map(|_| counter)
     };
     let is_bound = |value: Value| value.constant().is_some_and(|n| n <= MOST_PASSES);
     let is_counter = |value: Value| {
@@ -58,9 +56,11 @@ fn is_counted(each: &Loop, exit: Block, influence: &Influence<bool>) -> bool {
     is_counter(a) && is_bound(b) || is_counter(b) && is_bound(a)
 }
 
-/// Whether `a` and `b` are the next `low` and `high` of a binary search: each iteration either raises `low` past their middle
-/// or lowers `high` to it. Whatever the data, the gap then halves. The first values must not come from another thread,
-/// which could make them so large that their sum wraps.
+/// Whether `a` and `b` are the next `low` and `high` of a binary search: each iteration either raises `low` past their
+/// middle or lowers `high` to it. Whatever the data, the gap then halves.
+///
+/// `(low + high) / 2` is their middle only if that sum does not wrap, so the first values must have their top bit clear.
+/// A 64-bit variable is taken to be an index, of which that is true, unless it comes from another thread.
 fn is_bisection(
     each: &Loop,
     latch: Block,
@@ -78,7 +78,14 @@ fn is_bisection(
         .into_iter()
         .flat_map(Value::choices)
         .filter(|(_, from)| *from != latch);
-    (!firsts.any(|(first, _)| influence.level(first))).then_some(())?;
+    let sum_fits = firsts.all(|(first, _)| match first.constant() {
+        Some(_) => first.signed_constant() >= Some(0),
+        None if first.bits() == Some(64) => !influence.level(first),
+        None => {
+            matches!(first.opcode(), Opcode::Extend)
+                && matches!(first.origin(), Some(Integer::Resized))
+        }
+    });
 
     let is_sum = |sum: Value, [x, y]: [Value; 2]| {
         operands_of(sum, Binary::Add).is_some_and(|both| both == [x, y] || both == [y, x])
@@ -92,7 +99,7 @@ fn is_bisection(
         let is_half_gap = |half: Value| {
             half_of(half).and_then(|gap| operands_of(gap, Binary::Sub)) == Some([high, low])
         };
-        half_of(it).is_some_and(|sum| is_sum(sum, [low, high]))
+        sum_fits && half_of(it).is_some_and(|sum| is_sum(sum, [low, high]))
             || it.is_instruction()
                 && it
                     .operands()
@@ -123,6 +130,7 @@ fn is_bisection(
 
 /// Whether the loop goes on only if a compare-and-swap has `found` something else than it `expected`, and then expects
 /// that in the same place. Each failure shows that another thread has changed the cell, so it is not waiting for one.
+/// That holds only if the loop itself writes nothing else, since any other address may be that of the same cell.
 fn is_retry(each: &Loop, latch: Block, [found, expected]: [Value; 2]) -> bool {
     let text = |it: Value| {
         it.callee()
@@ -139,6 +147,16 @@ fn is_retry(each: &Loop, latch: Block, [found, expected]: [Value; 2]) -> bool {
             .into_iter()
             .all(|it| it.is_speculatable() || text(it).starts_with("cvta."))
     };
+    let writes_nothing = |it: Value| {
+        let harmless = ["cvta.", "fence.", "ld.", "nanosleep."];
+        it.is_pure()
+            || it.declares_scope()
+            || it == it.block().terminator()
+            || matches!(it.opcode(), Opcode::Load | Opcode::Fence)
+            || it.calls("llvm.assume")
+            || harmless.iter().any(|start| text(it).starts_with(start))
+    };
+    let mut body = each.body.iter().flat_map(|block| block.instructions());
     found.is_atomic_update()
         && text(found).contains(".cas.")
         && each.body.contains(&found.block())
@@ -146,4 +164,5 @@ fn is_retry(each: &Loop, latch: Block, [found, expected]: [Value; 2]) -> bool {
         && each.header.phis().contains(&bits(expected))
         && bits(bits(expected).choice(latch)) == found
         && is_fixed(found.operand(0))
+        && body.all(|it| it == found || writes_nothing(it))
 }
