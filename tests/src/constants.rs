@@ -1,5 +1,7 @@
 //! Kernels that read constant memory which the host sets.
 
+use core::sync::atomic::{AtomicU32, Ordering};
+
 use warpsmith::prelude::*;
 
 /// Four times what parameters can hold.
@@ -50,4 +52,16 @@ pub fn after_a_slice(before: &[u32], value: Constant<u32>, copies: Out<u32>) {
     for (_, copy) in copies.owned() {
         *copy = *value + before.len() as u32;
     }
+}
+
+#[kernel]
+pub fn tenth(value: Constant<f64>, out: Cells<f64>) {
+    out.set(0, *value * 0.1);
+}
+
+/// Its static may put it in one module with kernels that take all of constant memory.
+#[kernel]
+pub fn tenth_of_runs(out: Cells<f64>) {
+    static RUNS: AtomicU32 = AtomicU32::new(0);
+    out.set(0, f64::from(RUNS.fetch_add(1, Ordering::Relaxed)) * 0.1);
 }

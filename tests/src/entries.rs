@@ -190,3 +190,27 @@ pub fn a_plane_apart(x: &[u32], width: usize, height: usize, out: Cells<u64>) {
         out.set(i, u64::from(pair + far as u32 / (pair | 1)) ^ far as u64);
     }
 }
+
+/// The sum of `x` and the sum of its squares.
+#[kernel(block = 32)]
+pub fn moments(x: &[f32], totals: Cells<f32>) {
+    let mut own = [0.0; 2];
+    for i in grid::stride(x.len()) {
+        own = [own[0] + x[i], own[1] + x[i] * x[i]];
+    }
+    let all = warp::reduce(own, |a, b| [a[0] + b[0], a[1] + b[1]]);
+    if warp::lane() == 0 {
+        totals.atomic(0).add(all[0]);
+        totals.atomic(1).add(all[1]);
+    }
+}
+
+/// Each thread reads one vector from shared memory twice, to get an index.
+#[kernel(block = 32)]
+pub fn staged_links(x: &[u32], out: Cells<u32>) {
+    let (staged, t) = (shared![Vector<u32, 4>; 32], thread::index_in_block());
+    staged.set(t, [1, 2, 3, t as u32].into());
+    block::sync();
+    let link = staged.get(t ^ 1)[3] + staged.get(t ^ 1)[..3].iter().sum::<u32>();
+    out.set(t, x[link as usize]);
+}

@@ -12,6 +12,15 @@ each! {
     each_byte_row = byte_rows: [[i8; 16]; 2] => i32;
     each_small = small: [u16; 3] => [[i32; 6]; 4];
     each_order = order: [u64; 2] => [u8; 8];
+    each_polynomial = polynomial: f64 => f64;
+}
+
+/// The low half of each constant but 0.5 has bits set, and one constant is used twice.
+pub fn polynomial(x: f64) -> f64 {
+    match x < -0.7 {
+        true => x * 0.1,
+        false => x.mul_add(0.1, 0.3).mul_add(x, 0.5).mul_add(x, -1e-310),
+    }
 }
 
 pub fn rounded(x: f64) -> [[i64; 12]; 4] {

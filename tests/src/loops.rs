@@ -86,6 +86,71 @@ forms! {
         }
         !(low as u32)
     }
+
+    fn zipped_steps(x, i, n) {
+        let mut sum = 1;
+        for (a, b) in x.iter().zip(&x[n / 2..]).skip(i).step_by(3) {
+            sum = mix(sum, a) + b;
+        }
+        sum
+    }
+
+    /// `nth` may skip nothing, to the end, or so far that the index would wrap.
+    fn zipped_nth(x, i, n) {
+        let mut pairs = x.iter().zip(&x[n / 2..]);
+        let mut next = |skipped| pairs.nth(skipped).map_or(7, |(a, b)| mix(*a, b));
+        let (first, second) = (next(i), next(if i % 5 == 0 { usize::MAX - n } else { n }));
+        first + 3 * second + 5 * next(i % 2)
+    }
+
+    /// The stack overflows for some arguments.
+    fn depth_first(x, i, n) {
+        let (mut stack, mut depth, mut sum) = ([i + 1; 6], 1, 1);
+        while depth > 0 {
+            depth -= 1;
+            let node = stack[depth];
+            sum = mix(sum, &x[node % x.len()]);
+            for child in [2 * node, 2 * node + 1] {
+                if child < n {
+                    stack[depth] = child;
+                    depth += 1;
+                }
+            }
+        }
+        sum
+    }
+
+    fn masked_probe(x, i, n) {
+        let (mut slot, mut sum) = (i & n, 0);
+        while sum < 200 {
+            sum += x[slot];
+            if sum % 3 == 0 {
+                continue;
+            }
+            slot = (slot + 1) & n;
+        }
+        sum
+    }
+
+    fn best_even(x, i, n) {
+        let even = x[..n].iter().filter(|&&it| it % 2 == 0);
+        let best = even.max_by(|&a, &b| (a ^ i as u32).cmp(&(b ^ i as u32)));
+        best.map_or(0, |&it| it) + x[..n].iter().find(|&&it| it > 9 * i as u32).unwrap_or(&1)
+    }
+
+    fn either_end(x, i, n) {
+        let (front, back) = x.split_at(n);
+        (if i % 3 == 0 { front } else { back })[i / 2]
+    }
+
+    fn tested_sum(x, i, n) {
+        let sum = (i as u32).wrapping_add(x[0].wrapping_sub(n as u32));
+        x[if (sum as usize) < x.len() { sum as usize } else { 0 }]
+    }
+
+    fn mirrored(x, i, n) {
+        x[(i as i32 - n as i32).abs() as usize] ^ (i32::MIN + i as i32).wrapping_abs() as u32
+    }
 }
 
 #[kernel]

@@ -76,6 +76,9 @@ fn the_launcher_makes_the_checks_that_every_thread_would() {
         "inclusive_steps",
         "row_of_rest",
         "periodic",
+        "masked_probe",
+        "best_even",
+        "tested_sum",
     ] {
         assert!(!panics(name), "{name}");
     }
@@ -102,6 +105,7 @@ fn loads_are_in_flight_together() {
         "signed_steps",
         "inclusive_steps",
         "skipped_steps",
+        "zipped_steps",
         "first_few",
         "two_ends",
         "chunk_column",
@@ -520,4 +524,36 @@ fn a_loop_polls_unless_it_is_sure_to_end() {
     ];
     waiting.retain(|name| !polls(name) || kernel(name).contains(STACK));
     assert!(waiting.is_empty(), "{waiting:?}");
+}
+
+#[test]
+fn an_index_from_shared_memory_is_loaded_once_and_stays_volatile() {
+    for name in ["staged_links", "staged_links$specialised"] {
+        let code = working(name);
+        let loads = ["ld.volatile.shared.v", "ld.volatile", "ld.shared"];
+        assert_eq!(loads.map(|load| count(code, load)), [1, 1, 0], "{code}");
+    }
+}
+
+#[test]
+fn long_constants_are_in_a_table_unless_constant_memory_may_be_full() {
+    let has_tenth = |name| kernel(name).contains("0d3FB999999999999A");
+    assert!(!has_tenth("each_polynomial") && count(kernel("each_polynomial"), "ld.const") > 0);
+    assert!(has_tenth("tenth") && has_tenth("tenth_of_runs"));
+}
+
+#[test]
+fn a_reduction_of_pairs_does_not_order_its_operands() {
+    let code = working("moments$cautious");
+    assert_eq!(
+        [count(code, "shfl"), count(code, "selp")],
+        [10, 0],
+        "{code}"
+    );
+}
+
+#[test]
+fn a_magnitude_takes_no_branch() {
+    let code = working("mirrored$specialised");
+    assert_ne!(count(code, "abs.s32") + count(code, "sad.s32"), 0, "{code}");
 }

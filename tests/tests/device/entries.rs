@@ -266,3 +266,29 @@ fn a_neighbours_address_uses_nothing_that_is_computed_after_it() {
         Ok(())
     });
 }
+
+#[test]
+fn a_reduction_with_a_small_grid_gets_the_cautious_entry() {
+    for (blocks, entry) in [(4, "specialised"), (3, "cautious"), (1, "cautious")] {
+        runs_as(entry, |device| {
+            let x = device.upload(&Vec::from_iter((0..100).map(|i| i as f32)))?;
+            let mut totals = device.zeros(2)?;
+            moments::launch(device, Grid::blocks([blocks, 1, 1]), &x, &mut totals)?;
+            assert_eq!(totals.download()?, [4950.0, 328_350.0]);
+            Ok(())
+        });
+    }
+}
+
+#[test]
+fn an_index_from_a_merged_load_is_checked() -> Result<()> {
+    let device = device();
+    let run = |len| {
+        let (x, mut out) = (device.upload(&Vec::from_iter(0..len))?, device.zeros(32)?);
+        staged_links::launch(&device, Grid::linear(32), &x, &mut out)?;
+        out.download()
+    };
+    assert_eq!(run(38)?, Vec::from_iter((0..32).map(|t| 6 + (t ^ 1))));
+    assert!(matches!(run(37), Err(Error::Panic(_))));
+    Ok(())
+}

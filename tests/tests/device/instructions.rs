@@ -56,3 +56,10 @@ fn the_total_order_includes_zeros_and_nans() {
         assert_eq!(results, order(input), "{input:x?}");
     }
 }
+
+#[test]
+fn constants_from_a_table_keep_their_bits() {
+    for (x, result) in run(each_polynomial::launch, &[0.0, -0.7], -2.0..2.0) {
+        assert_eq!(result.to_bits(), polynomial(x).to_bits(), "{x:e}");
+    }
+}

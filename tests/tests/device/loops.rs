@@ -39,6 +39,7 @@ macro_rules! each {
 }
 
 each!(signed_steps inclusive_steps skipped_steps first_few two_ends chunk_column row_of_rest periodic three_way_search);
+each!(zipped_steps zipped_nth depth_first masked_probe best_even either_end tested_sum mirrored);
 
 fn message<T>(result: Result<T>) -> String {
     match result {

@@ -19,7 +19,11 @@ fn a_step_is_clamped_or_wraps_around() -> Result<()> {
         [5, -3],
         [-6, 4],
         [23, -11],
+        [2, -2],
+        [-2, 2],
         [isize::MIN, isize::MAX],
+        [isize::MAX, isize::MIN],
+        [isize::MIN + 1, isize::MAX - 1],
     ];
     for shape in [[5, 3], [1, 1], [2, 7]] {
         let (input, grid) = (device.upload(&codes(shape, 0))?, Grid::plane(shape));

@@ -153,8 +153,8 @@ impl Ranges<'_> {
         }
     }
 
-    /// Whether `value` looks like the length of `slice[start..]`, or of what an iterator has left. The check that keeps that from wrapping may have
-    /// moved to the launcher already, and then an ordinary launch meets the same claim again.
+    /// Whether `value` looks like the length of `slice[start..]`, or of what an iterator has left. The check that keeps
+    /// that from wrapping may have moved to the launcher already, and then an ordinary launch meets the same claim again.
     fn is_rest_of_slice(&mut self, value: Value) -> bool {
         self.is_hopeful() && value.bits() == Some(64) && value.seems_natural() && {
             let (end, is_address) = (value.operand(0), |it: Value| {

@@ -87,8 +87,8 @@ pub struct Ranges<'a> {
 }
 
 impl<'a> Ranges<'a> {
-    /// Analyses an entry of this `kind`, unless it is very long or never returns. If `checks` is given, this also tries to prove that
-    /// each check passes, with that aim.
+    /// Analyses an entry of this `kind`, unless it is very long or never returns. If `checks` is given, this also tries to
+    /// prove that each check passes, with that aim.
     pub fn of(
         module: &'a Module<'a>,
         kernel: Value,
