@@ -5,13 +5,15 @@ use super::writer::{Slice, Writer};
 
 impl Writer {
     pub fn found_index(&mut self) -> String {
-        match self.rng.u8(..15) {
+        match self.rng.u8(..21) {
             0..5 => self.cast_from_float(),
             5 | 6 => self.with_successor(),
             7..10 => self.saturated(),
             10 => self.best_so_far(),
             11 => self.counted_matches(),
             12 => self.merged(),
+            13..17 => self.tested_sum(),
+            17 | 18 => self.one_of_many(),
             _ => self.partitioned(),
         }
     }
@@ -108,6 +110,46 @@ impl Writer {
                 self.mix_load(&slice, &format!("{index}.min({}.len() - 1)", slice.name))
             }
         }
+    }
+
+    /// A sum that may wrap, which is used only if a test finds it small.
+    fn tested_sum(&mut self) -> String {
+        let (ty, slice) = (self.pick(&[USIZE, USIZE, U32, U32, I32]), self.slice());
+        let (start, name) = (USIZE.cast(&self.here(), ty), self.fresh("at"));
+        let step = match self.one_in(2) {
+            true => I32.cast(&self.signed_datum(), ty),
+            false => format!("{}.wrapping_neg()", self.atom(ty)),
+        };
+        let limit = match self.one_in(3) {
+            true => self.uniform(ty),
+            false => Self::length(&slice, ty),
+        };
+        let other = match self.rng.u8(..3) {
+            0 => format!("{name}.wrapping_add({limit})"),
+            1 => start.clone(),
+            _ => "0".to_owned(),
+        };
+        let test = self.pick(&["<", "<", "<", "<=", ">"]);
+        format!(
+            "let {name} = {start}.wrapping_add({step});\n\
+             let {name} = if {name} {test} {limit} {{ {name} }} else {{ {other} }};\n{}{}",
+            self.near(&slice, &ty.cast(&name, USIZE)),
+            self.mix(&name)
+        )
+    }
+
+    /// An index that many branches choose, some of them alike.
+    fn one_of_many(&mut self) -> String {
+        let (slice, name) = (self.slice(), self.fresh("at"));
+        let values = [self.here(), self.atom(USIZE), self.confined(&slice)];
+        let mut text = format!("let {name} = ");
+        for _ in 0..self.rng.u8(4..7) {
+            // The load keeps the arm from becoming a `select`.
+            let (test, index, value) = (self.condition(), self.here(), self.pick(&values));
+            let datum = self.datum(&index);
+            text += &format!("if {test} {{\n{}{value}\n}} else ", self.mix(&datum));
+        }
+        format!("{text}{{ {} }};\n{}", values[0], self.near(&slice, &name))
     }
 
     /// A loop that changes a variable in some iterations. `change` gets the variable, the counter and a loaded value.

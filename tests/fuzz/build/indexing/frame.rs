@@ -331,9 +331,10 @@ impl Writer {
         self.declare("round", USIZE);
         self.declare("t", USIZE);
         let place = self.pick(&["t", "t", "63 - t", "t ^ (round + 1)", "(t + round) % 64"]);
-        let from = match self.rng.u8(..4) {
+        let from = match self.rng.u8(..5) {
             0 => "t".to_owned(),
             1 => self.confined(&staged),
+            2 => "staged.get(t ^ 1) as usize % 64".to_owned(),
             _ => format!("{} % 64", self.polynomial(USIZE)),
         };
         let read = self.mix_load(&staged, &from);

@@ -72,7 +72,7 @@ impl Writer {
     /// A statement that defines a variable, or establishes a condition, for the statements after it.
     fn preliminary(&mut self) -> String {
         let (ty, name) = (self.ty, self.fresh("t"));
-        match self.rng.u8(..12) {
+        match self.rng.u8(..16) {
             0..3 => {
                 let value = self.number(ty, 2);
                 self.declare(&name, ty);
@@ -93,8 +93,29 @@ impl Writer {
                 let jump = self.pick(&self.scope.jumps.clone());
                 format!("if {} {{ {jump}; }}\n", self.condition())
             }
+            12.. => self.either_slice(name),
             _ => self.assertion(),
         }
+    }
+
+    /// A choice between two buffers, or between two parts of one.
+    fn either_slice(&mut self, name: String) -> String {
+        let (a, b) = match self.one_in(2) {
+            true => (self.indices(), self.starts()),
+            false => {
+                let whole = self.slice();
+                (whole.clone(), whole)
+            }
+        };
+        let is_whole = a.name != b.name && self.one_in(2);
+        let [yes, no] = [&a, &b].map(|slice| match is_whole {
+            true => slice.name.clone(),
+            false => format!("&{}{}", slice.name, self.subrange()),
+        });
+        let test = self.condition();
+        let text = format!("let {name} = if {test} {{ {yes} }} else {{ {no} }};\n");
+        self.scope.parts.push(Slice { name, ..a });
+        text
     }
 
     /// An assertion that holds for only some arguments.

@@ -5,7 +5,7 @@ use super::writer::Writer;
 
 impl Writer {
     pub fn idiomatic_loop(&mut self) -> String {
-        match self.rng.u8(..19) {
+        match self.rng.u8(..26) {
             0..3 => self.counted(Self::chain),
             3 => self.counted(Self::stencil),
             4 | 5 => self.counted(Self::jump_on_data),
@@ -13,8 +13,10 @@ impl Writer {
             8 => self.search(),
             9 | 10 => self.share(),
             11..14 => self.signed_ends(),
-            14 => self.probe(),
-            15 | 16 => self.tested_midway(),
+            14..17 => self.probe(),
+            17 | 18 => self.tested_midway(),
+            19..22 => self.depth_first(),
+            22 | 23 => self.chosen_element(),
             _ => self.constant_nest(),
         }
     }
@@ -90,6 +92,57 @@ impl Writer {
             _ => format!("position(|&e| {test}).unwrap_or(99)"),
         };
         self.mix(&format!("{}{range}.iter().{method}", slice.name))
+    }
+
+    /// An iterator's method that gives a reference, and so chooses between addresses.
+    fn chosen_element(&mut self) -> String {
+        let (slice, range, key) = (self.slice(), self.subrange(), self.variable(Int("u8")));
+        let [e, f] = ["e", "f"].map(|name| self.lane(name, slice.element));
+        let test = format!("|&&e| {e} & {} == 1", self.pick(&[1, 3, 15]));
+        let order = format!("|&&e, &&f| ({e} as u8 ^ {key}).cmp(&({f} as u8 ^ {key}))");
+        let method = match self.rng.u8(..6) {
+            0 => format!("find({test})"),
+            1 => format!("rfind({test})"),
+            2 => format!("min_by({order})"),
+            3 => format!("filter({test}).nth({})", self.atom(USIZE)),
+            _ => format!("filter({test}).max_by({order})"),
+        };
+        let name = &slice.name;
+        self.mix(&format!(
+            "{name}{range}.iter().{method}.map_or(9, |&e| {e})"
+        ))
+    }
+
+    /// A walk of a tree, with a stack in a local array that may be too short.
+    fn depth_first(&mut self) -> String {
+        let (ty, len) = (
+            self.pick(&[USIZE, USIZE, U32, I32]),
+            self.pick(&[2, 3, 4, 8]),
+        );
+        let [stack, depth, node] = ["stack", "depth", "node"].map(|name| self.fresh(name));
+        let (root, nodes) = (self.here(), self.trips(USIZE));
+        let first = match self.one_in(5) {
+            true => self.atom(ty),
+            false => format!("1{ty}"),
+        };
+        let (top, datum) = (ty.cast(&depth, USIZE), self.datum(&node));
+        let mut body = self.mix(&datum);
+        for child in 1..=self.rng.u8(1..=3) {
+            let store = format!("{stack}[{top}] = 2 * {node} + {child};\n");
+            let push = match self.rng.u8(..8) {
+                0 => format!("{depth} += 1;\n{store}"),
+                1 => format!("{store}{depth} += 2;\n"),
+                2 => format!("assert!({depth} != {len});\n{store}{depth} += 1;\n"),
+                3 => format!("if {depth} < {len} {{ {store}}}\n{depth} += 1;\n"),
+                _ => format!("{store}{depth} += 1;\n"),
+            };
+            body += &format!("if {node} < {nodes} && {datum} >> {child} & 3 != 0 {{\n{push}}}\n");
+        }
+        format!(
+            "let (mut {stack}, mut {depth}) = ([{root} % 8; {len}], {first});\n\
+             while {depth} {} 0 {{ tick(); \n{depth} -= 1;\nlet {node} = {stack}[{top}];\n{body}}}\n",
+            self.pick(&[">", "!="])
+        )
     }
 
     /// The elements that one of several threads would take.
@@ -180,8 +233,12 @@ impl Writer {
             true => "loop".to_owned(),
             false => format!("for _ in 0..{}", self.trips(ty)),
         };
+        let retry = match self.one_in(2) {
+            true => "sum = sum.wrapping_mul(5).wrapping_add(1);\nif sum & 6 == 0 { continue; }\n",
+            false => "",
+        };
         format!(
-            "let mut {slot} = {first};\n{head} {{ tick(); \nif {} & 3 == 0 {{ break; }}\n\
+            "let mut {slot} = {first};\n{head} {{ tick(); \nif {} & 3 == 0 {{ break; }}\n{retry}\
              {slot} = ({slot} + 1) {wrap};\n}}\n{}",
             self.load(&slice, &ty.cast(&slot, USIZE)),
             self.mix(&slot)
