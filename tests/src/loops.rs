@@ -99,7 +99,7 @@ forms! {
     fn zipped_nth(x, i, n) {
         let mut pairs = x.iter().zip(&x[n / 2..]);
         let mut next = |skipped| pairs.nth(skipped).map_or(7, |(a, b)| mix(*a, b));
-        let (first, second) = (next(i), next(if i % 5 == 0 { usize::MAX - n } else { n }));
+        let (first, second) = (next(i), next(if i & 3 == 0 { usize::MAX - n } else { n }));
         first + 3 * second + 5 * next(i % 2)
     }
 
@@ -140,7 +140,7 @@ forms! {
 
     fn either_end(x, i, n) {
         let (front, back) = x.split_at(n);
-        (if i % 3 == 0 { front } else { back })[i / 2]
+        (if i % 3 == 1 { front } else { back })[i / 2]
     }
 
     fn tested_sum(x, i, n) {
@@ -149,7 +149,8 @@ forms! {
     }
 
     fn mirrored(x, i, n) {
-        x[(i as i32 - n as i32).abs() as usize] ^ (i32::MIN + i as i32).wrapping_abs() as u32
+        let distance = (i as i32 - n as i32).abs();
+        x[distance as usize] ^ (i32::MIN + i as i32).wrapping_abs() as u32
     }
 }
 
