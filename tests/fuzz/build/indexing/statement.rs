@@ -148,7 +148,8 @@ impl Writer {
     }
 
     fn statement(&mut self, depth: u32) -> String {
-        match self.rng.u8(..8) {
+        match self.rng.u8(..10) {
+            8.. => self.scoped(Self::algorithm),
             0..5 if depth > 0 => self.any_loop(depth - 1),
             5 if depth > 0 => {
                 let (condition, then) = (self.condition(), self.block(depth - 1));

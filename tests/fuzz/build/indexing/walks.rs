@@ -5,19 +5,26 @@ use super::writer::Writer;
 
 impl Writer {
     pub fn idiomatic_loop(&mut self) -> String {
-        match self.rng.u8(..26) {
+        match self.rng.u8(..15) {
             0..3 => self.counted(Self::chain),
             3 => self.counted(Self::stencil),
             4 | 5 => self.counted(Self::jump_on_data),
             6 | 7 => self.counted(Self::down_a_column),
-            8 => self.search(),
-            9 | 10 => self.share(),
-            11..14 => self.signed_ends(),
-            14..17 => self.probe(),
-            17 | 18 => self.tested_midway(),
-            19..22 => self.depth_first(),
-            22 | 23 => self.chosen_element(),
+            8..11 => self.signed_ends(),
+            11 | 12 => self.tested_midway(),
             _ => self.constant_nest(),
+        }
+    }
+
+    /// A small algorithm with a loop of its own, which takes no random body.
+    pub fn algorithm(&mut self) -> String {
+        self.has_loops = true;
+        match self.rng.u8(..10) {
+            0 => self.search(),
+            1..4 => self.share(),
+            4 | 5 => self.probe(),
+            6 | 7 => self.depth_first(),
+            _ => self.chosen_element(),
         }
     }
 
@@ -155,21 +162,23 @@ impl Writer {
         };
         let (step, item) = (self.step(USIZE), self.lane("e", slice.element));
         let name = &slice.name;
-        let items = match self.rng.u8(..4) {
-            0 => format!("{name}.iter().take({count})"),
-            1 => format!(
-                "{name}[..{count}].iter().zip(&{}[..{count}]).map(|(e, _)| e)",
-                self.input().name
-            ),
-            _ => format!("{name}{}.iter()", self.subrange()),
+        let (items, pattern) = match self.rng.u8(..5) {
+            0 => (format!("{name}.iter().take({count})"), "&e"),
+            // A `map` before the `skip` would hide the zip's own `nth`.
+            1..4 => {
+                let (other, range) = (self.input().name, self.subrange());
+                let items = format!("{name}[..{count}].iter().zip(&{other}{range})");
+                (items, "(&e, _)")
+            }
+            _ => (format!("{name}{}.iter()", self.subrange()), "&e"),
         };
         let (items, body) = (
             format!("{items}.skip({skipped}).step_by({step})"),
             self.mix(&item),
         );
         match self.one_in(2) {
-            true => format!("for &e in {items} {{ tick(); \n{body}}}\n"),
-            false => format!("{items}.for_each(|&e| {{ tick(); \n{body}}});\n"),
+            true => format!("for {pattern} in {items} {{ tick(); \n{body}}}\n"),
+            false => format!("{items}.for_each(|{pattern}| {{ tick(); \n{body}}});\n"),
         }
     }
 
