@@ -239,6 +239,13 @@ waits! { |is_set, cell, most|
             waited += !most;
         }
     }
+    wait_by_steps_past_the_end {
+        let mut waited = 0u32;
+        while waited != 1 << 20 && !is_set() {
+            cell.add(waited);
+            waited = waited.wrapping_add(3);
+        }
+    }
     wait_in_two_states {
         let mut is_second = most % 2 == 1;
         loop {

@@ -519,6 +519,7 @@ fn a_loop_polls_unless_it_is_sure_to_end() {
         "wait_in_spoilt_retry",
         "wait_around_retry",
         "wait_by_steps_of_zero",
+        "wait_by_steps_past_the_end",
         "wait_in_two_states",
         "wait_to_panic",
     ];

@@ -81,7 +81,7 @@ pub fn relax(module: &Module) {
 }
 
 /// Makes a load volatile again if it can decide an address and may be from a variable, such as a shared array. That
-/// costs nothing in shared memory. The passes since [`relax`] may have merged such loads, but only `ptxas` would repeat
+/// costs nothing in shared memory. The passes since [`relax`] may have merged repeated loads, but only `ptxas` would repeat
 /// one. No optimiser may run after this.
 pub fn secure_shared(module: &Module) {
     let is_variable = |it: Value| it.variable().is_some_and(|it| !it.is_unwritten());

@@ -241,7 +241,7 @@ fn a_loop_that_only_resembles_one_that_ends_is_ended_by_a_panic() -> Result<()> 
         )*};
     }
     each!(wait_in_wrapping_search wait_in_stalling_search wait_in_spoilt_retry);
-    each!(wait_around_retry wait_by_steps_of_zero wait_in_two_states);
+    each!(wait_around_retry wait_by_steps_of_zero wait_by_steps_past_the_end wait_in_two_states);
     wait_to_panic::launch(&device, grid, &mut device.zeros(2)?, 5, u32::MAX)?;
     assert_panicked(&device, "the index is 5")
 }

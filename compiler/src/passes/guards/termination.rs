@@ -4,56 +4,84 @@ use super::influence::Influence;
 use crate::llvm::{Binary, Block, Integer, Opcode, Value};
 use crate::passes::flow::{Loop, sources};
 use crate::passes::ranges::idioms::{operands_of, quotient};
-use crate::passes::ranges::{Condition, Less};
+use crate::passes::ranges::{Condition, Less, limits};
 
-/// A constant bound above this is treated as no bound, since such a loop is in practice infinite.
-const MOST_PASSES: u64 = 1 << 24;
+/// A loop of more iterations than this is in practice infinite.
+const MOST_PASSES: i128 = 1 << 24;
 
 /// Whether the loop is sure to end, if each of its iterations reaches `exit`. `influence` marks the values that depend
 /// on another thread.
 pub fn is_sure(each: &Loop, exit: Block, influence: &Influence<bool>) -> bool {
-    let (Some([yes, _]), &[latch]) = (exit.branches(), &each.latches[..]) else {
-        return is_counted(each, exit, influence);
+    let Some([yes, _]) = exit.branches() else {
+        return false;
     };
-    match Condition::of(exit.terminator().operand(0), each.body.contains(&yes)) {
-        _ if is_counted(each, exit, influence) => true,
-        Condition::Less(Less {
-            a, b, margin: 1, ..
-        }) => is_bisection(each, latch, [a, b], influence).is_some(),
-        Condition::Unequal(a, b) => is_retry(each, latch, [a, b]) || is_retry(each, latch, [b, a]),
+    let stays = Condition::of(exit.terminator().operand(0), each.body.contains(&yes));
+    match (&stays, &each.latches[..]) {
+        _ if is_counted(each, &stays).is_some() => true,
+        (
+            &Condition::Less(Less {
+                a, b, margin: 1, ..
+            }),
+            &[latch],
+        ) => is_bisection(each, latch, [a, b], influence).is_some(),
+        (&Condition::Unequal(a, b), &[latch]) => {
+            is_retry(each, latch, [a, b]) || is_retry(each, latch, [b, a])
+        }
         _ => false,
     }
 }
 
-/// Whether `exit` compares a counter that starts at a small constant with another small constant. The step must be a
-/// constant too, since any other may be 0.
-fn is_counted(each: &Loop, exit: Block, influence: &Influence<bool>) -> bool {
-    let test = exit.terminator().operand(0);
-    if exit.branches().is_none()
-        || influence.level(test)
-        || !matches!(test.opcode(), Opcode::Compare)
-    {
-        return false;
-    }
+/// Whether the condition `stays` compares a counter with a constant, and is soon false. The counter must start at a
+/// constant, and step by a constant. This tries the values that it has as it passes the bound, so it also finds a counter that
+/// would step over the bound, or away from it.
+fn is_counted(each: &Loop, stays: &Condition) -> Option<()> {
+    let (sides, is_signed) = match *stays {
+        Condition::Less(Less {
+            a, b, is_signed, ..
+        }) => ([a, b], is_signed),
+        Condition::Equal(a, b) | Condition::Unequal(a, b) => ([a, b], true),
+        _ => return None,
+    };
+    let at = sides.iter().position(|it| !it.is_constant())?;
+    let (tested, bound) = (sides[at], sides[1 - at].signed_constant()?);
     let stepped = |value: Value| {
         let [counter, step] = operands_of(value, Binary::Add)?;
-        step.constant().map(|_| counter)
+        Some((counter, i128::from(step.signed_constant()?)))
     };
-    let is_bound = |value: Value| value.constant().is_some_and(|n| n <= MOST_PASSES);
-    let is_counter = |value: Value| {
-        let counter = stepped(value).unwrap_or(value);
-        let choices = counter.choices();
-        !choices.is_empty()
-            && counter.block() == each.header
-            && choices
-                .iter()
-                .all(|&(value, from)| match each.body.contains(&from) {
-                    true => stepped(value) == Some(counter),
-                    false => is_bound(value),
-                })
+    let (counter, ahead) = stepped(tested).unwrap_or((tested, 0));
+    let (nexts, firsts): (Vec<_>, Vec<_>) =
+        (counter.choices().into_iter()).partition(|(_, from)| each.body.contains(from));
+    let (_, step) = stepped(nexts.first()?.0).filter(|&(_, step)| step != 0)?;
+    (counter.block() == each.header
+        && nexts
+            .iter()
+            .all(|&(next, _)| stepped(next) == Some((counter, step))))
+    .then_some(())?;
+
+    let [least, most] = limits(tested.bits()?, is_signed);
+    let read = |number: i128| (number - least).rem_euclid(most - least + 1) + least;
+    let leaves = |number: i128| {
+        let mut both = [read(bound.into()); 2];
+        both[at] = read(number);
+        match *stays {
+            Condition::Less(Less { margin, .. }) => both[0] + margin > both[1],
+            Condition::Equal(..) => both[0] != both[1],
+            _ => both[0] == both[1],
+        }
     };
-    let [a, b] = [0, 1].map(|i| test.operand(i));
-    is_counter(a) && is_bound(b) || is_counter(b) && is_bound(a)
+    let ends = |first: i128| {
+        let distance = ((i128::from(bound) - first) * step.signum()).rem_euclid(most - least + 1);
+        let passes = distance / step.abs();
+        [0, passes, passes + 1]
+            .into_iter()
+            .any(|pass| pass <= MOST_PASSES && leaves(first + pass * step))
+    };
+    (firsts.iter().all(|(first, _)| {
+        first
+            .signed_constant()
+            .is_some_and(|it| ends(i128::from(it) + ahead))
+    }))
+    .then_some(())
 }
 
 /// Whether `a` and `b` are the next `low` and `high` of a binary search: each iteration either raises `low` past their
