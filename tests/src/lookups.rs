@@ -40,6 +40,15 @@ lookups! {
         let moved = (key as i8 as isize).saturating_add(n as isize).max(0) as usize;
         mix(x[moved.min(x.len().wrapping_sub(1))], ((key as u8 as usize).saturating_add(n) >> 1) as u32)
     };
+    beside_signed: |key, n, x| {
+        let (column, row, width) = (key as i32, (key >> 4 & 3) as i32 - 1, n as i32);
+        let at = |column: i32| match column >= 0 && column < width && (0..2).contains(&row) {
+            true => x[row.wrapping_mul(width).wrapping_add(column) as usize],
+            false => 1,
+        };
+        mix(mix(at(column.wrapping_sub(1)), at(column)), at(column.wrapping_add(1)))
+    };
+    in_nth_chunk: |key, n, x| x.chunks(n).nth(key as usize).map_or(1, |chunk| chunk[0]);
     at_partition: |key, n, x| x[x[..n].partition_point(|&it| it < key)];
     at_greatest: |key, n, x| {
         let (mut best, mut place, mut changes) = (0, 0, 0);

@@ -13,6 +13,14 @@ pub fn neighbours(input: Tensor<u32, 2>, step: [isize; 2], out: Out<[u32; 2], De
     }
 }
 
+/// The elements that are nearest to positions from memory, after a step.
+#[kernel]
+pub fn nearest(input: Tensor<u32, 1>, positions: &[usize], step: isize, out: Out<u32>) {
+    for (i, out) in out.owned() {
+        *out = input.clamped([positions[i]], [step]);
+    }
+}
+
 /// Copies a view of a tensor of rank 5.
 #[kernel]
 pub fn view(

@@ -117,6 +117,26 @@ fn a_loop_with_steps_or_a_triangle_makes_every_iteration() {
 }
 
 #[test]
+fn a_signed_neighbour_and_the_start_of_a_chunk_are_right_where_they_wrap() {
+    let keys = [
+        1,
+        2,
+        0x10,
+        0x13,
+        0x20,
+        0x2f,
+        0x7fff_ffdf,
+        i32::MAX as u32,
+        1 << 31,
+        u32::MAX,
+    ];
+    let sizes = [0, 4, 32, 48, 1 << 30, i32::MAX as usize, 1 << 31, 1 << 63];
+    for lookup in lookups!(beside_signed in_nth_chunk) {
+        agrees(lookup, &keys, &sizes);
+    }
+}
+
+#[test]
 fn a_short_table_that_a_byte_indexes_keeps_only_its_own_check() {
     for (len, entry) in [(256, "specialised"), (255, "cautious"), (10, "cautious")] {
         runs_as(entry, |device| {

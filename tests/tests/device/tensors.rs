@@ -10,6 +10,36 @@ use crate::outputs::{codes, positions};
 use crate::{device, refused};
 
 #[test]
+fn a_position_far_outside_is_clamped() -> Result<()> {
+    let (device, far) = (
+        device(),
+        [
+            3,
+            (1 << 31) - 1,
+            1 << 31,
+            (1 << 32) + 2,
+            1 << 63,
+            usize::MAX,
+        ],
+    );
+    let (input, positions) = (device.upload(&[0, 1, 2, 3, 4, 5, 6])?, device.upload(&far)?);
+    for step in [0, -2, 3 - (1 << 31), -(1 << 32), isize::MIN, isize::MAX] {
+        let mut out = device.zeros(far.len())?;
+        nearest::launch(
+            &device,
+            Grid::linear(far.len()),
+            (&input, [7]),
+            &positions,
+            step,
+            &mut out,
+        )?;
+        let expected = far.map(|position| (position as i128 + step as i128).clamp(0, 6) as u32);
+        assert_eq!(out.download()?, expected, "by {step}");
+    }
+    Ok(())
+}
+
+#[test]
 fn a_step_is_clamped_or_wraps_around() -> Result<()> {
     let device = device();
     let steps = [
