@@ -80,9 +80,9 @@ pub fn relax(module: &Module) {
     }
 }
 
-/// Makes a load volatile again if it can decide an address and may be from a variable, such as a shared array. That
-/// costs nothing in shared memory. The passes since [`relax`] may have merged repeated loads, but only `ptxas` would repeat
-/// one. No optimiser may run after this.
+/// Makes a load volatile again if it can decide an address and may be from a variable, such as a shared array.
+/// Otherwise `ptxas` could repeat it, and use another value than the one that was checked. LLVM's passes since [`relax`]
+/// only merge loads, which is harmless. No optimiser may run after this.
 pub fn secure_shared(module: &Module) {
     let is_variable = |it: Value| it.variable().is_some_and(|it| !it.is_unwritten());
     for function in module.functions() {

@@ -15,8 +15,9 @@ const MOST_WORK: usize = 640;
 const MOST_PASSES: usize = 32;
 /// No function grows past this many instructions, so that a kernel keeps its faster entries.
 const MOST_INSTRUCTIONS: usize = 2000;
-/// Both limits are this many times higher if unrolling lets a local array live in registers. Its loads, stores and
-/// indices then fold away too.
+/// `MOST_WORK` and `MOST_INSTRUCTIONS` are this many times higher if unrolling lets a local array live in registers. Its
+/// loads, stores and indices then fold away. If too few do, the kernel loses its narrow entry, which costs less than
+/// local memory does.
 const FOR_ARRAYS: usize = 4;
 /// A larger array would take too many registers.
 const LARGEST_ARRAY: usize = 320;

@@ -88,7 +88,7 @@ fn is_counted(each: &Loop, stays: &Condition) -> Option<()> {
 /// middle or lowers `high` to it. Whatever the data, the gap then halves.
 ///
 /// `(low + high) / 2` is their middle only if that sum does not wrap, so the first values must have their top bit clear.
-/// A 64-bit variable is taken to be an index, of which that is true, unless it comes from another thread.
+/// A 64-bit variable is assumed to be below 2^63, as every index is, unless it comes from another thread.
 fn is_bisection(
     each: &Loop,
     latch: Block,

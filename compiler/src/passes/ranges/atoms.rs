@@ -210,7 +210,7 @@ impl Atoms {
                     zero.or(Some(a - &it)),
                 ]
             }
-            // The earlier bound is tried first. It is usually the limit, and the other a number of any size.
+            // In `i.min(last)`, the operand that is known earlier is usually the limit, so the search tries it first.
             Operator::Min if self.rank(b) < self.rank(a) => vec![Some(b - &it), Some(a - &it)],
             Operator::Min | Operator::And => vec![Some(a - &it), Some(b - &it)],
             Operator::Max => vec![Some(&it - a), Some(&it - b)],

@@ -154,7 +154,7 @@ impl Ranges<'_> {
     }
 
     /// Whether `value` looks like the length of `slice[start..]`, or of what an iterator has left. The check that keeps
-    /// that from wrapping may have moved to the launcher already, and then an ordinary launch meets the same claim again.
+    /// such a difference from wrapping may already have moved to the launcher. It then costs nothing to claim that again.
     fn is_rest_of_slice(&mut self, value: Value) -> bool {
         self.is_hopeful() && value.bits() == Some(64) && value.seems_natural() && {
             let (end, is_address) = (value.operand(0), |it: Value| {
@@ -278,7 +278,7 @@ impl Ranges<'_> {
         let is_crowded = phi.choices().len() > MOST_CHOICES;
         for (value, from) in phi.choices() {
             (self.flow.place(from)? < self.flow.place(phi.block())?).then_some(())?;
-            // Edges with the same value then count as one, of which no more is known than of the block.
+            // If there are too many edges, merge those with the same value. A merged edge keeps only the block's facts.
             match choices.iter_mut().find(|it| is_crowded && it.0 == value) {
                 Some((_, only)) => *only = None,
                 None => choices.push((value, Some(from))),

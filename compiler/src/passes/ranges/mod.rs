@@ -88,7 +88,7 @@ pub struct Ranges<'a> {
 
 impl<'a> Ranges<'a> {
     /// Analyses an entry of this `kind`, unless it is very long or never returns. If `checks` is given, this also tries to
-    /// prove that each check passes, with that aim.
+    /// prove that each check passes, using only the claims that this [`Aim`] allows.
     pub fn of(
         module: &'a Module<'a>,
         kernel: Value,

@@ -59,7 +59,8 @@ impl Ranges<'_> {
             .flat_map(|&atom| self.roots(&Polynomial::atom(atom)))
             .collect();
         let above = std::iter::successors(Some(block), |&it| self.dominators.above(it));
-        // In a walk that is still a loop, the promise repeats the test before it, so a proof loses nothing by ignoring that.
+        // A grid-stride loop's `IS_WITHIN` gives the same bound as the test before the loop. A proof that uses one has
+        // not ignored the other, so the search for a guard stops there.
         let has_promise = |it: &Block| {
             self.innermost(*it).is_some() && it.instructions().iter().any(|it| it.calls(IS_WITHIN))
         };
