@@ -12,12 +12,38 @@ fn kernel(name: &str) -> &'static str {
     rest.split_once("\n}\n").unwrap().0
 }
 
-/// The text of one entry, without the panic paths at its end.
+/// The text of one entry, without its panic paths.
 fn working(name: &str) -> &'static str {
-    kernel(name)
-        .split("membar.cta; // to a panic")
-        .next()
-        .unwrap()
+    let lines = Vec::from_iter(kernel(name).lines());
+    let (mut reached, mut pending) = (vec![false; lines.len()], vec![0]);
+    // A back end may lay out a panic's code anywhere, so this follows the branches.
+    while let Some(at) = pending.pop() {
+        let Some(line) = lines.get(at).map(|line| line.trim()) else {
+            continue;
+        };
+        if line.contains("to a panic") || std::mem::replace(&mut reached[at], true) {
+            continue;
+        }
+        let labels = line
+            .split([' ', '\t', ',', ';'])
+            .filter(|word| word.starts_with("$L__BB"));
+        let places = labels.filter_map(|label| {
+            lines
+                .iter()
+                .position(|it| it.split(':').next() == Some(label))
+        });
+        pending.extend(places);
+        let leaves =
+            line.starts_with("bra") && line.contains("$L__BB") || ["ret;", "exit;"].contains(&line);
+        pending.extend((!leaves).then_some(at + 1));
+    }
+    let kept = lines
+        .iter()
+        .zip(reached)
+        .filter(|(_, is_reached)| *is_reached);
+    Vec::from_iter(kept.map(|(line, _)| *line))
+        .join("\n")
+        .leak()
 }
 
 /// The number of instructions in `kernel` whose names start with `start`.
