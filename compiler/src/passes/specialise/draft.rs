@@ -15,7 +15,6 @@ use super::twins::Twins;
 use super::{addresses, alignment, checks, float_indices, intervals, neighbours, selects};
 use crate::error::Result;
 use crate::llvm::{Machine, Module, Value};
-use crate::passes::flow::Flow;
 use crate::passes::job::Job;
 use crate::passes::ranges::{Aim, Ranges};
 use crate::passes::symbols::{ENTRY, entry};
@@ -250,11 +249,10 @@ impl<'a> Draft<'a> {
         let kernel = self.kernel();
         selects::flatten(self.module, kernel);
         self.run("unreachableblockelim,adce,simplifycfg")?;
-        // Given a block's size, `ptxas` may spill a few registers to fit in another block. The checks of a long
-        // narrow entry push it to that. Without a loop, that entry is only a fallback, and needs no occupancy target.
-        if kind == Kind::Narrow && self.fixed_block.is_some() && Flow::of(kernel).loops().is_empty()
-        {
-            kernel.add_attribute("nvvm.minctasm", "1");
+        // Given a block's size, `ptxas` may spill a few registers to fit in another block, and the checks of a narrow
+        // entry push it to that. The launcher checks the size anyway, and that the entry's registers allow it.
+        if kind == Kind::Narrow {
+            kernel.remove_attribute("nvvm.reqntid");
         }
         kernel.rename(&kind.name(ENTRY));
         let (arguments, checks) = (self.arguments.finish(self.module, kernel), self.checks);
