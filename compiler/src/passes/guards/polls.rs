@@ -22,7 +22,7 @@ use crate::passes::{cells, latches};
 
 pub const GUARD: &str = "warpsmith_poll";
 
-/// Adds the polls, each on the way back to its loop's header. Run this after the optimiser.
+/// Adds the polls. Run this after the optimiser.
 ///
 /// Returns whether a thread that does not panic can reach a loop that may be waiting on a cell.
 pub fn add(module: &Module) -> Result<bool> {
@@ -70,14 +70,18 @@ pub fn add(module: &Module) -> Result<bool> {
     }
     let may_wait = !on_cells.is_empty() && can_come_to(entry(module), &on_cells);
     for each in &polled {
-        let (latch, zero) = (
-            latches::join_at(module, each.header, &each.latches),
-            module.word(0),
-        );
-        let start = latch.terminator().function().entry().instructions()[0];
+        let (instructions, zero) = (each.header.instructions(), module.word(0));
+        let start = instructions[0].function().entry().instructions()[0];
         let passes = module.add_variable(start, zero);
         module.before(start).store(passes, zero);
-        module.call_before(latch.terminator(), guard(module, GUARD)?, &[passes]);
+        // On the way back, a poll costs the first iteration nothing. But `ptxas` then takes the lanes to be apart in the
+        // whole loop, and needs more registers for one that has a barrier or a warp operation.
+        let mut body = each.body.iter().flat_map(|block| block.instructions());
+        let place = match body.any(|it| it.callee().is_some() && Meeting::of(it).is_some()) {
+            true => instructions[each.header.phis().len()],
+            false => latches::join_at(module, each.header, &each.latches).terminator(),
+        };
+        module.call_before(place, guard(module, GUARD)?, &[passes]);
     }
     if !polled.is_empty() {
         module.run_passes("always-inline,function(mem2reg)", None)?;
