@@ -88,13 +88,14 @@ pub fn secure_shared(module: &Module) {
     for function in module.functions() {
         let mut loads = deciding(&function.instructions());
         loads.retain(|it| matches!(it.opcode(), Opcode::Load) && it.is_plain_access());
-        for load in loads {
+        for load in loads
+            .into_iter()
+            .filter(|it| it.operand(0).sole_buffer().is_none())
+        {
             let steps = sources(vec![load], |it| {
                 it == load || !matches!(it.opcode(), Opcode::Load)
             });
-            if load.operand(0).sole_buffer().is_none()
-                && steps.into_iter().flat_map(Value::operands).any(is_variable)
-            {
+            if steps.into_iter().flat_map(Value::operands).any(is_variable) {
                 load.make_volatile();
             }
         }

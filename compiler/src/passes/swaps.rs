@@ -22,9 +22,14 @@ pub fn remove(module: &Module) {
 
 fn is_commutative(instruction: Value) -> bool {
     use Binary::*;
-    let extremes =
-        ["minnum", "maxnum", "smin", "smax", "umin", "umax"].map(|it| format!("llvm.{it}."));
-    let calls = |callee: Value| extremes.iter().any(|it| callee.name().starts_with(it));
+    let calls = |callee: Value| {
+        let name = callee.name();
+        let operation = name.strip_prefix("llvm.").and_then(|it| it.split_once('.'));
+        matches!(
+            operation,
+            Some(("minnum" | "maxnum" | "smin" | "smax" | "umin" | "umax", _))
+        )
+    };
     matches!(instruction.opcode(), Opcode::FAdd | Opcode::FMul)
         || matches!(
             instruction.origin(),

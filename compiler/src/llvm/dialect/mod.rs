@@ -38,14 +38,13 @@ const NO_UNROLLING: usize = 5;
 
 /// The attributes of a kernel that NVVM IR expresses as annotations. An attribute with three values becomes one
 /// annotation for each axis.
-const ANNOTATIONS: [(&str, &[&str]); 4] = [
+const ANNOTATIONS: [(&str, &[&str]); 3] = [
     ("nvvm.reqntid", &["reqntidx", "reqntidy", "reqntidz"]),
     (
         "nvvm.cluster_dim",
         &["cluster_dim_x", "cluster_dim_y", "cluster_dim_z"],
     ),
     ("nvvm.maxnreg", &["maxnreg"]),
-    ("nvvm.minctasm", &["minctasm"]),
 ];
 
 pub struct Dialect {

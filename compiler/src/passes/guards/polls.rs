@@ -77,7 +77,7 @@ pub fn add(module: &Module) -> Result<bool> {
         // On the way back, a poll costs the first iteration nothing. But `ptxas` then takes the lanes to be apart in the
         // whole loop, and needs more registers for one that has a barrier or a warp operation.
         let mut body = each.body.iter().flat_map(|block| block.instructions());
-        let place = match body.any(|it| it.callee().is_some() && Meeting::of(it).is_some()) {
+        let place = match body.any(|it| Meeting::of(it).is_some()) {
             true => instructions[each.header.phis().len()],
             false => latches::join_at(module, each.header, &each.latches).terminator(),
         };

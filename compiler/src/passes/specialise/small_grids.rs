@@ -19,8 +19,8 @@ pub fn are_likely(kernel: Value) -> bool {
     let flow = Flow::of(kernel);
     let loops = flow.loops();
     let is_in_loop = |it: Value| loops.iter().any(|each| each.body.contains(&it.block()));
-    let is_meeting = |it: Value| it.callee().is_some() && Meeting::of(it).is_some();
-    (flow.instructions()).any(|it| it.is_atomic_update() || is_meeting(it) && !is_in_loop(it))
+    (flow.instructions())
+        .any(|it| it.is_atomic_update() || Meeting::of(it).is_some() && !is_in_loop(it))
 }
 
 /// The annotations by which grid-stride loops ask whether the grid has a thread for each index.
