@@ -8,9 +8,11 @@
 #![forbid(unsafe_code)]
 
 pub mod algebra;
+pub mod analytics;
 pub mod applied;
 pub mod assorted;
 pub mod drawn;
+pub mod engineering;
 pub mod everyday;
 pub mod geometry;
 pub mod images;

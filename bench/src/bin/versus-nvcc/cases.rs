@@ -6,10 +6,12 @@ macro_rules! values {
 }
 
 mod algebra;
+mod analytics;
 mod applied;
 mod assorted;
 mod baselines;
 mod drawn;
+mod engineering;
 mod everyday;
 mod geometry;
 mod images;
@@ -279,6 +281,30 @@ pub const CASES: &[Case] = &[
     case!(sampled::match_descriptors),
     case!(sampled::vertex_normals),
     case!(sampled::spmv_blocks),
+    case!(engineering::von_mises, is_elementwise),
+    case!(engineering::calibrate, is_elementwise),
+    case!(engineering::truss_forces),
+    case!(engineering::kalman_tracks),
+    case!(engineering::weno_faces),
+    case!(engineering::gray_scott),
+    case!(engineering::vorticity),
+    case!(engineering::arm_tips),
+    case!(engineering::lidar_ranges),
+    case!(engineering::kepler_anomalies),
+    case!(engineering::beamform),
+    case!(engineering::bus_power),
+    case!(analytics::net_amounts, is_elementwise),
+    case!(analytics::bond_durations),
+    case!(analytics::max_drawdown),
+    case!(analytics::rolling_zscores),
+    case!(analytics::edit_distances),
+    case!(analytics::parse_integers),
+    case!(analytics::time_buckets),
+    case!(analytics::group_totals),
+    case!(analytics::select_between),
+    case!(analytics::bm25_scores),
+    case!(analytics::hyperloglog),
+    case!(analytics::jensen_shannon),
     case!(short::rmsnorm),
     case!(short::int4_gemv),
     case!(short::spmv_groups),
