@@ -1,4 +1,4 @@
-//! Computes `min`, `max`, `abs` and `abs_diff` of 8- and 16-bit integers in 32 bits.
+//! Computes `min`, `max`, `abs`, `abs_diff` and range tests of 8- and 16-bit integers in 32 bits.
 //!
 //! A GPU has only 32-bit registers, and a load extends its value for free. But LLVM does these operations in 16 bits,
 //! and `ptxas` then needs further instructions to extend each result.
@@ -17,6 +17,9 @@ type Extended = HashMap<Value, (Value, bool)>;
 pub fn widen(module: &Module) {
     for magnitude in module.calls_of("llvm.abs.i32") {
         select_distance(module, magnitude);
+    }
+    for test in Vec::from_iter(module.instructions()) {
+        widen_range(module, test);
     }
     let mut extended = Extended::new();
     let is_small = |it: &Value| matches!(it.integer_bits(), Some(8 | 16));
@@ -70,6 +73,28 @@ fn widened(builder: &Builder, small: Value, extended: &Extended) -> Option<(Valu
         builder.intrinsic(name, &[arguments[0]], &arguments),
         is_signed,
     ))
+}
+
+/// Tests a range such as `b'0'..=b'9'` in 32 bits. LLVM writes it as `x - first < count`, which would need a mask after
+/// the subtraction. The answer is the same if the range does not wrap around.
+fn widen_range(module: &Module, test: Value) -> Option<()> {
+    let (predicate, count) = match test.origin()? {
+        Integer::Binary(it @ Binary::Ult) => (it, test.operand(1).constant()?),
+        Integer::Binary(it @ Binary::Ugt) => (it, test.operand(1).constant()?.checked_add(1)?),
+        _ => return None,
+    };
+    let [number, added] = operands_of(test.operand(0), Binary::Add)?;
+    let numbers = 1
+        << number
+            .integer_bits()
+            .filter(|bits| [8, 16].contains(bits))?;
+    let first = (numbers - added.constant()?) % numbers;
+    (first + count <= numbers).then_some(())?;
+    let builder = module.before(test);
+    let [number, limit] = [number, test.operand(1)].map(|it| builder.resize(it, 32, false));
+    let distance = builder.binary(Binary::Sub, number, number.with_value(first));
+    test.replace_with(builder.binary(predicate, distance, limit));
+    Some(())
 }
 
 /// Replaces the magnitude of the difference of two extended small integers by `sad`, which can add it to a sum too.
