@@ -156,7 +156,13 @@ impl Ranges<'_> {
     /// Whether `value` looks like the length of `slice[start..]`, or of what an iterator has left. The check that keeps
     /// such a difference from wrapping may already have moved to the launcher. It then costs nothing to claim that again.
     fn is_rest_of_slice(&mut self, value: Value) -> bool {
-        self.is_hopeful() && value.bits() == Some(64) && value.seems_natural() && {
+        // LLVM writes `length - start - 1` as `length + !start`.
+        let is_inverse = |it| {
+            operands_of(it, Binary::Xor).is_some_and(|[_, ones]| ones.signed_constant() == Some(-1))
+        };
+        let subtracts = value.seems_natural()
+            || operands_of(value, Binary::Add).is_some_and(|[_, b]| is_inverse(b));
+        self.is_hopeful() && value.bits() == Some(64) && subtracts && {
             let (end, is_address) = (value.operand(0), |it: Value| {
                 matches!(it.origin(), Some(Integer::Resized)) && it.operand(0).is_pointer()
             });
