@@ -1,9 +1,9 @@
 //! Finds the loads and the checks of an iteration that an unrolled group can make at its start.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{Check, Plan};
-use crate::llvm::{Binary, Integer, Opcode, Value};
+use crate::llvm::{Binary, Integer, Module, Opcode, Value};
 use crate::passes::flow::sources;
 use crate::passes::ranges::idioms::operands_of;
 use crate::passes::ranges::{Condition, Less};
@@ -21,6 +21,7 @@ pub struct Stage {
 /// indices the first has checked.
 pub fn stages(plan: &Plan) -> Vec<Stage> {
     let (mut stages, mut left) = (Vec::<Stage>::new(), plan.unavoidable.clone());
+    left.extend(plan.guarded.iter().map(|(check, _)| check));
     let mut allowed = plan.early.clone();
     while stages.len() < MOST_STAGES {
         let mut foreseen = Foreseen {
@@ -30,7 +31,7 @@ pub fn stages(plan: &Plan) -> Vec<Stage> {
         };
         let mut loads = allowed.clone();
         loads.retain(|load| foreseen.is(*load) && !stages.iter().any(|it| it.loads.contains(load)));
-        let is_foreseen = |(block, _): &mut Check| foreseen.is(block.terminator().operand(0));
+        let is_foreseen = |check: &mut Check| conditions(plan, *check).all(|it| foreseen.is(it));
         let checks: Vec<_> = left.extract_if(.., is_foreseen).collect();
         if checks.is_empty() && !stages.is_empty() {
             break;
@@ -42,6 +43,31 @@ pub fn stages(plan: &Plan) -> Vec<Stage> {
         }
     }
     stages
+}
+
+/// The conditions of a check and of the branches that lead to it.
+fn conditions(plan: &Plan, check: Check) -> impl Iterator<Item = Value> {
+    let branches = plan.guards(check).iter().copied().chain([check]);
+    branches.map(|(block, _)| block.terminator().operand(0))
+}
+
+/// The registers that hold one iteration's values while a group makes its checks. `live` are the instructions that a
+/// thread needs if it does not panic.
+pub fn held(module: &Module, plan: &Plan, live: &HashSet<Value>) -> usize {
+    let stages = stages(plan);
+    let checks = stages.iter().flat_map(|stage| &stage.checks);
+    let mut roots = Vec::from_iter(checks.flat_map(|&check| conditions(plan, check)));
+    if roots.is_empty() {
+        return 0;
+    }
+    roots.extend(stages.iter().flat_map(|stage| &stage.loads));
+    let early = sources(roots, |it| {
+        plan.each.blocks.contains(&it.block()) && !matches!(it.opcode(), Opcode::Phi)
+    });
+    let is_later = |user: &Value| live.contains(user) && !early.contains(user);
+    let kept =
+        (early.iter()).filter(|it| it.integer_bits() != Some(1) && it.users().iter().any(is_later));
+    kept.map(|&it| module.size_of_value(it).div_ceil(4)).sum()
 }
 
 /// What a check compares, if it passes exactly when an index is below a number that is the same in each iteration.

@@ -36,6 +36,8 @@ pub struct Plan {
     has_checks: bool,
     /// The checks that remain, and that run in every iteration.
     unavoidable: Vec<Check>,
+    /// Other checks that remain, each with the branches that lead to it and the way that each must go.
+    guarded: Vec<(Check, Vec<Check>)>,
     count: Option<Count>,
     /// The accesses that every iteration makes, and how far their addresses move from one iteration to the next.
     strides: Vec<(Value, Stride)>,
@@ -70,6 +72,12 @@ enum Stride {
 }
 
 impl Plan {
+    /// The branches that lead to a check, if it does not run in every iteration.
+    fn guards(&self, check: Check) -> &[Check] {
+        let found = self.guarded.iter().find(|(it, _)| *it == check);
+        found.map_or(&[], |(_, guards)| guards)
+    }
+
     /// The blocks that it may copy.
     pub fn blocks(&self) -> &[Block] {
         match self.count.is_some() || self.test.is_some() {

@@ -10,7 +10,9 @@ use crate::llvm::{Binary, Block, Opcode, UNCHANGING, Value};
 use crate::passes::flow::sources;
 use crate::passes::guards::meetings::Meeting;
 use crate::passes::loops::ROLLED;
-use crate::passes::ranges::{Aim, Claim, Definition, KNOWN, Loop, Needs, Polynomial, limits};
+use crate::passes::ranges::{
+    Aim, Claim, Definition, KNOWN, Loop, Needs, Polynomial, Ranges, limits,
+};
 use crate::passes::specialise::alignment::{self, WIDEST};
 use crate::passes::specialise::arguments::Launcher;
 use crate::passes::specialise::early_loads;
@@ -37,6 +39,7 @@ pub fn plan(twins: &mut Twins, each: &Rc<Loop>, launcher: &mut Launcher) -> Opti
         covered: Vec::new(),
         has_checks: false,
         unavoidable: Vec::new(),
+        guarded: Vec::new(),
         count: None,
         strides: Vec::new(),
         conditional: Vec::new(),
@@ -80,11 +83,13 @@ pub fn plan(twins: &mut Twins, each: &Rc<Loop>, launcher: &mut Launcher) -> Opti
         checks_passes |=
             facts.any(|fact| fact.latest.is_none_or(|atom| order(atom) <= order(passes)));
         plan.has_checks = true;
-        plan.unavoidable.extend(
-            check
-                .filter(|_| ranges.dominators.dominates(block, each.latch))
-                .map(|(_, truth)| (block, truth)),
-        );
+        match check
+            .map(|(_, truth)| (block, truth))
+            .zip(guards(ranges, each, block))
+        {
+            Some((check, guards)) if guards.is_empty() => plan.unavoidable.push(check),
+            guarded => plan.guarded.extend(guarded),
+        }
     }
     if !each.latch.terminator().closes_loop_with(ROLLED) {
         plan.count = count(twins, each);
@@ -138,6 +143,21 @@ pub fn plan(twins: &mut Twins, each: &Rc<Loop>, launcher: &mut Launcher) -> Opti
     plan.aligned = aligned(twins, &plan, launcher);
     plan.uniform = uniform(twins, &plan, launcher);
     Some(plan)
+}
+
+/// The branches that decide whether an iteration reaches `block`, if only one path leads there.
+fn guards(ranges: &Ranges, each: &Loop, mut block: Block) -> Option<Vec<Check>> {
+    let mut guards = Vec::new();
+    while !ranges.dominators.dominates(block, each.latch) {
+        let &[above] = ranges.flow.previous(block) else {
+            return None;
+        };
+        if ranges.flow.next(above).len() > 1 {
+            guards.push((above, above.branches()?[0] == block));
+        }
+        block = above;
+    }
+    Some(guards)
 }
 
 /// An item of [`Plan::gathers`], if `load` can be one.

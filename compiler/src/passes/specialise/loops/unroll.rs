@@ -12,7 +12,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::counting::{Limit, MOST_PASSES};
-use super::foresight::{Stage, increment, index_and_length, stages};
+use super::foresight::{Stage, held, increment, index_and_length, stages};
 use super::{Check, Plan, Stride, conditional, pointers};
 use crate::llvm::{Binary, Block, Builder, Copies, Module, Opcode, Value};
 use crate::passes::loops::ROLLED;
@@ -132,8 +132,10 @@ fn passes(module: &Module, plan: &Plan, live: &HashSet<Value>) -> usize {
     let early: usize = plan.early.iter().map(|&it| module.size_of_value(it)).sum();
     let may_stop = plan.count.as_ref().is_some_and(|count| count.may_stop);
     let is_ragged = (plan.count.iter().flat_map(|count| &count.limits)).any(|it| it.is_ragged);
+    let held = 4 * held(module, plan, live);
     let fits = |&passes: &usize| {
-        (passes <= 4 || !is_ragged || size <= SHORT_PASS)
+        (passes <= 2 || passes * held <= MOST_HELD)
+            && (passes <= 4 || !is_ragged || size <= SHORT_PASS)
             && (!may_stop || passes == 4 && size <= 2 * SHORT_PASS)
             && passes * size <= MOST_INSTRUCTIONS
             && (passes < MOST_PASSES || size <= SHORT_PASS)
@@ -303,39 +305,56 @@ impl Group<'_> {
         {
             self.foresee(builder, load, pass);
         }
-        let (mut below, mut others) = (Vec::<[Value; 2]>::new(), Vec::new());
-        for &(block, truth) in checks {
-            let condition = block.terminator().operand(0);
+        let (mut below, mut others) = (Vec::<(&[Check], [Value; 2])>::new(), Vec::new());
+        for &check @ (block, truth) in checks {
+            let (condition, guards) = (block.terminator().operand(0), self.plan.guards(check));
             let Some([index, length]) = index_and_length(self.plan, condition, truth) else {
-                others.push((condition, truth));
+                others.push((guards, check));
                 continue;
             };
             // An index into several slices is compared only with the shortest.
             let length = builder.freeze(self.foresee(builder, length, 0));
-            match below.iter_mut().find(|[known, _]| *known == index) {
-                Some([_, least]) => {
+            match below
+                .iter_mut()
+                .find(|it| it.0 == guards && it.1[0] == index)
+            {
+                Some((_, [_, least])) => {
                     *least = builder.intrinsic("llvm.umin", &[length], &[*least, length])
                 }
-                None => below.push([index, length]),
+                None => below.push((guards, [index, length])),
             }
         }
-        let mut tests = Vec::new();
+        let mut all = None;
         for pass in 0..count {
-            for &[index, length] in &below {
-                tests.push(builder.binary(Binary::Ult, self.foresee(builder, index, pass), length));
+            let mut tests = Vec::new();
+            for &(guards, [index, length]) in &below {
+                let index = self.foresee(builder, index, pass);
+                tests.push((guards, builder.binary(Binary::Ult, index, length)));
             }
-            for &(condition, truth) in &others {
-                let condition = self.foresee(builder, condition, pass);
-                tests.push(builder.binary(
-                    Binary::Xor,
-                    condition,
-                    condition.with_value((!truth).into()),
-                ));
+            for &(guards, check) in &others {
+                tests.push((guards, self.goes(builder, check, pass)));
+            }
+            for (guards, test) in tests {
+                // A condition may be poison where an earlier check fails, or where the iteration does not reach it.
+                let mut test = builder.freeze(test);
+                for &(block, truth) in guards {
+                    let avoids = builder.freeze(self.goes(builder, (block, !truth), pass));
+                    test = builder.binary(Binary::Or, avoids, test);
+                }
+                all = Some(all.map_or(test, |all| builder.binary(Binary::And, all, test)));
             }
         }
-        // One check's condition may be poison where an earlier one fails.
-        let tests = tests.into_iter().map(|it| builder.freeze(it));
-        tests.reduce(|a, b| builder.binary(Binary::And, a, b))
+        all
+    }
+
+    /// Emits a test that the condition of a block's branch has the value `truth` in this iteration.
+    fn goes(&mut self, builder: &Builder, (block, truth): Check, pass: usize) -> Value {
+        let condition = self.foresee(builder, block.terminator().operand(0), pass);
+        builder.binary(
+            Binary::Xor,
+            condition,
+            condition.with_value((!truth).into()),
+        )
     }
 
     fn foresee(&mut self, builder: &Builder, value: Value, pass: usize) -> Value {
