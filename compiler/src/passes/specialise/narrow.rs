@@ -161,6 +161,7 @@ impl Narrowing<'_, '_> {
                 let [a, b] = operands().map(|it| self.twins.low(it));
                 return Some((builder.binary(Binary::Add, a, b), is_signed));
             }
+            "llvm.umin" if let Some(lesser) = self.lesser(call) => return Some((lesser, false)),
             "llvm.umin" | "llvm.umax" => (self.fitting(operands(), call, &[false, true]))
                 .or_else(|| Some((self.fitting_as_read(operands(), call)?, false)))?,
             "llvm.smin" | "llvm.smax"
@@ -193,6 +194,17 @@ impl Narrowing<'_, '_> {
             builder.intrinsic(name, &[arguments[0]], &arguments),
             is_signed,
         ))
+    }
+
+    /// The twin of a `umin`'s first operand, if that is never the greater, as when a position is clamped to its own grid.
+    fn lesser(&mut self, call: Value) -> Option<Value> {
+        let ranges = &mut self.twins.ranges;
+        let known = ranges.known_at(call);
+        let [a, b] = [0, 1].map(|i| ranges.reading(call.operand(i), false, &known));
+        let needs = ranges.prove(&b.polynomial - &a.polynomial, &known, Aim::Certain)?;
+        let ([low], _) = self.fitting([call.operand(0)], call, &[false])?;
+        self.twins.ranges.rely(&needs.and(&a.needs).and(&b.needs));
+        Some(low)
     }
 
     /// `max(position + step, 0)`, where the sum takes 33 bits because the step may be any `i32`. It equals
