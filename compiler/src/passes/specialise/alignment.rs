@@ -52,11 +52,7 @@ pub fn raise(ranges: &mut Ranges, instructions: &[Value]) {
             .map(|(access, ..)| ranges.module.size_of_value(data(*access)))
             .sum();
         if buffer.is_unchanging() && varying.common_factor() == width && (loaded as i128) < width {
-            let size = Polynomial::atom(ranges.buffer_size(*buffer));
-            let excess = ranges
-                .atoms
-                .binary(Operator::Remainder, &size, &width.into());
-            let is_whole = ranges.claims.need(Claim::Holds(-&excess));
+            let is_whole = is_whole(ranges, *buffer, width);
             ranges.rely(&is_whole);
             buffer.promise_alignment(width as u64);
         }
@@ -78,6 +74,13 @@ pub fn is_aligned(ranges: &mut Ranges, buffer: Value, offset: &Polynomial, width
     let excess = ranges
         .atoms
         .binary(Operator::Remainder, &address, &width.into());
+    ranges.claims.need(Claim::Holds(-&excess))
+}
+
+/// The claim that the size of `buffer` is a multiple of `width`.
+pub fn is_whole(ranges: &mut Ranges, buffer: Value, width: i128) -> Needs {
+    let size = Polynomial::atom(ranges.buffer_size(buffer));
+    let excess = (ranges.atoms).binary(Operator::Remainder, &size, &width.into());
     ranges.claims.need(Claim::Holds(-&excess))
 }
 

@@ -12,7 +12,9 @@ use super::launcher::{Conditions, Quantities};
 use super::loops::{self, Plan};
 use super::narrow::Narrowing;
 use super::twins::Twins;
-use super::{addresses, alignment, checks, float_indices, intervals, neighbours, selects};
+use super::{
+    addresses, alignment, checks, float_indices, intervals, neighbours, records, selects, shapes,
+};
 use crate::error::Result;
 use crate::llvm::{Machine, Module, Value};
 use crate::passes::job::Job;
@@ -109,14 +111,10 @@ impl<'a> Draft<'a> {
         if axes::flatten(self.kernel(), axes, quantities, &mut self.conditions).is_none() {
             return Ok(false);
         }
-        if !self.kernel().calls_in(LAUNCHER_CHECKED).is_empty() {
-            let Some(mut ranges) = self.analyse(None)? else {
-                return Ok(false);
-            };
-            checks::answer(&mut ranges, self.kernel());
-            if !self.settle(&ranges, quantities) {
-                return Ok(false);
-            }
+        let kernel = self.kernel();
+        let asks = !kernel.calls_in(LAUNCHER_CHECKED).is_empty();
+        if asks && !self.change(quantities, |ranges| checks::answer(ranges, kernel))? {
+            return Ok(false);
         }
         self.run(SIMPLIFY)?;
         let Some(mut ranges) = self.analyse(Some(Aim::Check))? else {
@@ -134,16 +132,36 @@ impl<'a> Draft<'a> {
             .calls_in("llvm.assume")
             .into_iter()
             .for_each(Value::erase);
+        let pairs = shapes::alike(kernel);
+        let has_pairs = self.kind == Kind::Specialised && !pairs.is_empty();
+        if has_pairs && !self.change(quantities, |ranges| shapes::unite(ranges, &pairs))? {
+            return Ok(false);
+        }
         self.run(UNHINDERED)?;
         selects::drop_undefined(self.module, kernel);
         let casts = float_indices::casts(kernel);
-        if !casts.is_empty()
-            && let Some(mut ranges) = self.analyse(None)?
-        {
-            float_indices::narrow(&mut ranges, casts);
-            return Ok(self.settle(&ranges, quantities));
+        if !casts.is_empty() && !self.change(quantities, |it| float_indices::narrow(it, casts))? {
+            return Ok(false);
         }
-        Ok(true)
+        let records = records::scattered(self.module, kernel);
+        if self.kind == Kind::Narrow || records.is_empty() {
+            return Ok(true);
+        }
+        let is_kept = self.change(quantities, |ranges| records::gather(ranges, records))?;
+        self.run("early-cse,simplifycfg").map(|()| is_kept)
+    }
+
+    /// Makes a change that needs an analysis of its own. Returns `false` if the entry must be dropped.
+    fn change(
+        &mut self,
+        quantities: &mut Quantities,
+        make: impl FnOnce(&mut Ranges),
+    ) -> Result<bool> {
+        let Some(mut ranges) = self.analyse(None)? else {
+            return Ok(false);
+        };
+        make(&mut ranges);
+        Ok(self.settle(&ranges, quantities))
     }
 
     /// Plans every change with one analysis, and then makes them. Returns `false` if the entry must be dropped.
@@ -248,7 +266,7 @@ impl<'a> Draft<'a> {
         }
         let kernel = self.kernel();
         selects::flatten(self.module, kernel);
-        self.run("unreachableblockelim,adce,simplifycfg")?;
+        self.run("unreachableblockelim,instsimplify,early-cse,adce,simplifycfg")?;
         // Given a block's size, `ptxas` may spill a few registers to fit in another block, and the checks of a narrow
         // entry push it to that. The launcher checks the size anyway, and that the entry's registers allow it.
         if kind == Kind::Narrow {
