@@ -7,8 +7,15 @@ use super::logarithm::precise_ln;
 use super::{CBRT_STEPS, Real};
 use crate::hardware::float::single::{flushed_exp2, flushed_log2};
 
-#[inline]
+/// A square is often written this way, and the test costs nothing if `y` is a constant.
+#[inline(always)]
 pub fn powf(x: Real, y: Real) -> Real {
+    let power = any_power(x, y);
+    if y == 2.0 { x * x } else { power }
+}
+
+#[inline]
+fn any_power(x: Real, y: Real) -> Real {
     let magnitude = exp_of_sum(pair_product(precise_ln(x.abs()), [y, 0.0]), 0);
     let is_odd = fma(trunc(0.5 * y), -2.0, y).abs() == 1.0;
     if y == 0.0 || x == 1.0 || (x == -1.0 && y.is_infinite()) {
