@@ -20,6 +20,14 @@ const MOST_GROWTH: usize = 8000;
 /// Run this after the optimiser.
 pub fn unroll_for_registers(module: &Module, machine: &Machine) -> Result<()> {
     for function in module.functions() {
+        let moves = function.calls_in("llvm.memmove.p0.p0.i64").into_iter();
+        if moves.filter_map(|call| split_move(module, call)).count() > 0 {
+            module.run_passes_on(
+                function,
+                "sroa,instcombine<no-verify-fixpoint>",
+                Some(machine),
+            )?;
+        }
         let mut arrays = function.instructions();
         arrays.retain(|variable| matches!(variable.opcode(), Opcode::Alloca));
         if arrays.is_empty() {
@@ -37,6 +45,31 @@ pub fn unroll_for_registers(module: &Module, machine: &Machine) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Replaces a move within a small array by loads and then stores, as for `rotate_left` or `copy_within`. LLVM keeps an
+/// array in memory if a move's two ranges overlap.
+fn split_move(module: &Module, call: Value) -> Option<()> {
+    let [to, from, bytes, is_volatile] = [0, 1, 2, 3].map(|i| call.operand(i));
+    let bytes = bytes.constant().filter(|&it| it <= 2 * MOST_BYTES as u64)?;
+    (matches!(to.base().opcode(), Opcode::Alloca) && is_volatile.constant() == Some(0))
+        .then_some(())?;
+    let size = 1
+        << (bytes | call.argument_alignment(0).max(1) | call.argument_alignment(1).max(1) | 4)
+            .trailing_zeros();
+    let (builder, like) = (module.before(call), module.integer(8 * size, 0));
+    let offsets = (0..bytes.cast_signed()).step_by(size as usize);
+    let load = |offset| {
+        (
+            offset,
+            builder.load_together(builder.step(from, offset), &[like], size),
+        )
+    };
+    for (offset, value) in Vec::from_iter(offsets.map(load)) {
+        builder.store_together(builder.step(to, offset), &value, size);
+    }
+    call.erase();
+    Some(())
 }
 
 /// The headers of the loops to unroll so that every index of `array` becomes constant, or `None` if that is not
