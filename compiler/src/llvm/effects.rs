@@ -44,7 +44,7 @@ impl Value {
             true => {
                 touches_nothing(callee.attribute_at("memory", WHOLE_FUNCTION))
                     && callee.promises("willreturn", WHOLE_FUNCTION)
-                    && !callee.promises("convergent", WHOLE_FUNCTION)
+                    && !callee.is_convergent()
             }
             false => {
                 callee.inline_assembly().is_some()
@@ -69,6 +69,11 @@ impl Value {
     /// Whether a function is `noreturn`.
     pub fn never_returns(self) -> bool {
         self.promises("noreturn", WHOLE_FUNCTION)
+    }
+
+    /// Whether a function is `convergent`, so that it may wait for other threads.
+    pub fn is_convergent(self) -> bool {
+        self.promises("convergent", WHOLE_FUNCTION)
     }
 
     pub fn is_volatile(self) -> bool {

@@ -6,18 +6,70 @@
 //!
 //! The new block only jumps on, so no result changes.
 
-use super::flow::{Flow, sources};
+use super::flow::{Flow, Loop, sources};
+use super::guards::meetings::Meeting;
 use super::loops::ROLLED;
 use crate::llvm::{Block, Module, Value};
 
 /// Run this before the optimiser's first loop pass.
 pub fn join(module: &Module) {
-    let defined = (module.functions().into_iter()).filter(|function| !function.is_declaration());
-    for each in defined.flat_map(|function| Flow::of(function).loops()) {
-        if each.latches.len() > 1 {
-            join_at(module, each.header, &each.latches);
+    for function in (module.functions().into_iter()).filter(|it| !it.is_declaration()) {
+        // Each merge makes the list of loops out of date.
+        while (Flow::of(function).loops().iter()).any(|each| merge(each).is_some()) {}
+        for each in Flow::of(function).loops() {
+            if each.latches.len() > 1 {
+                join_at(module, each.header, &each.latches);
+            }
         }
     }
+}
+
+/// Makes one loop of `outer` and an inner loop that only carries on with its variables, as in a `for` over a `filter`.
+/// The inner loop's back edges then go to the outer header, which does nothing but jump on.
+fn merge(outer: &Loop) -> Option<()> {
+    let (header, variables) = (outer.header, outer.header.phis());
+    let [inner] = header.successors()[..] else {
+        return None;
+    };
+    let mut latches = inner.predecessors();
+    latches.retain(|&it| it != header);
+    let is_carried = |phi: &Value| {
+        let first = phi.choice(header);
+        variables.contains(&first) && first.users() == [*phi]
+    };
+    // The lanes of a warp must not reach a barrier in different iterations.
+    let may_meet = |it: Value| {
+        Meeting::of(it).is_some()
+            || it.callee().is_some_and(|callee| {
+                callee.inline_assembly().is_none()
+                    && (!callee.is_function() || callee.is_convergent())
+            })
+    };
+    let mut body = outer.body.iter().flat_map(|block| block.instructions());
+    (inner != header
+        && !latches.is_empty()
+        && latches.iter().all(|it| {
+            outer.body.contains(it)
+                && it.successors().iter().filter(|&&to| to == inner).count() == 1
+        })
+        && header.instructions().len() == variables.len() + 1
+        && inner.phis().iter().all(is_carried)
+        && !body.any(may_meet))
+    .then_some(())?;
+    for &variable in &variables {
+        let carried = inner
+            .phis()
+            .into_iter()
+            .find(|phi| phi.choice(header) == variable);
+        for &latch in &latches {
+            variable.add_choice(carried.map_or(variable, |phi| phi.choice(latch)), latch);
+        }
+    }
+    (inner.phis().into_iter()).for_each(|phi| phi.replace_with(phi.choice(header)));
+    latches
+        .iter()
+        .for_each(|latch| latch.redirect(inner, header));
+    Some(())
 }
 
 /// Gives a new latch to each loop that tests its counter first and its data last, as `find` does. Only a latch that
