@@ -9,6 +9,7 @@ use super::atoms::{Definition, Fact, Facts};
 use super::claims::Needs;
 use super::forms::{Form, limits};
 use super::idioms::operands_of;
+use super::inputs::is_sliced_at;
 use super::polynomial::Polynomial;
 use super::proof::Aim;
 use crate::llvm::{Binary, Integer, Value};
@@ -190,10 +191,12 @@ impl Ranges<'_> {
             Condition::Unequal(a, b) => {
                 let gap = self.difference(a, b);
                 // An iterator never passes its end, though the check that shows it may have moved to the launcher.
-                let aim = if a.is_pointer() {
-                    Aim::Exact
-                } else {
-                    Aim::Certain
+                let is_start =
+                    (is_sliced_at(a, b) || is_sliced_at(b, a)) && self.is_regular(&gap.polynomial);
+                let aim = match a.is_pointer() {
+                    true => Aim::Exact,
+                    false if self.is_hopeful() && is_start => Aim::Check,
+                    false => Aim::Certain,
                 };
                 let mut above = |gap: Polynomial| Some((&gap + -1, self.prove(gap, known, aim)?));
                 match above(gap.polynomial.clone()).or_else(|| above(-&gap.polynomial)) {

@@ -7,7 +7,7 @@ use super::atoms::{AT_START, Definition, KNOWN, LARGEST_SIZE};
 use super::claims::{Claim, Needs};
 use super::forms::Form;
 use super::polynomial::{Atom, Polynomial};
-use crate::llvm::{Binary, Integer, Value};
+use crate::llvm::{Binary, Integer, Opcode, Value};
 
 impl Ranges<'_> {
     /// The form of an integer parameter, or of a field of one. A 64-bit field is claimed to be a size that fits in 31
@@ -107,4 +107,16 @@ pub fn field(value: Value) -> Option<Field> {
         offset: element * bytes,
         bytes,
     })
+}
+
+/// Whether `length` is probably that of a slice among the parameters, of which the kernel takes `slice[start..]`.
+pub(super) fn is_sliced_at(length: Value, start: Value) -> bool {
+    let of_slice = |user: &Value| {
+        let slice =
+            matches!(user.opcode(), Opcode::Address).then(|| user.operand(0).parameter_index());
+        slice
+            .flatten()
+            .is_some_and(|i| length.parameter_index() == Some(i + 1))
+    };
+    !start.is_constant() && start.users().iter().any(of_slice)
 }

@@ -92,6 +92,12 @@ impl Ranges<'_> {
         )
     }
 
+    /// Whether `polynomial` depends only on the launch, the thread's position and the iterations of loops.
+    pub(super) fn is_regular(&self, polynomial: &Polynomial) -> bool {
+        let is_opaque = |atom| matches!(self.atoms[atom].definition, Definition::Opaque(_));
+        !self.roots(polynomial).into_iter().any(is_opaque)
+    }
+
     /// The atoms that `polynomial` is made of in the end, other than those that the launcher knows.
     fn roots(&self, polynomial: &Polynomial) -> BTreeSet<Atom> {
         let (mut pending, mut seen) = (Vec::from_iter(polynomial.atoms()), BTreeSet::new());

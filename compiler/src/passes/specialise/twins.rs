@@ -232,10 +232,18 @@ impl<'a> Twins<'a> {
             }
             let form = self.ranges.form(value);
             let terms = form.polynomial.variable_terms();
+            // Only an address can supply the offset of a choice among addresses, so its other terms may be left over.
+            let is_offset =
+                |atom| matches!(self.ranges.atoms[atom].definition, Definition::Elements(_));
+            let has_offset =
+                self.ranges.atoms.latest(&form.polynomial).filter(|&it| {
+                    is_offset(it) && form.polynomial.split(it).0.as_constant().is_some()
+                });
             let is_part = |sign: &i128| {
-                terms
+                let mut needed = terms
                     .iter()
-                    .all(|&(monomial, c)| polynomial.terms().contains(&(monomial, sign * c)))
+                    .filter(|(monomial, _)| has_offset.is_none_or(|it| monomial.atoms().eq([it])));
+                needed.all(|&(monomial, c)| polynomial.terms().contains(&(monomial, sign * c)))
             };
             let size = terms
                 .iter()
