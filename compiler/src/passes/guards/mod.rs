@@ -16,7 +16,7 @@ pub mod meetings;
 pub mod polls;
 pub mod survivors;
 mod termination;
-mod uniformity;
+pub mod uniformity;
 pub mod warp_groups;
 
 use std::collections::HashSet;

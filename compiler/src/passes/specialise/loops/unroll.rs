@@ -15,6 +15,7 @@ use super::counting::{Limit, MOST_PASSES};
 use super::foresight::{Stage, held, increment, index_and_length, stages};
 use super::{Check, Plan, Stride, conditional, pointers};
 use crate::llvm::{Binary, Block, Builder, Copies, Module, Opcode, Value};
+use crate::passes::guards::uniformity::WARP;
 use crate::passes::loops::ROLLED;
 use crate::passes::pinned_loads;
 use crate::passes::ranges::idioms::operands_of;
@@ -42,6 +43,12 @@ pub fn unroll(module: &Module, plan: &mut Plan, live: &HashSet<Value>) -> Vec<Ch
     );
     // When a block's threads share a loop over shared memory, each has few iterations and no latency to hide.
     if passes < 2 || !plan.reads_buffer && limits.iter().any(|it| !it.step.is_constant()) {
+        return Vec::new();
+    }
+    // When a block's threads share a tile and its halo, most make one iteration, and would only pay to skip a group.
+    let is_shared_out = |it: &Limit| !it.is_uniform && it.step.constant() >= Some(WARP.into());
+    if count.longest_group == 2 && limits.iter().any(is_shared_out) {
+        module.mark_loop(&[plan.each.latch.terminator()], ROLLED);
         return Vec::new();
     }
     // In a long body, registers count for more than the few instructions that this saves.
