@@ -117,6 +117,15 @@ impl Module<'_> {
         is_one.then(|| self.size_of_type(llvm!(LLVMGetAllocatedType(variable.0))))
     }
 
+    /// Whether `address` is a global that nothing writes, and is large and aligned enough for `load` to read it.
+    pub fn is_constant_of(&self, address: Value, load: Value) -> bool {
+        !llvm!(LLVMIsAGlobalVariable(address.0)).is_null()
+            && address.is_unwritten()
+            && address.alignment() >= load.alignment()
+            && self.size_of_type(llvm!(LLVMGlobalGetValueType(address.0)))
+                >= self.size_of_value(load)
+    }
+
     /// The alignment of its type.
     pub fn alignment_of_value(&self, value: Value) -> u32 {
         llvm!(LLVMABIAlignmentOfType(

@@ -149,6 +149,11 @@ impl Value {
         }
     }
 
+    /// Whether two values have the same type.
+    pub fn has_result_like(self, other: Self) -> bool {
+        self.ty() == other.ty()
+    }
+
     pub fn is_pointer(self) -> bool {
         const POINTER: i32 = 12;
         llvm!(LLVMGetTypeKind(llvm!(LLVMTypeOf(self.0)))) == POINTER
@@ -165,6 +170,7 @@ impl Value {
         llvm!(LLVMIsDeclaration(self.0)) != 0
     }
 
+    /// Whether two globals or functions hold the same type.
     pub fn has_type_of(self, other: Self) -> bool {
         llvm!(LLVMGlobalGetValueType(self.0)) == llvm!(LLVMGlobalGetValueType(other.0))
     }

@@ -48,6 +48,7 @@ mod pinned_loads;
 mod ranges;
 mod reductions;
 mod repairs;
+mod selects;
 mod shared_sites;
 mod shared_twice;
 mod small_integers;
@@ -76,7 +77,7 @@ pub use symbols::ENTRY;
 
 use crate::error::Result;
 use crate::generator::BackEnd;
-use crate::llvm::{Machine, Module};
+use crate::llvm::{Machine, Module, Value};
 use crate::ptx::{Facts, Import, Object, inline};
 use guards::{meetings, polls, survivors, warp_groups};
 
@@ -146,7 +147,8 @@ pub fn run(
     module.run_passes("function(sroa,early-cse)", None)?;
     messages::move_to_host(module)?;
     long_functions::hide_checked_values(module);
-    minima::recognise_magnitudes(module);
+    selects::flatten_choices(module);
+    module.run_passes("function(unreachableblockelim,instsimplify)", None)?;
     orderings::branch(module);
     module.run_passes(THREAD_JUMPS, None)?;
     let constants = constants::place(module, job.entry)?;
@@ -162,6 +164,11 @@ pub fn run(
     symbols::keep_reports_general(module);
 
     zip_nth::shorten(module);
+    // `==` on slices calls this, and its loop can be unrolled only in the kernel itself.
+    module
+        .calls_of("memcmp")
+        .into_iter()
+        .for_each(Value::inline_call);
     step_by::count_distance(module)?;
     latches::join(module);
     tables::read_long_ones_in_place(module)?;

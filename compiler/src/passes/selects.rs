@@ -1,74 +1,143 @@
-//! Replaces nested branches around a little arithmetic by `select`s, as for a `match` on an `Ordering` or the step of a
-//! state machine, and removes the `select`s that choose nothing.
+//! Replaces branches around a little arithmetic by `select`s, and removes the `select`s that choose nothing.
 //!
 //! The lanes of a warp take different arms, so the warp runs all of them anyway, and pays for the branches and for
-//! reconverging too. `ptxas` removes a single such branch by itself, but not several that end in the same block.
+//! reconverging too. `ptxas` removes a single such branch by itself, but not several that end in the same block, as in a
+//! `match` on an `Ordering` or the step of a state machine.
 //!
 //! The arms hold only instructions that are safe to execute speculatively, and a `select` ignores the value that it
-//! does not choose, so no result changes.
+//! does not choose, so no result changes. A check in an arm is made after all the arms, and fails only if the thread
+//! would have reached it. The arms have no side effects, so the panic is the same.
 
 use std::collections::{HashMap, HashSet};
 
-use crate::llvm::{Binary, Block, Builder, Integer, Module, Opcode, Value};
-use crate::passes::flow::{Flow, sources};
+use super::flow::{Flow, sources};
+use crate::llvm::{Binary, Block, Builder, Copies, Integer, Module, Opcode, Value};
 
 /// The most instructions in the arms together, counting each `select` that joins them.
 const MOST_INSTRUCTIONS: usize = 16;
-/// The most arms.
+/// The most blocks in a region.
 const MOST_BLOCKS: usize = 12;
 
-/// The arms that this leaves unreachable must be removed afterwards.
-pub fn flatten(module: &Module, kernel: Value) {
-    let flow = Flow::of(kernel);
+/// Blocks with no loop among them, which are entered only through the first.
+struct Region {
+    /// In reverse postorder.
+    blocks: Vec<Block>,
+    /// Where all paths meet again.
+    last: Block,
+    /// The edge that leads to a panic, if there is one.
+    failure: Option<(Block, Block)>,
+}
+
+/// Flattens the nests of branches that are worth it. The arms that this leaves unreachable must be removed afterwards.
+pub fn flatten_nests(module: &Module, kernel: Value) {
+    flatten(module, kernel, Region::is_cheap_nest);
+}
+
+/// Flattens each `if` that only chooses a number, as in `abs` and `clamp`. Run this before jump threading, which would
+/// copy the code that follows into an arm, if that arm decides a later test.
+pub fn flatten_choices(module: &Module) {
+    for function in (module.functions().into_iter()).filter(|it| !it.is_declaration()) {
+        flatten(module, function, Region::is_choice);
+    }
+}
+
+fn flatten(module: &Module, function: Value, is_wanted: impl Fn(&Region) -> bool) {
+    let flow = Flow::of(function);
     let mut taken = HashSet::new();
-    for &first in &flow.blocks {
+    for &first in flow.blocks.iter().filter(|&&it| flow.next(it).len() > 1) {
         if !taken.contains(&first)
-            && flow.next(first).len() > 1
-            && let Some(last) = flow.rejoin(first)
-            && let Some(blocks) = region(&flow, first, last)
-            && is_worth_flattening(&flow, &blocks, last)
+            && let Some(region) = Region::from(&flow, first).filter(&is_wanted)
         {
-            replace(module, &blocks, last);
-            taken.extend(blocks);
+            replace(module, &region);
+            taken.extend(region.blocks);
         }
     }
 }
 
-/// `first` and the blocks between it and `last`, in order, if they have no loop, no check and no other way in.
-fn region(flow: &Flow, first: Block, last: Block) -> Option<Vec<Block>> {
-    let mut blocks = vec![first];
-    for i in 0.. {
-        let Some(&block) = blocks.get(i) else { break };
+impl Region {
+    fn from(flow: &Flow, first: Block) -> Option<Self> {
+        let (mut blocks, last) = (vec![first], flow.rejoin(first)?);
+        for i in 0.. {
+            let Some(&block) = blocks.get(i) else { break };
+            let is_plain = block.fork().is_some() || block.successors().len() == 1;
+            (is_plain && i < MOST_BLOCKS).then_some(())?;
+            for &way in flow.next(block) {
+                (flow.place(way) > flow.place(block)).then_some(())?;
+                blocks.extend((way != last && !blocks.contains(&way)).then_some(way));
+            }
+        }
+        let is_arm = |&arm: &Block| {
+            arm.predecessors().iter().all(|it| blocks.contains(it))
+                && body(arm).iter().all(|it| it.is_speculatable())
+        };
+        blocks[1..].iter().all(is_arm).then_some(())?;
+        blocks.sort_by_key(|&block| flow.place(block));
         // A `match` that covers every case has a default that holds only `unreachable`.
-        let is_harmless = |way: &Block| flow.place(*way).is_some() || is_impossible(*way);
-        let is_plain = block.fork().is_some() || block.successors().len() == 1;
-        (is_plain && block.successors().iter().all(is_harmless) && i < MOST_BLOCKS).then_some(())?;
-        for &way in flow.next(block) {
-            (flow.place(way) > flow.place(block)).then_some(())?;
-            blocks.extend((way != last && !blocks.contains(&way)).then_some(way));
-        }
+        let is_impossible = |way: Block| way.panics() && way.instructions().len() == 1;
+        let mut failures = Vec::from_iter(
+            blocks
+                .iter()
+                .flat_map(|&from| from.successors().into_iter().map(move |to| (from, to))),
+        );
+        failures.retain(|&(_, to)| flow.place(to).is_none() && !is_impossible(to));
+        let failure = failures.pop();
+        failures.is_empty().then_some(Self {
+            blocks,
+            last,
+            failure,
+        })
     }
-    let is_enclosed = |arm: &Block| arm.predecessors().iter().all(|it| blocks.contains(it));
-    blocks[1..].iter().all(is_enclosed).then_some(())?;
-    blocks.sort_by_key(|&block| flow.place(block));
-    Some(blocks)
-}
 
-fn is_impossible(block: Block) -> bool {
-    block.panics() && block.instructions().len() == 1
-}
+    fn instructions(&self) -> Vec<Value> {
+        self.blocks[1..].iter().flat_map(|&arm| body(arm)).collect()
+    }
 
-fn is_worth_flattening(flow: &Flow, blocks: &[Block], last: Block) -> bool {
-    let joins = blocks[1..].iter().chain([&last]).flat_map(|it| it.phis());
-    let selects: usize = joins.map(|phi| alternatives(phi, blocks).len() - 1).sum();
-    let arms = blocks[1..].iter().flat_map(|&arm| body(arm));
-    let length = arms.map(cost).sum::<Option<usize>>();
-    let branches: usize = blocks.iter().map(|&it| flow.next(it).len() - 1).sum();
-    // If the launcher's arguments decide the first branch, a warp runs only one side of it.
-    let inputs = sources(vec![blocks[0].terminator()], |_| true);
-    let may_diverge = (inputs.iter())
-        .any(|it| it.has_result() && (it.callee().is_some() || !it.is_speculatable()));
-    branches > 1 && may_diverge && length.is_some_and(|it| it + selects <= MOST_INSTRUCTIONS)
+    fn is_choice(&self) -> bool {
+        let [phi] = self.last.phis()[..] else {
+            return false;
+        };
+        // Jump threading is what removes the later test of an `Option`, an `Ordering` or a `bool`.
+        let is_number = phi.float_bits().or(phi.integer_bits()) >= Some(8)
+            && !phi.operands().iter().all(|it| it.is_constant());
+        let is_plain = |it: &Value| {
+            it.callee().is_none() && is_cheap(*it)
+                || it.integer_bits() == Some(64) && matches!(it.opcode(), Opcode::Sum)
+        };
+        let (arms, is_simple) = (
+            self.instructions(),
+            self.blocks[0].branches().is_some()
+                && self.blocks[1..]
+                    .iter()
+                    .all(|it| it.successors() == [self.last]),
+        );
+        is_number
+            && is_simple
+            && phi.choices().len() == 2
+            && arms.len() <= 1
+            && arms.iter().all(is_plain)
+    }
+
+    fn is_cheap_nest(&self) -> bool {
+        let joins = self.blocks[1..]
+            .iter()
+            .chain([&self.last])
+            .flat_map(|it| it.phis());
+        let selects: usize = joins
+            .map(|phi| alternatives(phi, &self.blocks).len() - 1)
+            .sum();
+        let branches = self.blocks.iter().map(|it| it.successors().len() - 1);
+        // If the launcher's arguments decide the first branch, a warp runs only one side of it.
+        let may_diverge = || {
+            let inputs = sources(vec![self.blocks[0].terminator()], |_| true);
+            (inputs.iter())
+                .any(|it| it.has_result() && (it.callee().is_some() || !it.is_speculatable()))
+        };
+        let arms = self.instructions();
+        branches.sum::<usize>() > 1
+            && arms.len() + selects <= MOST_INSTRUCTIONS
+            && arms.into_iter().all(is_cheap)
+            && may_diverge()
+    }
 }
 
 /// A block's instructions, other than its `phi`s and its terminator.
@@ -78,9 +147,9 @@ fn body(block: Block) -> Vec<Value> {
     instructions
 }
 
-/// The machine instructions that `instruction` takes, if it is cheap and may run anywhere.
-fn cost(instruction: Value) -> Option<usize> {
-    let is_cheap = match instruction.opcode() {
+/// Whether `instruction` is about one machine instruction.
+fn is_cheap(instruction: Value) -> bool {
+    match instruction.opcode() {
         Opcode::UnsignedDivision | Opcode::SignedDivision => false,
         Opcode::FAdd | Opcode::FSub | Opcode::FMul | Opcode::Select => {
             instruction.float_bits() != Some(64)
@@ -89,8 +158,7 @@ fn cost(instruction: Value) -> Option<usize> {
             instruction.integer_bits().is_some_and(|bits| bits <= 32)
                 || instruction.calls("llvm.fma.f32")
         }
-    };
-    (is_cheap && instruction.is_speculatable()).then_some(1)
+    }
 }
 
 /// The different values that `phi` gets from `blocks`, each with the blocks that it comes from.
@@ -109,7 +177,8 @@ fn alternatives(phi: Value, blocks: &[Block]) -> Vec<(Value, Vec<Block>)> {
     all
 }
 
-fn replace(module: &Module, blocks: &[Block], last: Block) {
+fn replace(module: &Module, region: &Region) {
+    let (blocks, last) = (&region.blocks[..], region.last);
     let (first, branch) = (blocks[0], blocks[0].terminator());
     let (builder, [no, yes]) = (
         module.before(branch),
@@ -151,7 +220,16 @@ fn replace(module: &Module, blocks: &[Block], last: Block) {
     (last.phis().into_iter()).for_each(|phi| phi.add_choice(chosen(phi, &taken), joint));
     module.forget_way(last, first);
     module.at_end(joint).jump(last);
-    builder.jump(joint);
+    match region.failure {
+        Some(way @ (from, report)) => {
+            let check = module.block_before(joint);
+            Copies::default().join(report, from, check);
+            module.forget_way(report, first);
+            module.at_end(check).branch(taken[&way], report, joint);
+            builder.jump(check)
+        }
+        None => builder.jump(joint),
+    };
     branch.erase();
 }
 

@@ -29,7 +29,7 @@ fn rewrite(module: &Module, flow: &Flow, first: &Loop, second: &Loop) -> Option<
     let [left, zero] = operands_of(test, Eq)?;
     let (i, [n, skipped]) = (
         start(first, position, 1)?,
-        operands_of(start(second, left, -1)?, Sub)?,
+        difference(start(second, left, -1)?)?,
     );
     let is_as_in_core = zero.constant() == Some(0)
         && flow.exits(first) == [first.header]
@@ -77,15 +77,20 @@ fn start(each: &Loop, counter: Value, step: i64) -> Option<Value> {
         .then_some(first)
 }
 
-/// `a`, if `least` is a `phi` that computes `if a < b { a } else { b }`.
+/// `n` and `skipped`, if `left` is `n - skipped`. LLVM writes that as `skipped ^ n` if `n` is a mask of low bits.
+fn difference(left: Value) -> Option<[Value; 2]> {
+    operands_of(left, Binary::Sub).or_else(|| {
+        let [skipped, n] = operands_of(left, Binary::Xor)?;
+        (n.constant()?.checked_add(1)?.is_power_of_two()).then_some([n, skipped])
+    })
+}
+
+/// `a`, if `least` is `a.min(b)`.
 fn lesser_of(least: Value, b: Value) -> Option<Value> {
-    let [x, y] = <[_; 2]>::try_from(least.choices()).ok()?;
-    let ((a, arm), (other, fork)) = if y.0 == b { (x, y) } else { (y, x) };
-    let is_minimum = other == b
-        && fork.branches()? == [arm, least.block()]
-        && arm.predecessors() == [fork]
-        && operands_of(fork.terminator().operand(0), Binary::Ult)? == [a, b];
-    is_minimum.then_some(a)
+    match least.calls("llvm.umin.i64").then(|| least.arguments())?[..] {
+        [a, other] | [other, a] if other == b => Some(a),
+        _ => None,
+    }
 }
 
 /// Whether `value` is computed before the loop, if it is computed at all.

@@ -13,14 +13,14 @@ use super::loops::{self, Plan};
 use super::narrow::Narrowing;
 use super::twins::Twins;
 use super::{
-    addresses, alignment, checks, float_indices, intervals, neighbours, records, selects, shapes,
+    addresses, alignment, checks, float_indices, intervals, neighbours, records, references, shapes,
 };
 use crate::error::Result;
 use crate::llvm::{Machine, Module, Value};
 use crate::passes::job::Job;
 use crate::passes::ranges::{Aim, Ranges};
 use crate::passes::symbols::{ENTRY, entry};
-use crate::passes::{cold, latches};
+use crate::passes::{cold, latches, selects};
 use crate::ptx::parameter_room;
 
 // None of these passes changes the result of a float operation.
@@ -142,6 +142,15 @@ impl<'a> Draft<'a> {
         let casts = float_indices::casts(kernel);
         if !casts.is_empty() && !self.change(quantities, |it| float_indices::narrow(it, casts))? {
             return Ok(false);
+        }
+        let loads = references::loads(self.module, kernel);
+        if !loads.is_empty() {
+            if !self.change(quantities, |ranges| references::follow(ranges, loads))? {
+                return Ok(false);
+            }
+            self.run("early-cse,sccp")?;
+            references::merge_variables(kernel);
+            self.run(UNHINDERED)?;
         }
         let records = records::scattered(self.module, kernel);
         if self.kind == Kind::Narrow || records.is_empty() {
@@ -265,7 +274,7 @@ impl<'a> Draft<'a> {
             self.arguments.replace_uniform(&mut ranges, quantities);
         }
         let kernel = self.kernel();
-        selects::flatten(self.module, kernel);
+        selects::flatten_nests(self.module, kernel);
         self.run("unreachableblockelim,instsimplify,early-cse,adce,simplifycfg")?;
         // Given a block's size, `ptxas` may spill a few registers to fit in another block, and the checks of a narrow
         // entry push it to that. The launcher checks the size anyway, and that the entry's registers allow it.

@@ -33,7 +33,7 @@ mod loops;
 mod narrow;
 mod neighbours;
 mod records;
-mod selects;
+mod references;
 mod shapes;
 mod small_grids;
 mod twins;

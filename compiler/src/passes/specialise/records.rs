@@ -38,7 +38,8 @@ pub fn scattered(module: &Module, kernel: Value) -> Vec<Record> {
     records
 }
 
-fn without_constant(module: &Module, address: Value) -> (Value, i64) {
+/// The address that this one is a constant number of bytes from, and that number.
+pub fn without_constant(module: &Module, address: Value) -> (Value, i64) {
     let split = module.offset(address).and_then(|offset| {
         let [(index, bytes)] = offset.indices[..] else {
             return None;
