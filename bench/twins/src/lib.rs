@@ -15,6 +15,7 @@ pub mod drawn;
 pub mod engineering;
 pub mod everyday;
 pub mod geometry;
+pub mod idiomatic;
 pub mod images;
 pub mod inference;
 pub mod learning;

@@ -14,6 +14,7 @@ mod drawn;
 mod engineering;
 mod everyday;
 mod geometry;
+mod idiomatic;
 mod images;
 mod inference;
 mod inputs;
@@ -305,6 +306,22 @@ pub const CASES: &[Case] = &[
     case!(analytics::bm25_scores),
     case!(analytics::hyperloglog),
     case!(analytics::jensen_shannon),
+    case!(idiomatic::cloth_forces),
+    case!(idiomatic::lorenz_paths),
+    case!(idiomatic::slide_tiles),
+    case!(idiomatic::poker_hands),
+    case!(idiomatic::pick_triangles),
+    case!(idiomatic::blend_solids),
+    case!(idiomatic::equalise_clips),
+    case!(idiomatic::spectral_shape),
+    case!(idiomatic::route_costs),
+    case!(idiomatic::integrate_gyros),
+    case!(idiomatic::trim_reads),
+    case!(idiomatic::read_minimizers),
+    case!(idiomatic::unpack_runs),
+    case!(idiomatic::choose_filters),
+    case!(idiomatic::mixture_weights),
+    case!(idiomatic::sparsemax),
     case!(short::rmsnorm),
     case!(short::int4_gemv),
     case!(short::spmv_groups),
