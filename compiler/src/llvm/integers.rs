@@ -22,6 +22,14 @@ pub enum Integer {
     Binary(Binary),
 }
 
+/// A call that makes an operation on its two operands, and notices if that overflows.
+#[derive(Clone, Copy)]
+pub struct Checked {
+    pub call: Value,
+    pub operation: Binary,
+    pub is_signed: bool,
+}
+
 /// An instruction or a predicate, by LLVM's name and number for it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Binary {
@@ -136,13 +144,24 @@ impl Value {
             && llvm!(LLVMGetNUW(self.0)) != 0
     }
 
-    /// If this is extracted from the result of an intrinsic such as `llvm.uadd.with.overflow`: the operation (`uadd`),
-    /// and whether this is the overflow flag.
-    pub fn part_of_checked(self) -> Option<(String, bool)> {
+    /// If this is extracted from the result of an intrinsic such as `llvm.uadd.with.overflow`: what that computes, and
+    /// whether this is the overflow flag.
+    pub fn part_of_checked(self) -> Option<(Checked, bool)> {
         (llvm!(LLVMGetInstructionOpcode(self.0)) == 53).then_some(())?;
-        let name = self.operand(0).callee()?.name();
-        let (operation, _) = name.strip_prefix("llvm.")?.split_once(".with.overflow.")?;
-        Some((operation.to_owned(), self.integer_bits() == Some(1)))
+        let (call, name) = (self.operand(0), self.operand(0).callee()?.name());
+        let (name, _) = name.strip_prefix("llvm.")?.split_once(".with.overflow.")?;
+        let operation = match &name[1..] {
+            "add" => Binary::Add,
+            "sub" => Binary::Sub,
+            "mul" => Binary::Mul,
+            _ => return None,
+        };
+        let checked = Checked {
+            call,
+            operation,
+            is_signed: name.starts_with('s'),
+        };
+        Some((checked, self.integer_bits() == Some(1)))
     }
 
     /// The element that an `extractvalue` takes from an array. The first field of a struct counts as element 0, since

@@ -53,7 +53,7 @@ pub use digest::{Digest, Hasher};
 pub use effects::UNCHANGING;
 pub use flow::Block;
 pub use instruction::{Opcode, Ordering};
-pub use integers::{Binary, Integer};
+pub use integers::{Binary, Checked, Integer};
 pub use library::VARIABLE;
 pub use lines::{File, Frame};
 pub use machine::Machine;

@@ -12,7 +12,7 @@ use super::idioms::operands_of;
 use super::inputs::is_sliced_at;
 use super::polynomial::Polynomial;
 use super::proof::Aim;
-use crate::llvm::{Binary, Integer, Value};
+use crate::llvm::{Binary, Checked, Integer, Value};
 
 /// What it means for an `i1` value to have a given truth.
 pub enum Condition {
@@ -24,8 +24,8 @@ pub enum Condition {
     Less(Less),
     Equal(Value, Value),
     Unequal(Value, Value),
-    /// A call of the intrinsic with this name does not overflow.
-    InRange(String, Value),
+    /// The operation does not overflow.
+    InRange(Checked),
     Unknown,
 }
 
@@ -87,11 +87,11 @@ impl Condition {
             true => Self::Both([(operand(0), truth), (b, truth)]),
             false => Self::Either([(operand(0), truth), (b, truth)]),
         };
-        if let Some((operation, true)) = value.part_of_checked() {
+        if let Some((checked, true)) = value.part_of_checked() {
             return if truth {
                 Self::Unknown
             } else {
-                Self::InRange(operation, operand(0))
+                Self::InRange(checked)
             };
         }
         match value.origin() {
@@ -216,8 +216,8 @@ impl Ranges<'_> {
                     }
                 }
             }
-            Condition::InRange(operation, call) => {
-                let ([least, most], result) = self.unlimited(&operation, call, known)?;
+            Condition::InRange(checked) => {
+                let ([least, most], result) = self.unlimited(checked, known)?;
                 [&result.polynomial + -least, &-&result.polynomial + most]
                     .map(|it| result.with(&result, it))
                     .into()
@@ -307,12 +307,12 @@ impl Ranges<'_> {
     /// The range of a checked operation's type, and the operation's exact result without wrapping.
     fn unlimited(
         &mut self,
-        operation: &str,
-        call: Value,
+        checked @ Checked {
+            call, is_signed, ..
+        }: Checked,
         known: &[Rc<Fact>],
     ) -> Option<([i128; 2], Form)> {
-        let is_signed = operation.starts_with('s');
-        let result = self.checked(operation, call, |ranges, operand| {
+        let result = self.checked(checked, |ranges, operand| {
             ranges.reading(operand, is_signed, known)
         })?;
         Some((limits(call.operand(0).bits()?, is_signed), result))
@@ -388,8 +388,8 @@ impl Ranges<'_> {
                     }
                 }
             }
-            Condition::InRange(operation, call) => {
-                let (range, result) = self.unlimited(&operation, call, known)?;
+            Condition::InRange(checked) => {
+                let (range, result) = self.unlimited(checked, known)?;
                 Some(
                     result
                         .needs

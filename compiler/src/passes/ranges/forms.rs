@@ -33,6 +33,18 @@ impl Form {
             needs: self.needs.and(&other.needs),
         }
     }
+
+    /// The exact sum, difference or product.
+    pub(super) fn combined(&self, operation: Binary, other: &Self) -> Option<Self> {
+        let (a, b) = (&self.polynomial, &other.polynomial);
+        let result = match operation {
+            Binary::Add => a + b,
+            Binary::Sub => a - b,
+            Binary::Mul => a.times(b)?,
+            _ => return None,
+        };
+        Some(self.with(other, result))
+    }
 }
 
 impl From<Polynomial> for Form {
@@ -246,10 +258,8 @@ impl Ranges<'_> {
                 _ => self.choice(value, ways),
             };
         }
-        if let Some((operation, false)) = value.part_of_checked() {
-            return self.checked(&operation, value.operand(0), |ranges, operand| {
-                ranges.form(operand)
-            });
+        if let Some((checked, false)) = value.part_of_checked() {
+            return self.checked(checked, |ranges, operand| ranges.form(operand));
         }
         let (known, operand) = (self.known_at(value), |i| value.operand(i));
         if value.is_instruction() && matches!(value.opcode(), Opcode::Select) {

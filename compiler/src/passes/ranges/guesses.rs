@@ -75,9 +75,9 @@ impl Ranges<'_> {
             ));
         }
         let operation = match (value.origin(), value.part_of_checked()) {
-            (_, Some((operation, false))) => {
+            (_, Some((checked, false))) => {
                 let mut failed = false;
-                let form = self.checked(&operation, value.operand(0), |ranges, operand| {
+                let form = self.checked(checked, |ranges, operand| {
                     let form = ranges.likely(each, operand, is_signed, known, depth + 1);
                     failed |= form.is_none();
                     form.unwrap_or_default()
@@ -89,17 +89,13 @@ impl Ranges<'_> {
             _ => return None,
         };
         let (a, b) = (part(0)?, part(1)?);
-        let result = match operation {
-            Binary::Add => &a.polynomial + &b.polynomial,
-            Binary::Sub => &a.polynomial - &b.polynomial,
-            Binary::Mul => a.polynomial.times(&b.polynomial)?,
+        match operation {
             // The distance between two addresses, in elements.
             Binary::LShr if let Some(count @ 0..8) = b.polynomial.as_constant() => {
-                a.polynomial.divide(&(1 << count).into()).0
+                Some(a.with(&b, a.polynomial.divide(&(1 << count).into()).0))
             }
-            _ => return None,
-        };
-        Some(a.with(&b, result))
+            _ => a.combined(operation, &b),
+        }
     }
 
     /// A guessed bound on the iteration number: the previous iteration passed `test`.

@@ -185,11 +185,10 @@ impl Ranges<'_> {
                     .map(|(index, bytes)| (index, bytes.into()))
                     .collect(),
             ),
-            (_, _, Some((operation, false))) => {
-                summands(each, self, value.operand(0), &operation[1..])?
+            (_, _, Some((checked, false))) => {
+                summands(each, self, checked.call, checked.operation)?
             }
-            (_, Some(Integer::Binary(Binary::Add)), _) => summands(each, self, value, "add")?,
-            (_, Some(Integer::Binary(Binary::Sub)), _) => summands(each, self, value, "sub")?,
+            (_, Some(Integer::Binary(operation)), _) => summands(each, self, value, operation)?,
             _ => return None,
         };
         let mut sum = self.step(each, phi, moving, depth + 1)?;
@@ -300,13 +299,13 @@ fn summands(
     each: &Loop,
     ranges: &Ranges,
     sum: Value,
-    operation: &str,
+    operation: Binary,
 ) -> Option<(Value, Vec<(Value, i128)>)> {
     let [a, b] = [0, 1].map(|i| sum.operand(i));
     match operation {
-        "add" if !ranges.is_in(each, a) => Some((b, vec![(a, 1)])),
-        "add" => Some((a, vec![(b, 1)])),
-        "sub" => Some((a, vec![(b, -1)])),
+        Binary::Add if !ranges.is_in(each, a) => Some((b, vec![(a, 1)])),
+        Binary::Add => Some((a, vec![(b, 1)])),
+        Binary::Sub => Some((a, vec![(b, -1)])),
         _ => None,
     }
 }

@@ -10,25 +10,20 @@ use super::forms::{Form, limits};
 use super::idioms::{expanded_remainder, rounded_up};
 use super::polynomial::Polynomial;
 use super::proof::Aim;
-use crate::llvm::{Binary, Value};
+use crate::llvm::{Binary, Checked, Value};
 
 impl Ranges<'_> {
     /// The exact result, without wrapping, of a call of an intrinsic such as `llvm.uadd.with.overflow`.
     pub(super) fn checked(
         &mut self,
-        operation: &str,
-        call: Value,
+        Checked {
+            call, operation, ..
+        }: Checked,
         mut read: impl FnMut(&mut Self, Value) -> Form,
     ) -> Option<Form> {
         call.operand(0).bits()?;
         let (a, b) = (read(self, call.operand(0)), read(self, call.operand(1)));
-        let result = match &operation[1..] {
-            "add" => &a.polynomial + &b.polynomial,
-            "sub" => &a.polynomial - &b.polynomial,
-            "mul" => a.polynomial.times(&b.polynomial)?,
-            _ => return None,
-        };
-        Some(a.with(&b, result))
+        a.combined(operation, &b)
     }
 
     pub(super) fn operation(
@@ -72,12 +67,14 @@ impl Ranges<'_> {
                 } else {
                     self.form_as_tested(b, known)
                 };
-                let result = match operation {
-                    Binary::Add => &x.polynomial + &y.polynomial,
-                    Binary::Sub => &x.polynomial - &y.polynomial,
-                    _ => x.polynomial.times(&y.polynomial)?,
-                };
-                Some(x.with(&y, result))
+                x.combined(
+                    if operation == Binary::Shl {
+                        Binary::Mul
+                    } else {
+                        operation
+                    },
+                    &y,
+                )
             }
             Binary::LShr | Binary::AShr => {
                 let (x, y) = (
@@ -284,9 +281,14 @@ impl Ranges<'_> {
         let (name, _) = name.strip_prefix("llvm.")?.rsplit_once('.')?;
         if let "uadd.sat" | "sadd.sat" = name {
             let is_signed = name.starts_with('s');
-            let sum = self.checked("uadd", call, |ranges, it| {
-                ranges.reading(it, is_signed, known)
-            })?;
+            let sum = self.checked(
+                Checked {
+                    call,
+                    operation: Binary::Add,
+                    is_signed,
+                },
+                |ranges, it| ranges.reading(it, is_signed, known),
+            )?;
             let range = limits(call.bits()?, is_signed);
             let fits = self.within(&sum.polynomial, range, known, Aim::Certain)?;
             return Some(Form {

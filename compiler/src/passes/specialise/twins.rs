@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use crate::llvm::{Binary, Block, Builder, Integer, Opcode, Value};
+use crate::llvm::{Binary, Block, Builder, Checked, Integer, Opcode, Value};
 use crate::passes::flow::sources;
 use crate::passes::ranges::{Atom, Definition, Form, Polynomial, Ranges, limits};
 
@@ -59,13 +59,14 @@ impl<'a> Twins<'a> {
                 let [a, b] = [0, 1].map(|i| self.low(operand(i)));
                 module.before(value).binary(operation, a, b)
             }
-            _ if let Some((name, false)) = value.part_of_checked() => {
-                let operation = match &name[1..] {
-                    "add" => Binary::Add,
-                    "sub" => Binary::Sub,
-                    _ => Binary::Mul,
-                };
-                let [a, b] = [0, 1].map(|i| self.low(operand(0).operand(i)));
+            _ if let Some((
+                Checked {
+                    call, operation, ..
+                },
+                false,
+            )) = value.part_of_checked() =>
+            {
+                let [a, b] = [0, 1].map(|i| self.low(call.operand(i)));
                 module.before(value).binary(operation, a, b)
             }
             Some(Integer::Choice) => {
