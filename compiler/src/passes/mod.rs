@@ -21,6 +21,7 @@ mod cold;
 mod constant_loops;
 mod constants;
 mod convergence;
+mod copies;
 mod dot_products;
 mod double_constants;
 mod early_inputs;
@@ -182,6 +183,7 @@ pub fn run(
     }
     tables::read_in_place(module)?;
     local_arrays::unroll_for_registers(module, machine)?;
+    copies::expand(module, machine)?;
 
     // Faults: these run after the optimiser, so that they ignore dead code and loops that it could remove.
     features::check(module, job.description)?;

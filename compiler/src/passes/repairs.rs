@@ -27,6 +27,9 @@ pub const SUPPORT_FUNCTIONS: [&str; 10] = [
     "__fixunsdfti",
 ];
 
+/// The most bytes that [`widen_copies`] copies without a loop.
+pub const LONGEST_WIDE_COPY: u64 = 256;
+
 pub fn before_optimising(module: &Module) -> Result<()> {
     for instruction in module.instructions() {
         match instruction.opcode() {
@@ -227,12 +230,10 @@ fn keep_sign_of_zero(module: &Module, comparison: Value) {
 /// Copies 16-byte-aligned structs with 16-byte loads and stores. The backend would copy them 8 bytes at a time, which
 /// is correct but takes twice the instructions.
 pub fn widen_copies(module: &Module) {
-    /// For a longer copy the backend writes a loop.
-    const MAX_BYTES: u64 = 256;
     for call in module.instructions() {
         if calls(call, "llvm.memcpy.p")
             && let Some(bytes) = call.operand(2).constant()
-            && (bytes % 16 == 0 && bytes <= MAX_BYTES)
+            && (bytes % 16 == 0 && bytes <= LONGEST_WIDE_COPY)
             && (call.argument_alignment(0) >= 16 && call.argument_alignment(1) >= 16)
             // The last operand says whether the copy is volatile.
             && call.operand(3).constant() == Some(0)
