@@ -4,7 +4,9 @@
 //! the loop into two nested loops, of which the inner one makes the iterations that `continue`. Neither has a trip
 //! count, so the bounds checks would stay and nothing would be unrolled. LLVM leaves a loop with one back edge whole.
 //!
-//! The new block only jumps on, so no result changes.
+//! A `for` over a `filter` is two such loops from the start, so those are merged.
+//!
+//! Only blocks that do nothing but jump on are added or passed through, so no result changes.
 
 use super::flow::{Flow, Loop, sources};
 use super::guards::meetings::Meeting;

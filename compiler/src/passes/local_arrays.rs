@@ -3,6 +3,8 @@
 //! LLVM fully unrolls a loop only if the result is short. It does not know that on a GPU an array with a variable index
 //! is kept in slow local memory. This pass only asks LLVM for more unrolling, so it changes no result. It leaves a loop
 //! alone unless both of its ends are constants, and unless unrolling makes every index of the array constant.
+//!
+//! A move within the array, as in `rotate_left`, would keep it in memory too, and is split into its elements.
 
 use std::collections::{HashMap, HashSet};
 

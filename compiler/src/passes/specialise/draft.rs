@@ -46,6 +46,10 @@ pub struct Draft<'a> {
     pub fixed_block: Option<[usize; 3]>,
     /// Whether a correct launch may well fail its conditions.
     pub takes_risk: bool,
+    /// Whether a launch that fails a risky condition would get a cautious entry instead.
+    pub has_cautious: bool,
+    /// Whether a step has failed, so that the entry cannot be used.
+    pub is_dropped: bool,
     pub conditions: Conditions,
     pub arguments: Arguments,
     pub checks: Vec<Check>,
@@ -59,6 +63,8 @@ impl<'a> Draft<'a> {
             kind,
             fixed_block: job.description.options.fixed_block(),
             takes_risk: false,
+            has_cautious: false,
+            is_dropped: false,
             conditions: Conditions::default(),
             arguments: Arguments::new(parameter_room(module.parameter_bytes(entry(module)))),
             checks: Vec::new(),
@@ -72,9 +78,11 @@ impl<'a> Draft<'a> {
         axes: &[Axis],
         job: &Job,
     ) -> Result<Option<Self>> {
-        let is_made = (self.kind == Kind::Narrow || self.move_checks(quantities, axes)?)
-            && self.tidy_up(quantities)?
-            && self.improve(quantities, job)?;
+        if self.kind != Kind::Narrow {
+            self.move_checks(quantities, axes)?;
+        }
+        self.tidy_up(quantities)?;
+        let is_made = !self.is_dropped && self.improve(quantities, job)?;
         Ok(is_made.then_some(self))
     }
 
@@ -88,11 +96,15 @@ impl<'a> Draft<'a> {
     }
 
     pub fn analyse(&self, checks: Option<Aim>) -> Result<Option<Ranges<'a>>> {
+        self.analyse_as(self.kind, checks)
+    }
+
+    fn analyse_as(&self, kind: Kind, checks: Option<Aim>) -> Result<Option<Ranges<'a>>> {
         self.run(CANONICAL)?;
         Ok(Ranges::of(
             self.module,
             self.kernel(),
-            self.kind,
+            kind,
             self.fixed_block,
             checks,
         ))
@@ -106,71 +118,66 @@ impl<'a> Draft<'a> {
             .is_some()
     }
 
-    /// Moves every check that it can to the launcher. Returns `false` if the entry must be dropped.
-    fn move_checks(&mut self, quantities: &mut Quantities, axes: &[Axis]) -> Result<bool> {
-        if axes::flatten(self.kernel(), axes, quantities, &mut self.conditions).is_none() {
-            return Ok(false);
+    /// Makes a change that needs an analysis of its own.
+    fn change(
+        &mut self,
+        quantities: &mut Quantities,
+        checks: Option<Aim>,
+        make: impl FnOnce(&mut Ranges),
+    ) -> Result<()> {
+        if !self.is_dropped {
+            self.is_dropped = !self.analyse(checks)?.is_some_and(|mut ranges| {
+                make(&mut ranges);
+                self.settle(&ranges, quantities)
+            });
         }
-        let kernel = self.kernel();
-        let asks = !kernel.calls_in(LAUNCHER_CHECKED).is_empty();
-        if asks && !self.change(quantities, |ranges| checks::answer(ranges, kernel))? {
-            return Ok(false);
-        }
-        self.run(SIMPLIFY)?;
-        let Some(mut ranges) = self.analyse(Some(Aim::Check))? else {
-            return Ok(false);
-        };
-        checks::remove_passed(&mut ranges);
-        Ok(self.settle(&ranges, quantities))
+        Ok(())
     }
 
-    /// Removes what would hinder `improve`. Returns `false` if the entry must be dropped.
-    fn tidy_up(&mut self, quantities: &mut Quantities) -> Result<bool> {
+    /// Moves every check that it can to the launcher.
+    fn move_checks(&mut self, quantities: &mut Quantities, axes: &[Axis]) -> Result<()> {
         let kernel = self.kernel();
+        self.is_dropped |= axes::flatten(kernel, axes, quantities, &mut self.conditions).is_none();
+        if !kernel.calls_in(LAUNCHER_CHECKED).is_empty() {
+            self.change(quantities, None, |ranges| checks::answer(ranges, kernel))?;
+        }
+        self.run(SIMPLIFY)?;
+        self.change(quantities, Some(Aim::Check), checks::remove_passed)
+    }
+
+    /// Removes what would hinder `improve`. A step analyses the kernel only if it has found something to change.
+    fn tidy_up(&mut self, quantities: &mut Quantities) -> Result<()> {
+        if self.is_dropped {
+            return Ok(());
+        }
+        let (module, kernel) = (self.module, self.kernel());
         // An `llvm.assume` would keep alive the 64-bit value that it is about.
-        kernel
-            .calls_in("llvm.assume")
-            .into_iter()
-            .for_each(Value::erase);
+        (kernel.calls_in("llvm.assume").into_iter()).for_each(Value::erase);
         let pairs = shapes::alike(kernel);
-        let has_pairs = self.kind == Kind::Specialised && !pairs.is_empty();
-        if has_pairs && !self.change(quantities, |ranges| shapes::unite(ranges, &pairs))? {
-            return Ok(false);
+        if self.has_cautious && !pairs.is_empty() {
+            self.change(quantities, None, |ranges| shapes::unite(ranges, &pairs))?;
         }
         self.run(UNHINDERED)?;
-        selects::drop_undefined(self.module, kernel);
+        selects::drop_undefined(module, kernel);
         let casts = float_indices::casts(kernel);
-        if !casts.is_empty() && !self.change(quantities, |it| float_indices::narrow(it, casts))? {
-            return Ok(false);
+        if !casts.is_empty() {
+            self.change(quantities, None, |ranges| {
+                float_indices::narrow(ranges, casts)
+            })?;
         }
-        let loads = references::loads(self.module, kernel);
+        let loads = references::loads(module, kernel);
         if !loads.is_empty() {
-            if !self.change(quantities, |ranges| references::follow(ranges, loads))? {
-                return Ok(false);
-            }
+            self.change(quantities, None, |ranges| references::follow(ranges, loads))?;
             self.run("early-cse,sccp")?;
             references::merge_variables(kernel);
             self.run(UNHINDERED)?;
         }
-        let records = records::scattered(self.module, kernel);
-        if self.kind == Kind::Narrow || records.is_empty() {
-            return Ok(true);
+        let records = records::scattered(module, kernel);
+        if self.kind != Kind::Narrow && !records.is_empty() {
+            self.change(quantities, None, |ranges| records::gather(ranges, records))?;
+            self.run("early-cse,simplifycfg")?;
         }
-        let is_kept = self.change(quantities, |ranges| records::gather(ranges, records))?;
-        self.run("early-cse,simplifycfg").map(|()| is_kept)
-    }
-
-    /// Makes a change that needs an analysis of its own. Returns `false` if the entry must be dropped.
-    fn change(
-        &mut self,
-        quantities: &mut Quantities,
-        make: impl FnOnce(&mut Ranges),
-    ) -> Result<bool> {
-        let Some(mut ranges) = self.analyse(None)? else {
-            return Ok(false);
-        };
-        make(&mut ranges);
-        Ok(self.settle(&ranges, quantities))
+        Ok(())
     }
 
     /// Plans every change with one analysis, and then makes them. Returns `false` if the entry must be dropped.
@@ -269,11 +276,10 @@ impl<'a> Draft<'a> {
         given: &Conditions,
     ) -> Result<Option<Entry>> {
         // The conditions are settled, so the analysis may assume no more than the narrow entry's does.
-        let kind = std::mem::replace(&mut self.kind, Kind::Narrow);
-        if let Some(mut ranges) = self.analyse(None)? {
+        if let Some(mut ranges) = self.analyse_as(Kind::Narrow, None)? {
             self.arguments.replace_uniform(&mut ranges, quantities);
         }
-        let kernel = self.kernel();
+        let (kernel, kind) = (self.kernel(), self.kind);
         selects::flatten_nests(self.module, kernel);
         self.run("unreachableblockelim,instsimplify,early-cse,adce,simplifycfg")?;
         // Given a block's size, `ptxas` may spill a few registers to fit in another block, and the checks of a narrow

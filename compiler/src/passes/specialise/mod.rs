@@ -10,10 +10,11 @@
 //! the loops that `small_grids` finds. Then `draft` improves both, and the *narrow* entry too:
 //!
 //! - `narrow`, `float_indices` and `addresses` do index arithmetic in 32 bits, with the help of `twins`.
-//! - `neighbours` computes one address from another.
+//! - `neighbours` computes one address from another, and `shapes` lets tensors on one grid share theirs.
+//! - `references` keeps the best element of a search in a register, and `records` loads a struct's fields together.
 //! - `loops` hoists checks out of loops, and unrolls them.
 //! - `early_loads` moves loads ahead of checks.
-//! - `intervals` tests both ends of a range at once, and `selects` removes small nests of branches.
+//! - `intervals` tests both ends of a range at once.
 //! - `arguments` has the launcher compute the values that are the same in all threads.
 //!
 //! `wide` makes the *wide* entry from the specialised one, and `launcher` collects the conditions of all four.
@@ -78,7 +79,11 @@ pub fn add_entries(
     let is_short = || !is_tuned && module.instructions().count() <= MOST_FOR_NARROW;
     let (of_specialised, nothing) = (module.copy(), &Conditions::default());
     let of_wide;
-    let specialised = draft(&of_specialised, Kind::Specialised).make(&mut quantities, axes, job)?;
+    let specialised = Draft {
+        has_cautious: is_short(),
+        ..draft(&of_specialised, Kind::Specialised)
+    };
+    let specialised = specialised.make(&mut quantities, axes, job)?;
     let takes_risk = specialised.as_ref().is_some_and(|it| it.takes_risk);
     let keeps_walks = small_grids::are_likely(entry(module));
     let of_cautious = ((takes_risk || keeps_walks) && is_short()).then(|| module.copy());

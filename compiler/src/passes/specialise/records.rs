@@ -8,10 +8,11 @@
 //! the buffer consists of whole pieces, so if one of the two is in bounds, the other is too.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use super::alignment::is_whole;
 use crate::llvm::{Module, Opcode, Value};
-use crate::passes::ranges::Ranges;
+use crate::passes::ranges::{KNOWN, Ranges};
 
 /// The bytes that the memory system moves at a time.
 const SECTOR: i128 = 32;
@@ -97,6 +98,14 @@ fn may_join(ranges: &mut Ranges, first: Value, load: Value) -> Option<()> {
         alignment <= width.min(buffer.parameter_alignment().into()) && place % alignment == 0;
     let varies = !known.polynomial.variable_terms().is_empty();
     (varies && is_in_piece(place) && is_in_piece(last) && is_aligned).then_some(())?;
+    // A test of the index suggests that the last record is cut short, as in the pairs of a slice of odd length.
+    let (before, is_of_index) = (ranges.known_at(first), |atom| {
+        offset.polynomial.has(atom) && ranges.atoms[atom].rank != KNOWN
+    });
+    let is_new = |fact: &&Rc<_>| !before.iter().any(|it| Rc::ptr_eq(it, fact));
+    let is_tested = (ranges.known_at(load).iter().filter(is_new))
+        .any(|fact| fact.polynomial.atoms().any(is_of_index));
+    (!is_tested).then_some(())?;
     let needs = is_whole(ranges, buffer, width);
     ranges.rely(&needs.and(&known.needs).and(&offset.needs));
     Some(())

@@ -5,8 +5,8 @@
 //! before those. The original loop is unchanged, and runs whatever iterations remain.
 //!
 //! A group starts with the loads that may be made early, so that all are in flight at once. It then makes, in one
-//! branch, all the checks that depend only on those loads and on the counters. `foresight` may find further such
-//! stages. If a check fails, the group has had no side effect yet, and is skipped. The original loop then reaches the
+//! branch, all the checks that depend only on those loads and on the counters, even those inside an `if`. `foresight`
+//! may find further such stages. If a check fails, the group has had no side effect yet, and is skipped. The original loop then reaches the
 //! failing check after exactly the same side effects as without unrolling.
 
 use std::collections::{HashMap, HashSet};
