@@ -80,6 +80,11 @@ impl Value {
         self.add_flag("nomerge");
     }
 
+    /// Whether a function lacks `#[inline(never)]`.
+    pub fn may_be_inlined(self) -> bool {
+        !self.promises("noinline", WHOLE_FUNCTION)
+    }
+
     /// Has `always-inline` inline this one call.
     pub fn inline_call(self) {
         self.allow_inlining();

@@ -18,6 +18,7 @@
 mod casts;
 mod cells;
 mod cold;
+mod conjunctions;
 mod constant_loops;
 mod constants;
 mod convergence;
@@ -148,6 +149,7 @@ pub fn run(
     module.run_passes("function(sroa,early-cse)", None)?;
     messages::move_to_host(module)?;
     long_functions::hide_checked_values(module);
+    conjunctions::join(module)?;
     selects::flatten_choices(module);
     module.run_passes("function(unreachableblockelim,instsimplify)", None)?;
     orderings::branch(module);
