@@ -13,6 +13,9 @@ use super::guards::meetings::Meeting;
 use super::loops::ROLLED;
 use crate::llvm::{Block, Module, Value};
 
+/// Parts of the names of the PTX instructions that depend on which lanes run them together.
+const TOGETHER: [&str; 4] = ["bar", "sync", "aligned", "activemask"];
+
 /// Run this before the optimiser's first loop pass.
 pub fn join(module: &Module) {
     for function in (module.functions().into_iter()).filter(|it| !it.is_declaration()) {
@@ -41,19 +44,27 @@ fn merge(outer: &Loop) -> Option<()> {
     };
     // The lanes of a warp must not reach a barrier in different iterations.
     let may_meet = |it: Value| {
-        Meeting::of(it).is_some()
-            || it.callee().is_some_and(|callee| {
-                callee.inline_assembly().is_none()
-                    && (!callee.is_function() || callee.is_convergent())
-            })
+        let Some(callee) = it.callee() else {
+            return false;
+        };
+        match callee.inline_assembly() {
+            Some(text) => TOGETHER.iter().any(|word| text.contains(word)),
+            None => Meeting::of(it).is_some() || !callee.is_function() || callee.is_convergent(),
+        }
     };
+    // A `phi` has one value for each block before it, so a block that goes back to both headers could not give two.
+    let is_inner_latch = |latch: &Block| {
+        let mut back = latch.successors();
+        back.retain(|&to| to == inner || to == header);
+        outer.body.contains(latch) && back == [inner]
+    };
+    // The function's start leads to a latch without passing the header only if the loop has a second way in.
+    let has_one_way_in = !outer.body.contains(&header.terminator().function().entry());
     let mut body = outer.body.iter().flat_map(|block| block.instructions());
     (inner != header
         && !latches.is_empty()
-        && latches.iter().all(|it| {
-            outer.body.contains(it)
-                && it.successors().iter().filter(|&&to| to == inner).count() == 1
-        })
+        && has_one_way_in
+        && latches.iter().all(is_inner_latch)
         && header.instructions().len() == variables.len() + 1
         && inner.phis().iter().all(is_carried)
         && !body.any(may_meet))
