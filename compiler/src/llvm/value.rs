@@ -149,11 +149,6 @@ impl Value {
         }
     }
 
-    /// Whether two values have the same type.
-    pub fn has_result_like(self, other: Self) -> bool {
-        self.ty() == other.ty()
-    }
-
     pub fn is_pointer(self) -> bool {
         const POINTER: i32 = 12;
         llvm!(LLVMGetTypeKind(llvm!(LLVMTypeOf(self.0)))) == POINTER

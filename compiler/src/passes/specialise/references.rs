@@ -177,7 +177,7 @@ fn element(
     if address.is_undefined() || is_null(address) {
         return Some(like.zero());
     }
-    if let Some(known) = loaded(ranges, option, offset).filter(|it| it.has_result_like(like)) {
+    if let Some(known) = loaded(ranges, option, offset).filter(|it| it.is_same_type(like)) {
         return Some(known);
     }
     ranges.flow.place(place.block())?;
@@ -193,8 +193,12 @@ fn element(
         .is_none_or(|each| !each.is_innermost))
     .then_some(())?;
     let new = load();
-    // If this fails, nothing uses the load, and it is removed as dead.
-    is_safe(ranges, new, &[]).then_some(new)
+    if !is_safe(ranges, new, &[]) {
+        // `loaded` would take it for a load that the kernel makes anyway.
+        new.erase();
+        return None;
+    }
+    Some(new)
 }
 
 /// Removes each loop variable that always equals another. LLVM may already keep the best element for the comparison,
