@@ -23,6 +23,7 @@ pub mod fp8;
 pub mod fusion;
 pub mod generics;
 pub mod groups;
+pub mod idioms;
 pub mod instructions;
 pub mod leaving;
 pub mod lookups;

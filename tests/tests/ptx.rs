@@ -136,6 +136,13 @@ fn loads_are_in_flight_together() {
         "two_ends",
         "chunk_column",
         "row_of_rest",
+        "over_filter",
+        "over_take",
+        "over_skip",
+        "over_steps",
+        "over_zipped_steps",
+        "least_signed",
+        "move_floats",
     ] {
         assert!(loads(name).iter().any(|&count| count >= 8), "{name}");
     }
@@ -583,4 +590,31 @@ fn a_reduction_of_pairs_does_not_order_its_operands() {
 fn a_magnitude_takes_no_branch() {
     let code = working("mirrored$specialised");
     assert_ne!(count(code, "abs.s32") + count(code, "sad.s32"), 0, "{code}");
+}
+
+#[test]
+fn a_copy_of_floats_moves_no_single_bytes() {
+    for name in ["move_floats", "move_floats$specialised"] {
+        let code = working(name);
+        let accesses = code.lines().filter(|line| line.contains(".global"));
+        let is_of_byte = |line: &str| line.contains(".b8") || line.contains(".u8");
+        assert!(count(code, "st.global") > 0, "{code}");
+        assert!(!accesses.into_iter().any(is_of_byte), "{code}");
+    }
+}
+
+#[test]
+fn a_move_within_a_small_array_needs_no_local_memory() {
+    for name in ["rotated", "shifted_bytes"] {
+        assert!(!kernel(name).contains(STACK), "{name}");
+        let code = kernel(&format!("{name}$specialised"));
+        assert!(!code.contains(STACK), "{code}");
+    }
+}
+
+#[test]
+fn the_fields_of_a_record_are_loaded_together() {
+    // One load is of the key.
+    let code = working("fields_of_four$specialised");
+    assert_eq!(count(code, "ld.global"), 2, "{code}");
 }

@@ -20,6 +20,7 @@ mod generics;
 mod graphs;
 mod grids;
 mod groups;
+mod idioms;
 mod instructions;
 mod launches;
 mod leaving;
