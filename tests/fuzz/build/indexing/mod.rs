@@ -6,8 +6,8 @@
 //!
 //! Reading order: `writer` is one kernel's state, and `parameter` is what it takes. `frame` writes how a
 //! thread finds its elements. Within that, either `elementwise` writes a formula, or `statement` and
-//! `loops` write accesses of any kind, and `accesses`, `found`, `walks` and `windows` add the idioms that the
-//! compiler looks for. `number` writes the expressions, whose types are in `integer`.
+//! `loops` write accesses of any kind, and `accesses`, `found`, `rewritten`, `walks` and `windows` add the idioms that
+//! the compiler looks for. `number` writes the expressions, whose types are in `integer`.
 //!
 //! No kernel has a race, so its result depends at most on its grid. A loop can be endless for some arguments. So
 //! in the model each loop calls `tick`, which eventually gives up, and those arguments are then not launched.
@@ -20,6 +20,7 @@ mod integer;
 mod loops;
 mod number;
 mod parameter;
+mod rewritten;
 mod statement;
 mod walks;
 mod windows;

@@ -100,6 +100,11 @@ impl Writer {
         self.add_slice("q", "Input", Element { int, lanes })
     }
 
+    /// Elements to copy into the kernel's scratch memory, which has only one type.
+    pub fn source(&mut self, element: Element) -> Slice {
+        self.add_slice("source", "Input", element)
+    }
+
     /// Small indices.
     pub fn indices(&mut self) -> Slice {
         self.add_slice("p", "Indices", U32.into())

@@ -148,8 +148,13 @@ impl Writer {
     }
 
     fn statement(&mut self, depth: u32) -> String {
-        match self.rng.u8(..10) {
-            8.. => self.scoped(Self::algorithm),
+        let scratch = self.scope.scratch.clone().filter(|it| !it.is_cells);
+        if let Some(scratch) = scratch.filter(|_| self.one_in(3)) {
+            return self.move_in(&scratch);
+        }
+        match self.rng.u8(..14) {
+            10.. => self.scoped(Self::rewritten),
+            8 | 9 => self.scoped(Self::algorithm),
             0..5 if depth > 0 => self.any_loop(depth - 1),
             5 if depth > 0 => {
                 let (condition, then) = (self.condition(), self.block(depth - 1));
