@@ -82,6 +82,23 @@ idioms! {
         let shifted = if key < 32 { x[0] << key } else { key };
         mix(shifted, if shifted < n as u32 { n as u32 - shifted } else { 3 })
     };
+    padded_square: |key, n, x| {
+        let (width, height) = (3, n as i32);
+        let at = |i: i32, j: i32| match i >= 0 && i < width && j >= 0 && j < height {
+            true => x[(j * width + i) as usize],
+            false => 0,
+        };
+        let (i, j) = ((key % 5) as i32 - 2, (key / 5 % 8) as i32 - 2);
+        mix(mix(at(i, j), at(i + 1, j)), mix(at(i, j + 1), at(i + 1, j + 1)))
+    };
+    // Each subtraction is valid only after the comparison before it.
+    mixed_chain: |key, n, x| {
+        let key = key as usize;
+        match (key < 2 || key - 2 > n) && !(n >= 3 && key <= n - 3) || key > 30 {
+            true => x[key % 4],
+            false => x[n],
+        }
+    };
     byte_ranges: |key, n, x| {
         let [byte, other] = [key as u8, x[n] as u8];
         let tests = [

@@ -83,6 +83,12 @@ fn a_choice_without_branches_takes_the_same_arm_and_makes_the_same_check() {
 }
 
 #[test]
+fn a_chain_of_comparisons_in_one_branch_takes_the_same_arm() {
+    let keys = Vec::from_iter((0..40).chain([u32::MAX]));
+    agrees(&idioms!(padded_square mixed_chain), &keys, &[0, 3, 9]);
+}
+
+#[test]
 fn a_range_of_small_integers_includes_its_ends_and_no_more() {
     let bytes = [0, 1, 3, 4, 47, 48, 57, 58, 249, 250, 252, 253, 254, 255];
     let halves = [299, 300, 999, 1000, 65235, 65236, 65534, 65535, 65536];
