@@ -30,6 +30,7 @@ pub mod solvers;
 pub mod sparse;
 pub mod statistics;
 pub mod transforms;
+pub mod untried;
 pub mod untuned;
 pub mod vision;
 

@@ -31,6 +31,7 @@ mod solvers;
 mod sparse;
 mod statistics;
 mod transforms;
+mod untried;
 mod untuned;
 mod vision;
 mod volume;
@@ -322,6 +323,16 @@ pub const CASES: &[Case] = &[
     case!(idiomatic::choose_filters),
     case!(idiomatic::mixture_weights),
     case!(idiomatic::sparsemax),
+    case!(untried::householder_columns),
+    case!(untried::jacobi_eigenvalues),
+    case!(untried::gradient_flow),
+    case!(untried::bicubic_zoom),
+    case!(untried::huffman_encode),
+    case!(untried::longest_matches),
+    case!(untried::ntt_runs),
+    case!(untried::collide_grains),
+    case!(untried::weight_norm_backward),
+    case!(untried::round_stochastic),
     case!(short::rmsnorm),
     case!(short::int4_gemv),
     case!(short::spmv_groups),
