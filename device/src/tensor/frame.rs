@@ -6,6 +6,10 @@ use crate::cells::check_index;
 use crate::generator::launcher_checked;
 use crate::parameter::kind::Misfit;
 
+/// The longest step for which [`Frame::clamped`] caps a position at [`FAR`].
+const SHORT_STEP: usize = 1 << 15;
+const FAR: usize = (1 << 31) - SHORT_STEP - 1;
+
 /// A shape, and the distance in elements between neighbours along each axis.
 ///
 /// A method that derives a new frame also returns the offset of that frame's start. The new frame never reaches an
@@ -49,10 +53,17 @@ impl<const D: usize> Frame<D> {
         }
         let nearest = from_fn(|k| {
             let last = self.shape[k] - 1;
+            let is_short = (step[k].unsigned_abs() <= SHORT_STEP) & (last <= FAR - SHORT_STEP);
+            let is_known = launcher_checked(position[k] < 1 << 31);
+            // A short step from `FAR` or beyond stays past the end. So 32 bits are enough even for a position that comes
+            // from a float or from memory.
+            let start = match !is_known && launcher_checked(is_short) {
+                true => position[k].min(FAR),
+                false => position[k],
+            };
             // The compiler narrows this arm to three instructions.
-            let is_small = position[k] < 1 << 31;
-            if launcher_checked(is_small) || is_small {
-                let moved = position[k].cast_signed().saturating_add(step[k]);
+            if is_known || start < 1 << 31 {
+                let moved = start.cast_signed().saturating_add(step[k]);
                 return moved.max(0).cast_unsigned().min(last);
             }
             match position[k].checked_add_signed(step[k]) {

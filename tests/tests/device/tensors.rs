@@ -15,6 +15,7 @@ fn a_position_far_outside_is_clamped() -> Result<()> {
         device(),
         [
             3,
+            (1 << 31) - (1 << 15),
             (1 << 31) - 1,
             1 << 31,
             (1 << 32) + 2,
@@ -23,7 +24,11 @@ fn a_position_far_outside_is_clamped() -> Result<()> {
         ],
     );
     let (input, positions) = (device.upload(&[0, 1, 2, 3, 4, 5, 6])?, device.upload(&far)?);
-    for step in [0, -2, 3 - (1 << 31), -(1 << 32), isize::MIN, isize::MAX] {
+    let short = [0, -2, 1 << 15, -(1 << 15)];
+    for step in short
+        .into_iter()
+        .chain([3 - (1 << 31), -(1 << 32), isize::MIN, isize::MAX])
+    {
         let mut out = device.zeros(far.len())?;
         nearest::launch(
             &device,

@@ -15,17 +15,32 @@ use crate::passes::ranges::{Aim, Ranges};
 /// Answers each `LAUNCHER_CHECKED` annotation, by which the device library asks whether the launcher guarantees a
 /// condition. The answer is yes if the condition can be proved from claims.
 pub fn answer(ranges: &mut Ranges, kernel: Value) {
-    let mut ensure = |call: Value| {
-        let needs = ranges.ensure(call.operand(0), true, &ranges.known_at(call), Aim::Check);
-        (call, needs.map(|needs| ranges.rely(&needs)).is_some())
-    };
-    let answers: Vec<_> = kernel
-        .calls_in(LAUNCHER_CHECKED)
+    let mut calls = kernel.calls_in(LAUNCHER_CHECKED);
+    calls.sort_by_key(|call| ranges.flow.place(call.block()));
+    let mut granted = Vec::new();
+    for &call in &calls {
+        // A question that is asked only if the answer to another is no must not add a condition.
+        let is_moot = match ranges
+            .flow
+            .place(call.block())
+            .map(|_| ranges.flow.previous(call.block()))
+        {
+            Some(&[above]) => above.branches().is_some_and(|[_, no]| {
+                no == call.block() && granted.contains(&above.terminator().operand(0))
+            }),
+            _ => false,
+        };
+        let mut ensure =
+            || ranges.ensure(call.operand(0), true, &ranges.known_at(call), Aim::Check);
+        if let Some(needs) = (!is_moot).then(&mut ensure).flatten() {
+            ranges.rely(&needs);
+            granted.push(call);
+        }
+    }
+    let answers = Vec::from_iter(calls.iter().map(|call| granted.contains(call)));
+    calls
         .into_iter()
-        .map(&mut ensure)
-        .collect();
-    answers
-        .into_iter()
+        .zip(answers)
         .for_each(|(call, answer)| call.answer(answer));
 }
 
