@@ -316,7 +316,7 @@ impl Ranges<'_> {
     }
 
     /// The value that `phi` takes in each iteration that changes it.
-    fn only_change(&self, each: &Loop, phi: Value) -> Option<Value> {
+    pub(super) fn only_change(&self, each: &Loop, phi: Value) -> Option<Value> {
         let is_choice = |it: Value| {
             self.is_in(each, it)
                 && (matches!(it.opcode(), Opcode::Select)

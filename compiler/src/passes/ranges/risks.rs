@@ -9,8 +9,9 @@ use warpsmith_abi::annotations::IS_WITHIN;
 use warpsmith_abi::condition::Operator;
 
 use super::atoms::{Definition, KNOWN};
+use super::idioms::operands_of;
 use super::{Aim, Atom, Condition, Less, Needs, Polynomial, Ranges};
-use crate::llvm::{Block, Value};
+use crate::llvm::{Binary, Block, Value};
 
 impl Ranges<'_> {
     /// Whether `needs`, the claims that prove the `check` at the end of `block`, are risky.
@@ -31,8 +32,11 @@ impl Ranges<'_> {
             }
         }
         let known = self.known_in(block);
+        let has_tally =
+            |atom| (self.roots(&Polynomial::atom(atom)).into_iter()).any(|it| self.is_tally(it));
         let is_untested = |atom| !known.iter().any(|fact| fact.latest == Some(atom));
-        (atoms.iter()).any(|&atom| self.is_bounded_by_bits(atom) && is_untested(atom))
+        (atoms.iter())
+            .any(|&atom| (self.is_bounded_by_bits(atom) || has_tally(atom)) && is_untested(atom))
             || self.ignores_guard(block, check, &atoms, needs)
     }
 
@@ -44,6 +48,24 @@ impl Ranges<'_> {
             Definition::Binary(Operator::Min | Operator::Max, ..)
         ) || matches!(&self.atoms[atom].definition, Definition::Binary(Operator::Remainder, _, by) if by.as_constant().is_none());
         !is_limited && self.is_loaded(&Polynomial::atom(atom))
+    }
+
+    /// Whether `atom` counts only some iterations of a loop, as the length of a compressed output does. Its bound
+    /// assumes that it counts all.
+    fn is_tally(&self, atom: Atom) -> bool {
+        let Definition::Opaque(phi) = self.atoms[atom].definition else {
+            return false;
+        };
+        let is_step =
+            |it: &Value| operands_of(*it, Binary::Add).is_some_and(|it| it.contains(&phi));
+        let each = phi
+            .is_instruction()
+            .then(|| self.innermost(phi.block()))
+            .flatten();
+        each.is_some_and(|each| {
+            each.header.phis().contains(&phi)
+                && self.only_change(&each, phi).as_ref().is_some_and(is_step)
+        })
     }
 
     /// Whether the proof is the same without the nearest test of something that `atoms` depend on. That test may be
