@@ -91,6 +91,26 @@ idioms! {
         let (i, j) = ((key % 5) as i32 - 2, (key / 5 % 8) as i32 - 2);
         mix(mix(at(i, j), at(i + 1, j)), mix(at(i, j + 1), at(i + 1, j + 1)))
     };
+    ring: |key, n, x| {
+        let mut sum = 0;
+        for j in -1isize..=1 {
+            for i in (-1isize..=1).rev() {
+                if i == 0 && j == key as isize - 1 {
+                    continue;
+                }
+                sum = mix(sum, x[n.wrapping_add_signed(3 * j + i)]);
+            }
+        }
+        for j in -1isize..=1 {
+            for i in -1isize..=1 {
+                if i == 0 && j == 0 {
+                    continue;
+                }
+                sum = mix(sum, x[n.wrapping_add_signed(3 * j + i)].isqrt());
+            }
+        }
+        sum
+    };
     // Each subtraction is valid only after the comparison before it.
     mixed_chain: |key, n, x| {
         let key = key as usize;

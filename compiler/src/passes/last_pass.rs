@@ -6,6 +6,7 @@
 //! The value that goes round the back edge is used only if another iteration follows. So it is sound to compute that
 //! value on the assumption that the current iteration is not the last.
 
+use super::flow::{Flow, Loop};
 use super::ranges::Condition;
 use super::ranges::idioms::operands_of;
 use crate::error::Result;
@@ -19,7 +20,11 @@ pub fn count_plainly(module: &Module) -> Result<()> {
     for function in module.functions() {
         let blocks = function.blocks().into_iter();
         let rewrite = |block| inclusive(module, block).or_else(|| chunks(module, block));
-        if blocks.filter_map(rewrite).count() > 0 {
+        let loops = (!function.is_declaration()).then(|| Flow::of(function).loops());
+        let untangled = (loops.iter().flatten())
+            .filter_map(|each| untangle(module, each))
+            .count();
+        if untangled + blocks.filter_map(rewrite).count() > 0 {
             module.run_passes_on(
                 function,
                 "instcombine<no-verify-fixpoint>,constraint-elimination,instsimplify,adce",
@@ -56,6 +61,73 @@ fn inclusive(module: &Module, latch: Block) -> Option<()> {
     };
     branch.set_operand(0, builder.select(test, yes, no));
     Some(())
+}
+
+/// Rewrites a loop over `a..=b` whose body tests the counter, as in `if dx == 0 { continue }`. Jump threading has then
+/// given the counter's next value a `phi`, which has a constant wherever the counter is known.
+fn untangle(module: &Module, each: &Loop) -> Option<()> {
+    let [latch] = each.latches[..] else {
+        return None;
+    };
+    let (ways, is_last) = (latch.branches()?, latch.terminator().operand(0));
+    let [counter, _] = operands_of(is_last, Binary::Eq)?;
+    (ways[1] == each.header
+        && is_last.block() == each.header
+        && each.header.phis().contains(&counter))
+    .then_some(())?;
+    let next = Some(counter.choice(latch)).filter(|it| !it.choices().is_empty())?;
+    let bits = counter.integer_bits().filter(|&bits| bits <= 64)?;
+    let step = [1, -1]
+        .map(|it| module.integer(bits, it))
+        .into_iter()
+        .find(|&step| advances(next, [counter, step, is_last], DEEPEST))?;
+    counter.set_choice(
+        latch,
+        module
+            .before(latch.terminator())
+            .binary(Binary::Add, counter, step),
+    );
+    Some(())
+}
+
+/// Whether `value` is `counter + step` in each iteration in which `is_last` is false.
+fn advances(value: Value, all @ [counter, step, is_last]: [Value; 3], depth: usize) -> bool {
+    let is_right = |(choice, from): (Value, Block)| {
+        let tests = tests_on_way(from, value.block());
+        let gives_choice = |part: Condition| match part {
+            Condition::Equal(a, b) if a == counter => {
+                let sum = (b.signed_constant().zip(step.signed_constant()))
+                    .and_then(|(b, step)| b.checked_add(step));
+                sum.is_some() && sum == choice.signed_constant()
+            }
+            _ => false,
+        };
+        tests.contains(&(is_last, true))
+            || (tests.iter())
+                .any(|&(test, truth)| Condition::parts(test, truth).into_iter().any(gives_choice))
+            || advances(choice, all, depth - 1)
+    };
+    let choices = value.choices();
+    operands_of(value, Binary::Add) == Some([counter, step])
+        || depth > 0
+            && !choices.is_empty()
+            && value.block() != counter.block()
+            && choices.into_iter().all(is_right)
+}
+
+/// The conditions of the branches that a thread has just taken if it goes along this edge, each with its value.
+fn tests_on_way(mut from: Block, mut to: Block) -> Vec<(Value, bool)> {
+    let mut tests = Vec::new();
+    for _ in 0..DEEPEST {
+        if let Some([yes, _]) = from.branches().filter(|[yes, no]| yes != no) {
+            tests.push((from.terminator().operand(0), to == yes));
+        }
+        let [earlier] = from.predecessors()[..] else {
+            break;
+        };
+        (from, to) = (earlier, from);
+    }
+    tests
 }
 
 /// Rewrites a loop over `chunks(n)`. It ends when `left - min(n, left)` is 0, which is when `left` is at most `n`.

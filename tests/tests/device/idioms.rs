@@ -89,6 +89,11 @@ fn a_chain_of_comparisons_in_one_branch_takes_the_same_arm() {
 }
 
 #[test]
+fn an_inclusive_range_skips_only_the_iteration_that_continues() {
+    agrees(&idioms!(ring), &[0, 1, 2, 3], &[3, 4, 5, 34, 35]);
+}
+
+#[test]
 fn a_range_of_small_integers_includes_its_ends_and_no_more() {
     let bytes = [0, 1, 3, 4, 47, 48, 57, 58, 249, 250, 252, 253, 254, 255];
     let halves = [299, 300, 999, 1000, 65235, 65236, 65534, 65535, 65536];
