@@ -342,6 +342,7 @@ pub fn kepler_anomalies(means: &[f64], eccentricities: &[f64], anomalies: Out<f6
 /// An ultrasound image of a plane wave's echoes, by delay and sum. `pitch` is the distance between the probe's
 /// elements and `spacing` that between pixels, both in samples.
 #[kernel]
+#[allow(clippy::too_many_arguments)]
 pub fn beamform(
     echoes: &[i16],
     elements: i32,
