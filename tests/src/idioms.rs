@@ -2,31 +2,7 @@
 
 use warpsmith::prelude::*;
 
-/// Each idiom is a function of a loaded key, a parameter `n` and a table, for the host to run too.
-macro_rules! idioms {
-    ($($name:ident: |$key:pat_param, $n:pat_param, $x:ident| $read:expr;)*) => {
-        $(#[kernel]
-        pub fn $name(keys: &[u32], n: usize, table: &[u32], out: Out<u32>) {
-            for (i, out) in out.owned() {
-                *out = plainly::$name(keys[i], n, table);
-            }
-        })*
-
-        pub mod plainly {
-            use super::*;
-
-            $(#[inline(always)]
-            pub fn $name($key: u32, $n: usize, $x: &[u32]) -> u32 {
-                $read
-            })*
-        }
-    };
-}
-
-/// Combines values so that their order matters.
-fn mix(sum: u32, value: u32) -> u32 {
-    sum.rotate_left(5) ^ value
-}
+use crate::lookups::{lookups, mix};
 
 /// Mixes the items in a `for` loop, which calls `next` where `fold` would not.
 #[inline(always)]
@@ -50,7 +26,7 @@ enum State {
     Number,
 }
 
-idioms! {
+lookups! {
     state_machine: |key, n, x| {
         let (mut state, mut tokens) = (State::Space, 0u32);
         for &value in &x[..n] {

@@ -22,9 +22,10 @@ macro_rules! lookups {
         }
     };
 }
+pub(crate) use lookups;
 
 /// Combines values so that their order matters.
-fn mix(sum: u32, value: u32) -> u32 {
+pub(crate) fn mix(sum: u32, value: u32) -> u32 {
     sum.rotate_left(5) ^ value
 }
 
