@@ -26,14 +26,18 @@ struct Chain {
     body: Vec<Value>,
 }
 
-/// Run this before jump threading. The branches that it decides must be removed afterwards.
+/// Run this before jump threading, which removes the branches that it decides.
 pub fn join(module: &Module) -> Result<()> {
     // A closure or a method loads the bounds that it compares with, until it has been inlined.
-    let mut helpers = module.functions();
-    helpers.retain(|&it| {
-        join_in(module, it) && it.instructions().len() <= LONGEST_HELPER && it.may_be_inlined()
-    });
-    let calls = Vec::from_iter(helpers.into_iter().flat_map(Value::calls_of));
+    let mut calls = Vec::new();
+    for function in module.functions() {
+        let has_loads = join_in(module, function);
+        if has_loads && function.instructions().len() <= LONGEST_HELPER && function.may_be_inlined()
+        {
+            calls.extend(function.calls_of());
+        }
+    }
+    // This inlines every `#[inline(always)]` function too, less simplified than usual, so it runs only if needed.
     if !calls.is_empty() {
         calls.into_iter().for_each(Value::inline_call);
         module.run_passes(

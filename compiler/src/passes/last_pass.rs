@@ -1,7 +1,8 @@
 //! Makes the counter of a loop over `a..=b` or `chunks(n)` advance by the same amount in every iteration.
 //!
 //! `core` advances the counter by less in the last iteration, so that it cannot overflow. That hides from every
-//! analysis that the loop is a counted one, so its bounds checks would stay and it would not be unrolled.
+//! analysis that the loop is a counted one, so its bounds checks would stay and it would not be unrolled. Jump threading can
+//! disguise the step further.
 //!
 //! The value that goes round the back edge is used only if another iteration follows. So it is sound to compute that
 //! value on the assumption that the current iteration is not the last.
@@ -69,7 +70,10 @@ fn untangle(module: &Module, each: &Loop) -> Option<()> {
     let [latch] = each.latches[..] else {
         return None;
     };
-    let (ways, is_last) = (latch.branches()?, latch.terminator().operand(0));
+    let (ways, is_last) = (
+        latch.branches().filter(|[a, b]| a != b)?,
+        latch.terminator().operand(0),
+    );
     let [counter, _] = operands_of(is_last, Binary::Eq)?;
     (ways[1] == each.header
         && is_last.block() == each.header

@@ -50,8 +50,8 @@ impl Ranges<'_> {
         !is_limited && self.is_loaded(&Polynomial::atom(atom))
     }
 
-    /// Whether `atom` counts only some iterations of a loop, as the length of a compressed output does. Its bound
-    /// assumes that it counts all.
+    /// Whether `atom` is a loop's variable that grows by no fixed step, as the length of a compressed output does. Its
+    /// bound assumes that it grows in every iteration.
     fn is_tally(&self, atom: Atom) -> bool {
         let Definition::Opaque(phi) = self.atoms[atom].definition else {
             return false;

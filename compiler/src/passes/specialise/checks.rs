@@ -19,7 +19,7 @@ pub fn answer(ranges: &mut Ranges, kernel: Value) {
     calls.sort_by_key(|call| ranges.flow.place(call.block()));
     let mut granted = Vec::new();
     for &call in &calls {
-        // A question that is asked only if the answer to another is no must not add a condition.
+        // A question in the `else` of one that has been granted is never asked, and must not add a condition.
         let is_moot = match ranges
             .flow
             .place(call.block())
