@@ -1,5 +1,6 @@
 // The CUDA C++ twins of the kernels in twins/src/untried.rs, which says what each computes.
 #include "reduce.cuh"
+#include "vectors.cuh"
 
 extern "C" __global__ void __launch_bounds__(256)
     householder_columns(const double* __restrict__ v, double* __restrict__ matrix, int rows) {
@@ -141,15 +142,6 @@ extern "C" __global__ void __launch_bounds__(256)
     values[start + t] = staged[t];
     values[start + t + 256] = staged[t + 256];
 }
-
-struct Vec3 {
-    float x, y, z;
-};
-
-__device__ Vec3 operator+(Vec3 a, Vec3 b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
-__device__ Vec3 operator-(Vec3 a, Vec3 b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
-__device__ Vec3 operator*(Vec3 a, float factor) { return {a.x * factor, a.y * factor, a.z * factor}; }
-__device__ float dot(Vec3 a, Vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 
 struct Grain {
     Vec3 position, velocity;

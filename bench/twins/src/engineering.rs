@@ -1,9 +1,10 @@
 //! Kernels from structures, fluids, robotics, power systems and instruments.
 
 use core::array::from_fn;
-use core::ops::Sub;
 
 use warpsmith::prelude::*;
+
+use crate::vectors::Vec3;
 
 /// The von Mises stress of each element in plane stress.
 #[kernel]
@@ -246,44 +247,6 @@ pub fn arm_tips(links: &[Link], poses: &[f32], tips: Out<[f32; 3]>) {
             .fold([0.0; 3], |point, (link, &setting)| {
                 link.carry(setting, point)
             });
-    }
-}
-
-/// A point or a direction.
-#[derive(Clone, Copy, Plain)]
-#[repr(C)]
-pub struct Vec3 {
-    /// The first coordinate.
-    pub x: f32,
-    /// The second coordinate.
-    pub y: f32,
-    /// The third coordinate.
-    pub z: f32,
-}
-
-impl Sub for Vec3 {
-    type Output = Self;
-
-    fn sub(self, other: Self) -> Self {
-        Self {
-            x: self.x - other.x,
-            y: self.y - other.y,
-            z: self.z - other.z,
-        }
-    }
-}
-
-impl Vec3 {
-    fn dot(self, other: Self) -> f32 {
-        self.x * other.x + self.y * other.y + self.z * other.z
-    }
-
-    fn cross(self, other: Self) -> Self {
-        Self {
-            x: self.y * other.z - self.z * other.y,
-            y: self.z * other.x - self.x * other.z,
-            z: self.x * other.y - self.y * other.x,
-        }
     }
 }
 

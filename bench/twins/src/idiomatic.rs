@@ -3,87 +3,11 @@
 
 use core::array::from_fn;
 use core::f32::consts::SQRT_2;
-use core::iter;
-use core::ops::{Add, Mul, Sub};
+use core::ops::{Add, Mul};
 
 use warpsmith::prelude::*;
 
-/// A point or a direction in space.
-#[derive(Clone, Copy, Default, Plain)]
-#[repr(C)]
-pub struct Vec3 {
-    x: f32,
-    y: f32,
-    z: f32,
-}
-
-impl Vec3 {
-    fn new(x: f32, y: f32, z: f32) -> Self {
-        Self { x, y, z }
-    }
-
-    fn map(self, f: impl Fn(f32) -> f32) -> Self {
-        Self::new(f(self.x), f(self.y), f(self.z))
-    }
-
-    fn dot(self, other: Self) -> f32 {
-        self.x * other.x + self.y * other.y + self.z * other.z
-    }
-
-    fn cross(self, other: Self) -> Self {
-        Self::new(
-            self.y * other.z - self.z * other.y,
-            self.z * other.x - self.x * other.z,
-            self.x * other.y - self.y * other.x,
-        )
-    }
-
-    fn length(self) -> f32 {
-        self.dot(self).sqrt()
-    }
-}
-
-impl From<[f32; 3]> for Vec3 {
-    fn from([x, y, z]: [f32; 3]) -> Self {
-        Self { x, y, z }
-    }
-}
-
-impl From<Vec3> for [f32; 3] {
-    fn from(Vec3 { x, y, z }: Vec3) -> Self {
-        [x, y, z]
-    }
-}
-
-impl Add for Vec3 {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self::new(self.x + other.x, self.y + other.y, self.z + other.z)
-    }
-}
-
-impl Sub for Vec3 {
-    type Output = Self;
-
-    fn sub(self, other: Self) -> Self {
-        Self::new(self.x - other.x, self.y - other.y, self.z - other.z)
-    }
-}
-
-impl Mul<f32> for Vec3 {
-    type Output = Self;
-
-    fn mul(self, factor: f32) -> Self {
-        self.map(|x| x * factor)
-    }
-}
-
-impl iter::Sum for Vec3 {
-    fn sum<I: Iterator<Item = Self>>(terms: I) -> Self {
-        terms.fold(Self::default(), Add::add)
-    }
-}
+use crate::vectors::Vec3;
 
 /// Row `i` of a table whose rows have different lengths.
 fn ragged_row<'a, T>(items: &'a [T], starts: &[u32], i: usize) -> &'a [T] {

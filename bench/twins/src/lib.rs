@@ -32,6 +32,7 @@ pub mod statistics;
 pub mod transforms;
 pub mod untried;
 pub mod untuned;
+pub mod vectors;
 pub mod vision;
 
 /// The kernels of `examples/short`, which go with `short.cu` and `volume.cu`.

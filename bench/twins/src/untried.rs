@@ -1,9 +1,10 @@
 //! Kernels from linear algebra, imaging, coding, particle physics and the training of networks.
 
 use core::f32::consts::FRAC_1_PI;
-use core::ops::{Add, Mul, Sub};
 
 use warpsmith::prelude::*;
+
+use crate::vectors::Vec3;
 
 /// Reflects each column of a column-major matrix in the plane normal to the unit vector `v`, as in a step of a QR
 /// factorisation. One block takes each column.
@@ -186,50 +187,6 @@ pub fn ntt_runs(roots: &[u16], values: Cells<u16>) {
     }
     values.set(start + t, staged.get(t) as u16);
     values.set(start + t + 256, staged.get(t + 256) as u16);
-}
-
-/// A vector in space.
-#[derive(Clone, Copy, Plain)]
-#[repr(C)]
-pub struct Vec3 {
-    x: f32,
-    y: f32,
-    z: f32,
-}
-
-impl Vec3 {
-    /// The vector with these components.
-    pub fn new(x: f32, y: f32, z: f32) -> Self {
-        Self { x, y, z }
-    }
-
-    fn dot(self, other: Self) -> f32 {
-        self.x * other.x + self.y * other.y + self.z * other.z
-    }
-}
-
-impl Add for Vec3 {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self::new(self.x + other.x, self.y + other.y, self.z + other.z)
-    }
-}
-
-impl Sub for Vec3 {
-    type Output = Self;
-
-    fn sub(self, other: Self) -> Self {
-        Self::new(self.x - other.x, self.y - other.y, self.z - other.z)
-    }
-}
-
-impl Mul<f32> for Vec3 {
-    type Output = Self;
-
-    fn mul(self, factor: f32) -> Self {
-        Self::new(self.x * factor, self.y * factor, self.z * factor)
-    }
 }
 
 /// A soft sphere.

@@ -1,7 +1,8 @@
 //! The kernels of `engineering.cu`.
 
 use warpsmith::Grid;
-use warpsmith_twins::engineering::{self as twins, Bar, Link, Vec3};
+use warpsmith_twins::engineering::{self as twins, Bar, Link};
+use warpsmith_twins::vectors::Vec3;
 
 use super::inputs::{arrays, below, doubles, floats, signed};
 use super::{linear, picture, uneven};
@@ -153,7 +154,7 @@ pub fn lidar_ranges(duel: &Duel, n: usize) -> Outcome {
     let (device, n, count, far) = (duel.device, uneven(n / 64), 50, 10.0f32);
     let points = |seed, count: usize| {
         let points = arrays::<_, 3>(signed(seed, 3 * count, |x| (4.0 * x).round()));
-        Vec::from_iter(points.into_iter().map(|[x, y, z]| Vec3 { x, y, z }))
+        Vec::from_iter(points.into_iter().map(Vec3::from))
     };
     let beams = device.upload(&arrays::<_, 2>(points(1, 2 * n)))?;
     let triangles = device.upload(&arrays::<_, 3>(points(2, 3 * count)))?;

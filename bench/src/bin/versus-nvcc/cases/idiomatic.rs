@@ -4,7 +4,8 @@ use std::array::from_fn;
 
 use fastrand::Rng;
 use warpsmith::Grid;
-use warpsmith_twins::idiomatic::{self as twins, Biquad, Ray, SolidRecord, Vec3};
+use warpsmith_twins::idiomatic::{self as twins, Biquad, Ray, SolidRecord};
+use warpsmith_twins::vectors::Vec3;
 
 use super::inputs::{arrays, below, floats, row_starts, signed};
 use super::{linear, picture, uneven};

@@ -3,7 +3,8 @@
 use std::iter::successors;
 
 use warpsmith::Grid;
-use warpsmith_twins::untried::{self as twins, Code, Grain, MODULUS, PACKET, Vec3};
+use warpsmith_twins::untried::{self as twins, Code, Grain, MODULUS, PACKET};
+use warpsmith_twins::vectors::Vec3;
 
 use super::inputs::{arrays, below, bytes, doubles, floats, row_starts, signed};
 use super::{linear, picture, uneven};
